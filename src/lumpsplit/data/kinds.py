@@ -1,0 +1,115 @@
+"""Tell the kinds of column apart, and leave out those that describe no row."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+import polars as pl
+
+from lumpsplit.errors import LumpsplitError
+
+MAX_COLUMNS = 5_000
+
+_WORDS_IN_PROSE = 4
+_ROWS_TO_SPOT_AN_ID = 20
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|serial|no|nr))$|[a-z]I[Dd]$")
+_TIME_NAME = re.compile(r"(?i)^(time|date|ts|epoch)$|time_?stamp|date_?time|(^|[\W_])(date|at)$")
+# Spreadsheet days, and Unix seconds to nanoseconds, from about 1980 to 2100.
+_CLOCK_RANGES = [(29e3, 73e3), *((3e8 * 1000**step, 41e8 * 1000**step) for step in range(4))]
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    BOOLEAN = "boolean"  # true and false, or any two numbers
+    CATEGORICAL = "categorical"
+    TEXT = "text"
+    TIME = "time"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns in use with their kinds, sorted by name, and why each other one is not."""
+
+    kinds: dict[str, Kind]
+    left_out: dict[str, str]
+
+
+def present(values: pl.Series) -> pl.Series:
+    """The values that are not missing; NaN and infinity are."""
+    return values.filter(values.is_finite()) if values.dtype.is_float() else values.drop_nulls()
+
+
+def kind_of(values: pl.Series) -> Kind:
+    """The kind of a column, from its type and its values."""
+    known = present(values)
+    if known.dtype == pl.Boolean:
+        return Kind.BOOLEAN
+    if known.dtype.is_temporal():
+        return Kind.TIME
+    if known.dtype.is_numeric():
+        two_valued = known.len() and ((known == known.min()) | (known == known.max())).all()
+        return Kind.BOOLEAN if two_valued else Kind.NUMERIC
+    distinct = known.cast(pl.String).unique()
+    words = distinct.str.count_matches(r"\w+").sum()
+    is_prose = words >= _WORDS_IN_PROSE * distinct.len() and distinct.len() > known.len() / 5
+    return Kind.TEXT if is_prose else Kind.CATEGORICAL
+
+
+def choose_columns(
+    frame: pl.DataFrame, *, text: Collection[str] = (), skip: Mapping[str, str] | None = None
+) -> Columns:
+    """Choose the columns that can say something about a row.
+
+    `text` columns are read as words whatever they hold; `skip` maps columns to the reason
+    for which the caller leaves them out. Ids, row numbers and times are left out because
+    they look like structure in every table.
+    """
+    if frame.width > MAX_COLUMNS:
+        raise LumpsplitError(
+            f"The table has {frame.width:,} columns; the limit is {MAX_COLUMNS:,}. Pass fewer."
+        )
+    kinds: dict[str, Kind] = {}
+    left_out = dict(skip or {})
+    for name in sorted(set(frame.columns) - set(left_out)):
+        reason = _why_blank(frame[name])
+        if reason is None:
+            kind = Kind.TEXT if name in text else kind_of(frame[name])
+            reason = _why_misleading(present(frame[name]), kind)
+        if reason is None:
+            kinds[name] = kind
+        else:
+            left_out[name] = reason
+    return Columns(kinds, left_out)
+
+
+def _why_blank(values: pl.Series) -> str | None:
+    if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
+        return "it holds lists or objects"
+    known = present(values)
+    if known.is_empty():
+        return "it is empty"
+    return "it never changes" if (known == known[0]).all() else None
+
+
+def _why_misleading(known: pl.Series, kind: Kind) -> str | None:
+    if kind is Kind.TIME or (kind is Kind.NUMERIC and _is_clock(known)):
+        return "it holds times"
+    if known.len() < _ROWS_TO_SPOT_AN_ID:
+        return None
+    if kind is Kind.CATEGORICAL and known.n_unique() > known.len() / 2:
+        return "it is an id: most of its values occur once"
+    if kind is Kind.NUMERIC and (known.cast(pl.Float64) % 1 == 0).all():
+        distinct = known.unique().cast(pl.Float64).to_numpy()
+        nearly_unique = len(distinct) > 0.8 * known.len()
+        if nearly_unique and distinct.max() - distinct.min() < 1.1 * len(distinct):
+            return "it numbers the rows"
+        if nearly_unique and _ID_NAME.search(known.name):
+            return "it is an id: most of its values occur once"
+    return None
+
+
+def _is_clock(known: pl.Series) -> bool:
+    if not _TIME_NAME.search(known.name):
+        return False
+    return any(known.cast(pl.Float64).is_between(*span).all() for span in _CLOCK_RANGES)

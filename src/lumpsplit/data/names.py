@@ -1,0 +1,34 @@
+"""Find the column that a user means by a name."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from lumpsplit.errors import LumpsplitError
+
+_NAMES_LISTED = 12
+
+
+def match_column(name: str, columns: Sequence[str]) -> str | None:
+    """The column called `name`, or else the only one that differs from it in letter case."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if column.casefold() == name.strip().casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(name: str, columns: Sequence[str]) -> str:
+    """Like `match_column`, but an absent column is an error that suggests the nearest name."""
+    column = match_column(name, columns)
+    if column is None:
+        raise LumpsplitError(f"There is no column {name!r}. {suggest(name, columns)}")
+    return column
+
+
+def suggest(name: str, known: Sequence[str]) -> str:
+    """A sentence that offers the nearest known name, or lists them."""
+    by_folded = {option.casefold(): option for option in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    if nearest:
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    listed = ", ".join(map(repr, known[:_NAMES_LISTED]))
+    return f"Choose from {listed}{', …' if len(known) > _NAMES_LISTED else '.'}"

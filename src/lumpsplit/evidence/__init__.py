@@ -1,0 +1,1 @@
+"""Is there a gap here, and can these rows be told apart?"""

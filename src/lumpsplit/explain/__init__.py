@@ -1,0 +1,1 @@
+"""Short, true descriptions of groups of rows, as rules."""

@@ -1,0 +1,1 @@
+"""What the methods see: filled, scaled numbers made from the columns."""

@@ -1,0 +1,1 @@
+"""The rule language: model, grammar, printing, evaluation and editing."""

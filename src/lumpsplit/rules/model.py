@@ -1,0 +1,107 @@
+"""The one rule type, and the expressions that its conditions are made of."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+Value = bool | float | str | date | datetime
+Comparison = Literal["<", "<=", ">", ">=", "==", "!="]
+Operator = Literal["+", "-", "*", "/"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: Value
+
+
+@dataclass(frozen=True)
+class Negate:
+    operand: Expression
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    operator: Operator
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Compare:
+    operator: Comparison
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class In:
+    operand: Expression
+    values: tuple[Value, ...]
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class IsMissing:
+    operand: Expression
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Has:
+    """Whole words, in any letter case."""
+
+    operand: Expression
+    words: str
+
+
+@dataclass(frozen=True)
+class Not:
+    operand: Expression
+
+
+@dataclass(frozen=True)
+class And:
+    operands: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    operands: tuple[Expression, ...]
+
+
+Expression = (
+    Column | Constant | Negate | Arithmetic | Call | Compare | In | IsMissing | Has | Not | And | Or
+)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`target = value [if condition] [certainty c]`; with no condition, the fallback."""
+
+    target: str
+    value: str
+    condition: Expression | None = None
+    certainty: float = 1.0
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """`target: sources -> value [if condition]`; a source of None is the uncovered rows."""
+
+    target: str
+    sources: tuple[str | None, ...]
+    value: str
+    condition: Expression | None = None

@@ -1,0 +1,1 @@
+"""Each figure and table, drawn once from plain results for every interface."""

@@ -1,0 +1,1 @@
+"""The review loop, its decisions and its saved folder."""
