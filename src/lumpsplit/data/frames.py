@@ -1,0 +1,150 @@
+"""Take whatever a caller holds as a Polars frame or series, without cleaning it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from numbers import Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.reading import read_table
+from lumpsplit.errors import LumpsplitError
+
+
+def as_frame(data: Any) -> pl.DataFrame:
+    """A path, a glob, a frame of any library, an array or a list of rows, as a Polars frame.
+
+    Categories become text and decimals become floats. An array's columns are `x0`, `x1`, …
+    """
+    if isinstance(data, str | PathLike):
+        frame = read_table(data)
+    elif isinstance(data, pl.LazyFrame):
+        frame = data.collect()
+    elif isinstance(data, pl.DataFrame):
+        frame = data
+    elif isinstance(data, Mapping):
+        frame = _from_columns(data.items())
+    elif isinstance(data, np.ndarray | list | tuple):
+        frame = _from_rows(data)
+    else:
+        frame = _from_other_library(data)
+    return _plain_types(frame)
+
+
+def as_series(values: Any, name: str) -> pl.Series:
+    """One value per row, from a list, an array or a series of any library."""
+    if isinstance(values, pl.Series):
+        series = values
+    elif hasattr(values, "isna") and values.ndim == 1:
+        series = _from_pandas(values)
+    else:
+        series = _from_array(_one_dimension(values, name))
+    return _plain_types(series.to_frame(name)).to_series()
+
+
+def _plain_types(frame: pl.DataFrame) -> pl.DataFrame:
+    plain = {pl.Categorical: pl.String, pl.Enum: pl.String, pl.Decimal: pl.Float64}
+    return frame.with_columns(
+        frame[name].cast(plain[dtype.base_type()])
+        for name, dtype in frame.schema.items()
+        if dtype.base_type() in plain
+    )
+
+
+def _from_other_library(data: Any) -> pl.DataFrame:
+    import narwhals as nw
+
+    if nw.dependencies.is_pandas_dataframe(data):
+        # Column by column, because whole frames convert only through pyarrow.
+        return _from_columns(data.items())
+    _require_distinct(getattr(data, "column_names", []))
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        return as_frame(frame.collect().to_native())
+    if isinstance(frame, nw.DataFrame):
+        return frame.to_polars()
+    if hasattr(data, "__array__"):
+        return _from_rows(np.asarray(data))
+    raise LumpsplitError(
+        f"A {type(data).__name__} is not a table. Pass a path, a data frame or a dense array."
+    )
+
+
+def _from_columns(named: Iterable[tuple[Any, Any]]) -> pl.DataFrame:
+    columns = [as_series(values, str(name)) for name, values in named]
+    _require_distinct(column.name for column in columns)
+    if len({column.len() for column in columns}) > 1:
+        raise LumpsplitError("The columns differ in length. Give each one value per row.")
+    return pl.DataFrame(columns)
+
+
+def _require_distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise LumpsplitError(f"{count} columns are called {name!r}. Rename or drop one.")
+
+
+def _from_rows(rows: Any) -> pl.DataFrame:
+    if isinstance(rows, np.ndarray) and rows.dtype.names:
+        return _from_columns((name, rows[name]) for name in rows.dtype.names)
+    if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
+        names = dict.fromkeys(name for row in rows for name in row)
+        return _from_columns((name, [row.get(name) for row in rows]) for name in names)
+    array = _as_array(rows)
+    if array.ndim not in (1, 2):
+        raise LumpsplitError(f"A table has rows and columns, not {array.ndim} dimensions.")
+    if array.ndim == 1 and array.dtype == object and any(np.ndim(row) for row in array):
+        raise LumpsplitError("The rows differ in length. Give each one value per column.")
+    columns = array.T if array.ndim == 2 else [array]
+    return _from_columns((f"x{index}", column) for index, column in enumerate(columns))
+
+
+def _as_array(values: Any) -> np.ndarray:
+    # Left to itself, NumPy would turn the numbers of a mixed list into text.
+    if isinstance(values, list | tuple):
+        return np.array(values, dtype=object)
+    return np.asarray(values)
+
+
+def _one_dimension(values: Any, name: str) -> np.ndarray:
+    array = _as_array(values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        raise LumpsplitError(f"{name!r} must be one value per row, not of shape {array.shape}.")
+    return array
+
+
+def _from_pandas(values: Any) -> pl.Series:
+    if isinstance(values.dtype, np.dtype) and values.dtype != object:
+        return _from_array(values.to_numpy())
+    return _from_objects(np.where(values.isna(), None, values.astype(object)).tolist())
+
+
+def _from_array(array: np.ndarray) -> pl.Series:
+    if array.dtype.kind == "c":
+        raise LumpsplitError("Complex data not supported. Pass real and imaginary parts apart.")
+    if array.dtype.kind in "mM" and np.datetime_data(array.dtype)[0] not in ("ms", "us", "ns"):
+        array = array.astype(f"{array.dtype.kind}8[us]")
+    if array.dtype.kind == "f" and array.itemsize not in (4, 8):
+        array = array.astype(np.float64)
+    if array.dtype.kind in "biufmM":
+        return pl.Series(array.astype(array.dtype.newbyteorder("="), copy=False))
+    return _from_objects(array.tolist())
+
+
+def _from_objects(values: list[Any]) -> pl.Series:
+    """Values of one type keep it; mixed numbers become floats, and any other mixture text."""
+    if set(map(type, values)) <= {str, type(None)}:
+        return pl.Series(values, dtype=pl.String)
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    values = [None if isinstance(value, float) and value != value else value for value in values]
+    types = set(map(type, values)) - {type(None)}
+    if len(types) > 1 and all(issubclass(kind, Real | Decimal) for kind in types):
+        return pl.Series([None if value is None else float(value) for value in values])
+    if len(types) > 1:
+        return pl.Series([None if value is None else str(value) for value in values])
+    return pl.Series(values, strict=False)
