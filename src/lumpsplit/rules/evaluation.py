@@ -1,0 +1,155 @@
+"""Conditions as Polars expressions, in three-valued logic: null means "can't be decided"."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+import polars as pl
+
+from lumpsplit.data.names import find_column
+from lumpsplit.rules import model
+from lumpsplit.rules.functions import find_function
+from lumpsplit.rules.literals import as_label, phrase_pattern
+from lumpsplit.rules.terms import Term, Type, column_term, constant_term
+from lumpsplit.rules.tree import columns_in, fold
+
+Schema = Mapping[str, pl.DataType]
+
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+def holds(condition: model.Expression, frame: pl.DataFrame) -> pl.Series:
+    """For each row true, false, or null where the condition can't be decided."""
+    columns = frame.columns
+    read = [frame[find_column(name, columns)] for name in columns_in(condition)]
+    result = frame.select(to_polars(condition, schema_of(read)).alias("holds")).to_series()
+    return result if result.len() == frame.height else result.new_from_index(0, frame.height)
+
+
+def schema_of(columns: Iterable[pl.Series]) -> dict[str, pl.DataType]:
+    """Types by name. A column with no value is `Null`: its type was only a reader's guess."""
+    return {column.name: pl.Null() if _is_empty(column) else column.dtype for column in columns}
+
+
+def to_polars(condition: model.Expression, schema: Schema) -> pl.Expr:
+    """A Boolean expression, whose size is linear in the condition's. Types are checked here.
+
+    An `Enum` column is a label, as an earlier target is: text that may also be compared with
+    the numbers and truth values that it spells.
+    """
+    return fold(condition, partial(_term, schema)).read_as(Type.TRUTH)
+
+
+def _is_empty(column: pl.Series) -> bool:
+    if column.null_count() == column.len():
+        return True
+    if not column.dtype.is_float() or ((first := column[0]) is not None and first == first):
+        return False
+    return bool(column.is_nan().all())
+
+
+def _term(schema: Schema, node: model.Expression, parts: list[Term]) -> Term:
+    match node:
+        case model.Column(name):
+            column = name if name in schema else find_column(name, list(schema))
+            return column_term(node, _col(column), schema[column])
+        case model.Constant():
+            return constant_term(node)
+        case model.Negate():
+            return Term(node, Type.NUMBER, -parts[0].converted(Type.NUMBER), finite=False)
+        case model.Arithmetic(symbol):
+            return Term(node, Type.NUMBER, _arithmetic(symbol, *parts), finite=False)
+        case model.Call(name):
+            function = find_function(name, len(parts))
+            result = function.build(*(part.read_as(function.takes) for part in parts))
+            return Term(node, Type.NUMBER, result.cast(pl.Float64), finite=False)
+        case model.Compare(symbol):
+            truth = _compare(symbol, *parts)
+        case model.In(_, values, negated):
+            among = _is_among(parts[0], values)
+            truth = ~among if negated else among
+        case model.IsMissing(_, negated):
+            known = parts[0].read_as(parts[0].type)
+            truth = known.is_not_null() if negated else known.is_null()
+        case model.Has(_, words):
+            truth = parts[0].read_as(Type.TEXT).str.contains(phrase_pattern(words))
+        case model.Not():
+            truth = ~parts[0].read_as(Type.TRUTH)
+        case model.And():
+            truth = _connect(operator.and_, [part.read_as(Type.TRUTH) for part in parts], True)
+        case model.Or():
+            truth = _connect(operator.or_, [part.read_as(Type.TRUTH) for part in parts], False)
+    return Term(node, Type.TRUTH, truth)
+
+
+def _col(name: str) -> pl.Expr:
+    """`pl.col`, even for the names that it would take for a wildcard or a pattern."""
+    if name == "*" or (name.startswith("^") and name.endswith("$")):
+        return pl.col(f"^{pl.escape_regex(name)}$")
+    return pl.col(name)
+
+
+def _connect(connective: Callable[..., pl.Expr], truths: list[pl.Expr], neutral: bool) -> pl.Expr:
+    """Joined by halves, so that a long list makes a shallow expression."""
+    if len(truths) <= 1:
+        return truths[0] if truths else pl.lit(neutral)
+    halves = truths[: len(truths) // 2], truths[len(truths) // 2 :]
+    return connective(*(_connect(connective, half, neutral) for half in halves))
+
+
+def _arithmetic(symbol: str, left: Term, right: Term) -> pl.Expr:
+    if symbol != "/":
+        return _ARITHMETIC[symbol](left.converted(Type.NUMBER), right.converted(Type.NUMBER))
+    # Polars divides by a single number by multiplying with its reciprocal, and then 3 / 10 is
+    # not 0.3. A divisor with a value on every row is divided by properly.
+    zeros = pl.int_range(pl.len()).cast(pl.Float64) * 0.0
+    return left.converted(Type.NUMBER) / (zeros + right.read_as(Type.NUMBER))
+
+
+def _compare(symbol: str, left: Term, right: Term) -> pl.Expr:
+    for side, other in ((left, right.node), (right, left.node)):
+        if symbol in ("==", "!=") and side.type is Type.LABEL and isinstance(other, model.Constant):
+            same = _is_among(side, [other.value])
+            return same if symbol == "==" else ~same
+    if left.instant is not None and right.instant is not None:
+        return _COMPARISONS[symbol](left.instant, right.instant)
+    shared = _shared_type(left, right)
+    return _COMPARISONS[symbol](left.read_as(shared), right.read_as(shared))
+
+
+def _is_among(subject: Term, values: Sequence[model.Value]) -> pl.Expr:
+    if subject.type is Type.LABEL:
+        wanted = set(map(as_label, values))
+        found = pl.Series([label in wanted for label in subject.labels], dtype=pl.Boolean)
+        return pl.lit(found).gather(subject.expr.to_physical())
+    options = [constant_term(model.Constant(value)) for value in values]
+    shared = {_shared_type(subject, option) for option in options}
+    if subject.type is Type.EMPTY or not values:
+        return pl.when(subject.read_as(subject.type).is_not_null()).then(False)
+    if shared == {Type.TIME}:
+        return _connect(operator.or_, [_compare("==", subject, day) for day in options], False)
+    if shared == {Type.TEXT}:
+        return subject.read_as(Type.TEXT).is_in(list(values))
+    numbers = pl.Series(values, dtype=pl.Float64, strict=False)
+    return subject.read_as(Type.NUMBER).is_in(numbers.implode())
+
+
+def _shared_type(left: Term, right: Term) -> Type:
+    """The type in which two terms are compared."""
+    types = {left.type, right.type} - {Type.EMPTY}
+    if types <= {Type.TEXT, Type.LABEL}:
+        return Type.TEXT
+    if types <= {Type.NUMBER, Type.TRUTH, Type.LABEL}:
+        return Type.TRUTH if types == {Type.LABEL, Type.TRUTH} else Type.NUMBER
+    if types == {Type.TIME}:
+        return Type.TIME
+    subject, other = (right, left) if isinstance(left.node, model.Constant) else (left, right)
+    raise subject.incomparable(other)

@@ -1,0 +1,131 @@
+"""Typed Polars expressions: what a column or a literal is, and what it may stand in for."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from enum import StrEnum
+
+import polars as pl
+
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules import model
+from lumpsplit.rules.printing import show
+
+_MOMENT = pl.Datetime("us")
+
+
+class Type(StrEnum):
+    """The values are worded for messages."""
+
+    NUMBER = "a number"
+    TEXT = "text"
+    TRUTH = "true or false"
+    TIME = "a date"
+    LABEL = "a label"  # text, which may also spell a number, true or false
+    EMPTY = "empty"  # stands in for every other type
+    OTHER = "of a type that rules can't read"
+
+
+_DTYPES = {Type.NUMBER: pl.Float64, Type.TEXT: pl.String, Type.TRUTH: pl.Boolean}
+_HOW_TO_COMPARE = {
+    Type.NUMBER: "Compare it with a number, written without quotes.",
+    Type.TEXT: "Compare it with text in quotes, or convert the column.",
+    Type.TRUTH: "Compare it with true or false, written without quotes.",
+    Type.TIME: 'Compare it with a date, written as date("2024-03-05").',
+    Type.LABEL: "Compare it with text in quotes.",
+    Type.EMPTY: "Use another column.",
+    Type.OTHER: "Convert the column, or test it with `is missing`.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    node: model.Expression
+    type: Type
+    expr: pl.Expr  # for a time, what the clock on the wall showed
+    finite: bool = True  # false if NaN or infinity may still stand for a missing value
+    instant: pl.Expr | None = None  # the time in UTC, if it has a zone
+    labels: tuple[str, ...] = ()  # the values that a label can take, in the order of their codes
+
+    def read_as(self, wanted: Type) -> pl.Expr:
+        """The term as the wanted type, with null for every missing value."""
+        expr = self.converted(wanted)
+        # `replace` mentions its input once; when/then would double it at each level of nesting.
+        if wanted is Type.NUMBER and not self.finite:
+            return expr.replace([math.inf, -math.inf, math.nan], None)
+        return expr
+
+    def converted(self, wanted: Type) -> pl.Expr:
+        """Like `read_as`, for sums and products, which pass NaN and infinity on by themselves."""
+        if self.type is wanted:
+            return self.expr
+        if self.type is Type.EMPTY:
+            return pl.lit(None, _DTYPES.get(wanted, _MOMENT))
+        if (self.type, wanted) in ((Type.TRUTH, Type.NUMBER), (Type.LABEL, Type.TEXT)):
+            return self.expr.cast(_DTYPES[wanted])
+        if self.type is Type.LABEL and (meanings := _meanings(self.labels, wanted)).count():
+            return pl.lit(meanings).gather(self.expr.to_physical())
+        need = "a condition" if wanted is Type.TRUTH else wanted
+        raise LumpsplitError(
+            f"{self._subject} is {self.type}, but {need} is needed here. "
+            + _HOW_TO_COMPARE[self.type]
+        )
+
+    def incomparable(self, other: "Term") -> LumpsplitError:
+        """The error for comparing this term with the other."""
+        return LumpsplitError(
+            f"{self._subject} is {self.type}, so it can't be compared with {show(other.node)}, "
+            f"which is {other.type}. {_HOW_TO_COMPARE[self.type]}"
+        )
+
+    @property
+    def _subject(self) -> str:
+        is_column = isinstance(self.node, model.Column)
+        return f"{'The column' if is_column else 'The value of'} {show(self.node)}"
+
+
+def column_term(node: model.Column, expr: pl.Expr, dtype: pl.DataType) -> Term:
+    if dtype == pl.Null:
+        return Term(node, Type.EMPTY, expr)
+    if dtype == pl.Boolean:
+        return Term(node, Type.TRUTH, expr)
+    if dtype.is_numeric():
+        number = expr if dtype == pl.Float64 else expr.cast(pl.Float64)
+        return Term(node, Type.NUMBER, number, finite=not dtype.is_float())
+    if isinstance(dtype, pl.Enum):
+        return Term(node, Type.LABEL, expr, finite=False, labels=tuple(dtype.categories))
+    if dtype in (pl.String, pl.Categorical):
+        return Term(node, Type.TEXT, expr.cast(pl.String))
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        wall, utc = (
+            zoned.dt.replace_time_zone(None).cast(_MOMENT)
+            for zoned in (expr, expr.dt.convert_time_zone("UTC"))
+        )
+        return Term(node, Type.TIME, wall, instant=utc)
+    if dtype in (pl.Date, pl.Datetime):
+        return Term(node, Type.TIME, expr.cast(_MOMENT))
+    return Term(node, Type.OTHER, expr)
+
+
+def constant_term(node: model.Constant) -> Term:
+    value = node.value
+    if isinstance(value, bool):
+        return Term(node, Type.TRUTH, pl.lit(value))
+    if isinstance(value, str):
+        return Term(node, Type.TEXT, pl.lit(value))
+    if not isinstance(value, date):
+        return Term(node, Type.NUMBER, pl.lit(float(value), pl.Float64), math.isfinite(value))
+    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+    wall = pl.lit(moment.replace(tzinfo=None), _MOMENT)
+    if moment.tzinfo is None:
+        return Term(node, Type.TIME, wall)
+    utc = moment.astimezone(UTC).replace(tzinfo=None)
+    return Term(node, Type.TIME, wall, instant=pl.lit(utc, _MOMENT))
+
+
+def _meanings(labels: tuple[str, ...], wanted: Type) -> pl.Series:
+    """What each label spells as the wanted type, or null."""
+    if wanted is Type.NUMBER:
+        return pl.Series(labels, dtype=pl.String).cast(pl.Float64, strict=False)
+    truths = {"true": True, "false": False} if wanted is Type.TRUTH else {}
+    return pl.Series([truths.get(label) for label in labels], dtype=pl.Boolean)
