@@ -1,0 +1,39 @@
+"""How well a condition marks a group of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.explain.bitsets import Mask
+from lumpsplit.rules.evaluation import holds
+from lumpsplit.rules.model import Expression
+
+
+@dataclass(frozen=True)
+class RuleScore:
+    precision: float  # the share of the covered rows that are in the group
+    coverage: float  # the share of the group's rows that are covered
+    rows: int  # the rows covered
+
+    @property
+    def f1(self) -> float:
+        total = self.precision + self.coverage
+        return 2 * self.precision * self.coverage / total if total else 0.0
+
+
+def score(condition: Expression | None, frame: pl.DataFrame, inside: Mask) -> RuleScore:
+    """Count a condition on a frame. No condition covers every row."""
+    return score_rows(covered_rows(condition, frame), inside)
+
+
+def covered_rows(condition: Expression | None, frame: pl.DataFrame) -> Mask:
+    """Where a condition holds; a row on which it can't be decided is not covered."""
+    if condition is None:
+        return np.ones(frame.height, np.bool_)
+    return holds(condition, frame).fill_null(False).to_numpy()
+
+
+def score_rows(covered: Mask, inside: Mask) -> RuleScore:
+    hits, rows = int(np.count_nonzero(covered & inside)), int(np.count_nonzero(covered))
+    return RuleScore(hits / max(rows, 1), hits / max(int(np.count_nonzero(inside)), 1), rows)
