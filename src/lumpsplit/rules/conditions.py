@@ -1,0 +1,75 @@
+"""Run one table's conditions over many rows, compiled once for each schema."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.names import find_column
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules import model
+from lumpsplit.rules.evaluation import Schema, schema_of, to_polars
+from lumpsplit.rules.parsing import Line, place
+from lumpsplit.rules.spelling import quote
+from lumpsplit.rules.tables import Table
+from lumpsplit.rules.tree import walk
+
+FALSE, TRUE, UNKNOWN = 0, 1, 2
+
+_CONDITIONS_AT_ONCE = 64  # bounds the memory that a table of thousands of rules needs
+
+
+class Conditions:
+    """The conditions of a table's rules and then of its amendments."""
+
+    def __init__(self, table: Table, file: str | None) -> None:
+        self._table = table
+        self._file = file
+        self._compiled: tuple[Schema | None, list[pl.Expr]] = (None, [])
+
+    def columns(self, frame: pl.DataFrame, earlier: Mapping[str, pl.Series]) -> pl.DataFrame:
+        """The columns that the conditions read, under the names that they use."""
+        names = [*earlier, *(name for name in frame.columns if name not in earlier)]
+        columns = {}
+        for name, line in self._table.reads.items():
+            try:
+                found = find_column(name, names)
+            except LumpsplitError as error:
+                raise self._at(line, f"{error}{_if_meant_as_text(name, line)}") from None
+            columns[name] = earlier[found] if found in earlier else frame[found]
+        return pl.DataFrame(columns, height=frame.height)
+
+    def compile(self, columns: pl.DataFrame) -> list[pl.Expr]:
+        """An expression for each line, whose values are FALSE, TRUE or UNKNOWN."""
+        schema = schema_of(columns)
+        known_schema, compiled = self._compiled
+        if schema != known_schema:
+            compiled = [self._compile(line, schema) for line in self._table.lines]
+            self._compiled = (schema, compiled)
+        return compiled
+
+    def _compile(self, line: Line, schema: Schema) -> pl.Expr:
+        try:
+            truth = to_polars(line.statement.condition or model.Constant(True), schema)
+        except LumpsplitError as error:
+            raise self._at(line, str(error)) from None
+        return truth.cast(pl.UInt8).fill_null(UNKNOWN).alias(str(line.number))
+
+    def _at(self, line: Line, message: str) -> LumpsplitError:
+        return LumpsplitError(f"{place(self._file, line.number)}: {message}")
+
+
+def truths(compiled: Sequence[pl.Expr], columns: pl.DataFrame) -> Iterator[np.ndarray]:
+    """The values of each compiled condition in turn, one for each row."""
+    for start in range(0, len(compiled), _CONDITIONS_AT_ONCE):
+        results = columns.select(compiled[start : start + _CONDITIONS_AT_ONCE])
+        # Conditions that read no column give a single value.
+        yield from np.broadcast_to(results.to_numpy().T, (results.width, columns.height))
+
+
+def _if_meant_as_text(name: str, line: Line) -> str:
+    for node in walk(line.statement.condition):
+        match node:
+            case model.Compare("==" | "!=", _, model.Column(right)) if right == name:
+                return f" If it is a value, put it in quotes: {quote(name)}."
+    return ""

@@ -1,0 +1,158 @@
+"""A rulebook: the text that its author wrote, and the labels that the text gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import polars as pl
+
+from lumpsplit.data.frames import as_frame
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules.audit import Audit, audit
+from lumpsplit.rules.files import read_rules
+from lumpsplit.rules.labelling import Decision, Labeller, decide
+from lumpsplit.rules.model import Amendment, Rule
+from lumpsplit.rules.output import with_targets
+from lumpsplit.rules.parsing import Document, parse_document
+from lumpsplit.rules.printing import show, show_comment
+from lumpsplit.rules.spelling import spell_name
+from lumpsplit.rules.tables import Table, inputs_of, main_target, tables_of
+
+
+@dataclass(frozen=True, repr=False)
+class Rulebook:
+    """Rules and amendments that label rows. It never changes, and equal texts are equal books."""
+
+    text: str
+    file: str | None = field(default=None, compare=False)  # only for messages
+
+    def __post_init__(self) -> None:
+        if not self.tables:
+            raise LumpsplitError(
+                f"{self.file or 'The rulebook'} has no rules. "
+                'Write one, such as state = "idle" if speed < 1.'
+            )
+
+    @classmethod
+    def parse(cls, text: str) -> Rulebook:
+        return cls(text)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Rulebook:
+        return cls(read_rules(path), str(path))
+
+    @classmethod
+    def from_statements(
+        cls, statements: Iterable[Rule | Amendment], comment: str | None = None
+    ) -> Rulebook:
+        return cls("".join(f"{line}\n" for line in _printed(statements, comment)))
+
+    @classmethod
+    def of_column(cls, name: str) -> Rulebook:
+        """The rulebook that gives the labels in a column as they are."""
+        return cls(f"{_label_line(name)}\n")
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.rules)} rules, {len(self.amendments)} amendments"
+        return f"<Rulebook for {self.target!r}: {sizes}>"
+
+    def __reduce__(self) -> tuple[type[Rulebook], tuple[str, str | None]]:
+        return type(self), (self.text, self.file)
+
+    @cached_property
+    def tables(self) -> tuple[Table, ...]:
+        """One for each target, in the order in which they run."""
+        return tables_of(self._document)
+
+    @cached_property
+    def target(self) -> str:
+        """The target that `label` gives: that of the `label` line, or else the last."""
+        return main_target(self._document, self.tables)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(table.target for table in self.tables)
+
+    @property
+    def time(self) -> str | None:
+        return self._document.headers.get("time")
+
+    @property
+    def group(self) -> str | None:
+        return self._document.headers.get("group")
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """The rules of every target, in the order written."""
+        lines = self._document.lines
+        return tuple(line.statement for line in lines if isinstance(line.statement, Rule))
+
+    @property
+    def amendments(self) -> tuple[Amendment, ...]:
+        """The amendments of every target, in the order written."""
+        lines = self._document.lines
+        return tuple(line.statement for line in lines if isinstance(line.statement, Amendment))
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The input columns that labelling reads, as the rulebook spells them."""
+        return tuple(dict.fromkeys(inputs_of(self.tables)))
+
+    def label(self, data: Any) -> pl.Series:
+        """Each row's label as text, or null if it is uncovered or undecidable."""
+        return self._decision(data).labels()
+
+    def why(self, data: Any) -> pl.Series:
+        """For each row the deciding line, the input column, "uncovered" or "undecidable"."""
+        return self._decision(data).reasons()
+
+    def apply(self, data: Any) -> pl.DataFrame:
+        """The input's columns and then each target; a column so named is kept as NAME_before."""
+        frame = as_frame(data)
+        decisions = decide(self._labellers, frame).values()
+        return with_targets(frame, [decision.labels() for decision in decisions])
+
+    def audit(self, data: Any) -> Audit:
+        """Count the rows without a label, and what each line does."""
+        return audit(self._labellers, self.target, as_frame(data))
+
+    def amended(self, amendments: Iterable[Amendment], comment: str | None = None) -> Rulebook:
+        """This rulebook, untouched, followed by a comment and the amendments."""
+        amendments = list(amendments)
+        if not amendments:
+            return self
+        lines = _printed(amendments, comment)
+        adds_target = {amendment.target.casefold() for amendment in amendments}.difference(
+            target.casefold() for target in self.targets
+        )
+        if adds_target and "label" not in self._document.headers:
+            lines.append(_label_line(self.target))  # or the new target would take over
+        end = "\r\n" if "\r\n" in self.text else "\n"
+        closed = self.text if self.text.endswith("\n") else self.text + end
+        return type(self)(closed + "".join(line + end for line in ["", *lines]))
+
+    @cached_property
+    def _document(self) -> Document:
+        return parse_document(self.text, self.file)
+
+    @cached_property
+    def _labellers(self) -> tuple[Labeller, ...]:
+        return tuple(Labeller(table, self.file) for table in self.tables)
+
+    def _decision(self, data: Any) -> Decision:
+        return decide(self._labellers, as_frame(data))[self.target]
+
+
+def _printed(statements: Iterable[Rule | Amendment], comment: str | None) -> list[str]:
+    return [*(show_comment(comment).split("\n") if comment else []), *map(show, statements)]
+
+
+def _label_line(target: str) -> str:
+    return f"label {spell_name(target)}"

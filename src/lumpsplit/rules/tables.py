@@ -1,0 +1,69 @@
+"""Sort a rulebook's statements into one table for each target."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from lumpsplit.data.names import match_column
+from lumpsplit.rules import model
+from lumpsplit.rules.parsing import Document, Line
+from lumpsplit.rules.tree import columns_in
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A target's rules, strongest first, and its amendments, in the order written."""
+
+    target: str
+    rules: tuple[Line[model.Rule], ...]
+    amendments: tuple[Line[model.Amendment], ...]
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        return (*self.rules, *self.amendments)
+
+    @cached_property
+    def reads(self) -> dict[str, Line]:
+        """Each name in the conditions, with the first line that has it."""
+        first: dict[str, Line] = {}
+        for line in sorted(self.lines, key=lambda line: line.number):
+            for name in columns_in(line.statement.condition):
+                first.setdefault(name, line)
+        return first
+
+
+def tables_of(document: Document) -> tuple[Table, ...]:
+    """The tables in the order in which their targets first appear, which is how they run.
+
+    Targets that differ only in letter case are one, as they would be in SQL.
+    """
+    groups: dict[str, tuple[str, list[Line]]] = {}
+    for line in document.lines:
+        target = line.statement.target
+        groups.setdefault(target.casefold(), (target, []))[1].append(line)
+    if (chosen := document.headers.get("label")) is not None:
+        groups.setdefault(chosen.casefold(), (chosen, []))
+    return tuple(_table(target, lines) for target, lines in groups.values())
+
+
+def main_target(document: Document, tables: Sequence[Table]) -> str:
+    """The target of the `label` line, or else the last."""
+    chosen = document.headers.get("label", tables[-1].target).casefold()
+    return next(table.target for table in tables if table.target.casefold() == chosen)
+
+
+def inputs_of(tables: Sequence[Table]) -> Iterator[str]:
+    """The names that the data must supply, with repeats."""
+    earlier: list[str] = []
+    for table in tables:
+        if not table.rules:
+            yield table.target
+        yield from (name for name in table.reads if match_column(name, earlier) is None)
+        earlier.append(table.target)
+
+
+def _table(target: str, lines: list[Line]) -> Table:
+    rules = [line for line in lines if isinstance(line.statement, model.Rule)]
+    rules.sort(key=lambda line: (line.statement.condition is None, -line.statement.certainty))
+    amendments = [line for line in lines if isinstance(line.statement, model.Amendment)]
+    return Table(target, tuple(rules), tuple(amendments))
