@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.names import find_column
+from lumpsplit.data.names import find_column, match_column
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.evaluation import Schema, schema_of, to_polars
@@ -22,8 +22,9 @@ _CONDITIONS_AT_ONCE = 64  # bounds the memory that a table of thousands of rules
 class Conditions:
     """The conditions of a table's rules and then of its amendments."""
 
-    def __init__(self, table: Table, file: str | None) -> None:
+    def __init__(self, table: Table, targets: Sequence[str], file: str | None) -> None:
         self._table = table
+        self._targets = targets
         self._file = file
         self._compiled: tuple[Schema | None, list[pl.Expr]] = (None, [])
 
@@ -35,9 +36,9 @@ class Conditions:
             try:
                 found = find_column(name, names)
             except LumpsplitError as error:
-                raise self._at(line, f"{error}{_if_meant_as_text(name, line)}") from None
+                raise self._at(line, self._why_absent(name, line, str(error))) from None
             columns[name] = earlier[found] if found in earlier else frame[found]
-        return pl.DataFrame(columns, height=frame.height)
+        return pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
 
     def compile(self, columns: pl.DataFrame) -> list[pl.Expr]:
         """An expression for each line, whose values are FALSE, TRUE or UNKNOWN."""
@@ -55,6 +56,18 @@ class Conditions:
             raise self._at(line, str(error)) from None
         return truth.cast(pl.UInt8).fill_null(UNKNOWN).alias(str(line.number))
 
+    def _why_absent(self, name: str, line: Line, message: str) -> str:
+        if match_column(name, self._targets) is not None:
+            return (
+                f"There is no column {name!r}, and the target of that name is not decided yet. "
+                "A rule reads only the targets that start above its own."
+            )
+        for node in walk(line.statement.condition):
+            match node:
+                case model.Compare("==" | "!=", _, model.Column(right)) if right == name:
+                    return f"{message} If it is a value, put it in quotes: {quote(name)}."
+        return message
+
     def _at(self, line: Line, message: str) -> LumpsplitError:
         return LumpsplitError(f"{place(self._file, line.number)}: {message}")
 
@@ -65,11 +78,3 @@ def truths(compiled: Sequence[pl.Expr], columns: pl.DataFrame) -> Iterator[np.nd
         results = columns.select(compiled[start : start + _CONDITIONS_AT_ONCE])
         # Conditions that read no column give a single value.
         yield from np.broadcast_to(results.to_numpy().T, (results.width, columns.height))
-
-
-def _if_meant_as_text(name: str, line: Line) -> str:
-    for node in walk(line.statement.condition):
-        match node:
-            case model.Compare("==" | "!=", _, model.Column(right)) if right == name:
-                return f" If it is a value, put it in quotes: {quote(name)}."
-    return ""

@@ -11,7 +11,7 @@ from lumpsplit.rules import model
 from lumpsplit.rules.functions import find_function
 from lumpsplit.rules.literals import as_label, phrase_pattern
 from lumpsplit.rules.terms import Term, Type, column_term, constant_term
-from lumpsplit.rules.tree import columns_in, fold
+from lumpsplit.rules.tree import check_depth, columns_in, fold
 
 Schema = Mapping[str, pl.DataType]
 
@@ -45,6 +45,7 @@ def to_polars(condition: model.Expression, schema: Schema) -> pl.Expr:
     An `Enum` column is a label, as an earlier target is: text that may also be compared with
     the numbers and truth values that it spells.
     """
+    check_depth(condition)
     return fold(condition, partial(_term, schema)).read_as(Type.TRUTH)
 
 
@@ -139,7 +140,7 @@ def _is_among(subject: Term, values: Sequence[model.Value]) -> pl.Expr:
     if shared == {Type.TEXT}:
         return subject.read_as(Type.TEXT).is_in(list(values))
     numbers = pl.Series(values, dtype=pl.Float64, strict=False)
-    return subject.read_as(Type.NUMBER).is_in(numbers.implode())
+    return subject.read_as(Type.NUMBER).is_in(numbers.to_list())
 
 
 def _shared_type(left: Term, right: Term) -> Type:

@@ -1,7 +1,8 @@
 """The grammar of one statement, and the model objects that its productions make."""
 
 import math
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cache
@@ -91,6 +92,15 @@ class Slip(Exception):
         self.position = position or 0
 
 
+@contextmanager
+def located(token: Token) -> Iterator[None]:
+    """Blame the token for a mistake found inside the block."""
+    try:
+        yield
+    except LumpsplitError as error:
+        raise Slip(str(error), token.start_pos) from None
+
+
 @cache
 def parser() -> Lark:
     return Lark(
@@ -161,10 +171,8 @@ class _Builder(Transformer):
         return model.IsMissing(operand, negation is not None)
 
     def has(self, operand: model.Expression, phrase: Token) -> model.Has:
-        try:
+        with located(phrase):
             phrase_pattern(unquote(phrase))
-        except LumpsplitError as error:
-            raise Slip(str(error), phrase.start_pos) from None
         return model.Has(operand, unquote(phrase))
 
     def arithmetic(self, left: Any, symbol: Token, right: Any) -> model.Arithmetic:
@@ -180,12 +188,10 @@ class _Builder(Transformer):
         return model.Column(_name(name))
 
     def call(self, name: Token, arguments: tuple[model.Expression, ...]) -> model.Expression:
-        try:
+        with located(name):
             if name.lower() == "date":
                 return model.Constant(_date(arguments))
             find_function(name.lower(), len(arguments))
-        except LumpsplitError as error:
-            raise Slip(str(error), name.start_pos) from None
         return model.Call(name.lower(), arguments)
 
     def items(self, *items: model.Expression) -> tuple[model.Expression, ...]:

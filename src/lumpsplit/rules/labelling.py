@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import find_column
+from lumpsplit.data.names import match_column, suggest
+from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.conditions import FALSE, TRUE, UNKNOWN, Conditions, truths
 from lumpsplit.rules.parsing import Line
 from lumpsplit.rules.spelling import spell_name
@@ -85,9 +86,10 @@ class Decision:
 class Labeller:
     """Runs one table, and keeps what can serve the next frame too."""
 
-    def __init__(self, table: Table, file: str | None) -> None:
+    def __init__(self, table: Table, targets: Sequence[str], file: str | None) -> None:
         self.table = table
-        self._conditions = Conditions(table, file)
+        self._conditions = Conditions(table, targets, file)
+        self._other_targets = [target for target in targets if target != table.target]
         self._outcomes = Outcomes(table)
 
     def decide(
@@ -106,8 +108,14 @@ class Labeller:
     def _start(self, frame: pl.DataFrame) -> tuple[Outcomes, np.ndarray]:
         if self.table.rules:
             return self._outcomes, np.zeros(frame.height, self._outcomes.dtype)
-        column = frame[find_column(self.table.target, frame.columns)]
-        labels, numbers = _numbered(column)
+        target = self.table.target
+        column = match_column(target, frame.columns)
+        if column is None:
+            raise LumpsplitError(
+                f"No rule gives {target!r} a value, and there is no column of that name to start "
+                f"from. {suggest(target, [*self._other_targets, *frame.columns])}"
+            )
+        labels, numbers = _numbered(frame[column])
         outcomes = Outcomes(self.table, labels)
         return outcomes, numbers.astype(outcomes.dtype)
 

@@ -11,13 +11,12 @@ from lark import Token, UnexpectedCharacters, UnexpectedToken
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import hints, model
-from lumpsplit.rules.grammar import Header, Slip, parser
-from lumpsplit.rules.tree import fold
+from lumpsplit.rules.grammar import Header, Slip, located, parser
+from lumpsplit.rules.tree import check_depth
 
 MAX_CHARACTERS = 5_000_000
 MAX_LINES = 50_000
 MAX_TOKENS = 25_000  # in one statement
-MAX_DEPTH = 250
 
 Statement = TypeVar("Statement", bound=model.Rule | model.Amendment)
 
@@ -47,7 +46,8 @@ def parse_condition(text: str) -> model.Expression:
         if not tokens:
             raise Slip("The condition is empty. Write one, such as speed > 5.", 0)
         condition = _parse(tokens, "condition")
-        _check_depth(condition, tokens[0])
+        with located(tokens[0]):
+            check_depth(condition)
         return condition
 
 
@@ -59,7 +59,9 @@ def parse_document(text: str, file: str | None = None) -> Document:
         for tokens in _statements(source):
             statement = _parse(tokens, "statement")
             if not isinstance(statement, Header):
-                _check_depth(statement.condition, tokens[0])
+                if statement.condition is not None:
+                    with located(tokens[0]):
+                        check_depth(statement.condition)
                 lines.append(Line(tokens[0].line or 0, _spaced(tokens), statement))
             elif headers.setdefault(statement.word, statement.name) != statement.name:
                 message = f"There is already a `{statement.word}` line. Keep one."
@@ -149,15 +151,6 @@ def _parse(tokens: list[Token], start: str) -> Any:
         return machine.feed_eof()
     except UnexpectedToken:
         raise Slip(hints.for_end(machine.accepts()), tokens[-1].end_pos) from None
-
-
-def _check_depth(condition: model.Expression | None, first: Token) -> None:
-    if condition and fold(condition, lambda _, depths: max(depths, default=0) + 1) > MAX_DEPTH:
-        raise Slip(
-            f"This nests deeper than the limit of {MAX_DEPTH} levels. Each term of a sum is a "
-            "level, so bracket a long sum into shorter ones.",
-            first.start_pos,
-        )
 
 
 def _spaced(tokens: list[Token]) -> str:

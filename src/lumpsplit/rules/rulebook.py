@@ -144,7 +144,8 @@ class Rulebook:
 
     @cached_property
     def _labellers(self) -> tuple[Labeller, ...]:
-        return tuple(Labeller(table, self.file) for table in self.tables)
+        targets = self.targets
+        return tuple(Labeller(table, targets, self.file) for table in self.tables)
 
     def _decision(self, data: Any) -> Decision:
         return decide(self._labellers, as_frame(data))[self.target]

@@ -86,7 +86,7 @@ class Term:
 
 def column_term(node: model.Column, expr: pl.Expr, dtype: pl.DataType) -> Term:
     if dtype == pl.Null:
-        return Term(node, Type.EMPTY, expr)
+        return Term(node, Type.EMPTY, pl.lit(None))
     if dtype == pl.Boolean:
         return Term(node, Type.TRUTH, expr)
     if dtype.is_numeric():
