@@ -1,6 +1,5 @@
 """Take whatever a caller holds as a Polars frame or series, without cleaning it."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lumpsplit.data.layout import require_distinct
 from lumpsplit.data.reading import read_table
 from lumpsplit.errors import LumpsplitError
 
@@ -60,7 +60,7 @@ def _from_other_library(data: Any) -> pl.DataFrame:
     if nw.dependencies.is_pandas_dataframe(data):
         # Column by column, because whole frames convert only through pyarrow.
         return _from_columns(data.items())
-    _require_distinct(getattr(data, "column_names", []))
+    require_distinct(getattr(data, "column_names", []))
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         return as_frame(frame.collect().to_native())
@@ -75,16 +75,10 @@ def _from_other_library(data: Any) -> pl.DataFrame:
 
 def _from_columns(named: Iterable[tuple[Any, Any]]) -> pl.DataFrame:
     columns = [as_series(values, str(name)) for name, values in named]
-    _require_distinct(column.name for column in columns)
+    require_distinct(column.name for column in columns)
     if len({column.len() for column in columns}) > 1:
         raise LumpsplitError("The columns differ in length. Give each one value per row.")
     return pl.DataFrame(columns)
-
-
-def _require_distinct(names: Iterable[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise LumpsplitError(f"{count} columns are called {name!r}. Rename or drop one.")
 
 
 def _from_rows(rows: Any) -> pl.DataFrame:

@@ -1,15 +1,27 @@
-"""Write files so that a kill or a full disk leaves the old one or the new one."""
+"""Write tables and other files so that a kill or a full disk leaves the old one or the new one."""
 
+import gzip
+import io
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
+from typing import IO, Any
 
 import polars as pl
 
+from lumpsplit.data.formulas import escape_formulas
+from lumpsplit.data.reading import inner_suffix
 from lumpsplit.errors import LumpsplitError
+
+_EXCEL_ROWS = 1_048_575
+_EXCEL_COLUMNS = 16_384
+_EXCEL_CHARACTERS = 32_767
+_EXCEL_DIGITS = 15
 
 
 @contextmanager
@@ -46,9 +58,91 @@ def _flush(path: Path) -> None:
 
 
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a CSV or Parquet file."""
-    with replacing(path) as temporary:
-        if temporary.suffix == ".parquet":
-            frame.write_parquet(temporary)
-        else:
-            frame.write_csv(temporary)
+    """Write a table in the format that the suffix names. Text never becomes a formula."""
+    writers: dict[str, Any] = {
+        ".csv": partial(_write_delimited, separator=","),
+        ".tsv": partial(_write_delimited, separator="\t"),
+        ".parquet": pl.DataFrame.write_parquet,
+        ".xlsx": _write_workbook,
+        ".jsonl": pl.DataFrame.write_ndjson,
+    }
+    write = writers.get(inner_suffix(Path(path)))
+    if write is None:
+        raise LumpsplitError(
+            f"Can't tell the format of {path}. End its name in {', '.join(writers)} or .csv.gz."
+        )
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        try:
+            if Path(path).suffix.lower() == ".gz":
+                plain = io.BytesIO()
+                write(frame, plain)
+                file.write(gzip.compress(plain.getbuffer(), compresslevel=3, mtime=0))
+            else:
+                write(frame, file)
+        except (LumpsplitError, pl.exceptions.PolarsError) as error:
+            raise LumpsplitError(f"Can't write {path}: {error}") from error
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    """The column, as text unless a cell can hold its type."""
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+        as_json = partial(json.dumps, default=str, ensure_ascii=False)
+        cells = [None if value is None else as_json(value) for value in column.to_list()]
+        return pl.Series(column.name, cells, dtype=pl.String)
+    if column.dtype == pl.Duration:
+        return column.dt.to_string()
+    return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+
+
+def _write_delimited(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
+    columns = [
+        escape_formulas(each) if each.dtype == pl.String else each for each in map(_flat, frame)
+    ]
+    names = escape_formulas(pl.Series(frame.columns, dtype=pl.String))
+    pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(file, separator=separator)
+
+
+def _write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    from xlsxwriter import Workbook
+
+    if frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
+        raise LumpsplitError(
+            f"a sheet holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns. "
+            "Use .csv or .parquet."
+        )
+    columns = [_for_excel(_flat(column)) for column in frame]
+    # Zipped in memory, so that a full disk fails in our own write and leaves no scratch files.
+    zipped = io.BytesIO()
+    with Workbook(zipped, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        shown = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss"}
+        for at, column in enumerate(columns):
+            sheet.write_string(0, at, column.name)
+            # Left to choose, the library takes some text for a formula or a link.
+            write = sheet.write_string if column.dtype == pl.String else sheet.write
+            style = None
+            if column.dtype.base_type() in shown:
+                style = book.add_format({"num_format": shown[column.dtype.base_type()]})
+                sheet.set_column(at, at, 19)
+            for row, value in enumerate(column.to_list(), start=1):
+                if value is not None:
+                    write(row, at, value, style)
+        sheet.freeze_panes(1, 0)
+    file.write(zipped.getbuffer())
+
+
+def _for_excel(column: pl.Series) -> pl.Series:
+    """The column in a type that Excel stores without loss."""
+    if column.dtype.is_float():
+        return column.set(~column.is_finite().fill_null(True), None)
+    is_long = (
+        column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 10.0**_EXCEL_DIGITS).any()
+    )
+    if is_long or column.dtype == pl.Time or getattr(column.dtype, "time_zone", None):
+        return column.cast(pl.String)
+    if column.dtype == pl.String and (column.str.len_chars() > _EXCEL_CHARACTERS).any():
+        raise LumpsplitError(
+            f"column {column.name!r} has text longer than the {_EXCEL_CHARACTERS:,} characters "
+            "that a cell holds. Use .csv or .parquet."
+        )
+    return column

@@ -1,0 +1,39 @@
+"""Take the columns of cells from a workbook."""
+
+import polars as pl
+
+from lumpsplit.data.layout import HEAD_ROWS, find_layout, trim
+from lumpsplit.data.notes import Notes, listed
+from lumpsplit.errors import LumpsplitError
+
+
+def read_workbook(raw: bytes, notes: Notes) -> pl.DataFrame:
+    """The named columns, as text, of the first visible sheet that has data."""
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(raw)
+        loaded = (
+            book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names
+        )
+        sheets = [sheet for sheet in loaded if sheet.visible == "visible" and sheet.height > 1]
+        if not sheets:
+            raise LumpsplitError("No sheet has rows under a header. Save the table again.")
+        texts = sheets[0].to_polars()
+        numbers = book.load_sheet(sheets[0].name, header_row=None, dtypes="float").to_polars()
+    except fastexcel.FastExcelError as error:
+        raise LumpsplitError(
+            "It is not a workbook, or is damaged or locked by a password. Save it again."
+        ) from error
+    if len(sheets) > 1:
+        others = listed(repr(sheet.name) for sheet in sheets[1:])
+        notes.add("read only the first sheet with data", f"{sheets[0].name!r}, not {others}")
+    cells = pl.DataFrame([_in_full(*pair) for pair in zip(texts, numbers, strict=True)])
+    layout = find_layout(cells.head(HEAD_ROWS).fill_null("").rows(), notes)
+    return trim(cells.slice(layout.start), layout, notes)
+
+
+def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Restore the digits that a number loses when it is loaded as text."""
+    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(rounded, text)

@@ -1,0 +1,200 @@
+"""Find the table among the rows of a file: its header, and the rows that are not data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import mode
+
+import polars as pl
+
+from lumpsplit.data.cells import MISSING
+from lumpsplit.data.notes import Notes, quoted
+from lumpsplit.errors import LumpsplitError
+
+HEAD_ROWS = 200
+
+_FOOTER_ROWS = 10
+_FIGURE = re.compile(r"[-+(\N{MINUS SIGN}]?[$€£]? ?[.,]?\d")
+_PLAIN_FIGURE = re.compile(r"(?i)[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|\d+[-/.]\w+[-/.]\d+\b.*")
+_NO_UNIT = re.compile(r"(?i)|-+|[\[(].*[\])]|units?|text")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|average|mean):?")
+_COMMENT = ("#", "```")
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]  # one per field of a row; blank where the header gives none
+    start: int  # the first row of data
+    figures: frozenset[int]  # the fields that hold numbers or dates
+
+
+def find_layout(head: Sequence[Row], notes: Notes) -> Layout:
+    """Find the header and the first row of data among the first rows of a file."""
+    rows = {at: [cell.strip() for cell in row] for at, row in enumerate(head)}
+    rows = {at: row for at, row in rows.items() if any(row)}
+    if not rows:
+        raise LumpsplitError("It is empty. Save or export the table again.")
+    # Whatever stands above the table, the lower half of these rows is data.
+    body = list(rows.values())[len(rows) // 2 :]
+    width = mode(map(len, body))
+    columns = [[row[at] for row in body if at < len(row) and row[at]] for at in range(width)]
+    used = {at for at, cells in enumerate(columns) if cells}
+    figures = frozenset(at for at in used if _holds_figures(columns[at]))
+
+    top = _find_top(rows, used, figures)
+    header = rows[top]
+    above = [row for at, row in rows.items() if at < top]
+    below = {at: row for at, row in rows.items() if at > top}
+    has_header = not _is_data(header, list(below.values()), figures)
+    if above and not has_header and len(above[-1]) == 1 and not _is_comment(above[-1]):
+        raise LumpsplitError(
+            f"The header {quoted(*above[-1])} has one name, but the row {quoted(*header)} has "
+            f"{width} fields. Name every column, and quote values that hold the separator."
+        )
+    for row in above:
+        notes.add("skipped rows above the table", quoted(*row))
+    if not has_header:
+        notes.add("found no header, so the columns are numbered", "x0, x1, …")
+        return Layout([""] * width, top, figures)
+
+    start = top + 1
+    if below and len(used) > 1 and _is_units(below[min(below)], figures):
+        notes.add("skipped a row of units", quoted(*below[min(below)]))
+        start = min(below) + 1
+    if len(header) == width - 1 and width - 1 in used and _are_row_names(columns[0], len(body)):
+        notes.add("the header is one name short, so the first field is read as", "'row'")
+        header = ["row", *header]
+    require_distinct(filter(None, header))
+    spare = [""] * (width - len(header)) if max(used, default=0) < len(header) else []
+    return Layout([*header, *spare], start, figures)
+
+
+def trim(cells: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFrame:
+    """Name the columns of the rows under the header, and drop what is not data."""
+    cells = _without_footer(cells, layout.figures, notes)
+    empty = _where_all(cells, [""] * cells.width)
+    if empty:
+        notes.add("dropped empty rows", f"{len(empty):,}")
+    repeated = _where_all(cells, layout.names) if any(layout.names) and layout.figures else []
+    if repeated:
+        notes.add("dropped repeats of the header", f"{len(repeated):,}")
+    if empty or repeated:
+        cells = cells.filter(~pl.int_range(pl.len()).is_in(empty + repeated))
+    if cells.is_empty():
+        raise LumpsplitError("It has a header but no rows. Save or export the table again.")
+    columns = [
+        column.alias(name or f"x{at}")
+        for at, (name, column) in enumerate(zip(layout.names, cells, strict=True))
+        if name or len(_where_all(column.to_frame(), [""])) < cells.height
+    ]
+    require_distinct(column.name for column in columns)
+    return pl.DataFrame(columns)
+
+
+def require_distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise LumpsplitError(f"{count} columns are called {name!r}. Rename or drop one.")
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and cell.lower() not in MISSING and not _PLAIN_FIGURE.fullmatch(cell)
+
+
+def _is_comment(row: Row) -> bool:
+    return row[0].startswith(_COMMENT) or row[0].endswith(":")
+
+
+def _holds_figures(cells: Row) -> bool:
+    known = [cell for cell in cells if cell.lower() not in MISSING]
+    return 2 * sum(bool(_FIGURE.match(cell)) for cell in known) > len(known)
+
+
+def _cells_at(row: Row, fields: frozenset[int]) -> list[str]:
+    return [cell for at, cell in enumerate(row) if at in fields]
+
+
+def _find_top(rows: dict[int, list[str]], used: set[int], figures: frozenset[int]) -> int:
+    """The header, or else the first row of data: titles and export details are narrower."""
+    wide = []
+    for at, row in rows.items():
+        filled = {field for field, cell in enumerate(row) if cell}
+        if _is_comment(row) and (filled != used or row[0].endswith(":")):
+            continue
+        if filled >= used:
+            is_header = figures and all(map(_is_word, _cells_at(row, figures)))
+            return at if is_header or not wide else wide[0]
+        # An exported index has no name.
+        if 2 * len(filled) > len(used) or used - filled == {0}:
+            wide.append(at)
+    return wide[0] if wide else min(rows)
+
+
+def _is_data(row: Row, below: list[list[str]], figures: frozenset[int]) -> bool:
+    """Whether the top row has figures where the rows below do, other than as names."""
+    cells = _cells_at(row, figures)
+    if any(map(_is_word, cells)) or not any(map(_FIGURE.match, cells)):
+        return False
+    steps = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
+    if len(steps) < 2 or len(steps) < len(list(filter(None, cells))) or steps != sorted(set(steps)):
+        return True
+    # Rising numbers name columns (years, wavelengths) beside a name that is no value below.
+    seen = {cell for other in below for cell in other}
+    has_name = any(not re.search(r"\d", cell) and cell not in seen for cell in row)
+    return not has_name and list(row) != [str(at) for at in range(len(row))]
+
+
+def _is_units(row: Row, figures: frozenset[int]) -> bool:
+    cells = _cells_at(row, figures)
+    others = [cell for at, cell in enumerate(row) if at not in figures]
+    return (
+        any(_is_word(cell) or cell == "-" for cell in cells)
+        and not any(_FIGURE.match(cell) and not cell.startswith("1/") for cell in cells)
+        and all(map(_NO_UNIT.fullmatch, others))
+    )
+
+
+def _are_row_names(cells: Row, rows: int) -> bool:
+    return len(set(cells)) == rows
+
+
+def _without_footer(cells: pl.DataFrame, figures: frozenset[int], notes: Notes) -> pl.DataFrame:
+    tail = cells.tail(_FOOTER_ROWS).cast(pl.String).rows()
+    rows = [[(cell or "").strip() for cell in row] for row in tail]
+    end = cells.height
+    while len(rows) > 1 and cells.width > 1:
+        row = rows.pop()
+        if not any(row):
+            continue
+        (field, first), *rest = [(at, cell) for at, cell in enumerate(row) if cell]
+        if rest:
+            is_footer = bool(_TOTAL.fullmatch(first)) and all(at in figures for at, _ in rest)
+        else:
+            stands_apart = field in figures or _is_comment(row) or not any(rows[-1])
+            is_footer = field == 0 and stands_apart and _is_word(first)
+        if not is_footer or (cells.to_series(field).cast(pl.String) == first).sum() > 1:
+            break
+        notes.add("dropped totals or notes below the table", quoted(*row))
+        end = cells.height - len(tail) + len(rows)
+    return cells.head(end)
+
+
+def _where_all(cells: pl.DataFrame, row: Row) -> list[int]:
+    """The positions of the rows that equal `row`. The first column or two rule out most."""
+    positions = None
+    pairs = zip(cells, row, strict=True)
+    for whole, cell in sorted(pairs, key=lambda pair: pair[0].dtype == pl.String):
+        column = whole if positions is None else whole[positions]
+        if column.dtype == pl.String:
+            found = (column.str.strip_chars().fill_null("") == cell).arg_true()
+        elif cell:
+            return []
+        else:
+            found = column.is_null().arg_true()
+        positions = found if positions is None else positions[found]
+        if positions.is_empty():
+            break
+    return [] if positions is None else positions.to_list()
