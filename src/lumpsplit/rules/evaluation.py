@@ -54,7 +54,7 @@ def _is_empty(column: pl.Series) -> bool:
         return True
     if not column.dtype.is_float() or ((first := column[0]) is not None and first == first):
         return False
-    return bool(column.is_nan().all())
+    return bool(column.alias("").is_nan().all())  # Polars would expand a name like `^a$`
 
 
 def _term(schema: Schema, node: model.Expression, parts: list[Term]) -> Term:

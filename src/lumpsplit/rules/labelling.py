@@ -115,7 +115,7 @@ class Labeller:
                 f"No rule gives {target!r} a value, and there is no column of that name to start "
                 f"from. {suggest(target, [*self._other_targets, *frame.columns])}"
             )
-        labels, numbers = _numbered(frame[column])
+        labels, numbers = _numbered(frame[column].alias("label"))
         outcomes = Outcomes(self.table, labels)
         return outcomes, numbers.astype(outcomes.dtype)
 
