@@ -116,7 +116,7 @@ def test_labelled_output_loses_no_column():
 
 def test_one_book_serves_frames_of_different_types():
     book = Rulebook.parse('a = "big" if x > 1')
-    for values, labels in [([2], ["big"]), ([None], [None]), ([np.inf, 2.0], [None, "big"])]:
+    for values, labels in [([2.0], ["big"]), ([np.inf, 2.0], [None, "big"]), ([None], [None])]:
         assert book.label({"x": values}).to_list() == labels
 
 

@@ -1,5 +1,6 @@
 """Run one table's conditions over many rows, compiled once for each schema."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -26,7 +27,7 @@ class Conditions:
         self._table = table
         self._targets = targets
         self._file = file
-        self._compiled: tuple[Schema | None, list[pl.Expr]] = (None, [])
+        self._compiled: tuple[tuple[Schema, set[str]] | None, list[pl.Expr]] = (None, [])
 
     def columns(self, frame: pl.DataFrame, earlier: Mapping[str, pl.Series]) -> pl.DataFrame:
         """The columns that the conditions read, under the names that they use."""
@@ -43,15 +44,17 @@ class Conditions:
     def compile(self, columns: pl.DataFrame) -> list[pl.Expr]:
         """An expression for each line, whose values are FALSE, TRUE or UNKNOWN."""
         schema = schema_of(columns)
-        known_schema, compiled = self._compiled
-        if schema != known_schema:
-            compiled = [self._compile(line, schema) for line in self._table.lines]
-            self._compiled = (schema, compiled)
+        # One NaN or infinity spoils a sum, which is the quickest way to look for them.
+        finite = {c.name for c in columns if c.dtype.is_float() and math.isfinite(c.sum())}
+        compiled_for, compiled = self._compiled
+        if compiled_for != (schema, finite):
+            compiled = [self._compile(line, schema, finite) for line in self._table.lines]
+            self._compiled = ((schema, finite), compiled)
         return compiled
 
-    def _compile(self, line: Line, schema: Schema) -> pl.Expr:
+    def _compile(self, line: Line, schema: Schema, finite: set[str]) -> pl.Expr:
         try:
-            truth = to_polars(line.statement.condition or model.Constant(True), schema)
+            truth = to_polars(line.statement.condition or model.Constant(True), schema, finite)
         except LumpsplitError as error:
             raise self._at(line, str(error)) from None
         return truth.cast(pl.UInt8).fill_null(UNKNOWN).alias(str(line.number))

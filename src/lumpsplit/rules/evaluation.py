@@ -1,7 +1,7 @@
 """Conditions as Polars expressions, in three-valued logic: null means "can't be decided"."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 
 import polars as pl
@@ -39,14 +39,15 @@ def schema_of(columns: Iterable[pl.Series]) -> dict[str, pl.DataType]:
     return {column.name: pl.Null() if _is_empty(column) else column.dtype for column in columns}
 
 
-def to_polars(condition: model.Expression, schema: Schema) -> pl.Expr:
+def to_polars(condition: model.Expression, schema: Schema, finite: Collection[str] = ()) -> pl.Expr:
     """A Boolean expression, whose size is linear in the condition's. Types are checked here.
 
     An `Enum` column is a label, as an earlier target is: text that may also be compared with
-    the numbers and truth values that it spells.
+    the numbers and truth values that it spells. Columns known to be `finite` are spared the
+    search for NaN and infinity.
     """
     check_depth(condition)
-    return fold(condition, partial(_term, schema)).read_as(Type.TRUTH)
+    return fold(condition, partial(_term, schema, finite)).read_as(Type.TRUTH)
 
 
 def _is_empty(column: pl.Series) -> bool:
@@ -57,11 +58,13 @@ def _is_empty(column: pl.Series) -> bool:
     return bool(column.alias("").is_nan().all())  # Polars would expand a name like `^a$`
 
 
-def _term(schema: Schema, node: model.Expression, parts: list[Term]) -> Term:
+def _term(
+    schema: Schema, finite: Collection[str], node: model.Expression, parts: list[Term]
+) -> Term:
     match node:
         case model.Column(name):
             column = name if name in schema else find_column(name, list(schema))
-            return column_term(node, _col(column), schema[column])
+            return column_term(node, _col(column), schema[column], column in finite)
         case model.Constant():
             return constant_term(node)
         case model.Negate():

@@ -84,14 +84,14 @@ class Term:
         return f"{'The column' if is_column else 'The value of'} {show(self.node)}"
 
 
-def column_term(node: model.Column, expr: pl.Expr, dtype: pl.DataType) -> Term:
+def column_term(node: model.Column, expr: pl.Expr, dtype: pl.DataType, finite: bool) -> Term:
     if dtype == pl.Null:
         return Term(node, Type.EMPTY, pl.lit(None))
     if dtype == pl.Boolean:
         return Term(node, Type.TRUTH, expr)
     if dtype.is_numeric():
         number = expr if dtype == pl.Float64 else expr.cast(pl.Float64)
-        return Term(node, Type.NUMBER, number, finite=not dtype.is_float())
+        return Term(node, Type.NUMBER, number, finite or not dtype.is_float())
     if isinstance(dtype, pl.Enum):
         return Term(node, Type.LABEL, expr, finite=False, labels=tuple(dtype.categories))
     if dtype in (pl.String, pl.Categorical):
