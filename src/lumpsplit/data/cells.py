@@ -27,22 +27,26 @@ def interpret(cells: pl.DataFrame, separator: str | None, notes: Notes) -> pl.Da
     """
     columns: dict[str, pl.Series] = {}
     spelled: dict[str, tuple[pl.Series, pl.Series, dict[str, pl.Series]]] = {}
-    marks = {"."} if pl.Float64 in cells.dtypes else set()
     for column in cells:
-        if column.dtype != pl.String:
-            columns[column.name] = column.fill_nan(None) if column.dtype.is_float() else column
-        elif (plain := _if_plain(column, separator)) is not None:
-            columns[column.name] = plain
+        name = column.name
+        if column.dtype != pl.String or not column.count():
+            columns[name] = column.fill_nan(None) if column.dtype.is_float() else column
+        elif (numbers := _sure_numbers(column, separator)) is not None:
+            columns[name] = numbers
         else:
             text = _tidy(column)
             known = _without(text, _missing_spellings(text))
-            readings = _number_readings(known)
-            if readings is None:
-                columns[column.name] = _from_words(text, known, notes)
+            if not _mostly_numbers(known):
+                columns[name] = _from_words(text, known, notes)
+            elif (numbers := _sure_numbers(known, separator)) is not None:
+                columns[name] = _noting_losses(text, numbers, notes)
             else:
-                spelled[column.name] = text, known, readings
-                marks.update(evident_mark(readings) or "")
+                spelled[name] = text, known, respell(known)
+
     # Numbers such as 1.234 wait until the other columns have shown the table's decimal mark.
+    marks = {mark for *_, readings in spelled.values() if (mark := evident_mark(readings))}
+    if any(column.dtype.is_float() for column in columns.values()):
+        marks.add(".")
     for name, (text, known, readings) in spelled.items():
         usual = separator == "," or (separator != ";" and not known.str.contains(",").any())
         reading = choose_reading(known, readings, marks or ({"."} if usual else set()), notes)
@@ -53,13 +57,12 @@ def interpret(cells: pl.DataFrame, separator: str | None, notes: Notes) -> pl.Da
     )
 
 
-def _if_plain(text: pl.Series, separator: str | None) -> pl.Series | None:
-    """A shortcut for columns that need no cleaning and can't be read in two ways."""
-    if not text.count():
-        return text
+def _sure_numbers(text: pl.Series, separator: str | None) -> pl.Series | None:
+    """A shortcut for numbers that need no respelling and can't be read in two ways."""
     numbers = plain_numbers(text)
-    is_sure = numbers is not None and (numbers.dtype == pl.Int64 or separator == ",")
-    return numbers if is_sure else None
+    if numbers is None or numbers.dtype == pl.String or numbers.count() < text.count():
+        return None
+    return numbers if numbers.dtype == pl.Int64 or separator in (",", None) else None
 
 
 def _tidy(text: pl.Series) -> pl.Series:
@@ -79,15 +82,12 @@ def _without(text: pl.Series, values: list[str]) -> pl.Series:
     return text.set(found, None) if found.any() else text
 
 
-def _number_readings(known: pl.Series) -> dict[str, pl.Series] | None:
-    """The ways to read a column of mostly numbers; None for any other column."""
+def _mostly_numbers(known: pl.Series) -> bool:
     values = known.drop_nulls()
     sample = values.gather_every(1 + values.len() // _SAMPLE)
-    if 2 * sample.str.contains(r"\d").sum() <= sample.len():
-        return None
-    if 2 * max(reading.count() for reading in respell(sample).values()) <= sample.len():
-        return None
-    return respell(known)
+    return 2 * sample.str.contains(r"\d").sum() > sample.len() and any(
+        2 * reading.count() > sample.len() for reading in respell(sample).values()
+    )
 
 
 def _from_numbers(text: pl.Series, reading: pl.Series, notes: Notes) -> pl.Series:

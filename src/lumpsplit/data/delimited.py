@@ -21,6 +21,7 @@ _LONGEST_CELL = 2**30
 _NOT_TEXT = "It is not text. Save the table as CSV, Excel or Parquet."
 # Among all code pages, a few accents in a table of numbers are often taken for Chinese.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_BLANK_LINE = re.compile(rb"\n[ \r]*(?=\n)")
 # A point that can't be separating thousands.
 _SURE_DECIMAL = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))")
 
@@ -117,9 +118,11 @@ def _split_regular(
         return None
     # Polars fills short rows in silence, so count the separators where one may have been short.
     if cells.to_series(-1).has_nulls():
-        found = text.count(separator.encode(), sum(map(len, islice(io.BytesIO(text), skipped))))
+        start = sum(map(len, islice(io.BytesIO(text), skipped)))
+        found = text.count(separator.encode(), start)
         quoted_ones = sum(each.str.count_matches(separator, literal=True).sum() for each in texts)
-        if found - quoted_ones != cells.height * (cells.width - 1):
+        rows = cells.height - len(_BLANK_LINE.findall(text, max(start - 1, 0)))
+        if found - quoted_ones != rows * (cells.width - 1):
             return None
     return cells
 

@@ -8,7 +8,7 @@ from lumpsplit.errors import LumpsplitError
 
 
 def read_workbook(raw: bytes, notes: Notes) -> pl.DataFrame:
-    """The named columns, as text, of the first visible sheet that has data."""
+    """The named columns, as text, of the first visible sheet that has a table."""
     import fastexcel
 
     try:
@@ -19,18 +19,26 @@ def read_workbook(raw: bytes, notes: Notes) -> pl.DataFrame:
         sheets = [sheet for sheet in loaded if sheet.visible == "visible" and sheet.height > 1]
         if not sheets:
             raise LumpsplitError("No sheet has rows under a header. Save the table again.")
-        texts = sheets[0].to_polars()
-        numbers = book.load_sheet(sheets[0].name, header_row=None, dtypes="float").to_polars()
+        # A sheet of one column beside a wider one is a cover or notes.
+        chosen = next((sheet for sheet in sheets if sheet.width > 1), sheets[0])
+        texts = chosen.to_polars()
+        numbers = book.load_sheet(chosen.name, header_row=None, dtypes="float").to_polars()
     except fastexcel.FastExcelError as error:
         raise LumpsplitError(
             "It is not a workbook, or is damaged or locked by a password. Save it again."
         ) from error
     if len(sheets) > 1:
-        others = listed(repr(sheet.name) for sheet in sheets[1:])
-        notes.add("read only the first sheet with data", f"{sheets[0].name!r}, not {others}")
+        others = listed(repr(sheet.name) for sheet in sheets if sheet is not chosen)
+        notes.add("read only one sheet", f"{chosen.name!r}, not {others}")
     cells = pl.DataFrame([_in_full(*pair) for pair in zip(texts, numbers, strict=True)])
     layout = find_layout(cells.head(HEAD_ROWS).fill_null("").rows(), notes)
-    return trim(cells.slice(layout.start), layout, notes)
+    return pl.DataFrame([_as_days(each) for each in trim(cells.slice(layout.start), layout, notes)])
+
+
+def _as_days(text: pl.Series) -> pl.Series:
+    """A workbook stores a date as its midnight."""
+    midnight = " 00:00:00"
+    return text.str.strip_suffix(midnight) if text.str.ends_with(midnight).all() else text
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:

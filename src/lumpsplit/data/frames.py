@@ -115,7 +115,7 @@ def _one_dimension(values: Any, name: str) -> np.ndarray:
 def _from_pandas(values: Any) -> pl.Series:
     if isinstance(values.dtype, np.dtype) and values.dtype != object:
         return _from_array(values.to_numpy())
-    return _from_objects(np.where(values.isna(), None, values.astype(object)).tolist())
+    return _from_objects(values.astype(object).to_numpy(na_value=None).tolist())
 
 
 def _from_array(array: np.ndarray) -> pl.Series:
@@ -139,6 +139,6 @@ def _from_objects(values: list[Any]) -> pl.Series:
     types = set(map(type, values)) - {type(None)}
     if len(types) > 1 and all(issubclass(kind, Real | Decimal) for kind in types):
         return pl.Series([None if value is None else float(value) for value in values])
-    if len(types) > 1:
-        return pl.Series([None if value is None else str(value) for value in values])
-    return pl.Series(values, strict=False)
+    if len(types) == 1 and (series := pl.Series(values, strict=False)).dtype != pl.Object:
+        return series
+    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)

@@ -57,17 +57,19 @@ def find_layout(head: Sequence[Row], notes: Notes) -> Layout:
     for row in above:
         notes.add("skipped rows above the table", quoted(*row))
     if not has_header:
-        notes.add("found no header, so the columns are numbered", "x0, x1, …")
+        notes.add("found no header, so the columns are numbered", "x0, x1 and so on")
         return Layout([""] * width, top, figures)
 
     start = top + 1
     if below and len(used) > 1 and _is_units(below[min(below)], figures):
         notes.add("skipped a row of units", quoted(*below[min(below)]))
         start = min(below) + 1
-    if len(header) == width - 1 and width - 1 in used and _are_row_names(columns[0], len(body)):
+    # R writes distinct row names in a first field that it leaves out of the header.
+    if len(header) == width - 1 and width - 1 in used and len(set(columns[0])) == len(body):
         notes.add("the header is one name short, so the first field is read as", "'row'")
         header = ["row", *header]
     require_distinct(filter(None, header))
+    # Trailing separators add fields without names; values there would make a row ragged.
     spare = [""] * (width - len(header)) if max(used, default=0) < len(header) else []
     return Layout([*header, *spare], start, figures)
 
@@ -119,7 +121,7 @@ def _cells_at(row: Row, fields: frozenset[int]) -> list[str]:
 
 def _find_top(rows: dict[int, list[str]], used: set[int], figures: frozenset[int]) -> int:
     """The header, or else the first row of data: titles and export details are narrower."""
-    wide = []
+    wide: list[int] = []
     for at, row in rows.items():
         filled = {field for field, cell in enumerate(row) if cell}
         if _is_comment(row) and (filled != used or row[0].endswith(":")):
@@ -155,10 +157,6 @@ def _is_units(row: Row, figures: frozenset[int]) -> bool:
         and not any(_FIGURE.match(cell) and not cell.startswith("1/") for cell in cells)
         and all(map(_NO_UNIT.fullmatch, others))
     )
-
-
-def _are_row_names(cells: Row, rows: int) -> bool:
-    return len(set(cells)) == rows
 
 
 def _without_footer(cells: pl.DataFrame, figures: frozenset[int], notes: Notes) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from lumpsplit.errors import LumpsplitError
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 _ID = r"^0\d|^-?\d{16,}$"
-_SYMBOL = r"^[$€£¥] ?| ?[$€£¥%]$"
+_SYMBOLS = "$€£¥%"
 _LOOKALIKES = {
     "\N{MINUS SIGN}": "-",
     "\N{NO-BREAK SPACE}": " ",
@@ -38,16 +38,16 @@ def plain_numbers(text: pl.Series) -> pl.Series | None:
 
 def respell(text: pl.Series) -> dict[str, pl.Series]:
     """For each decimal mark, the values respelled as plain numbers; null where they are none."""
-    text = text.str.replace_many(_LOOKALIKES)
-    symbols = text.str.extract(f"({_SYMBOL})").str.strip_chars().drop_nulls()
-    if symbols.n_unique() == 1:
-        text = text.str.replace(_SYMBOL, "").str.replace(r"^-[$€£¥]", "-")
+    if text.str.contains(r"[^-0-9.,]").any():
+        text = _without_symbol(text.str.replace_many(_LOOKALIKES))
     readings = {}
-    for mark, thousands in ((".", "[, ']"), (",", "[. ']")):
-        whole = rf"[0-9]+|[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})+"
-        number = rf"(?i)^([-+]?((({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)(e[-+]?[0-9]+)?|inf))$"
-        plain = text.str.extract(number).str.replace_all(thousands, "")
-        readings[mark] = plain.str.replace(mark, ".", literal=True)
+    for mark, thousands in ((".", ", '"), (",", ". '")):
+        whole = rf"[0-9]+|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+"
+        number = rf"(?i)^[-+]?((({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)(e[-+]?[0-9]+)?|inf)$"
+        plain = text.set(~text.str.contains(number).fill_null(False), None)
+        if plain.str.contains(f"[{thousands}]").any():
+            plain = plain.str.replace_many(list(thousands), [""])
+        readings[mark] = plain if mark == "." else plain.str.replace(mark, ".", literal=True)
     return readings
 
 
@@ -92,3 +92,9 @@ def _cast_all(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
         if numbers.count() < part.count():
             return None
     return numbers
+
+
+def _without_symbol(text: pl.Series) -> pl.Series:
+    """Drop a currency or per cent sign, unless the column mixes them."""
+    symbols = [symbol for symbol in _SYMBOLS if text.str.contains(symbol, literal=True).any()]
+    return text.str.replace(f" ?[{symbols[0]}] ?", "") if len(symbols) == 1 else text

@@ -23,6 +23,8 @@ _FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "JSON Lines"),
 }
 _GZIP_START = b"\x1f\x8b"
+# Python writes NaN and Infinity, which JSON lacks.
+_JSON_TEXT_OR_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+")|NaN|-?Infinity')
 
 
 def read_table(path: str | PathLike[str]) -> pl.DataFrame:
@@ -113,6 +115,8 @@ def _read_cells(file: Path, notes: Notes) -> tuple[pl.DataFrame, str | None]:
 
 
 def _read_json(text: bytes) -> pl.DataFrame:
+    if b"NaN" in text or b"Infinity" in text:
+        text = _JSON_TEXT_OR_NAN.sub(lambda found: found[1] or b"null", text)
     read = pl.read_json if text[:100].lstrip().startswith(b"[") else pl.read_ndjson
     return read(text, infer_schema_length=None)
 
