@@ -1,10 +1,11 @@
 """Beam search over formulas, one condition longer at each step."""
 
 from collections import defaultdict
-from math import log
 
+from lumpsplit.explain.conditions import Conditions
 from lumpsplit.explain.formulas import (
     Formula,
+    Leaf,
     Slot,
     fill,
     join,
@@ -16,90 +17,78 @@ from lumpsplit.explain.formulas import (
 )
 from lumpsplit.explain.group import Group
 
-_FULL_WIDTH_UP_TO = 4  # conditions; longer formulas have so many slots that a narrow beam does
+# Longer formulas have so many slots that a narrow beam does.
+_FULL_WIDTH_UP_TO = 4
+_WIDEST_AFTER = 4
 _STEPS_WITHOUT_GAIN = 3
 _LONGEST_NEW_TERM = 3
-_LEAST_GAIN = 0.005  # a condition must put right this share of the smaller side
 
 
-def grow(group: Group, max_conditions: int, width: int) -> list[list[Formula]]:
-    """The best formulas found of each length from one up, best first.
+def grow(conditions: Conditions, max_conditions: int, width: int) -> list[Formula]:
+    """The best formulas, best first, of the greatest length that is worth its conditions.
 
-    It stops early where longer ones can't be, or have ceased to be, worth their length.
+    Around a row, the formulas are plain conjunctions.
     """
-    everything = Slot(0, group.among, ())
+    group = conditions.group
+    if group.smaller_side == 0 or max_conditions < 1:
+        return []
     waiting: dict[int, list[Formula]] = defaultdict(list)
-    beam: list[Formula] = list(group.best_leaves(everything, width))
-    found: list[list[Formula]] = []
-    chosen: Formula | None = None
+    beam: list[Formula] = list(conditions.best(Slot(0, group.among, ()), width))
+    found: list[Formula] = []
     while beam:
-        found.append(beam)
-        size = len(found)
-        if is_worth(group, beam[0], chosen):
-            chosen = beam[0]
-        stale = size - (chosen.size if chosen else 0) >= _STEPS_WITHOUT_GAIN
-        if size == max_conditions or stale or 1 - group.f1(beam[0].rows) <= _least_gain(group):
+        size = beam[0].size
+        if group.is_worth(beam[0], found[0] if found else None):
+            found = beam
+        stale = size - (found[0].size if found else 0) >= _STEPS_WITHOUT_GAIN + (not found)
+        exhausted = group.perfect_fit - group.fit(beam[0].rows) <= group.least_gain
+        if size == max_conditions or stale or exhausted:
             break
-        for formula in _with_new_term(group, beam[0], max_conditions):
-            waiting[formula.size].append(formula)
-        kept = width if size < _FULL_WIDTH_UP_TO else max(1, width // 3)
+        if group.around is None:
+            for formula in _with_new_term(conditions, beam[0], max_conditions):
+                waiting[formula.size].append(formula)
+        kept = width if size < _FULL_WIDTH_UP_TO else min(width // 3 or 1, _WIDEST_AFTER)
         longer = [
             fill(formula, slot, leaf)
-            for formula in beam
+            for formula in beam[:kept]
             for slot in new_slots(formula, group.among)
-            if _misplaced(group, slot)
-            for leaf in group.best_leaves(slot, (kept + 1) // 2)
+            if _can_help(group, slot)
+            for leaf in conditions.best(slot, (kept + 1) // 2)
         ]
         starts = _best(group, longer, kept) + _best(group, waiting[size + 1], 1)
-        beam = _best(group, [polish(group, formula) for formula in starts], kept)
+        beam = _best(group, [_polish(conditions, formula) for formula in starts], kept)
     return found
 
 
-def polish(group: Group, formula: Formula) -> Formula:
+def _polish(conditions: Conditions, formula: Formula) -> Formula:
     """Swap each condition for the best one in its place, until none improves."""
-    paths = [path for path, _ in leaves(formula)]
+    group, paths = conditions.group, [path for path, _ in leaves(formula)]
     merit, unchanged, turn = group.merit(formula), 0, 0
     while unchanged < len(paths):
         path = paths[turn % len(paths)]
         turn, unchanged = turn + 1, unchanged + 1
-        for leaf in group.best_leaves(slot_at(formula, path, group.among), 1):
+        slot = slot_at(formula, path, group.among)
+        for leaf in conditions.best(slot, 1):
             swapped = replace(formula, path, leaf)
-            if group.merit(swapped) > merit + 1e-12:
-                formula, merit, unchanged = swapped, group.merit(swapped), 1
+            if (better := group.merit(swapped)) > merit + 1e-12:
+                formula, merit, unchanged = swapped, better, 1
     return formula
 
 
-def is_worth(group: Group, longer: Formula, shorter: Formula | None) -> bool:
-    """Whether the extra conditions gain more than a few rows, and more than chance would."""
-    rows, size, nats = (
-        (shorter.rows, shorter.size, shorter.nats) if shorter else (group.among, 0, 0.0)
-    )
-    extra = longer.size - size
-    if group.f1(longer.rows) - group.f1(rows) <= extra * _least_gain(group):
-        return False
-    price = extra * log(2 * len(group.table.columns)) + longer.nats - nats
-    # A handful of rows can prove nothing, so there a rule need only fit.
-    price = min(price, -0.25 * extra * group.information(group.among))
-    return group.information(longer.rows) - group.information(rows) > price
+def _can_help(group: Group, slot: Slot) -> bool:
+    """Whether a new condition in the slot could put a row right."""
+    if slot.is_and:
+        return bool(slot.open & ~group.inside)
+    return group.around is None and bool(slot.open & group.inside)
 
 
-def _least_gain(group: Group) -> float:
-    return _LEAST_GAIN * 2 * group.smaller_side * group.f1_per_row
-
-
-def _misplaced(group: Group, slot: Slot) -> int:
-    """The rows that a new condition in the slot could put right."""
-    return slot.open & ~group.inside if slot.is_and else slot.open & group.inside
-
-
-def _with_new_term(group: Group, formula: Formula, max_conditions: int) -> list[Formula]:
+def _with_new_term(conditions: Conditions, formula: Formula, max_conditions: int) -> list[Formula]:
     """The formula or a conjunction for the rows it misses, which pays only once it is whole."""
-    slot = slot_beside(formula, (), group.among, is_and=False)
+    slot = slot_beside(formula, (), conditions.group.among, is_and=False)
     room = min(_LONGEST_NEW_TERM, max_conditions - formula.size)
     term: list[Formula] = []
     found = []
-    while room > 1 and len(term) < room and slot.open & group.inside:
-        best = group.best_leaves(slot, 1, alone=True)
+    while room > 1 and len(term) < room and slot.open & conditions.group.inside:
+        best = conditions.best(slot, 1, alone=True)
         if not best:
             break
         term += best
@@ -111,10 +100,16 @@ def _with_new_term(group: Group, formula: Formula, max_conditions: int) -> list[
 
 def _best(group: Group, formulas: list[Formula], count: int) -> list[Formula]:
     """The best formulas, and only one of those that differ just in order or in thresholds."""
-    distinct: dict[tuple[object, ...], Formula] = {}
+    distinct: dict[object, Formula] = {}
     for formula in sorted(formulas, key=group.merit, reverse=True):
         if len(distinct) == count:
             break
-        outline = sorted((leaf.column, leaf.negated, len(path)) for path, leaf in leaves(formula))
-        distinct.setdefault((getattr(formula, "is_and", None), *outline), formula)
+        distinct.setdefault(_outline(formula), formula)
     return list(distinct.values())
+
+
+def _outline(formula: Formula) -> object:
+    if isinstance(formula, Leaf):
+        is_threshold = isinstance(formula.test, float)
+        return formula.column, formula.negated, is_threshold or formula.rows
+    return formula.is_and, frozenset(map(_outline, formula.parts))

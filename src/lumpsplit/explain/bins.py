@@ -1,8 +1,8 @@
 """Columns as bins of rows, from which single conditions are made.
 
 In every column, bin 0 holds the rows whose value is missing. Each kind of column has `mask`, the
-rows in the chosen bins (negated: the known rows outside them), and `nats`, the information that
-it takes to choose so many bins.
+rows in the chosen bins (negated: the known rows outside them); `test`, the same as a condition
+or a threshold; and `nats`, the information that it takes to choose so many bins.
 """
 
 from collections.abc import Mapping
@@ -16,10 +16,9 @@ from scipy.sparse import csr_array
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.bitsets import Mask
+from lumpsplit.explain.numbers import Floats, Numbers, is_ordered
 from lumpsplit.features.words import count_words
 from lumpsplit.rules.model import Column, Compare, Constant, Expression, Has, In, Not, Value
-
-Floats = NDArray[np.float64]
 
 _QUANTILES = 96
 _EVEN_STEPS = 32
@@ -27,17 +26,13 @@ _OFF_GRID = 0.4142135  # keeps even steps away from round values, where rounding
 _THRESHOLD_NATS = 1.0
 
 
-class NumberBins:
+class NumberBins(Numbers):
     """Quantiles and even steps: the first follow the rows, the second fall into wide gaps."""
 
     def __init__(self, values: pl.Series) -> None:
-        self.name = values.name
-        self.dtype = values.dtype
-        self.values = as_numbers(values)
-        self.missing = np.isnan(self.values)
-        order = np.argsort(self.values)[: len(values) - np.count_nonzero(self.missing)]
+        super().__init__(values)
+        order = self.order
         ascending = self.values[order]
-        self.order, self._ascending = order, ascending
         is_new = ascending[1:] != ascending[:-1]
         if np.count_nonzero(is_new) > _QUANTILES + _EVEN_STEPS:
             share = (np.arange(_EVEN_STEPS) + _OFF_GRID) / _EVEN_STEPS
@@ -50,18 +45,17 @@ class NumberBins:
         self.codes = np.zeros(len(values), np.uint32)
         self.codes[order[:1]] = 1
         self.codes[order[1:]] = 1 + np.cumsum(is_new)
-        self.n_bins = int(self.codes.max(initial=0)) + 1
-
-    @cached_property
-    def spread(self) -> float:
-        """The mean distance from the median."""
-        return float(np.abs(self._ascending - self._ascending[len(self.order) // 2]).mean())
+        self._highest = np.concatenate([ascending[:-1][is_new], ascending[-1:]])
+        self.n_bins = len(self._highest) + 1
 
     def mask(self, chosen: tuple[int, ...], negated: bool) -> Mask:
         return self.codes > chosen[0] if negated else (self.codes <= chosen[0]) & ~self.missing
 
     def nats(self, n_chosen: int) -> float:
         return _THRESHOLD_NATS
+
+    def test(self, chosen: tuple[int, ...], negated: bool) -> float:
+        return float(self._highest[chosen[0] - 1])
 
 
 class CategoryBins:
@@ -70,7 +64,7 @@ class CategoryBins:
     def __init__(self, values: pl.Series) -> None:
         self.name = values.name
         if values.dtype.is_numeric():
-            values = pl.Series(as_numbers(values), nan_to_null=True)
+            values = pl.Series(Numbers(values).values, nan_to_null=True)
         elif values.dtype != pl.Boolean:
             values = values.cast(pl.String)
         self.levels: list[Value] = values.drop_nulls().unique().sort().to_list()
@@ -93,8 +87,8 @@ class CategoryBins:
         factorials = np.array([lgamma(count + 1) for count in range(self.n_bins)])
         return factorials[-1] - factorials - factorials[::-1]
 
-    def expression(self, chosen: tuple[int, ...], negated: bool) -> Expression:
-        if negated and len(self.levels) - len(chosen) == 1:
+    def test(self, chosen: tuple[int, ...], negated: bool) -> Expression:
+        if negated and len(self.levels) - len(chosen) == 1:  # `== true` rather than `!= false`
             chosen, negated = tuple(set(range(1, self.n_bins)) - set(chosen)), False
         values = tuple(self.levels[place - 1] for place in sorted(chosen))
         if len(values) > 1:
@@ -121,7 +115,7 @@ class WordBins:
     def nats(self, n_chosen: int) -> float:
         return log(self.n_bins)
 
-    def expression(self, chosen: tuple[int, ...], negated: bool) -> Expression:
+    def test(self, chosen: tuple[int, ...], negated: bool) -> Expression:
         has = Has(Column(self.name), self.words[chosen[0] - 1])
         return Not(has) if negated else has
 
@@ -131,7 +125,13 @@ class BinnedTable:
 
     def __init__(self, frame: pl.DataFrame, kinds: Mapping[str, Kind]) -> None:
         self.n_rows = frame.height
-        self.columns = [_bins(frame[name], kinds[name]) for name in sorted(kinds)]
+        binned = (
+            _bins(frame[name], kinds[name])
+            for name in sorted(kinds)
+            if is_readable(frame[name].dtype)
+        )
+        self.columns = [column for column in binned if column.n_bins > 1]
+        self.nats_for_one = np.array([column.nats(1) for column in self.columns])
         self.column_starts = np.cumsum([0, *(column.n_bins for column in self.columns)])
         self.ordered = np.array([isinstance(column, NumberBins) for column in self.columns], bool)
         self.row_starts, self.bins = self._bins_by_row()
@@ -155,12 +155,9 @@ class BinnedTable:
         return row_starts.astype(np.uint64), bins.astype(np.uint32)
 
 
-def as_numbers(values: pl.Series) -> Floats:
-    """A column as floats, with NaN for whatever is missing; times are in seconds."""
-    if values.dtype.is_temporal():
-        values = values.dt.epoch("us") / 1e6
-    numbers = values.cast(pl.Float64, strict=False).to_numpy()
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+def is_readable(dtype: pl.DataType) -> bool:
+    """Whether rules can test the values of a column of this type."""
+    return is_ordered(dtype) or dtype in (pl.Boolean, pl.String, pl.Categorical, pl.Enum)
 
 
 def _bins(values: pl.Series, kind: Kind) -> NumberBins | CategoryBins | WordBins:
@@ -168,6 +165,6 @@ def _bins(values: pl.Series, kind: Kind) -> NumberBins | CategoryBins | WordBins
         return WordBins(values)
     if kind is Kind.BOOLEAN and values.dtype.is_float():
         # Equality with a fraction is fragile, and a threshold says the same.
-        is_flag = not (as_numbers(values) % 1 > 0).any()
+        is_flag = not (Numbers(values).values % 1 > 0).any()
         return CategoryBins(values) if is_flag else NumberBins(values)
     return NumberBins(values) if kind in (Kind.NUMERIC, Kind.TIME) else CategoryBins(values)

@@ -9,28 +9,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lumpsplit.rules.model import Expression
+
 Path = tuple[int, ...]
 
 
 class Leaf(NamedTuple):
-    """One condition: the column's value is in the `chosen` bins, or known and outside them."""
+    """One condition."""
 
     rows: int
-    nats: float
-    column: int
-    chosen: tuple[int, ...]
+    size: int
+    nats: float  # the information that it took to choose it
+    handicap: float  # the fit that it must make up for against other conditions
+    column: str
     negated: bool
-    threshold: float | None = None  # once settled, it replaces the bin's edge
-
-    @property
-    def size(self) -> int:
-        return 1
+    test: Expression | float  # a threshold may still move: it is `<=`, or `>` if negated
 
 
 class Branch(NamedTuple):
     rows: int
-    nats: float
     size: int
+    nats: float
+    handicap: float
     is_and: bool
     parts: tuple[Formula, ...]
 
@@ -51,13 +51,12 @@ def join(is_and: bool, *parts: Formula) -> Formula:
     if len(parts) == 1:
         return parts[0]
     flat: list[Formula] = []
-    rows, nats, size = -1 if is_and else 0, 0.0, 0
+    rows, size, nats, handicap = -1 if is_and else 0, 0, 0.0, 0.0
     for part in parts:
         rows = rows & part.rows if is_and else rows | part.rows
-        nats += part.nats
-        size += part.size
+        size, nats, handicap = size + part.size, nats + part.nats, handicap + part.handicap
         flat += part.parts if isinstance(part, Branch) and part.is_and == is_and else (part,)
-    return Branch(rows, nats, size, is_and, tuple(flat))
+    return Branch(rows, size, nats, handicap, is_and, tuple(flat))
 
 
 def part_at(formula: Formula, path: Path) -> Formula:

@@ -34,7 +34,7 @@ def best_cuts(
     column_starts: Integers,
     ordered: NDArray[np.bool_],
     hits: int,
-    size: int,
+    size: float,
     scores: NDArray[np.float64],
     cuts: Integers,
 ) -> None:
@@ -42,7 +42,7 @@ def best_cuts(
 
     Taking a bin of an ordered column takes all lower ones. Bin 0 holds the missing values:
     only taking it covers them. A choice that covers `n` rows, `h` of them in the group, scores
-    the F1 `2 * (hits + h) / (size + n)`; one that covers all rows or none scores -1.
+    `2 * (hits + h) / (size + n)`; one that covers all rows or none scores -1.
     """
     for column in range(len(ordered)):
         start = column_starts[column]

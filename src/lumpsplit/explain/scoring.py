@@ -17,6 +17,11 @@ class RuleScore:
     rows: int  # the rows covered
 
     @property
+    def cautious_precision(self) -> float:
+        """The precision after one more right and one more wrong row, which few rows can't fool."""
+        return (self.precision * self.rows + 1) / (self.rows + 2)
+
+    @property
     def f1(self) -> float:
         total = self.precision + self.coverage
         return 2 * self.precision * self.coverage / total if total else 0.0

@@ -2,61 +2,59 @@
 
 from collections.abc import Collection, Mapping
 
-import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.beam import grow, is_worth
-from lumpsplit.explain.bins import BinnedTable, NumberBins
+from lumpsplit.explain.beam import grow
+from lumpsplit.explain.bins import BinnedTable
 from lumpsplit.explain.bitsets import Mask
-from lumpsplit.explain.formulas import Formula, Leaf
+from lumpsplit.explain.conditions import Conditions
+from lumpsplit.explain.formulas import Formula
 from lumpsplit.explain.group import Group
-from lumpsplit.explain.thresholds import as_value, round_off, settle
-from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, IsMissing, Or
+from lumpsplit.explain.numbers import Numbers
+from lumpsplit.explain.thresholds import Thresholds
+from lumpsplit.rules.model import Expression
+
+_FINALISTS = 20
 
 
 class RuleSearch:
-    """Rule search on the `kinds` columns of a frame of up to some thousands of rows."""
+    """Rule search on the `kinds` columns of a frame of up to some thousands of rows.
 
-    def __init__(self, frame: pl.DataFrame, kinds: Mapping[str, Kind], *, width: int = 3) -> None:
+    `width` is that of the beam. Columns in `prefer` win where they do nearly as well as others.
+    """
+
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        kinds: Mapping[str, Kind],
+        *,
+        width: int = 3,
+        prefer: Collection[str] = (),
+    ) -> None:
         self._table = BinnedTable(frame, kinds)
-        self._width = width
+        self._width, self._prefer = width, prefer
+        numbers = [column for column in self._table.columns if isinstance(column, Numbers)]
+        self.thresholds = Thresholds(frame, {column.name: column for column in numbers})
 
     def best(
-        self,
-        inside: Mask,
-        *,
-        among: Mask | None = None,
-        max_conditions: int = 4,
-        without: Collection[str] = (),
+        self, inside: Mask, *, among: Mask | None = None, max_conditions: int = 4
     ) -> Expression | None:
         """The condition that best marks the `inside` rows against the other rows of `among`.
 
         It is None where nothing is better than no condition.
         """
-        among = np.ones(self._table.n_rows, np.bool_) if among is None else among
-        group = Group(self._table, np.asarray(inside, bool), np.asarray(among, bool), without)
-        if group.smaller_side == 0 or max_conditions < 1:
-            return None
-        chosen: list[Formula] = []
-        for beam in grow(group, max_conditions, self._width):
-            if is_worth(group, beam[0], chosen[0] if chosen else None):
-                chosen = beam
-        if not chosen:
-            return None
-        settled = [settle(group, formula) for formula in chosen]
-        formula, _ = max(settled, key=lambda pair: (group.merit(pair[0]), pair[1]))
-        return self._expression(round_off(group, formula))
+        group = Group(inside, among)
+        formula = self.best_formula(group, max_conditions)
+        return None if formula is None else self.thresholds.finish(formula, group)
 
-    def _expression(self, formula: Formula) -> Expression:
-        if not isinstance(formula, Leaf):
-            parts = tuple(map(self._expression, formula.parts))
-            return And(parts) if formula.is_and else Or(parts)
-        column = self._table.columns[formula.column]
-        if formula.chosen == (0,):
-            return IsMissing(Column(column.name), formula.negated)
-        if not isinstance(column, NumberBins):
-            return column.expression(formula.chosen, formula.negated)
-        assert formula.threshold is not None
-        limit = Constant(as_value(formula.threshold, column.dtype))
-        return Compare(">" if formula.negated else "<=", Column(column.name), limit)
+    def best_formula(
+        self, group: Group, max_conditions: int, forbid: Collection[str] = ()
+    ) -> Formula | None:
+        """Like `best`, but with thresholds that are not yet rounded."""
+        conditions = Conditions(self._table, group, forbid, self._prefer)
+        found = grow(conditions, max_conditions, self._width)
+        if not found:
+            return None
+        settled = [self.thresholds.settle(formula, group) for formula in found[:_FINALISTS]]
+        return max(settled, key=lambda pair: (round(group.merit(pair[0]), 12), pair[1]))[0]

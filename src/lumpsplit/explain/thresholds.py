@@ -1,99 +1,118 @@
-"""Move thresholds from the edges of bins to round numbers in the middle of gaps."""
+"""Turn a searched formula into a condition whose thresholds are round and sit amid gaps."""
 
-from datetime import UTC, datetime, timedelta
-from math import floor, log10
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from lumpsplit.explain.bins import Floats, NumberBins
 from lumpsplit.explain.bitsets import pack, unpack
-from lumpsplit.explain.formulas import Formula, Leaf, Slot, leaves, replace, slot_at
+from lumpsplit.explain.formulas import Formula, Leaf, Path, Slot, join, leaves, replace, slot_at
 from lumpsplit.explain.group import Group
-from lumpsplit.rules.model import Value
+from lumpsplit.explain.numbers import Floats, Numbers
+from lumpsplit.explain.scoring import covered_rows
+from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Or
 
-_DAY = 86_400
-
-
-def settle(group: Group, formula: Formula) -> tuple[Formula, float]:
-    """The formula with each threshold amid its best gap, and the narrowest gap over its spread."""
-    margin = np.inf
-    for path, leaf in list(leaves(formula)):
-        column = group.table.columns[leaf.column]
-        if isinstance(column, NumberBins) and leaf.chosen != (0,):
-            low, high = _best_gap(group, column, leaf, slot_at(formula, path, group.among))
-            formula = replace(formula, path, _at(column.values, leaf, low / 2 + high / 2))
-            margin = min(margin, (high - low) / column.spread)
-    return formula, round(margin, 9)
+# Not quite a half, because the exact middle of a gap is often the value of some other row,
+# and rounding errors would then decide its side.
+_INTO_GAP = 0.4999137
 
 
-def round_off(group: Group, formula: Formula) -> Formula:
-    """The formula with the roundest thresholds that cover the same rows."""
-    for path, leaf in list(leaves(formula)):
-        column = group.table.columns[leaf.column]
-        if isinstance(column, NumberBins) and leaf.threshold is not None:
-            rows = unpack(slot_at(formula, path, group.among).open, group.table.n_rows)
-            low, high = gap_around(column.values[rows], leaf.threshold)
-            threshold = roundest(low, high, column.dtype)
-            formula = replace(formula, path, _at(column.values, leaf, threshold))
-    return formula
+class Thresholds:
+    """Places the thresholds of formulas among the rows of one frame."""
+
+    def __init__(self, frame: pl.DataFrame, known: dict[str, Numbers] | None = None) -> None:
+        self._frame, self._numbers = frame, known or {}
+
+    def recount(self, formula: Formula) -> Formula:
+        """A formula that was found on other rows, with the rows that it covers here."""
+        if not isinstance(formula, Leaf):
+            return join(formula.is_and, *map(self.recount, formula.parts))
+        if isinstance(formula.test, float):
+            return self._moved(formula, formula.test)
+        return formula._replace(rows=pack(covered_rows(formula.test, self._frame)))
+
+    def settle(self, formula: Formula, group: Group) -> tuple[Formula, float]:
+        """The formula with each threshold amid its best gap, and its narrowest gap in spreads."""
+        margin = np.inf
+        for path, leaf, threshold in _thresholds(formula):
+            slot = slot_at(formula, path, group.among)
+            if gap := self._best_gap(leaf, slot, group):
+                threshold = gap[0] * (1 - _INTO_GAP) + gap[1] * _INTO_GAP
+                threshold = threshold if gap[0] <= threshold < gap[1] else gap[0]
+                margin = min(margin, (gap[1] - gap[0]) / self._column(leaf).spread)
+            formula = replace(formula, path, self._moved(leaf, threshold))
+        return formula, round(margin, 9)
+
+    def finish(self, formula: Formula, group: Group) -> Expression:
+        """The condition with the roundest thresholds that cover the same rows of the group's."""
+        for path, leaf, threshold in _thresholds(formula):
+            column = self._column(leaf)
+            rows = unpack(slot_at(formula, path, group.among).open, self._frame.height)
+            low, high = _gap_around(threshold, column.values[rows], column.values)
+            formula = replace(formula, path, self._moved(leaf, column.roundest(low, high)))
+        return self._expression(formula)
+
+    def _best_gap(self, leaf: Leaf, slot: Slot, group: Group) -> tuple[float, float] | None:
+        """The gap between the slot's rows that gives the best fit; the widest, if several do."""
+        column = self._column(leaf)
+        rows = column.order[unpack(slot.open, self._frame.height)[column.order]]
+        values = column.values[rows]
+        cuts = np.flatnonzero(values[1:] != values[:-1])
+        if group.around is not None:
+            cuts = cuts[(values[cuts] < column.values[group.around]) == leaf.negated]
+        if not len(cuts):
+            return None
+        running = np.cumsum(group.inside_mask[rows])
+        hits, covered = running[cuts], cuts + 1
+        if leaf.negated:
+            hits, covered = running[-1] - hits, len(rows) - covered
+        sure_hits, sure = group.count(slot.sure)
+        fits = (sure_hits + hits) / (group.head_start + sure + covered)
+        best = cuts[fits == fits.max()]
+        cut = best[np.round((values[best + 1] - values[best]) / column.spread, 9).argmax()]
+        return float(values[cut]), float(values[cut + 1])
+
+    def _moved(self, leaf: Leaf, threshold: float) -> Leaf:
+        values = self._column(leaf).values
+        mask = values > threshold if leaf.negated else values <= threshold
+        return leaf._replace(rows=pack(mask), test=float(threshold))
+
+    def _column(self, leaf: Leaf) -> Numbers:
+        if leaf.column not in self._numbers:
+            self._numbers[leaf.column] = Numbers(self._frame[leaf.column])
+        return self._numbers[leaf.column]
+
+    def _expression(self, formula: Formula) -> Expression:
+        if not isinstance(formula, Leaf):
+            parts = tuple(map(self._expression, _in_reading_order(formula.parts, formula.is_and)))
+            return And(parts) if formula.is_and else Or(parts)
+        if not isinstance(formula.test, float):
+            return formula.test
+        limit = Constant(self._column(formula).as_value(formula.test))
+        return Compare(">" if formula.negated else "<=", Column(formula.column), limit)
 
 
-def gap_around(values: Floats, threshold: float) -> tuple[float, float]:
-    """The nearest values on either side; the threshold stands in for a side that has none."""
-    below, above = values[values <= threshold], values[values > threshold]
+def _thresholds(formula: Formula) -> Iterator[tuple[Path, Leaf, float]]:
+    for path, leaf in leaves(formula):
+        if isinstance(leaf.test, float):
+            yield path, leaf, leaf.test
+
+
+def _gap_around(threshold: float, deciding: Floats, others: Floats) -> tuple[float, float]:
+    """The nearest deciding value on each side; failing that the nearest other, or the threshold."""
+    below = (values[values <= threshold] for values in (deciding, others))
+    above = (values[values > threshold] for values in (deciding, others))
     return (
-        float(below.max()) if len(below) else threshold,
-        float(above.min()) if len(above) else threshold,
+        next((float(side.max()) for side in below if len(side)), threshold),
+        next((float(side.min()) for side in above if len(side)), threshold),
     )
 
 
-def roundest(low: float, high: float, dtype: pl.DataType) -> float:
-    """The roundest number in the middle half of a gap; `<=` with it parts `low` from `high`."""
-    middle, reach = low / 2 + high / 2, high / 4 - low / 4
-    if not low < middle < high or reach == 0:
-        return low
-    if dtype.is_temporal():
-        moments = (floor(middle / step) * step for step in (_DAY, 3600, 60, 1))
-        return next((moment for moment in moments if low <= moment), low)
-    if low % 1 == 0 and high - low == 1:
-        return low  # counts read better as `<= 3` than as `<= 3.5`
-    coarsest = -floor(log10(max(abs(low), abs(high)))) - 1
-    for digits in range(coarsest, coarsest + 17):
-        for number in (round(middle, digits), round(2 * middle, digits) / 2):
-            if abs(number - middle) <= reach and low < number < high:
-                return round(number, digits + 1) + 0.0
-    return middle
-
-
-def as_value(threshold: float, dtype: pl.DataType) -> Value:
-    """A threshold in the column's own type."""
-    if not dtype.is_temporal():
-        return threshold
-    moment = datetime(1970, 1, 1) + timedelta(seconds=threshold)
-    if dtype == pl.Date:
-        return moment.date()
-    return moment.replace(tzinfo=UTC) if getattr(dtype, "time_zone", None) else moment
-
-
-def _at(values: Floats, leaf: Leaf, threshold: float) -> Leaf:
-    mask = values > threshold if leaf.negated else values <= threshold
-    return leaf._replace(rows=pack(mask), threshold=threshold)
-
-
-def _best_gap(group: Group, column: NumberBins, leaf: Leaf, slot: Slot) -> tuple[float, float]:
-    """The gap between the slot's rows that gives the best F1; the widest, if several do."""
-    rows = column.order[unpack(slot.open, group.table.n_rows)[column.order]]
-    values = column.values[rows]
-    cuts = np.flatnonzero(values[1:] != values[:-1])
-    if not len(cuts):
-        return gap_around(column.values, column.values[column.mask(leaf.chosen, False)].max())
-    running = np.cumsum(group.inside_mask[rows])
-    hits, covered = running[cuts], cuts + 1
-    if leaf.negated:
-        hits, covered = running[-1] - hits, len(rows) - covered
-    hits = hits + (slot.sure & group.inside).bit_count()
-    f1 = 2 * hits / (group.n_inside + slot.sure.bit_count() + covered)
-    cuts = cuts[f1 == f1.max()]
-    cut = cuts[np.round((values[cuts + 1] - values[cuts]) / column.spread, 9).argmax()]
-    return float(values[cut]), float(values[cut + 1])
+def _in_reading_order(parts: tuple[Formula, ...], is_and: bool) -> list[Formula]:
+    """The two ends of an interval side by side, lower first, and brackets last."""
+    if not is_and:
+        return list(parts)
+    single = [part for part in parts if isinstance(part, Leaf)]
+    columns = [leaf.column for leaf in single]
+    single.sort(key=lambda leaf: (columns.index(leaf.column), not leaf.negated))
+    return [*single, *(part for part in parts if not isinstance(part, Leaf))]

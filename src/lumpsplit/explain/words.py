@@ -5,8 +5,8 @@ import polars as pl
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, lsqr
 
-from lumpsplit.explain.bins import Floats
 from lumpsplit.explain.bitsets import Mask
+from lumpsplit.explain.numbers import Floats
 from lumpsplit.features.words import count_words
 
 

@@ -1,0 +1,86 @@
+"""The best rule for each group of a whole table, of any size, with a thorough search."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.explain.blending import blend
+from lumpsplit.explain.formulas import Formula
+from lumpsplit.explain.group import Group
+from lumpsplit.explain.sampling import Codes, head_with_all_groups, random_order
+from lumpsplit.explain.search import RuleSearch
+from lumpsplit.explain.thresholds import Thresholds
+from lumpsplit.rules.model import Expression
+
+_SAMPLE = 15_000
+_SAMPLED_OF_EACH = 300
+_BLEND_UP_TO = 4_000
+_CELLS_TIMES_WIDTH = 1e8
+_WIDEST = 100
+_CELLS_IN_A_TEXT = 50
+_NATS_OF_CHANCE = 10.0
+
+
+class Describer:
+    """Searches a sample of a large table, or a small one with blended rows; settles on all rows."""
+
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        kinds: Mapping[str, Kind],
+        codes: Codes,
+        seed: int,
+        prefer: Collection[str] = (),
+    ) -> None:
+        order = random_order(frame, kinds, codes, seed)
+        sample = head_with_all_groups(order, codes, _SAMPLE, _SAMPLED_OF_EACH)
+        self._kinds, self._codes, self._seed, self._prefer = kinds, codes, seed, prefer
+        self._sample, self._sample_codes = frame[sample], codes[sample]
+        self._search = self._search_of(self._sample)
+        self._thresholds = Thresholds(frame)
+
+    def best(
+        self, code: int, max_conditions: int, forbid: Collection[str] = ()
+    ) -> Expression | None:
+        """The best condition for a group, or None where nothing is better than no condition."""
+        found = self._search.best_formula(Group(self._sample_codes == code), max_conditions, forbid)
+        if found is None:
+            return None
+        group = Group(self._codes == code)
+        formula, _ = self._thresholds.settle(self._thresholds.recount(found), group)
+        if self._blended is not None:
+            search, codes = self._blended
+            blends = Group(codes == code, copies=len(codes) // len(self._codes))
+            steadier = search.best_formula(blends, max_conditions, forbid)
+            if steadier and not _is_clearly_better(
+                formula, self._thresholds.recount(steadier), group
+            ):
+                return search.thresholds.finish(steadier, blends)
+        return self._thresholds.finish(formula, group)
+
+    @cached_property
+    def _blended(self) -> tuple[RuleSearch, Codes] | None:
+        numeric = sorted(name for name, kind in self._kinds.items() if kind is Kind.NUMERIC)
+        copies = _BLEND_UP_TO // self._sample.height - 1
+        if copies < 2 or len(numeric) < 2 or Kind.TEXT in self._kinds.values():
+            return None
+        frame, codes = blend(self._sample, numeric, self._sample_codes, copies, self._seed)
+        return self._search_of(frame), codes
+
+    def _search_of(self, frame: pl.DataFrame) -> RuleSearch:
+        """A search whose beam is as wide as a fixed amount of work allows."""
+        cells = sum(_CELLS_IN_A_TEXT if kind is Kind.TEXT else 1 for kind in self._kinds.values())
+        work = max(cells, 1) * max(frame.height, _BLEND_UP_TO) * (self._codes.max() + 1)
+        width = int(np.clip(_CELLS_TIMES_WIDTH / work, 3, _WIDEST))
+        return RuleSearch(frame, self._kinds, width=width, prefer=self._prefer)
+
+
+def _is_clearly_better(formula: Formula, rival: Formula, group: Group) -> bool:
+    """Whether it is exact where the rival errs and is no shorter, or ahead by more than chance."""
+    if formula.rows == group.inside != rival.rows and formula.size <= rival.size:
+        return True
+    gain = group.information(formula.rows) - group.information(rival.rows)
+    return gain - (formula.nats - rival.nats) > _NATS_OF_CHANCE

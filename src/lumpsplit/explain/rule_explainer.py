@@ -1,0 +1,103 @@
+"""The default explainer: for each class, the best rules within a budget of conditions."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.data.names import find_column
+from lumpsplit.explain.describing import Describer
+from lumpsplit.explain.estimator import Explainer, require_count
+from lumpsplit.explain.measures import alternatives_in
+from lumpsplit.explain.sampling import Codes
+from lumpsplit.explain.scoring import RuleScore, score
+from lumpsplit.rules.model import Expression
+from lumpsplit.rules.tree import columns_in
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """The best condition for a class that does without one column."""
+
+    without: str
+    instead: tuple[str, ...]  # the columns that it brings in
+    condition: Expression
+    score: RuleScore
+
+
+class RuleExplainer(Explainer):
+    """For each class, the shortest rules that mark it about as well as any within the budget.
+
+    Args:
+        max_conditions: the most conditions in all the rules of one class.
+        prefer: columns to use where they do nearly as well as others.
+        forbid: columns never to use.
+        random_state: seeds the sample of a large table and the blended rows of a small one.
+
+    A rule's certainty is its precision, shrunk towards a half where it covers few rows.
+    """
+
+    def __init__(
+        self,
+        max_conditions: int = 4,
+        *,
+        prefer: str | Collection[str] = (),
+        forbid: str | Collection[str] = (),
+        random_state: int | None = 0,
+    ) -> None:
+        self.max_conditions = max_conditions
+        self.prefer = prefer
+        self.forbid = forbid
+        self.random_state = random_state
+
+    def growth(self, X: Any, y: Any, folds: int = 5) -> pl.DataFrame:
+        """Held-out precision and coverage of each class, at each budget up to `max_conditions`."""
+        rows = []
+        for budget in range(1, self.max_conditions + 1):
+            shorter = self._twin().set_params(max_conditions=budget).fit(X, y)
+            scores = shorter.held_out_scores(X, y, folds).items()
+            for (label, found), used in zip(scores, shorter.n_conditions_.tolist(), strict=True):
+                rows.append((label, budget, used, found.precision, found.coverage))
+        names = ["label", "max_conditions", "conditions", "precision", "coverage"]
+        return pl.DataFrame(rows, names, orient="row").sort("label", "max_conditions")
+
+    def alternatives(self, X: Any, y: Any, tolerance: float = 0.02) -> dict[Any, list[Alternative]]:
+        """For each class, the rules that replace one column and lose at most `tolerance` of F1."""
+        frame, codes = self._read_labelled(X, y)
+        describer = self._describer(frame, self._kinds(frame), codes)
+        scores = self._scores(self._covers(frame), codes)
+        found: dict[Any, list[Alternative]] = {key: [] for key in self.rules_}
+        for code, (key, rules) in enumerate(self.rules_.items()):
+            used = dict.fromkeys(name for rule in rules for name in columns_in(rule.condition))
+            for name in used:
+                condition = describer.best(code, int(self.n_conditions_[code]), forbid=[name])
+                counted = score(condition, frame, codes == code)
+                if condition is not None and counted.f1 >= scores[key].f1 - tolerance:
+                    instead = tuple(new for new in columns_in(condition) if new not in used)
+                    found[key].append(Alternative(name, instead, condition, counted))
+        return found
+
+    def _learn(
+        self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes
+    ) -> Sequence[Sequence[tuple[Expression, float]]]:
+        require_count("max_conditions", self.max_conditions)
+        describer = self._describer(frame, kinds, codes)
+        return [
+            [
+                (term, score(term, frame, codes == code).cautious_precision)
+                for term in alternatives_in(describer.best(code, self.max_conditions))
+            ]
+            for code in range(len(self.classes_))
+        ]
+
+    def _describer(self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes) -> Describer:
+        forbidden = _find_columns(self.forbid, frame)
+        allowed = {name: kind for name, kind in kinds.items() if name not in forbidden}
+        return Describer(frame, allowed, codes, self._seed, _find_columns(self.prefer, frame))
+
+
+def _find_columns(names: str | Collection[str] | None, frame: pl.DataFrame) -> set[str]:
+    listed = [names] if isinstance(names, str) else () if names is None else names
+    return {find_column(str(name), frame.columns) for name in listed}
