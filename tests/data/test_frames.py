@@ -100,6 +100,7 @@ def test_what_is_no_table_is_refused(data, cause):
         np.array([["a"], [None], ["b"]]),
         pd.Series(["a", None, "b"], index=[5, 1, 3], dtype="category"),
         pl.Series("other", ["a", None, "b"], dtype=pl.Categorical),
+        pd.Categorical(["a", None, "b"]),
         pa.array(["a", None, "b"]),
     ],
 )

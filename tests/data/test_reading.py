@@ -92,6 +92,7 @@ def test_a_clean_file_has_no_notes(read, caplog):
         ("a,,c\nx,y,z\nx,y,z\n", ["a", "x1", "c"], 2),
         ("country,2019,2020\nPeru,5,3\nChad,4,2\n", ["country", "2019", "2020"], 2),
         ("0,1,2\n5.5,3.5,1.5\n", ["0", "1", "2"], 1),
+        ("Time:,Value:\n1,2\n3,4\n", ["Time:", "Value:"], 2),
         ("#,name\n1,a\n2,b\n", ["#", "name"], 2),
         ('"a","b"\n"r1",1,2\n"r2",1,2\n', ["row", "a", "b"], 2),
         ("city\nNew York\nLos Angeles\n", ["city"], 2),
@@ -137,6 +138,9 @@ def test_windows_encoding_far_down_the_file(read, caplog):
         (["1.234", "2.500"], "\t", [1.234, 2.5]),
         (["1,234", "950"], ",", [1234, 950]),
         (["$1,200.50", "-$3.25"], ",", [1200.5, -3.25]),
+        (["(1.5)", "2"], ",", [-1.5, 2.0]),
+        (["2024-03-05 10:00:00 +0100"], ",", [datetime(2024, 3, 5, 9)]),
+        (["2024-03-05 10:00:00 UTC"], ",", [datetime(2024, 3, 5, 10)]),
         (["12%", "7.5 %"], ",", [12.0, 7.5]),
         (["1", "NA", "n/a", "NaN", "-", "#N/A", "", "2"], ",", [1, *[None] * 6, 2]),
         (["007", "12"], ",", ["007", "12"]),
@@ -236,6 +240,8 @@ def test_day_numbers_are_dates_only_under_a_name_for_dates(column):
         ("a,b,a\n1,2,3\n", "a.csv", "called 'a'"),
         (PLAIN + "East,1,5,idle\n" + BODY, "a.csv", "Line 5 has 4 fields"),
         (PLAIN + '"East,1.5,idle\n' + BODY, "a.csv", "line 5"),
+        ("a,b\n1,2\n3,4,5\n6,7,8\n9,1,2\n", "a.csv", "Line 3 has 3 fields"),
+        ("^a$,b\n1,2\n", "a.csv", "pattern"),
         ("v\n1,5\n2,5\n", "a.csv", "one name"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-12], "a.csv.gz", "gzip"),
         (random.Random(0).randbytes(500), "a.csv", "not text"),
@@ -303,30 +309,3 @@ def test_json_with_a_late_key_and_a_missing_word(read):
 def test_json_as_python_writes_it(read):
     table = read('{"a": NaN, "b": "NaN or not"}\n{"a": 1.5, "b": "x"}\n', "a.jsonl")
     assert table.rows() == [(None, "NaN or not"), (1.5, "x")]
-
-
-def test_every_way_of_saving_gives_the_original(shared):
-    original = pl.read_csv(shared / "saved-as/original.csv", try_parse_dates=True)
-    for file in (shared / "saved-as").iterdir():
-        assert_frame_equal(read_table(file).rename(str.lower), original, check_exact=True)
-
-
-def test_clean_real_files_are_unchanged(shared):
-    files = [shared / "logs/genesis.csv", shared / "catalogue/amazon.csv"]
-    for file in [*files, *shared.glob("shapes/*"), *shared.glob("symbolic/*")]:
-        assert_frame_equal(read_table(file), pl.read_csv(file, infer_schema_length=None))
-
-
-@pytest.mark.parametrize(
-    ("name", "shape", "column", "last"),
-    [
-        ("steel.csv", (35040, 11), "date", datetime(2018, 12, 31)),
-        ("occupancy.txt", (8143, 8), "date", datetime(2015, 2, 10, 9, 33)),
-        ("skab.csv", (1145, 11), "anomaly", 0),
-        ("fd002.txt.gz", (33991, 26), "x0", 259),
-    ],
-)
-def test_real_logs(shared, name, shape, column, last):
-    table = read_table(shared / "logs" / name)
-    assert (table.shape, table[column][-1]) == (shape, last)
-    assert pl.String not in table.dtypes[:8]

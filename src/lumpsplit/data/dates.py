@@ -19,6 +19,7 @@ _SHAPES = {
     r"[A-Za-z]{3,9} \d\d?(,? )\d{4}": ["%B %d_%Y"],
 }
 _CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%H:%M:%S%.f%#z", "%I:%M:%S%.f %p", "%I:%M %p"]
+_CLOCKS += ["%H:%M:%S%.f %#z", "%H:%M:%S%.f UTC"]
 _TIMES = ["", *(joint + clock for clock in _CLOCKS for joint in " T")]
 _SAMPLE = 100
 _REMEDY = "Write its dates as year-month-day, like 2024-01-31."

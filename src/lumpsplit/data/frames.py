@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.layout import require_distinct
+from lumpsplit.data.layout import check_names
 from lumpsplit.data.reading import read_table
 from lumpsplit.errors import LumpsplitError
 
@@ -60,7 +60,7 @@ def _from_other_library(data: Any) -> pl.DataFrame:
     if nw.dependencies.is_pandas_dataframe(data):
         # Column by column, because whole frames convert only through pyarrow.
         return _from_columns(data.items())
-    require_distinct(getattr(data, "column_names", []))
+    check_names(getattr(data, "column_names", []))
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         return as_frame(frame.collect().to_native())
@@ -75,7 +75,7 @@ def _from_other_library(data: Any) -> pl.DataFrame:
 
 def _from_columns(named: Iterable[tuple[Any, Any]]) -> pl.DataFrame:
     columns = [as_series(values, str(name)) for name, values in named]
-    require_distinct(column.name for column in columns)
+    check_names(column.name for column in columns)
     if len({column.len() for column in columns}) > 1:
         raise LumpsplitError("The columns differ in length. Give each one value per row.")
     return pl.DataFrame(columns)
@@ -114,8 +114,9 @@ def _one_dimension(values: Any, name: str) -> np.ndarray:
 
 def _from_pandas(values: Any) -> pl.Series:
     if isinstance(values.dtype, np.dtype) and values.dtype != object:
-        return _from_array(values.to_numpy())
-    return _from_objects(values.astype(object).to_numpy(na_value=None).tolist())
+        return _from_array(np.asarray(values))
+    cells = zip(values.tolist(), values.isna().tolist(), strict=True)
+    return _from_objects([None if is_missing else cell for cell, is_missing in cells])
 
 
 def _from_array(array: np.ndarray) -> pl.Series:
@@ -139,6 +140,8 @@ def _from_objects(values: list[Any]) -> pl.Series:
     types = set(map(type, values)) - {type(None)}
     if len(types) > 1 and all(issubclass(kind, Real | Decimal) for kind in types):
         return pl.Series([None if value is None else float(value) for value in values])
-    if len(types) == 1 and (series := pl.Series(values, strict=False)).dtype != pl.Object:
-        return series
+    if len(types) == 1:
+        series = pl.Series(values, strict=False)
+        if series.dtype != pl.Object and series.count() == sum(v is not None for v in values):
+            return series
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)

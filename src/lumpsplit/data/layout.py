@@ -65,10 +65,11 @@ def find_layout(head: Sequence[Row], notes: Notes) -> Layout:
         notes.add("skipped a row of units", quoted(*below[min(below)]))
         start = min(below) + 1
     # R writes distinct row names in a first field that it leaves out of the header.
-    if len(header) == width - 1 and width - 1 in used and len(set(columns[0])) == len(body):
+    one_short = all(len(row) == len(header) + 1 for row in below.values())
+    if one_short and len(header) in used and len(set(columns[0])) == len(body):
         notes.add("the header is one name short, so the first field is read as", "'row'")
         header = ["row", *header]
-    require_distinct(filter(None, header))
+    check_names(filter(None, header))
     # Trailing separators add fields without names; values there would make a row ragged.
     spare = [""] * (width - len(header)) if max(used, default=0) < len(header) else []
     return Layout([*header, *spare], start, figures)
@@ -92,14 +93,16 @@ def trim(cells: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFrame:
         for at, (name, column) in enumerate(zip(layout.names, cells, strict=True))
         if name or len(_where_all(column.to_frame(), [""])) < cells.height
     ]
-    require_distinct(column.name for column in columns)
+    check_names(column.name for column in columns)
     return pl.DataFrame(columns)
 
 
-def require_distinct(names: Iterable[str]) -> None:
+def check_names(names: Iterable[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise LumpsplitError(f"{count} columns are called {name!r}. Rename or drop one.")
+        if name.startswith("^") and name.endswith("$"):
+            raise LumpsplitError(f"The column name {name!r} would be read as a pattern. Rename it.")
 
 
 def _is_word(cell: str) -> bool:
@@ -107,7 +110,12 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_comment(row: Row) -> bool:
-    return row[0].startswith(_COMMENT) or row[0].endswith(":")
+    return row[0].startswith(_COMMENT) or _is_detail(row)
+
+
+def _is_detail(row: Row) -> bool:
+    """Like `Exported:, today`; in a header, the other names would have colons too."""
+    return row[0].endswith(":") and not any(cell.endswith(":") for cell in row[1:])
 
 
 def _holds_figures(cells: Row) -> bool:
@@ -124,7 +132,7 @@ def _find_top(rows: dict[int, list[str]], used: set[int], figures: frozenset[int
     wide: list[int] = []
     for at, row in rows.items():
         filled = {field for field, cell in enumerate(row) if cell}
-        if _is_comment(row) and (filled != used or row[0].endswith(":")):
+        if _is_comment(row) and (filled != used or _is_detail(row)):
             continue
         if filled >= used:
             is_header = figures and all(map(_is_word, _cells_at(row, figures)))
@@ -171,8 +179,8 @@ def _without_footer(cells: pl.DataFrame, figures: frozenset[int], notes: Notes) 
         if rest:
             is_footer = bool(_TOTAL.fullmatch(first)) and all(at in figures for at, _ in rest)
         else:
-            stands_apart = field in figures or _is_comment(row) or not any(rows[-1])
-            is_footer = field == 0 and stands_apart and _is_word(first)
+            is_remark = _is_comment(row) or (" " in first and not any(rows[-1]))
+            is_footer = field == 0 and (is_remark or field in figures) and _is_word(first)
         if not is_footer or (cells.to_series(field).cast(pl.String) == first).sum() > 1:
             break
         notes.add("dropped totals or notes below the table", quoted(*row))

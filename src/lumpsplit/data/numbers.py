@@ -40,6 +40,7 @@ def respell(text: pl.Series) -> dict[str, pl.Series]:
     """For each decimal mark, the values respelled as plain numbers; null where they are none."""
     if text.str.contains(r"[^-0-9.,]").any():
         text = _without_symbol(text.str.replace_many(_LOOKALIKES))
+        text = text.str.replace(r"^\((.+)\)$", "-${1}")  # accountants' negatives
     readings = {}
     for mark, thousands in ((".", ", '"), (",", ". '")):
         whole = rf"[0-9]+|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+"
