@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.sampling import Rows, first_of_each, shuffled_rows
+from lumpsplit.data.sampling import Rows, first_of_each, originals, shuffled_rows
 
 Codes = NDArray[np.intp]  # each row's group, from 0
 
@@ -15,8 +15,6 @@ Codes = NDArray[np.intp]  # each row's group, from 0
 def random_order(frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, seed: int) -> Rows:
     """The rows in an order that follows from their content and their group alone."""
     by_group = codes.argsort(kind="stable")
-    if not kinds:
-        return by_group
     return by_group[shuffled_rows(frame[by_group], dict(sorted(kinds.items())), seed)]
 
 
@@ -30,13 +28,10 @@ def head_with_all_groups(order: Rows, codes: Codes, size: int, of_each: int) -> 
 def deal_folds(
     frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, folds: int, seed: int
 ) -> NDArray[np.intp]:
-    """Each row's fold. Every group is dealt out evenly, and identical rows stay together."""
+    """Each row's fold. Every group is dealt out evenly, and copies of a row stay together."""
     order = random_order(frame, kinds, codes, seed)
     order = order[codes[order].argsort(kind="stable")]
-    fold_of = np.zeros(frame.height, np.intp)
-    if kinds:
-        twins = pl.DataFrame({"row": frame[list(kinds)][order].to_struct()})
-        first_twin = pl.int_range(pl.len()).alias("place")
-        places = twins.with_columns(first_twin).select(pl.col("place").min().over("row"))
-        fold_of[order] = (places.to_series().rank("dense").to_numpy() - 1) % folds
+    original = originals(frame[order], dict(kinds)) if kinds else np.arange(len(order))
+    fold_of = np.empty(len(order), np.intp)
+    fold_of[order] = np.unique(original, return_inverse=True)[1] % folds
     return fold_of

@@ -1,14 +1,29 @@
 """Learn a rulebook that gives rows their labels without reading any label."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.search import RuleSearch
+from lumpsplit.data.labels import as_labels
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.bitsets import Mask
+from lumpsplit.explain.decision_list import DecisionList
+from lumpsplit.explain.sampling import Codes, deal_folds, head_with_all_groups, random_order
+from lumpsplit.explain.word_sums import WordSums
 from lumpsplit.rules.model import Rule
 from lumpsplit.rules.rulebook import Rulebook
+
+Learner = Callable[[Mask], DecisionList | WordSums]
+
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 600
+_MOST_ROWS = 100_000
+_MOST_TEXTS = 20_000
+_KEPT_OF_EACH = 100
+_WORTH_THE_LENGTH = 0.02  # the accuracy that sums of words must add to a plain list
 
 
 def learn_rulebook(
@@ -18,16 +33,41 @@ def learn_rulebook(
     target: str,
     random_state: int,
 ) -> tuple[Rulebook, float]:
-    """A rulebook learned from the labelled rows, and its accuracy on rows held out."""
-    frame, labels = frame.select(sorted(kinds)).filter(labels.is_not_null()), labels.drop_nulls()
-    held_out = frame.hash_rows(random_state).to_numpy() % 4 == 0
+    """A rulebook learned from the labelled rows, and the accuracy to expect on new rows.
 
-    def learn(rows: np.ndarray) -> Rulebook:
-        search, known = RuleSearch(frame.filter(rows), kinds), labels.filter(rows)
-        names = known.value_counts(sort=True)[:, 0].to_list()
-        found = {name: search.best((known == name).to_numpy(), max_conditions=12) for name in names}
-        rules = [Rule(target, name, found[name]) for name in names[:0:-1] if found[name]]
-        return Rulebook.from_statements([*rules, Rule(target, names[0])])
+    The accuracy is that of rulebooks learned in the same way without the rows that they are
+    tested on, or any copy of those. It is 0 where all rows are the same, so none can be held out.
+    """
+    labels = as_labels(labels)
+    frame, labels = frame.filter(labels.is_not_null()), labels.drop_nulls()
+    if labels.is_empty():
+        raise LumpsplitError("No row has a label, so there is nothing to learn rules from.")
+    kinds = {name: kind for name, kind in kinds.items() if name.casefold() != target.casefold()}
+    texts = sorted(name for name, kind in kinds.items() if kind is Kind.TEXT)
+    names, codes = labels.unique().sort(), labels.rank("dense").to_numpy().astype(np.intp) - 1
+    order = random_order(frame, kinds, codes, random_state)
+    rows = head_with_all_groups(order, codes, _MOST_TEXTS if texts else _MOST_ROWS, _KEPT_OF_EACH)
+    frame, codes = frame[rows], codes[rows]
+    fold_of = deal_folds(frame, kinds, codes, _FOLDS, random_state)
 
-    right = learn(~held_out).label(frame.filter(held_out)).eq_missing(labels.filter(held_out))
-    return learn(np.ones(frame.height, bool)), float(right.to_numpy().mean())
+    learner: Learner = partial(DecisionList, frame, kinds, codes)
+    accuracy = _held_out_accuracy(learner, codes, fold_of)
+    bar = accuracy + _WORTH_THE_LENGTH
+    for name in texts:
+        rival = partial(WordSums, frame[name], codes)
+        if bar < 1 and (rival_accuracy := _held_out_accuracy(rival, codes, fold_of)) > bar:
+            learner, accuracy, bar = rival, rival_accuracy, rival_accuracy
+    conditions = learner(np.ones(len(codes), np.bool_)).conditions()
+    rules = [Rule(target, names[code], condition) for code, condition in conditions]
+    return Rulebook.from_statements(rules, "The first rule that holds gives the label."), accuracy
+
+
+def _held_out_accuracy(learner: Learner, codes: Codes, fold_of: Codes) -> float:
+    """Hold out fold after fold, until enough rows have been tested."""
+    right = tested = 0
+    for fold in np.unique(fold_of):
+        held = fold_of == fold
+        if tested < _ENOUGH_HELD_OUT and not held.all():
+            right += int(np.count_nonzero(learner(~held).label()[held] == codes[held]))
+            tested += int(np.count_nonzero(held))
+    return right / max(tested, 1)

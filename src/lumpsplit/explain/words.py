@@ -2,36 +2,53 @@
 
 import numpy as np
 import polars as pl
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import LinearOperator, lsqr
 
 from lumpsplit.explain.bitsets import Mask
 from lumpsplit.explain.numbers import Floats
 from lumpsplit.features.words import count_words
 
+_PENALTY = 0.25
+
 
 def word_weights(texts: pl.Series, inside: Mask) -> dict[str, float]:
     """Each word's weight in a linear model of `inside`, from the highest to the lowest.
 
-    The model is a ridge regression on which words a text has, so a text's score is a constant
-    plus the weights of its distinct words. Positive weights speak for the group.
+    A text's score is a constant plus the weights of its distinct words, so the weights are the
+    model and no approximation of it. Positive weights speak for the group.
     """
     counts, vocabulary = count_words(texts)
     inside = np.asarray(inside, bool)
     if not vocabulary or inside.all() or not inside.any():
         return {}
-    weights = ridge_weights(counts.sign().astype(np.float64), np.where(inside, 1.0, -1.0))
+    presence = counts.sign()
+    weights, _ = fit_linear(presence, inside, word_scales(presence))
     return {vocabulary[word]: float(weights[word]) for word in np.argsort(-weights, kind="stable")}
 
 
-def ridge_weights(presence: csr_array, targets: Floats) -> Floats:
-    """Ridge regression with a free constant; the penalty is the mean number of words in a text."""
-    n_texts = presence.shape[0]
-    means, transposed = presence.sum(axis=0) / n_texts, presence.T
-    centred = LinearOperator(
-        presence.shape,
-        matvec=lambda weights: presence @ weights - means @ weights,
-        rmatvec=lambda errors: transposed @ errors - means * errors.sum(),
-        dtype=np.float64,
-    )
-    return lsqr(centred, targets - targets.mean(), damp=np.sqrt(presence.nnz / n_texts))[0]
+def word_scales(presence: csr_array) -> Floats:
+    """Inverse document frequencies, scaled so that an average text has length 1."""
+    texts_with = presence.sum(axis=0)
+    rarity = np.log((presence.shape[0] + 1) / np.maximum(texts_with, 1))
+    return rarity / (np.sqrt(rarity**2 @ texts_with / presence.shape[0]) or 1)
+
+
+def fit_linear(presence: csr_array, inside: Mask, scales: Floats) -> tuple[Floats, float]:
+    """The weights and constant of a linear support vector machine with squared hinge loss.
+
+    Scores aim for 1 and over inside the group, and for -1 and under outside it.
+    """
+    signs = np.where(inside, 1.0, -1.0)
+    features = csr_array(presence * scales)
+    transposed = features.T
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        weights, constant = point[:-1], point[-1]
+        errors = signs * np.minimum(signs * (features @ weights + constant) - 1, 0)
+        slopes = np.append(transposed @ errors + _PENALTY * weights, errors.sum())
+        return errors @ errors + _PENALTY * weights @ weights, 2 * slopes
+
+    start = np.append(np.zeros(len(scales)), signs.mean())
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6, "maxcor": 5}).x
+    return best[:-1] * scales, float(best[-1])

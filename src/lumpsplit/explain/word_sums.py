@@ -1,0 +1,108 @@
+"""Rules that add up points for words, where no single word decides a label.
+
+A rule can't ask which of many sums is the highest. So each label's sum is tried against a high
+mark first and against lower ones after, which comes to nearly the same.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from lumpsplit.explain.bitsets import Mask
+from lumpsplit.explain.sampling import Codes
+from lumpsplit.explain.words import fit_linear, word_scales
+from lumpsplit.features.words import count_words
+from lumpsplit.rules.model import Arithmetic, Column, Compare, Constant, Expression, Has, IsMissing
+
+_POINTS = 40  # for the step from an undecided score to a sure one
+_MARKS = (0.1, -0.3, -0.55, -0.75, -0.9)
+_MOST_WORDS_EACH = 120
+_MOST_WORDS = 4_000
+
+
+@dataclass(frozen=True)
+class _Sum:
+    code: int
+    words: NDArray[np.intp]
+    points: NDArray[np.intp]
+    constant: float
+
+    def needed(self, mark: float) -> float:
+        """The points that a text must exceed."""
+        return max(np.floor((mark - self.constant) * _POINTS), 0.0)
+
+
+class WordSums:
+    """For each label a weighted sum of words, learned from the `rows` of a text column."""
+
+    def __init__(self, texts: pl.Series, codes: Codes, rows: Mask) -> None:
+        counts, self._vocabulary = count_words(texts)
+        self._column, self._presence = Column(texts.name), counts.sign()
+        self._missing = texts.is_null().to_numpy()
+        sizes = np.bincount(codes[rows])
+        self._commonest = int(sizes.argmax())
+        if_missing = np.bincount(codes[rows & self._missing])
+        self._if_missing = int(if_missing.argmax()) if len(if_missing) else self._commonest
+        # Small labels come first: a large one reaches a low mark on almost any text.
+        labels = [int(code) for code in sizes.argsort(kind="stable") if sizes[code]]
+        presence = self._presence[rows]
+        size = max(min(_MOST_WORDS_EACH, _MOST_WORDS // len(labels)), 1)
+        sums = (_fit_sum(presence, codes[rows], code, size) for code in labels)
+        self._sums = [found for found in sums if len(found.words)]
+
+    def conditions(self) -> list[tuple[int, Expression | None]]:
+        """Labels and their conditions, of which the first that holds wins."""
+        totals = {found.code: self._total(found) for found in self._sums}
+        return [
+            (self._if_missing, IsMissing(self._column)),
+            *(
+                (found.code, Compare(">", totals[found.code], Constant(float(needed))))
+                for found, needed in self._trials()
+            ),
+            (self._commonest, None),
+        ]
+
+    def label(self) -> Codes:
+        """What the conditions give on every text, without matching each word again."""
+        codes = np.full(len(self._missing), self._commonest)
+        totals = {found.code: self._presence[:, found.words] @ found.points for found in self._sums}
+        for found, needed in reversed(list(self._trials())):
+            codes[totals[found.code] > needed] = found.code
+        return np.where(self._missing, self._if_missing, codes)
+
+    def _trials(self) -> Iterator[tuple[_Sum, float]]:
+        tried = set()
+        for mark in _MARKS[: len(self._sums)]:
+            for found in self._sums:
+                if (trial := (found.code, found.needed(mark))) not in tried:
+                    tried.add(trial)
+                    yield found, trial[1]
+
+    def _total(self, found: _Sum) -> Expression:
+        terms = []
+        for points in np.unique(found.points)[::-1].tolist():
+            words = np.sort(found.words[found.points == points])
+            count = _add([Has(self._column, self._vocabulary[word]) for word in words])
+            terms.append(Arithmetic("*", Constant(float(points)), count))
+        return _add(list(terms))
+
+
+def _fit_sum(presence: csr_array, codes: Codes, code: int, size: int) -> _Sum:
+    """Weigh all words, keep those that do most for the label, and weigh these again."""
+    inside, scales = codes == code, word_scales(presence)
+    usable = presence.sum(axis=0) > 1
+    weights, _ = fit_linear(presence, inside, scales * usable)
+    help_given = weights * np.sqrt(presence[inside].sum(axis=0))
+    words = np.argsort(-help_given, kind="stable")[: min(size, np.count_nonzero(help_given > 0))]
+    weights, constant = fit_linear(presence[:, words], inside, scales[words])
+    points = np.rint(weights * _POINTS).astype(np.intp)
+    return _Sum(code, words[points != 0], points[points != 0], constant)
+
+
+def _add(terms: list[Expression]) -> Expression:
+    return reduce(lambda total, term: Arithmetic("+", total, term), terms)
