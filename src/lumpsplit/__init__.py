@@ -4,11 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lumpsplit.compare.recommendation import Recommendation as Recommendation
+    from lumpsplit.data.reading import read_table as read_table
     from lumpsplit.errors import LumpsplitError as LumpsplitError
+    from lumpsplit.rules.rulebook import Rulebook as Rulebook
+    from lumpsplit.workflow.review import Review as Review
+    from lumpsplit.workflow.review import load as load
+    from lumpsplit.workflow.start import review as review
 
 # Loaded on first use, so that `import lumpsplit` and `lumpsplit --help` are instant.
 _HOMES = {
     "LumpsplitError": "errors",
+    "Recommendation": "compare.recommendation",
+    "Review": "workflow.review",
+    "Rulebook": "rules.rulebook",
+    "load": "workflow.review",
+    "read_table": "data.reading",
+    "review": "workflow.start",
 }
 __all__ = list(_HOMES)
 

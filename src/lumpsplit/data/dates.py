@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from lumpsplit.data.kinds import _TIME_NAME
+from lumpsplit.data.kinds import TIME_NAME
 from lumpsplit.data.notes import Notes, quoted
 from lumpsplit.errors import LumpsplitError
 
@@ -65,7 +65,7 @@ def spelled_dates(text: pl.Series, notes: Notes) -> pl.Series | None:
 def serial_dates(numbers: pl.Series, notes: Notes) -> pl.Series:
     """A spreadsheet's day numbers as dates, in a column named like a time."""
     name = numbers.name
-    if not (_TIME_NAME.search(name) and numbers.is_between(*_SERIAL_DAYS).all()):
+    if not (TIME_NAME.search(name) and numbers.is_between(*_SERIAL_DAYS).all()):
         return numbers
     whole = (numbers % 1 == 0).all()
     # Whole numbers called `time` are more often seconds.

@@ -10,11 +10,12 @@ import polars as pl
 from lumpsplit.errors import LumpsplitError
 
 MAX_COLUMNS = 5_000
+TIME_REASON = "it holds times"
 
 _WORDS_IN_PROSE = 4
 _ROWS_TO_SPOT_AN_ID = 20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|serial|no|nr))$|[a-z]I[Dd]$")
-_TIME_NAME = re.compile(r"(?i)^(time|date|ts|epoch)$|time_?stamp|date_?time|(^|[\W_])(date|at)$")
+TIME_NAME = re.compile(r"(?i)^(time|date|ts|epoch)$|time_?stamp|date_?time|(^|[\W_])(date|at)$")
 # Spreadsheet days, and Unix seconds to nanoseconds, from about 1980 to 2100.
 _CLOCK_RANGES = [(29e3, 73e3), *((3e8 * 1000**step, 41e8 * 1000**step) for step in range(4))]
 
@@ -94,7 +95,7 @@ def _why_blank(values: pl.Series) -> str | None:
 
 def _why_misleading(known: pl.Series, kind: Kind) -> str | None:
     if kind is Kind.TIME or (kind is Kind.NUMERIC and _is_clock(known)):
-        return "it holds times"
+        return TIME_REASON
     if known.len() < _ROWS_TO_SPOT_AN_ID:
         return None
     if kind is Kind.CATEGORICAL and known.n_unique() > known.len() / 2:
@@ -110,6 +111,6 @@ def _why_misleading(known: pl.Series, kind: Kind) -> str | None:
 
 
 def _is_clock(known: pl.Series) -> bool:
-    if not _TIME_NAME.search(known.name):
+    if not TIME_NAME.search(known.name):
         return False
     return any(known.cast(pl.Float64).is_between(*span).all() for span in _CLOCK_RANGES)

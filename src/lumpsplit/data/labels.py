@@ -1,6 +1,8 @@
 """Labels are text, whatever type they arrive in."""
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lumpsplit.errors import LumpsplitError
 
@@ -9,7 +11,7 @@ _LARGEST_EXACT_FLOAT = 2.0**53
 
 def label_text(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """Values as labels: whole numbers lose their `.0`; NaN and blank text are no label."""
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
         raise LumpsplitError(f"Labels must be text or numbers, one a row, not {dtype}.")
     if dtype.is_float():
         whole = (values == values.floor()) & (values.abs() < _LARGEST_EXACT_FLOAT)
@@ -27,3 +29,10 @@ def as_labels(values: pl.Series) -> pl.Series:
     """`label_text` of a series."""
     frame = values.to_frame("label")
     return frame.select(label_text(pl.col("label"), values.dtype)).to_series().alias(values.name)
+
+
+def label_codes(labels: pl.Series) -> tuple[list[str | None], NDArray[np.intp]]:
+    """The distinct labels, sorted with None last, and each row's place among them."""
+    names = labels.unique().sort(nulls_last=True)
+    places = labels.cast(pl.Enum(names.drop_nulls())).to_physical().cast(pl.Int64)
+    return names.to_list(), places.fill_null(len(names) - 1).to_numpy()

@@ -96,6 +96,9 @@ class Rule:
     condition: Expression | None = None
     certainty: float = 1.0
 
+    def __str__(self) -> str:
+        return _printed(self)
+
 
 @dataclass(frozen=True)
 class Amendment:
@@ -105,3 +108,12 @@ class Amendment:
     sources: tuple[str | None, ...]
     value: str
     condition: Expression | None = None
+
+    def __str__(self) -> str:
+        return _printed(self)
+
+
+def _printed(statement: Rule | Amendment) -> str:
+    from lumpsplit.rules.printing import show  # which imports this module
+
+    return show(statement)

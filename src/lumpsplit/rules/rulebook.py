@@ -29,6 +29,7 @@ class Rulebook:
 
     text: str
     file: str | None = field(default=None, compare=False)  # only for messages
+    accuracy: float | None = field(default=None, compare=False)  # held out, if it was learned
 
     def __post_init__(self) -> None:
         if not self.tables:
@@ -63,8 +64,8 @@ class Rulebook:
         sizes = f"{len(self.rules)} rules, {len(self.amendments)} amendments"
         return f"<Rulebook for {self.target!r}: {sizes}>"
 
-    def __reduce__(self) -> tuple[type[Rulebook], tuple[str, str | None]]:
-        return type(self), (self.text, self.file)
+    def __reduce__(self) -> tuple[type[Rulebook], tuple[Any, ...]]:
+        return type(self), (self.text, self.file, self.accuracy)
 
     @cached_property
     def tables(self) -> tuple[Table, ...]:

@@ -1,0 +1,1 @@
+"""Plant faults in known classes, and count how many a review finds."""

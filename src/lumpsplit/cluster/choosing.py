@@ -1,0 +1,30 @@
+"""Cluster rows by the method that a user names or passes."""
+
+from typing import Any
+
+import numpy as np
+
+from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.features.arrays import Floats, Ints, group_means
+
+_ROWS_TO_FIT = 5_000
+_STARTS = 10
+
+
+def cluster_rows(method: Any, values: Floats, order: Ints, count: int, seed: int) -> Any:
+    """One cluster for each row. k-means makes `count`, fitted on the first rows in `order`."""
+    if hasattr(method, "fit_predict"):
+        return method.fit_predict(values)
+    if not isinstance(method, str) or method != "kmeans":
+        raise LumpsplitError(
+            f"There is no method {method!r}. Use 'auto', 'kmeans' or an object with fit_predict."
+        )
+    sample, rng = values[order[:_ROWS_TO_FIT]], np.random.default_rng(seed)
+
+    def inertia(centres: Floats) -> float:
+        clusters = assign(sample, centres)
+        return float(((sample - group_means(sample, clusters, len(centres))[clusters]) ** 2).sum())
+
+    starts = (settle_centres(sample, seed_centres(sample, count, rng)) for _ in range(_STARTS))
+    return assign(values, min(starts, key=inertia))

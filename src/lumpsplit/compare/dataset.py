@@ -1,0 +1,44 @@
+"""What a review works out once about its table, whatever the labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.data.sampling import originals, shuffled_rows, sorted_rows
+from lumpsplit.features.arrays import Ints
+from lumpsplit.features.encoding import Encoder
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    frame: pl.DataFrame
+    kinds: dict[str, Kind]  # the columns that count as evidence
+    time: str | None = None
+    group: str | None = None  # tells machines apart, each with its own time
+    seed: int = 0
+
+    @cached_property
+    def order(self) -> Ints:
+        """All rows in the random order in which samples take them."""
+        return shuffled_rows(self.frame, self.kinds, self.seed)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.frame, self.kinds, self.order)
+
+    @cached_property
+    def times(self) -> Ints | None:
+        """Each row's place in time, one machine after another."""
+        if self.time is None:
+            return None
+        by = [self.frame[name] for name in (self.group, self.time) if name is not None]
+        return np.argsort(sorted_rows(by))
+
+    @cached_property
+    def originals(self) -> Ints:
+        """The row of which each is a copy. Copies would be on both sides of a held-out test."""
+        timed = {} if self.time is None else {self.time: Kind.TIME}
+        return originals(self.frame, self.kinds | timed)

@@ -1,0 +1,221 @@
+"""Turn a split or a merge into a recommendation: rules, counts on all rows, and examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lumpsplit.compare import equations
+from lumpsplit.compare.merges import Merge
+from lumpsplit.compare.naming import merged_name, part_names
+from lumpsplit.compare.recommendation import Evidence, Label, Part, Recommendation, listing
+from lumpsplit.compare.splits import Split
+from lumpsplit.compare.survey import Survey
+from lumpsplit.data.sampling import first_of_each
+from lumpsplit.explain.partition import Step, deal, learn_steps
+from lumpsplit.explain.scoring import score
+from lumpsplit.explain.search import RuleSearch
+from lumpsplit.features.arrays import Floats, Ints, group_means
+from lumpsplit.features.neighbours import distances, nearest
+from lumpsplit.rules.model import And, Compare, Expression, Or
+
+_ROWS_TO_LEARN_FROM = 1_500
+_MERGE_CONDITIONS = 2
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Describer:
+    survey: Survey
+    names: Sequence[Label]  # of the survey's labels
+    target: str
+
+    def split(self, split: Split, homes: Sequence[int | None]) -> Recommendation:
+        survey, label = self.survey, self.names[split.label]
+        tested = survey.rows[split.places]
+        steps = [Step(0, None)]
+        if len(homes) > 1:
+            sample = survey.dataset.frame[tested[:_ROWS_TO_LEARN_FROM]]
+            steps = learn_steps(sample, survey.dataset.kinds, split.parts[:_ROWS_TO_LEARN_FROM])
+        conditions = dict(reversed(steps))
+        # Low before high, so that names can be given in the order that people expect.
+        order = sorted(range(len(homes)), key=lambda part: _lower_bounds(conditions.get(part)))
+        renumbered = np.argsort(order)
+        steps = [Step(int(renumbered[part]), condition) for part, condition in steps]
+        if len(order) == 2:
+            steps[:2] = sorted(steps[:2], key=lambda step: step.part)
+        marks = [conditions.get(part) for part in order]
+        joined = [None if (home := homes[part]) is None else self.names[home] for part in order]
+        names = part_names(label, marks, joined, self.names)
+
+        parts = renumbered[split.parts]
+        row_parts = self._parts_of_all_rows(split, parts)
+        rows = row_parts >= 0
+        dealt = deal(survey.dataset.frame.filter(rows), steps)
+        hits = np.bincount(dealt[dealt == row_parts[rows]], minlength=len(names))
+        evidence = Evidence(
+            basis="gap",
+            sentence=_split_sentence(label, len(names), split.gap.ratio, joined),
+            density=split.gap.ratio,
+            knac_score=self._split_score(split),
+            strength=split.gap.strength,
+            accuracy=None,
+            rows=tested,
+            parts=parts,
+            scores=split.gap.scores,
+        )
+        return Recommendation(
+            kind="split",
+            labels=(label,),
+            confidence=split.confidence,
+            fidelity=float(np.mean(hits / np.bincount(row_parts[rows]))),
+            parts=self._parts(names, marks, joined, row_parts, split.places),
+            evidence=evidence,
+            target=self.target,
+            names=tuple(names),
+            steps=tuple(steps),
+            frame=survey.dataset.frame,
+            row_parts=row_parts,
+        )
+
+    def merge(self, merge: Merge) -> Recommendation:
+        survey = self.survey
+        labels = tuple(self.names[label] for label in merge.labels)
+        part_of_label = np.full(survey.count + 1, -1)
+        part_of_label[list(merge.labels)] = range(len(labels))
+        row_parts = part_of_label[survey.all_labels]
+        tested = survey.rows[merge.places]
+        learnt = tested[:_ROWS_TO_LEARN_FROM]
+        search = RuleSearch(survey.dataset.frame[learnt], survey.dataset.kinds)
+        marks = [
+            search.best(row_parts[learnt] == part, max_conditions=_MERGE_CONDITIONS)
+            for part in range(len(labels))
+        ]
+        names = ["uncovered" if label is None else label for label in labels]
+        parts = self._parts(names, marks, [None] * len(names), row_parts, merge.places)
+        pairs = np.triu_indices(len(labels), 1)
+        cosines = [table[np.ix_(merge.labels, merge.labels)][pairs] for table in survey.cosines]
+        evidence = Evidence(
+            basis="alike" if merge.alike else "no gap",
+            sentence=_merge_sentence(labels, merge),
+            density=merge.overlap.ratio,
+            knac_score=float(np.mean(cosines, axis=1).max()),
+            strength=None,
+            accuracy=merge.overlap.accuracy,
+            rows=tested,
+            parts=row_parts[tested],
+            scores=merge.overlap.scores,
+        )
+        return Recommendation(
+            kind="merge",
+            labels=labels,
+            confidence=merge.confidence,
+            fidelity=1.0,
+            parts=parts,
+            evidence=evidence,
+            target=self.target,
+            names=(merged_name(labels, [part.rows for part in parts], self.names),),
+            steps=(Step(0, None),),
+            frame=survey.dataset.frame,
+            row_parts=row_parts,
+        )
+
+    def _parts_of_all_rows(self, split: Split, parts: Ints) -> Ints:
+        """Rows outside the sample take the part of the nearest in it; strays are in no part."""
+        survey = self.survey
+        sampled = np.flatnonzero(survey.labels == split.label)
+        row_parts = np.full(len(survey.all_labels), -1)
+        row_parts[survey.rows[split.places]] = parts
+        unseen = survey.all_labels == split.label
+        unseen[survey.rows[sampled]] = False
+        if unseen.any():
+            values = survey.sample.features.values
+            axes = _parting_axes(values[split.places], parts, survey)
+            known = sampled[first_of_each(row_parts[survey.rows[sampled]], 300)]
+            closest = nearest(survey.values(np.flatnonzero(unseen)) @ axes, values[known] @ axes, 1)
+            row_parts[unseen] = row_parts[survey.rows[known[closest[0][:, 0]]]]
+        return row_parts
+
+    def _parts(
+        self,
+        names: Sequence[str],
+        marks: Sequence[Expression | None],
+        joined: Sequence[Label],
+        row_parts: Ints,
+        places: Ints,
+    ) -> tuple[Part, ...]:
+        survey = self.survey
+        frame, parts = survey.dataset.frame.filter(row_parts >= 0), row_parts[row_parts >= 0]
+        tested, points = survey.rows[places], survey.points[places]
+        reach = distances(points, group_means(points, row_parts[tested], len(names)))
+        described = []
+        for part, (name, mark) in enumerate(zip(names, marks, strict=True)):
+            own = row_parts[tested] == part
+            central = reach[own, part]
+            margin = np.abs(np.delete(reach[own], part, axis=1).min(1, initial=1e9) - central)
+            typical = tested[own][np.argsort(central)[:_EXAMPLES]].tolist()
+            edge = [row for row in tested[own][np.argsort(margin)].tolist() if row not in typical]
+            counted = score(mark, frame, parts == part)
+            described.append(
+                Part(
+                    name=name,
+                    rows=int((parts == part).sum()),
+                    condition=mark,
+                    precision=counted.precision,
+                    coverage=counted.coverage,
+                    joins=joined[part] is not None,
+                    typical=tuple(typical),
+                    borderline=tuple(edge[:_EXAMPLES]),
+                )
+            )
+        return tuple(described)
+
+    def _split_score(self, split: Split) -> float:
+        """Equation 1 for the cluster that holds most of each part, in the clearest clustering."""
+        best = 0.0
+        for clusters, scores in zip(self.survey.clusterings, self.survey.split_scores, strict=True):
+            holders = equations.contingency(split.parts, clusters[split.places]).argmax(1)
+            best = max(best, scores[split.label, np.unique(holders)].sum() / len(holders))
+        return float(best)
+
+
+def _parting_axes(values: Floats, parts: Ints, survey: Survey) -> Floats:
+    """The discriminants between the parts, and the telling features for parts that curve."""
+    means = group_means(values, parts, int(parts.max()) + 1)
+    within = np.atleast_2d(np.cov((values - means[parts]).T))
+    within += survey.sample.shared * (0.01 + len(within) / len(values))
+    axes = np.linalg.solve(within, (means - means.mean(0)).T)
+    axes /= np.sqrt((axes * (within @ axes)).sum(0)) + 1e-12
+    telling = np.eye(len(within))[:, survey.sample.telling]
+    return np.hstack([axes, telling / np.sqrt(max(telling.shape[1], 1))])
+
+
+def _lower_bounds(condition: Expression | None) -> tuple[int, int]:
+    tests = condition.operands if isinstance(condition, And | Or) else (condition,)
+    senses = [test.operator[0] for test in tests if isinstance(test, Compare)]
+    return senses[:1].count(">") if len(senses) < 2 else int(">" in senses), -senses.count("<")
+
+
+def _split_sentence(label: Label, count: int, ratio: float, joined: Sequence[Label]) -> str:
+    if count == 1:
+        return "The uncovered rows form one group, which a gap parts from every label."
+    between = "almost no rows lie between them"
+    if ratio >= 0.05:
+        between = f"between them, rows are only {ratio:.0%} as dense"
+    subject = "The uncovered rows" if label is None else f"The rows of {listing([label])}"
+    homes = list(dict.fromkeys(filter(None, joined)))
+    moved = f"; some belong with {listing(homes)}" if homes else ""
+    return f"{subject} form {count} separate groups: {between}{moved}."
+
+
+def _merge_sentence(labels: Sequence[Label], merge: Merge) -> str:
+    subject = listing(labels)
+    if merge.alike:
+        return (
+            f"The data can't tell {subject} apart: the best guess is right for "
+            f"{merge.overlap.accuracy:.0%} of unseen rows, and a coin for 50%."
+        )
+    return (
+        f"No gap lies between {subject}: where they meet, rows are "
+        f"{merge.overlap.ratio:.0%} as dense as within them."
+    )

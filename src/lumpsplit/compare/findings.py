@@ -1,0 +1,83 @@
+"""All that the evidence says of one labelling, in the order in which to act on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from lumpsplit.cluster.kmeans import assign, settle_centres
+from lumpsplit.compare.dataset import Dataset
+from lumpsplit.compare.describing import Describer
+from lumpsplit.compare.merges import Merger
+from lumpsplit.compare.recommendation import Label, Recommendation
+from lumpsplit.compare.splits import find_splits
+from lumpsplit.compare.survey import Survey
+from lumpsplit.evidence.gap import FEWEST_ROWS
+from lumpsplit.features.arrays import Ints, group_means
+from lumpsplit.progress import stage
+
+SURE = 0.9
+_ROWS_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True)
+class Findings:
+    recommendations: tuple[Recommendation, ...]
+    too_small: tuple[Label, ...]  # labels with too few distinct rows to look for a gap in
+    survey: Survey
+    groups: Ints  # of the sample, if every sure recommendation were followed
+
+    @cached_property
+    def clusters(self) -> Ints:
+        """k-means on every row, started from as many groups as the evidence supports."""
+        survey = self.survey
+        used, groups = np.unique(self.groups, return_inverse=True)
+        centres = settle_centres(survey.points, group_means(survey.points, groups, len(used)))
+        rows = np.arange(len(survey.all_labels))
+        batches = np.split(rows, rows[_ROWS_AT_ONCE::_ROWS_AT_ONCE])
+        return np.concatenate([assign(survey.values(b) @ survey.axes, centres) for b in batches])
+
+
+def examine(
+    dataset: Dataset, labels: Ints, names: Sequence[Label], target: str, clusters: Ints | None
+) -> Findings:
+    """Test the labels (places in `names`, or -1), with `clusters` proposing if there are any."""
+    # The matrices are small: threads only slow them, and would make sums depend on the machine.
+    with ThreadpoolController().limit(limits=1, user_api="blas"):
+        stage("Preparing the columns")
+        survey = Survey(dataset, labels, clusters, names.index(None) if None in names else None)
+        stage("Looking for gaps within labels")
+        splits = find_splits(survey)
+        stage("Comparing neighbouring labels")
+        merger = Merger(survey, splits)
+        merges = merger.merges()
+        # A gap within a label is no gap if another label fills it.
+        filled = {label for merge in merges if not merge.alike for label in merge.labels}
+        splits = [split for split in splits if split.label not in filled]
+        stage("Writing the rules")
+        describer = Describer(survey, names, target)
+        found = [describer.merge(merge) for merge in merges]
+        found += [describer.split(split, merger.homes(split)) for split in splits]
+        if not any(None in recommendation.labels for recommendation in found):
+            found += [describer.split(whole, [None]) for whole in merger.unlabelled_group()]
+
+    groups = survey.labels.copy()
+    for recommendation in filter(lambda each: each.confidence >= SURE, found):
+        parts = recommendation.row_parts[survey.rows]
+        groups[parts >= 0] = groups.max() + 1 + parts[parts >= 0] * (recommendation.kind == "split")
+    too_small = tuple(names[label] for label in np.flatnonzero(survey.sizes < FEWEST_ROWS))
+    return Findings(tuple(sorted(found, key=_rank)), too_small, survey, groups)
+
+
+def _rank(recommendation: Recommendation) -> tuple[bool, bool, float]:
+    """Labels that can't be told apart come first, since a split of one is a split of all."""
+    sizes = [part.rows for part in recommendation.parts]
+    sure = recommendation.confidence >= SURE
+    moved = sum(sizes) - max(sizes)
+    return (
+        recommendation.evidence.basis != "alike",
+        not sure,
+        -(moved if sure else recommendation.confidence),
+    )

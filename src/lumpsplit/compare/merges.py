@@ -1,0 +1,129 @@
+"""Which labels are one group, and which parts of a label belong with another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lumpsplit.compare.splits import Split
+from lumpsplit.compare.survey import Survey
+from lumpsplit.evidence.gap import FEWEST_ROWS, Gap
+from lumpsplit.evidence.overlap import Overlap, measure_overlap
+from lumpsplit.evidence.valley import best_cuts
+from lumpsplit.features.arrays import Ints, Mask, group_means
+from lumpsplit.features.neighbours import distances
+
+_NEIGHBOURS_TRIED = 4
+_CONTACT = 0.01
+_SIMILAR = 0.3
+
+Labels = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Merge:
+    labels: Labels
+    places: Ints
+    overlap: Overlap  # of the last two sets that were joined
+    confidence: float  # that of the weakest join
+    alike: bool  # whether every join was of labels that can't be told apart
+
+
+class Merger:
+    def __init__(self, survey: Survey, splits: list[Split]) -> None:
+        self._survey = survey
+        self._splits = {split.label: split for split in splits}
+        self._proposed = self._propose()
+
+    def merges(self) -> list[Merge]:
+        """Join the surest two, and test their union afresh: a chain of near labels isn't one."""
+        groups: dict[Labels, Merge | None] = {(n,): None for n in range(self._survey.count)}
+        joins = {
+            ((a,), (b,)): self._join((a,), (b,)) for a, b in np.argwhere(np.triu(self._proposed))
+        }
+        while sure := {pair: join for pair, join in joins.items() if join}:
+            pair = max(sure, key=lambda pair: (sure[pair].alike, sure[pair].confidence))
+            joined = [sure[pair], *filter(None, map(groups.pop, pair))]
+            merge = Merge(
+                joined[0].labels,
+                joined[0].places,
+                joined[0].overlap,
+                min(join.confidence for join in joined),
+                all(join.alike for join in joined),
+            )
+            joins = {other: join for other, join in joins.items() if not set(other) & set(pair)}
+            for other in groups:
+                if self._proposed[np.ix_(other, merge.labels)].any():
+                    joins[other, merge.labels] = self._join(other, merge.labels)
+            groups[merge.labels] = merge
+        return [merge for merge in groups.values() if merge]
+
+    def homes(self, split: Split) -> list[int | None]:
+        """For each part, the other label that it belongs with, if there is one."""
+        return [self._home(split, part) for part in range(int(split.parts.max()) + 1)]
+
+    def unlabelled_group(self) -> list[Split]:
+        """The uncovered rows as one part, if a gap lies between them and the nearest label."""
+        survey, label = self._survey, self._survey.unlabelled
+        if label is None or survey.count < 2 or survey.sizes[label] < FEWEST_ROWS:
+            return []
+        centres = group_means(survey.points, survey.labels, survey.count)
+        other = next(n for n in distances(centres[[label]], centres)[0].argsort() if n != label)
+        own, places = survey.places([label]), survey.places([label, other])
+        upper = survey.labels[places] == label
+        overlap = measure_overlap(survey.sample.take(places), upper, survey.rng())
+        if overlap is None or overlap.confidence > 0.5:
+            return []
+        strength = float(best_cuts(overlap.scores[None])[0][0])
+        gap = Gap(upper[upper], overlap.scores[upper], strength, overlap.ratio)
+        return [Split(label, own, np.zeros(len(own), int), gap, 1 - overlap.confidence)]
+
+    def _propose(self) -> Mask:
+        """Pairs of labels that KnAC finds similar, or whose rows are neighbours."""
+        survey = self._survey
+        contact = survey.neighbourhood.contact(survey.labels, survey.count)
+        nearness = np.max(survey.cosines, axis=0) / _SIMILAR
+        if not survey.clusters_are_given:
+            nearness = np.maximum(nearness * (contact > 0), contact / _CONTACT)
+        np.fill_diagonal(nearness, 0)
+        bar = np.sort(nearness, axis=1)[:, -min(_NEIGHBOURS_TRIED, survey.count), None]
+        proposed = nearness >= np.maximum(bar, 1)
+        return proposed | proposed.T
+
+    def _join(self, first: Labels, second: Labels) -> Merge | None:
+        survey = self._survey
+        labels = tuple(sorted(map(int, first + second)))
+        places = survey.places(labels)
+        upper = np.isin(survey.labels[places], second)
+        overlap = measure_overlap(survey.sample.take(places), upper, survey.rng())
+        if overlap is None or overlap.confidence < 0.5:
+            return None
+        alike = overlap.alike >= 0.5
+        if not (alike or (self._all_touch(first, second) and self._all_touch(second, first))):
+            return None
+        return Merge(labels, places, overlap, overlap.confidence, alike)
+
+    def _all_touch(self, labels: Labels, others: Labels) -> bool:
+        """Whether most of a label that has a gap in it lies in parts that touch the `others`."""
+        split = self._splits.get(labels[0]) if len(labels) == 1 else None
+        if split is None:
+            return True
+        sizes = np.bincount(split.parts)
+        parts = np.flatnonzero(sizes > 0.2 * sizes.sum())
+        return all(self._belonging(split, part, others) >= 0.3 for part in parts)
+
+    def _home(self, split: Split, part: int) -> int | None:
+        survey = self._survey
+        met = survey.neighbourhood.labels[split.places[split.parts == part]]
+        shares = np.bincount(met.ravel(), minlength=survey.count) / met.size
+        shares[[label for label in (split.label, survey.unlabelled) if label is not None]] = 0
+        other = int(shares.argmax())
+        belongs = shares[other] >= _CONTACT and self._belonging(split, part, (other,)) >= 0.9
+        return other if belongs else None
+
+    def _belonging(self, split: Split, part: int, others: Labels) -> float:
+        survey = self._survey
+        own = split.places[split.parts == part]
+        theirs = survey.places([*others, split.label])
+        places = np.union1d(own, theirs[survey.labels[theirs] != split.label])
+        overlap = measure_overlap(survey.sample.take(places), np.isin(places, own), survey.rng())
+        return 0.0 if overlap is None else overlap.confidence

@@ -1,0 +1,130 @@
+"""What a review recommends, as plain results."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.partition import Step
+from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.rules.model import Amendment, Expression, Rule
+from lumpsplit.rules.output import with_targets
+
+Label = str | None  # None is the uncovered rows
+
+
+@dataclass(frozen=True)
+class Part:
+    """One group into which a split divides a label, or one of the labels that a merge joins."""
+
+    name: str
+    rows: int
+    condition: Expression | None  # what marks it among the recommendation's rows, if anything does
+    precision: float
+    coverage: float
+    joins: bool = False  # whether `name` is another label, with which these rows belong
+    typical: tuple[int, ...] = ()  # row numbers, from zero
+    borderline: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The figures behind a recommendation, from rows that had no say in proposing it."""
+
+    basis: Literal["gap", "alike", "no gap"]
+    sentence: str
+    density: float  # between the sides, as a share of that within them
+    knac_score: float  # the paper's score, without its silhouette or linkage term
+    strength: float | None  # of a split's valley, in standard errors
+    accuracy: float | None  # with which a merge's labels are told apart; 0.5 is chance
+    rows: Ints = field(repr=False)  # the row numbers tested
+    parts: Ints = field(repr=False)  # the part of each
+    scores: Floats = field(repr=False)  # where each lies across the boundary, which is at zero
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+@dataclass(frozen=True, eq=False)
+class Recommendation:
+    kind: Literal["split", "merge"]
+    labels: tuple[Label, ...]
+    confidence: float
+    fidelity: float  # the share of each part's rows that the rules send to it, averaged
+    parts: tuple[Part, ...]
+    evidence: Evidence
+    target: str = field(repr=False)
+    names: tuple[str, ...] = field(repr=False)  # those given on accepting, unless the user has any
+    steps: tuple[Step, ...] = field(repr=False)
+    frame: pl.DataFrame = field(repr=False)  # the whole table
+    row_parts: Ints = field(repr=False)  # for each of its rows, the part or -1
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of what accepting would do, so that it can't come to mean something else."""
+        lines = [self.kind, *map(str, self.amendments())]
+        return hashlib.sha256("\n".join([*lines, repr(self.labels)]).encode()).hexdigest()[:6]
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """For a split, what tells its parts apart; for a merge, the best that its labels allow."""
+        return tuple(Rule(self.target, p.name, p.condition) for p in self.parts if p.condition)
+
+    @property
+    def title(self) -> str:
+        if self.kind == "merge":
+            return f"Merge {listing(self.labels)}"
+        if len(self.parts) == 1:
+            return "Give the uncovered rows a label"
+        return f"Split {listing(self.labels)} into {len(self.parts)}"
+
+    def amendments(self, names: Sequence[str] | None = None) -> list[Amendment]:
+        """The lines that accepting adds to the rulebook."""
+        names = self.names if names is None else names
+        if len(names) != len(self.names):
+            wanted = "one name" if len(self.names) == 1 else f"{len(self.names)} names, one a part"
+            raise LumpsplitError(f"This {self.kind} takes {wanted}, not {len(names)}.")
+        return [
+            amendment
+            for part, condition in self.steps
+            for amendment in relabel(self.target, self.labels, names[part], condition)
+        ]
+
+    def rows(self) -> pl.DataFrame:
+        """The table's rows behind it, with each one's `row` number (from zero) and `part`."""
+        rows = np.flatnonzero(self.row_parts >= 0)
+        return self._with_parts(rows, [])
+
+    def examples(self) -> pl.DataFrame:
+        """Each part's typical and borderline rows, marked as such in the column `example`."""
+        marked = [
+            (row, kind)
+            for part in self.parts
+            for kind, rows in (("typical", part.typical), ("borderline", part.borderline))
+            for row in rows
+        ]
+        rows = np.array([row for row, _ in marked], int)
+        return self._with_parts(rows, [pl.Series("example", [kind for _, kind in marked])])
+
+    def _with_parts(self, rows: Ints, more: list[pl.Series]) -> pl.DataFrame:
+        names = pl.Series("part", [part.name for part in self.parts]).gather(self.row_parts[rows])
+        return with_targets(self.frame[rows], [pl.Series("row", rows), names, *more])
+
+
+def relabel(
+    target: str, labels: Sequence[Label], name: str, condition: Expression | None = None
+) -> list[Amendment]:
+    """The amendment that gives `name` to these labels' rows; none if they already have it."""
+    sources = tuple(label for label in labels if label != name)
+    return [Amendment(target, sources, name, condition)] if sources else []
+
+
+def listing(labels: Sequence[Label]) -> str:
+    """Labels as a sentence lists them."""
+    *most, last = ["the uncovered rows" if label is None else f"“{label}”" for label in labels]
+    return f"{', '.join(most)} and {last}" if most else last

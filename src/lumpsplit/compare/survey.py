@@ -1,0 +1,102 @@
+"""A sample of one labelling of the table, prepared for the tests of splits and merges."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
+from lumpsplit.compare import equations
+from lumpsplit.compare.dataset import Dataset
+from lumpsplit.data.sampling import first_of_each
+from lumpsplit.evidence.neighbourhood import Neighbourhood, telling_features
+from lumpsplit.evidence.rows import Sample
+from lumpsplit.features.arrays import Floats, Ints, members
+from lumpsplit.features.preparing import Scale, shared_covariance, typical, whitening
+
+_SAMPLE_ROWS = 12_000
+_ROWS_A_LABEL = (300, 3_000)
+_ROWS_TO_CLUSTER = 2_000
+_CLUSTERS_A_LABEL = (1, 1.5, 2.5)
+
+
+class Survey:
+    """Labels are numbered from zero, and -1 marks a row that takes no part.
+
+    "Places" index the sample, and "rows" the table.
+    """
+
+    def __init__(
+        self, dataset: Dataset, all_labels: Ints, given: Ints | None, unlabelled: int | None
+    ) -> None:
+        self.dataset, self.all_labels, self.unlabelled = dataset, all_labels, unlabelled
+        self.count = int(all_labels.max()) + 1
+        self._given = given
+
+        order = dataset.order[all_labels[dataset.order] >= 0]
+        identities = pl.Series(dataset.originals[order] * self.count + all_labels[order])
+        order = order[identities.is_first_distinct().to_numpy()]
+        self.sizes = np.bincount(all_labels[order])
+        most = int(np.clip(_SAMPLE_ROWS // self.count, *_ROWS_A_LABEL))
+        self.rows = order[first_of_each(all_labels[order], most)]
+        self.labels = all_labels[self.rows]
+        self._places = members(self.labels, self.count)
+
+        encoded = dataset.encoder.encode(self.rows)
+        self._scale = Scale.fit(encoded, self.labels)
+        features = self._scale.apply(encoded, self.labels)
+        shared = shared_covariance(features.values, self.labels)
+        times = None if dataset.times is None else dataset.times[self.rows]
+        self.sample = Sample(features, telling_features(features, self.labels), shared, times)
+
+        doubt = typical(np.linalg.eigvalsh(shared)) * len(shared) / len(self.rows)
+        self.axes = whitening(shared + doubt * np.eye(len(shared)))
+        self.points = features.values @ self.axes
+        self.neighbourhood = Neighbourhood.of(self.points, self.labels, self.sizes)
+
+    @property
+    def clusters_are_given(self) -> bool:
+        return self._given is not None
+
+    @cached_property
+    def clusterings(self) -> list[Ints]:
+        """The user's clustering of the sample, or else k-means at several grains."""
+        if self._given is not None:
+            return [np.unique(self._given[self.rows], return_inverse=True)[1]]
+        points = self.points[first_of_each(self.labels, max(_ROWS_TO_CLUSTER // self.count, 30))]
+        counts = [int(share * self.count) + 1 for share in _CLUSTERS_A_LABEL]
+        seeds = seed_centres(points, counts[-1], self.rng())
+        return [assign(self.points, settle_centres(points, seeds[:count])) for count in counts]
+
+    @cached_property
+    def split_scores(self) -> list[Floats]:
+        """KnAC's equation 1 on each clustering."""
+        return [equations.split_scores(counts) for counts in self._contingencies]
+
+    @cached_property
+    def cosines(self) -> list[Floats]:
+        """KnAC's similarity of labels on each clustering."""
+        return [equations.similarity(counts) for counts in self._contingencies]
+
+    @cached_property
+    def _contingencies(self) -> list[Ints]:
+        return [equations.contingency(self.labels, clusters) for clusters in self.clusterings]
+
+    def places(self, labels: Iterable[int]) -> Ints:
+        """The sampled rows of these labels, less those that look wrongly labelled."""
+        labels = list(labels)
+        places = np.sort(np.concatenate([self._places[label] for label in labels]))
+        if self.unlabelled in labels:
+            return places
+        return self.neighbourhood.at_home(places, *labels)
+
+    def values(self, rows: Ints) -> Floats:
+        """Any rows of the table, prepared as the sample is."""
+        return self._scale.apply(
+            self.dataset.encoder.encode(rows), self.all_labels[rows] + 1
+        ).values
+
+    def rng(self) -> np.random.Generator:
+        """Fresh for each test, so that none depends on which came before."""
+        return np.random.default_rng(self.dataset.seed)

@@ -1,0 +1,54 @@
+"""Samples that keep rare labels and do not depend on the order of the rows."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lumpsplit.data.kinds import Kind
+
+Rows = NDArray[np.intp]
+_MANY_VALUES = 12
+
+
+def shuffled_rows(frame: pl.DataFrame, kinds: dict[str, Kind], seed: int) -> Rows:
+    """All row numbers, in a random order that follows from the rows' content alone.
+
+    Sorting first makes the order the same after a shuffle or a change of units.
+    """
+    keys = sorted(kinds, key=lambda name: kinds[name] is not Kind.NUMERIC)
+    order = sorted_rows([frame[name] for name in keys]) if keys else np.arange(frame.height)
+    return np.random.default_rng(seed).permutation(order)
+
+
+def sorted_rows(by: list[pl.Series]) -> Rows:
+    """The row numbers in the order of these columns; equal rows keep their order."""
+    keys = pl.DataFrame({str(place): column for place, column in enumerate(by)})
+    order = keys.select(pl.arg_sort_by(keys.columns, maintain_order=True))
+    return order.to_series().to_numpy().astype(np.intp)
+
+
+def first_of_each(groups: NDArray[np.integer], most: int) -> Rows:
+    """The places of the first `most` members of each group, in their present order."""
+    place_in_group = pl.int_range(pl.len()).over("group")
+    return np.flatnonzero(pl.DataFrame({"group": groups}).select(place_in_group < most).to_series())
+
+
+def originals(frame: pl.DataFrame, kinds: dict[str, Kind]) -> Rows:
+    """For each row, the first row of which it is a copy, or else itself.
+
+    Rows that could be equal by chance, as rows of a few switches are, are not copies.
+    """
+    rows = np.arange(frame.height)
+    table = frame[list(kinds)]
+    keys = table.hash_rows()
+    if keys.n_unique() == frame.height:
+        return rows
+    equal_by_chance = np.full(frame.height, float(frame.height))
+    for column, kind in zip(table.iter_columns(), kinds.values(), strict=True):
+        if kind is Kind.TEXT:
+            equal_by_chance *= column.is_null().to_numpy()
+        elif kind is not Kind.CATEGORICAL and column.n_unique() > _MANY_VALUES:
+            alike = column.to_frame("value").select(pl.len().over("value")).to_series()
+            equal_by_chance *= alike.to_numpy() / frame.height
+    _, first, key = np.unique(keys.to_numpy(), return_index=True, return_inverse=True)
+    return np.where(equal_by_chance < 1, first[key], rows)

@@ -1,0 +1,71 @@
+"""The rows of one test, with stepped columns blurred so that their steps are no valleys."""
+
+from functools import cached_property
+
+import numpy as np
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.evidence.rows import Sample
+from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.preparing import rein_in, typical, whitening
+
+_FEW_LEVELS = 6
+
+
+class Cloud:
+    """Every switch or category has a perfect valley, which alone says nothing.
+
+    So each column's share of a score is smeared evenly over one of its steps, or over all of
+    them if it has only a few. A valley is then left only where several columns move together.
+    """
+
+    def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
+        features = sample.features
+        ordered = np.sort(features.values, axis=0)
+        rises = np.diff(ordered, axis=0)
+        levels = 1 + (rises > 0).sum(0)
+        self.varying = levels > 1
+        rows = len(ordered)
+        rises.sort(axis=0)
+        median_rise = rises[rows - 1 - np.maximum(levels // 2, 1), np.arange(len(levels))]
+        few = (levels == 2) | (levels <= min(_FEW_LEVELS, rows // 4))
+        steps = np.where(few, ordered[-1] - ordered[0], median_rise)
+        steps[features.of_kind(Kind.TEXT)] = 0
+
+        self.values = (features.values - ordered[rows // 2])[:, self.varying]
+        self.smooth: Mask = ~few[self.varying]
+        self.points = self.values[:, self.smooth & sample.telling[self.varying]]
+        self._shared = sample.shared[np.ix_(self.varying, self.varying)]
+        self._steps = steps[self.varying]
+        self._starts = np.flatnonzero(np.diff(features.sources[self.varying], prepend=-1))
+        self._jitter = rng.uniform(-0.5, 0.5, (rows, len(self._starts)))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def scores(self, rows: Ints, directions: Floats) -> Floats:
+        """The blurred place of each row (across) along each direction (down)."""
+        reach = directions * self._steps
+        blur = np.maximum.reduceat(np.maximum(reach, 0), self._starts, axis=1)
+        blur -= np.minimum.reduceat(np.minimum(reach, 0), self._starts, axis=1)
+        return directions @ self.values[rows].T + blur @ self._jitter[rows].T
+
+    def sphere(self, rows: Ints, *, like_others: bool) -> tuple[Floats, Floats]:
+        """The rows, centred and made round, and the axes that do it, the widest last.
+
+        The fewer the rows, the more their shape is taken to be round already or, with
+        `like_others`, to be that which all labels share.
+        """
+        centred = self.values[rows] - self.values[rows].mean(0)
+        base = self._shared_axes if like_others else np.eye(centred.shape[1])
+        centred = rein_in(centred @ base)
+        centred -= centred.mean(0)
+        covariance = centred.T @ centred / len(rows) + (base.T * self._steps**2 / 12) @ base
+        variances, axes = np.linalg.eigh(covariance)
+        ridge = typical(variances) * (4 * len(variances) / len(rows) + 1e-3)
+        axes = axes / np.sqrt(np.maximum(variances, 0) + ridge)
+        return centred @ axes, base @ axes
+
+    @cached_property
+    def _shared_axes(self) -> Floats:
+        return whitening(self._shared + np.diag(self._steps**2 / 12))

@@ -1,0 +1,116 @@
+"""What straight lines miss: gaps between curved groups, and bends that only look like gaps."""
+
+import numpy as np
+from numba import njit
+
+from lumpsplit.data.sampling import first_of_each
+from lumpsplit.evidence.valley import fewest_rows
+from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.neighbours import distances, nearest
+from lumpsplit.features.preparing import rein_in
+
+ROWS_AT_MOST = 600
+TOUCHING = 1.3
+
+
+def side_scores(points: Floats, known: Floats, upper: Mask) -> Floats:
+    """How much nearer each point is to the `upper` ones of the `known` points than to the rest."""
+    reach = [nearest(points, known[side], 3)[1].mean(1) for side in (~upper, upper)]
+    return reach[0] - reach[1]
+
+
+def propose_curve(points: Floats) -> Mask | None:
+    """Cut at the longest stride needed to walk between dense rows, if it is a long one."""
+    strides, crowding = _strides(points, 5)
+    order, lengths = np.zeros(len(points), np.intp), np.zeros(len(points))
+    _walk(strides, order, lengths)
+    # In the order of the walk, a group is a run that no stride as long as its first interrupts.
+    fewest = 2 * fewest_rows(len(points))
+    for start in np.argsort(-lengths)[: len(points) // 5]:
+        breaks = np.concatenate([[0], np.flatnonzero(lengths >= lengths[start]), [len(points)]])
+        runs = np.argsort(-np.diff(breaks))[:2]
+        groups = [order[breaks[run] : breaks[run + 1]] for run in runs]
+        if len(groups[1]) >= fewest:
+            if lengths[start] < 1.5 * max(np.median(crowding[group]) for group in groups):
+                return None
+            return strides[groups[0]].min(0) > strides[groups[1]].min(0)
+    return None
+
+
+def crossing(points: Floats, upper: Mask, *, coarse: bool = False) -> float:
+    """The shortest stride from one side to the other, over the usual stride within a side.
+
+    It is about one or less where the sides touch. `coarse` strides step over thin seams.
+    """
+    kept = first_of_each(upper * 1, ROWS_AT_MOST // 2)
+    kept = np.arange(min(len(upper), ROWS_AT_MOST)) if coarse else kept
+    points, upper = points[kept], upper[kept]
+    # A wrongly labelled row takes its neighbours' side, or it would be a crossing by itself.
+    upper = upper[nearest(points, points, 5)[0]].mean(1) > 0.5
+    smaller = min(upper.sum(), (~upper).sum())
+    if smaller < 4:
+        return np.inf if coarse else 0.0
+    strides, crowding = _strides(points, int(np.clip(smaller // 8, 4, 20)) if coarse else 3)
+    usual = max(np.median(crowding[upper]), np.median(crowding[~upper]))
+    return float(strides[upper][:, ~upper].min() / max(usual, 1e-12))
+
+
+def is_bridged(points: Floats, scores: Floats, upper: Mask) -> bool:
+    """Whether the sides are joined around a bend, however thin the middle of their scores."""
+    plane = _bend(points, scores)
+    return plane is not None and crossing(plane, upper, coarse=True) < TOUCHING
+
+
+def _bend(values: Floats, scores: Floats) -> Floats | None:
+    """A plane that shows the rows near score zero lying off to one side, if they clearly do.
+
+    An arc's shadow on its chord is thin in the middle, though the arc has no gap.
+    """
+    if values.shape[1] < 2:
+        return None
+    along = _standard(scores)
+    near = _standard(np.exp(-((scores / (np.median(np.abs(scores)) + 1e-12)) ** 2)))
+    near = _standard(near - along * (near @ along) / len(along))
+    across = rein_in(values - values.mean(0))
+    across = across - np.outer(along, along @ across / len(along))
+    widest = np.linalg.eigh(across.T @ across)[1][:, -min(3, values.shape[1] - 1) :]
+    across = _standard(across @ widest)
+    # An arc is off to one side there, and a ring off to both.
+    lean = near @ across / len(near)
+    if np.linalg.norm(lean) > max(0.3, 3.5 / np.sqrt(len(near))):
+        return np.column_stack([along, _standard(across @ lean)])
+    bulge = near @ _standard(np.abs(across)) / len(near)
+    if bulge.max() > max(0.3, 3 / np.sqrt(len(near))):
+        return np.column_stack([along, across[:, bulge.argmax()]])
+    return None
+
+
+def _standard(values: Floats) -> Floats:
+    return (values - values.mean(0)) / (values.std(0) + 1e-12)
+
+
+def _strides(points: Floats, neighbours: int) -> tuple[Floats, Floats]:
+    """Mutual reachability: a stride is at least as long as either end's neighbourhood."""
+    between = distances(points, points)
+    crowding = np.partition(between, neighbours, axis=1)[:, neighbours]
+    return np.maximum(between, np.maximum.outer(crowding, crowding)), crowding
+
+
+@njit(cache=True, nogil=True)
+def _walk(strides: Floats, order: Ints, lengths: Floats) -> None:
+    """Prim's algorithm: the order in which rows join, and the stride that each one takes."""
+    count = len(order)
+    best = np.empty(count)
+    for row in range(count):
+        best[row] = np.inf
+    latest = 0
+    for step in range(1, count):
+        best[latest] = -1.0
+        following, shortest = 0, np.inf
+        for row in range(count):
+            if best[row] >= 0:
+                best[row] = min(best[row], strides[latest, row])
+                if best[row] < shortest:
+                    following, shortest = row, best[row]
+        latest = order[step] = following
+        lengths[step] = shortest

@@ -1,0 +1,62 @@
+"""Which labels each row lives among."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.data.sampling import first_of_each
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
+from lumpsplit.features.encoding import Features
+from lumpsplit.features.neighbours import nearest
+
+_NEIGHBOURS = 12
+_REFERENCES = 2_500
+_STRAY_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    labels: Ints  # of each row's neighbours
+    weights: Floats  # the share of the neighbourhood that each of them stands for
+    remote: Mask  # rows that lie far from everything
+
+    @classmethod
+    def of(cls, points: Floats, labels: Ints, sizes: Ints) -> "Neighbourhood":
+        """`sizes` counts each label in the whole table, of which `points` is a sample."""
+        references = first_of_each(labels, max(_REFERENCES // len(sizes), 50))
+        small = points.astype(np.float32)
+        places, lengths = nearest(small, small[references], _NEIGHBOURS + 1)
+        found = references[places]
+        stands_for = sizes / np.maximum(np.bincount(labels[references], minlength=len(sizes)), 1)
+        weights = stands_for[labels[found]] * (found != np.arange(len(points))[:, None])
+        weights /= np.maximum(weights.sum(1, keepdims=True), 1e-12)
+        remote = lengths[:, -1] > 2 * np.median(lengths[found, -1], axis=1)
+        return cls(labels[found], weights, remote)
+
+    def at_home(self, rows: Ints, *labels: int) -> Ints:
+        """The `rows` less the strays: those deep among other labels, as a wrong label is."""
+        share = (self.weights[rows] * np.isin(self.labels[rows], labels)).sum(1)
+        return rows[(share > _STRAY_SHARE) | self.remote[rows]]
+
+    def contact(self, labels: Ints, count: int) -> Floats:
+        """For each label (down), the share of its rows' neighbours with each label (across)."""
+        pairs = (labels[:, None] * count + self.labels).ravel()
+        met = np.bincount(pairs, minlength=count * count).reshape(count, count)
+        return met / np.maximum(met.sum(1, keepdims=True), 1)
+
+
+def telling_features(features: Features, labels: Ints) -> Mask:
+    """The measurements whose level or spread follows the labels; all of them if few do."""
+    values, measured = features.values, features.of_kind(Kind.NUMERIC, Kind.TEXT)
+    count = int(labels.max()) + 1
+    deviations = np.abs(values - group_means(values, labels, count)[labels])
+    telling = _follows(np.clip(values, -10, 10), labels, count) | _follows(
+        deviations, labels, count
+    )
+    return telling & measured if (telling & measured).sum() >= 2 else measured
+
+
+def _follows(values: Floats, labels: Ints, count: int) -> Mask:
+    explained = group_means(values, labels, count)[labels].var(0)
+    return len(values) * explained > (count + 4 * np.sqrt(2 * count)) * values.var(0)

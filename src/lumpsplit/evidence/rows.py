@@ -1,0 +1,55 @@
+"""The rows that a test looks at, and how some of them are held out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.encoding import Features
+
+_ROWS_FOR_TWO_FOLDS = 600
+_BLOCKS_A_FOLD = 4
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Prepared rows in random order."""
+
+    features: Features
+    telling: Mask  # the features along which to follow curves
+    shared: Floats  # the covariance within labels
+    times: Ints | None = None  # each row's place in time
+
+    def __len__(self) -> int:
+        return len(self.features.values)
+
+    def take(self, rows: Ints | Mask) -> "Sample":
+        times = None if self.times is None else self.times[rows]
+        return Sample(self.features.take(rows), self.telling, self.shared, times)
+
+    def folds(self, sides: Mask | None = None) -> list[tuple[Ints, Ints]]:
+        """Training and held-out rows, each of the two `sides` dealt evenly among the folds.
+
+        Neighbours in time are near copies, so they are held out together.
+        """
+        sides = np.zeros(len(self), bool) if sides is None else sides
+        count = 2 if len(self) >= _ROWS_FOR_TWO_FOLDS else 5
+        fold = np.empty(len(self), int)
+        for side in (sides, ~sides):
+            place = np.arange(side.sum())
+            if self.times is not None:
+                blocks = min(count * _BLOCKS_A_FOLD, len(place))
+                place = self.times[side].argsort().argsort() * blocks // max(len(place), 1)
+            fold[side] = place % count
+        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+
+    def independence(self, scores: Floats, upper: Mask) -> float:
+        """What share of a row each one is worth, given how slowly the scores drift in time."""
+        if self.times is None:
+            return 1.0
+        order = np.argsort(self.times)
+        drift = (scores - np.where(upper, scores[upper].mean(), scores[~upper].mean()))[order]
+        stays = upper[order][1:] == upper[order][:-1]
+        memory = np.clip((drift[1:] * drift[:-1])[stays].sum() / (drift @ drift + 1e-300), 0, 1)
+        visits = 1 + (~stays).sum()
+        return float(max((1 - memory) / (1 + memory), visits / len(scores)))

@@ -1,0 +1,110 @@
+"""Find the clearest valley among numbers on a line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from lumpsplit.features.arrays import Floats
+
+# A valley counts in so far as it is emptier than this share of the thinner side.
+_SHALLOWEST = 0.85
+# How far a valley reaches towards each side's median, and what each reach must make up for:
+# the narrower a window, the more places there are at which it is empty by chance.
+_REACHES = np.array([[0.7, 0.0], [0.5, 0.0], [0.3, 0.4], [0.12, 1.0]])
+_CORE = 0.7
+_PLACES = 40
+
+
+@dataclass(frozen=True)
+class Valley:
+    strength: float  # in standard errors
+    place: float
+    ratio: float  # its density over that of the thinner side's core
+
+
+def fewest_rows(rows: int) -> int:
+    """The smallest part worth telling from the rest of so many rows."""
+    return max(5, rows // 100)
+
+
+def valley_between(scores: Floats, low: float, high: float) -> Valley:
+    """The clearest valley whose middle lies from `low` to `high`."""
+    found = _valleys(np.sort(scores)[None], np.linspace(low, high, 5)[None])
+    return Valley(*found[0].tolist())
+
+
+def best_cuts(scores: Floats) -> tuple[Floats, Floats]:
+    """For each row of scores, the strength of its clearest valley and where that lies."""
+    ordered = np.sort(scores, axis=1)
+    edge = fewest_rows(ordered.shape[1]) - 1
+    low, high = ordered[:, edge, None], ordered[:, -1 - edge, None]
+    found = _valleys(ordered, low + (high - low) * (np.arange(_PLACES) + 0.5) / _PLACES)
+    return found[:, 0], found[:, 1]
+
+
+def _valleys(ordered: Floats, places: Floats) -> Floats:
+    found = np.empty((len(ordered), 3))
+    _scan(ordered, places, fewest_rows(ordered.shape[1]), _REACHES, found)
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _scan(lines: Floats, places: Floats, fewest: int, reaches: Floats, found: Floats) -> None:
+    """Compare the density around each place with that of the core of each side of it."""
+    count = lines.shape[1]
+    for line in range(len(lines)):
+        scores = lines[line]
+        best, best_place, best_ratio = -99.0, scores[count // 2], 1.0
+        for place in places[line]:
+            left = _count_below(scores, place)
+            if left < fewest or count - left < fewest:
+                continue
+            left_rows, left_width = _core(scores, 0, left)
+            right_rows, right_width = _core(scores, left, count)
+            for step in range(len(reaches)):
+                low = place + reaches[step, 0] * (scores[(left - 1) // 2] - place)
+                high = place + reaches[step, 0] * (scores[(left + count) // 2] - place)
+                inside, width = _count_below(scores, high) - _count_below(scores, low), high - low
+                strength = -reaches[step, 1] + min(
+                    _shortfall(inside, width, left_rows, left_width),
+                    _shortfall(inside, width, right_rows, right_width),
+                )
+                if strength > best:
+                    sparser = max(left_width / left_rows, right_width / right_rows)
+                    best, best_place = strength, (low + high) / 2 if inside == 0 else place
+                    best_ratio = inside / (width + 1e-300) * sparser
+        found[line, 0], found[line, 1], found[line, 2] = best, best_place, best_ratio
+
+
+@njit(cache=True, nogil=True)
+def _count_below(scores: Floats, limit: float) -> int:
+    low, high = 0, len(scores)
+    while low < high:
+        middle = (low + high) // 2
+        if scores[middle] < limit:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@njit(cache=True, nogil=True)
+def _core(scores: Floats, start: int, stop: int) -> tuple[int, float]:
+    """The number of steps between a side's central rows, and the width that they span."""
+    trimmed = int((stop - start) * (1 - _CORE) / 2)
+    first, last = start + trimmed, stop - 1 - trimmed
+    return last - first, scores[last] - scores[first]
+
+
+@njit(cache=True, nogil=True)
+def _shortfall(inside: int, width: float, core_rows: int, core_width: float) -> float:
+    """By how many standard errors a window has too few rows: a signed binomial deviance."""
+    room = _SHALLOWEST * width + 1e-300
+    share = min(room / (room + core_width), 0.99)
+    # A window that was placed between two rows spans one step even when it is empty.
+    steps = inside + 0.5
+    total = steps + core_rows
+    deviance = steps * np.log(steps / (total * share))
+    deviance += core_rows * np.log(core_rows / (total * (1 - share)))
+    return np.sqrt(2 * max(deviance, 0.0)) * (1 if steps < total * share else -1)

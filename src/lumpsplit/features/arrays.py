@@ -1,0 +1,27 @@
+"""Names for the array types that the numerical layers pass around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+
+def group_sums(values: Floats | Mask, groups: Ints, count: int) -> Floats:
+    """The sum of the rows of each group."""
+    width = values.shape[1]
+    cells = (groups[:, None] * width + np.arange(width)).ravel()
+    return np.bincount(cells, values.ravel(), count * width).reshape(count, width)
+
+
+def group_means(values: Floats, groups: Ints, count: int) -> Floats:
+    """The mean row of each group; zero for a group with no rows."""
+    sizes = np.bincount(groups, minlength=count)
+    return group_sums(values, groups, count) / np.maximum(sizes, 1)[:, None]
+
+
+def members(groups: Ints, count: int) -> list[Ints]:
+    """The places of each group's members, in order."""
+    ends = np.cumsum(np.bincount(groups, minlength=count))
+    return np.split(np.argsort(groups, kind="stable"), ends[:-1])

@@ -1,0 +1,58 @@
+"""Distances and nearest rows, by matrix products."""
+
+import numpy as np
+from numba import njit
+
+from lumpsplit.features.arrays import Floats, Ints
+
+_CELLS_AT_ONCE = 1 << 18  # stays in the processor's cache
+
+
+def distances(first: Floats, second: Floats) -> Floats:
+    """The Euclidean distance from each row of `first` to each row of `second`."""
+    centre = second.mean(0)
+    first, second = first - centre, second - centre
+    squares = (first**2).sum(1)[:, None] + (second**2).sum(1) - 2 * first @ second.T
+    return np.sqrt(np.maximum(squares, 0))
+
+
+def nearest(queries: Floats, references: Floats, count: int) -> tuple[Ints, Floats]:
+    """Each query's `count` nearest references, nearest first, and their distances.
+
+    A NaN in a query leaves that column out of its distances.
+    """
+    centre = references.mean(0)
+    queries, references = queries - centre, references - centre
+    known = ~np.isnan(queries)
+    queries = np.where(known, queries, 0)
+    if known.all():
+        left = np.column_stack([queries, np.ones(len(queries))])
+        right = np.column_stack([-2 * references, (references**2).sum(1)]).T
+    else:
+        left, right = np.hstack([queries, known]), np.hstack([-2 * references, references**2]).T
+    right = np.ascontiguousarray(right)
+    shape = len(queries), min(count, len(references))
+    places, costs = np.zeros(shape, np.intp), np.full(shape, np.inf)
+    step = max(1, _CELLS_AT_ONCE // len(references))
+    for start in range(0, len(queries), step):
+        block = slice(start, start + step)
+        _keep_smallest(left[block] @ right, places[block], costs[block])
+    return places, np.sqrt(np.maximum(costs + (queries**2).sum(1)[:, None], 0))
+
+
+@njit(cache=True, nogil=True)
+def _keep_smallest(costs: Floats, places: Ints, smallest: Floats) -> None:
+    last = places.shape[1] - 1
+    for row in range(costs.shape[0]):
+        bar = np.inf
+        for place in range(costs.shape[1]):
+            cost = costs[row, place]
+            if cost < bar:
+                slot = last
+                while slot > 0 and smallest[row, slot - 1] > cost:
+                    smallest[row, slot] = smallest[row, slot - 1]
+                    places[row, slot] = places[row, slot - 1]
+                    slot -= 1
+                smallest[row, slot] = cost
+                places[row, slot] = place
+                bar = smallest[row, last]

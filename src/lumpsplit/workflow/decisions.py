@@ -1,0 +1,66 @@
+"""The record of a decision, and which recommendations it settles."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from lumpsplit.compare import equations
+from lumpsplit.compare.recommendation import Label, Recommendation
+from lumpsplit.workflow.labelling import Labelling
+
+_MOSTLY = 0.8
+
+
+class Decision(BaseModel):
+    """One step of a review, as `review.json` keeps it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    action: Literal["accept", "reject", "merge", "edit"]
+    summary: str
+    kind: Literal["split", "merge"] | None = None
+    labels: tuple[Label, ...] = ()
+    id: str | None = None  # of the recommendation
+    automatic: bool = False
+    rulebook: str  # the whole text, as the decision left it
+
+
+@dataclass(frozen=True)
+class Step:
+    """A decision with the labels that were in force when it was made."""
+
+    decision: Decision
+    before: Labelling
+
+    def settles(self, recommendation: Recommendation, now: Labelling) -> bool:
+        """Whether the recommendation was rejected here, or would undo what was done here."""
+        if self.decision.kind is None:
+            return False
+        if self.decision.action == "reject":
+            return recommendation.kind == self.decision.kind and self._rejects(recommendation, now)
+        return recommendation.kind != self.decision.kind and self._is_undone_by(recommendation)
+
+    def _rejects(self, recommendation: Recommendation, now: Labelling) -> bool:
+        """Labels are known by their rows, so a rejection outlasts a new name but not new rows."""
+        rejected = [self.before.rows_of(label) for label in self.decision.labels]
+        unchanged = sum(
+            any(np.array_equal(now.rows_of(label), rows) for rows in rejected)
+            for label in recommendation.labels
+        )
+        return unchanged >= (2 if recommendation.kind == "merge" else 1)
+
+    def _is_undone_by(self, recommendation: Recommendation) -> bool:
+        rows = recommendation.row_parts >= 0
+        counts = equations.contingency(recommendation.row_parts[rows], self.before.codes[rows] + 1)
+        # The label that most of each part had before the decision, if one did.
+        origins = counts.argmax(1)[counts.max(1) >= _MOSTLY * counts.sum(1)] - 1
+        decided = [
+            origin
+            for origin in origins
+            if origin >= 0 and self.before.names[origin] in self.decision.labels
+        ]
+        if recommendation.kind == "merge":
+            return len(decided) >= 2
+        return len(decided) == len(counts) and len(set(decided)) >= 2

@@ -1,0 +1,231 @@
+"""A review: the recommendations for a table's labels, and the decisions taken so far."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import polars as pl
+
+from lumpsplit.compare.findings import SURE
+from lumpsplit.compare.naming import merged_name
+from lumpsplit.compare.recommendation import Label, Recommendation, listing, relabel
+from lumpsplit.data.frames import as_series
+from lumpsplit.data.labels import as_labels
+from lumpsplit.data.names import suggest
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.standalone import learn_rulebook
+from lumpsplit.progress import stage
+from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.views.overview import Overview
+from lumpsplit.workflow import folder
+from lumpsplit.workflow.decisions import Decision, Step
+from lumpsplit.workflow.labelling import Labelling
+
+FAITHFUL = 0.9
+_MOST_AUTOMATIC_STEPS = 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Review:
+    """It never changes: each step returns the next review."""
+
+    _now: Labelling
+    _steps: tuple[Step, ...] = ()
+
+    @property
+    def data(self) -> pl.DataFrame:
+        return self._now.source.frame
+
+    @property
+    def rulebook(self) -> Rulebook:
+        return self._now.rulebook
+
+    @property
+    def labels(self) -> pl.Series:
+        """Exactly what the rulebook gives, for each row."""
+        return self._now.labels.clone()
+
+    @property
+    def clusters(self) -> pl.Series:
+        """The user's clustering, or else k-means with as many groups as the evidence supports."""
+        given = self._now.source.clusters
+        found = pl.Series(self._now.findings.clusters) if given is None else given
+        return found.cast(pl.String).alias("cluster")
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._now.warnings)
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return [step.decision for step in self._steps]
+
+    @property
+    def recommendations(self) -> list[Recommendation]:
+        """Best first, less those that were rejected or that would undo a decision."""
+        return list(self._open)
+
+    def recommendation(self, id: str | Recommendation) -> Recommendation:
+        """The open recommendation with this id."""
+        id = id.id if isinstance(id, Recommendation) else str(id).strip().lower()
+        by_id = {recommendation.id: recommendation for recommendation in self._open}
+        if id not in by_id:
+            choice = f"The open ones are {', '.join(by_id)}." if by_id else "None is open."
+            raise LumpsplitError(
+                f"There is no open recommendation {id!r}; ids change with the labels. {choice}"
+            )
+        return by_id[id]
+
+    def accept(self, id: str | Recommendation, names: Iterable[Any] | None = None) -> Review:
+        """Follow a recommendation. A split takes a name for each part, and a merge takes one."""
+        return self._accept(self.recommendation(id), _names(names), automatic=False)
+
+    def reject(self, id: str | Recommendation) -> Review:
+        """Set a recommendation aside for as long as its labels keep their rows."""
+        rejected = self.recommendation(id)
+        return self._after(self._now, "reject", f"Rejected: {rejected.title}", **_about(rejected))
+
+    def merge(self, labels: Iterable[Any], name: Any = None) -> Review:
+        """Give several labels one name, whether or not that was recommended."""
+        now = self._now
+        chosen = tuple(dict.fromkeys(_as_labels(labels)))
+        for label in chosen:
+            if label not in now.names:
+                known = suggest(str(label), [name for name in now.names if name is not None])
+                raise LumpsplitError(f"No row has the label {label!r}. {known}")
+        if name is None and len(chosen) > 1:
+            name = merged_name(chosen, [now.rows_of(label).sum() for label in chosen], now.names)
+        (name,) = _names([name]) or ()
+        amendments = relabel(self.rulebook.target, chosen, name)
+        if not amendments:
+            raise LumpsplitError("That merge would change no label. Name two labels or more.")
+        summary = f"Merged {listing(chosen)} as {listing([name])}"
+        after = Labelling(now.source, self.rulebook.amended(amendments, summary))
+        return self._after(after, "merge", summary, kind="merge", labels=chosen)
+
+    def edit(self, rulebook: Rulebook | str) -> Review:
+        """Put another rulebook, or its text, in force."""
+        rulebook = Rulebook.parse(rulebook) if isinstance(rulebook, str) else rulebook
+        if rulebook == self.rulebook:
+            return self
+        after = Labelling(self._now.source, rulebook)
+        after.check()
+        moved = after.labels.ne_missing(self._now.labels).sum()
+        return self._after(after, "edit", f"Edited the rulebook, which relabelled {moved:,} rows")
+
+    def undo(self) -> Review:
+        """Take back the last decision."""
+        if not self._steps:
+            raise LumpsplitError("There is no decision to undo.")
+        return Review(self._steps[-1].before, self._steps[:-1])
+
+    def auto(self) -> Review:
+        """Accept, one at a time, what is sure and what rules can express, until nothing is."""
+        review = self
+        for _ in range(_MOST_AUTOMATIC_STEPS):
+            safe = (r for r in review._open if r.confidence >= SURE and r.fidelity >= FAITHFUL)
+            if (recommendation := next(safe, None)) is None:
+                break
+            stage(recommendation.title)
+            review = review._accept(recommendation, None, automatic=True)
+        return review
+
+    def standalone(self) -> Rulebook:
+        """A rulebook that reads no label column, with its held-out `accuracy`."""
+        book = self.rulebook
+        if book.target.casefold() not in map(str.casefold, book.inputs):
+            return replace(book, accuracy=1.0)
+        stage("Learning a rulebook")
+        dataset = self._now.source.prepared(book)[0]
+        learnt, accuracy = learn_rulebook(
+            dataset.frame, dataset.kinds, self.labels, book.target, dataset.seed
+        )
+        return replace(learnt, accuracy=accuracy)
+
+    def overview(self) -> Overview:
+        """The plain results from which the summary and the report are drawn."""
+        dataset, left_out = self._now.source.prepared(self.rulebook)
+        return Overview(
+            title=self._now.source.options.title,
+            frame=self.data,
+            kinds=dataset.kinds,
+            left_out=left_out,
+            rulebook=self.rulebook,
+            labels=self.labels,
+            clusters=lambda: self.clusters,
+            recommendations=self._open,
+            settled=len(self._now.findings.recommendations) - len(self._open),
+            too_small=self._now.findings.too_small,
+            warnings=self._now.warnings,
+            decisions=tuple(decision.summary for decision in self.decisions),
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the review folder, unless that would lose something that is in it."""
+        folder.save(path, self._now.source, self.decisions, self.overview())
+
+    def __repr__(self) -> str:
+        from lumpsplit.views.terminal import summary_text
+
+        return summary_text(self.overview())
+
+    def _repr_html_(self) -> str:
+        from lumpsplit.views.report import notebook_html
+
+        return notebook_html(self.overview())
+
+    @cached_property
+    def _open(self) -> tuple[Recommendation, ...]:
+        return tuple(
+            recommendation
+            for recommendation in self._now.findings.recommendations
+            if not any(step.settles(recommendation, self._now) for step in self._steps)
+        )
+
+    def _accept(self, chosen: Recommendation, names: list[str] | None, automatic: bool) -> Review:
+        amendments = chosen.amendments(names)
+        if not amendments:
+            cause = "those names" if chosen.steps else "any rule that was found"
+            raise LumpsplitError(f"No row would change its label with {cause}.")
+        verb = "Split {} into {}" if chosen.kind == "split" else "Merged {} as {}"
+        summary = verb.format(listing(chosen.labels), listing(names or chosen.names))
+        after = Labelling(self._now.source, self.rulebook.amended(amendments, summary))
+        return self._after(after, "accept", summary, automatic=automatic, **_about(chosen))
+
+    def _after(self, after: Labelling, action: Any, summary: str, **details: Any) -> Review:
+        decision = Decision(action=action, summary=summary, rulebook=str(after.rulebook), **details)
+        return Review(after, (*self._steps, Step(decision, self._now)))
+
+
+def load(path: str | PathLike[str]) -> Review:
+    """Open a review folder. A `rulebook.rules` that was edited by hand is the last decision."""
+    source, decisions, rulebook = folder.read(path)
+    now, steps = Labelling(source, source.rulebook), []
+    for decision in decisions:
+        steps.append(Step(decision, now))
+        if decision.rulebook != str(now.rulebook):
+            now = Labelling(source, Rulebook.parse(decision.rulebook))
+    review = Review(now, tuple(steps))
+    return review if rulebook is None else review.edit(rulebook)
+
+
+def _about(recommendation: Recommendation) -> dict[str, Any]:
+    return {"kind": recommendation.kind, "labels": recommendation.labels, "id": recommendation.id}
+
+
+def _as_labels(values: Iterable[Any]) -> list[Label]:
+    values = [values] if isinstance(values, str) else values
+    return [as_labels(as_series([value], "label"))[0] for value in values]
+
+
+def _names(names: Iterable[Any] | None) -> list[str] | None:
+    if names is None:
+        return None
+    labels = _as_labels(names)
+    if None in labels:
+        raise LumpsplitError("A label's name can't be blank. Give a name with some text in it.")
+    return [str(label) for label in labels]

@@ -1,0 +1,114 @@
+"""Start a review from whatever the user has."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.cluster.choosing import cluster_rows
+from lumpsplit.data.frames import as_frame, as_series
+from lumpsplit.data.labels import as_labels
+from lumpsplit.data.names import find_column
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.features.preparing import standardised
+from lumpsplit.progress import stage
+from lumpsplit.rules.model import Rule
+from lumpsplit.rules.output import with_targets
+from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.workflow.labelling import Labelling
+from lumpsplit.workflow.review import Review
+from lumpsplit.workflow.source import Options, Source
+
+Names = str | Iterable[str] | None
+
+
+def review(
+    data: Any,
+    labels: Any = None,
+    *,
+    rules: Rulebook | str | PathLike[str] | None = None,
+    clusters: Any = None,
+    method: Any = "auto",
+    text: Names = None,
+    time: str | None = None,
+    group: str | None = None,
+    ignore: Names = None,
+    random_state: int = 0,
+) -> Review:
+    """Check a table's categories against its data, and recommend which to split or merge.
+
+    The categories are `labels` (a column's name, or one value a row) or are given by `rules`
+    (a Rulebook or its file). With neither, all rows start under one label. `clusters`, in the
+    same forms as `labels`, or a `method` ("kmeans", or an object with `fit_predict`) replaces
+    the search for proposals. `text` columns are read as words, `ignore` columns not at all;
+    `time` orders the rows of each `group`.
+    """
+    if labels is not None and rules is not None:
+        raise LumpsplitError("Give the categories either as labels or as rules, not both.")
+    own_method = not isinstance(method, str) or method != "auto"
+    if clusters is not None and own_method:
+        raise LumpsplitError("Give either clusters or a method that makes them, not both.")
+    if not isinstance(random_state, int | np.integer) or random_state < 0:
+        raise LumpsplitError(f"random_state must be a whole number from 0, not {random_state!r}.")
+
+    stage("Reading the table")
+    frame = as_frame(data)
+    if not frame.height or not frame.width:
+        raise LumpsplitError("The table has no rows. A review needs a header and rows below it.")
+    frame, rulebook = _first_rulebook(frame, labels, rules)
+
+    def column(name: str | None) -> str | None:
+        return None if name is None else find_column(str(name), frame.columns)
+
+    options = Options(
+        title=Path(data).name if isinstance(data, str | PathLike) else "the table",
+        text=_columns(text, frame),
+        ignore=_columns(ignore, frame),
+        time=column(time),
+        group=column(group),
+        cluster_column=column(clusters) if isinstance(clusters, str) else None,
+        random_state=int(random_state),
+    )
+    start = Labelling(Source(frame, rulebook, options), rulebook)
+    start.check()
+    if options.cluster_column:
+        clusters = frame[options.cluster_column]
+    elif own_method:
+        stage("Clustering")
+        dataset = start.source.prepared(rulebook)[0]
+        values = standardised(dataset.encoder.encode(np.arange(frame.height)))
+        clusters = cluster_rows(method, values, dataset.order, 2 * len(start.names), dataset.seed)
+    if clusters is not None:
+        given = as_labels(_one_a_row(clusters, "cluster", frame))
+        start = Labelling(replace(start.source, clusters=given), rulebook)
+    started = Review(start)
+    started.recommendations  # noqa: B018 (the work, and any error in it, belongs to this call)
+    return started
+
+
+def _first_rulebook(frame: pl.DataFrame, labels: Any, rules: Any) -> tuple[pl.DataFrame, Rulebook]:
+    if rules is not None:
+        return frame, rules if isinstance(rules, Rulebook) else Rulebook.load(rules)
+    if labels is None:
+        return frame, Rulebook.from_statements([Rule("cluster", "all")])
+    if isinstance(labels, str):
+        return frame, Rulebook.of_column(find_column(labels, frame.columns))
+    return with_targets(frame, [_one_a_row(labels, "label", frame)]), Rulebook.of_column("label")
+
+
+def _one_a_row(values: Any, name: str, frame: pl.DataFrame) -> pl.Series:
+    series = as_series(values, name)
+    if series.len() != frame.height:
+        raise LumpsplitError(
+            f"There are {series.len():,} {name}s for {frame.height:,} rows. Give one for each row."
+        )
+    return series
+
+
+def _columns(names: Names, frame: pl.DataFrame) -> tuple[str, ...]:
+    names = [names] if isinstance(names, str) else [] if names is None else names
+    return tuple(find_column(str(name), frame.columns) for name in names)
