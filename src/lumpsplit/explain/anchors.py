@@ -9,16 +9,17 @@ import polars as pl
 from scipy.special import betaincinv
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.bitsets import Mask
 from lumpsplit.explain.formulas import Formula
 from lumpsplit.explain.group import Group
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.search import RuleSearch
 from lumpsplit.explain.thresholds import Thresholds
+from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Expression
 
 # From wide rules to pure ones: the weight of coverage against precision in each search.
 _BETAS = (1.0, 0.6, 0.36, 0.22, 0.13, 0.06)
+_WIDTHS = (3, 24)
 _SAMPLE = 6_000
 _SAMPLED_OF_EACH = 600
 
@@ -88,15 +89,25 @@ class AnchorSearch:
                 formula = self._best(centre, self._is_searched, beta, target)
                 if formula is not None:
                     bound = lower_bound(*checked.count(formula.rows), risk)
-        proved = bound >= target.precision
-        if not proved:
-            formula = self._best(centre, np.ones_like(self._is_searched), _BETAS[-1], target)
-        return self._anchor(centre, formula, bound if proved else None)
+        if bound < target.precision:
+            return self._unproved(centre, target)
+        return self._anchor(centre, formula, bound)
 
-    def _best(self, centre: int, rows: Mask, beta: float, target: Target) -> Formula | None:
+    def _unproved(self, centre: int, target: Target) -> Anchor:
+        """The purest rule, from every sampled row; a wider beam tries again if it falls short."""
+        rows = np.ones_like(self._is_searched)
+        for width in _WIDTHS:
+            anchor = self._anchor(centre, self._best(centre, rows, _BETAS[-1], target, width), None)
+            if anchor.precision >= target.precision:
+                break
+        return anchor
+
+    def _best(
+        self, centre: int, rows: Mask, beta: float, target: Target, width: int = 0
+    ) -> Formula | None:
         among = np.concatenate([np.arange(self._n_centres) == centre, rows])
         group = Group(self._sample_codes == self._codes[centre], among, beta=beta, around=centre)
-        formula = self._search.best_formula(group, target.max_conditions)
+        formula = self._search.best_formula(group, target.max_conditions, width=width)
         return None if formula is None else self._thresholds.recount(formula)
 
     def _anchor(self, centre: int, formula: Formula | None, bound: float | None) -> Anchor:

@@ -24,15 +24,18 @@ _STEPS_WITHOUT_GAIN = 3
 _LONGEST_NEW_TERM = 3
 
 
-def grow(conditions: Conditions, max_conditions: int, width: int) -> list[Formula]:
+def grow(conditions: Conditions, max_conditions: int) -> list[Formula]:
     """The best formulas, best first, of the greatest length that is worth its conditions.
 
     Around a row, the formulas are plain conjunctions.
     """
-    group = conditions.group
+    group, width = conditions.group, conditions.width
     if group.smaller_side == 0 or max_conditions < 1:
         return []
     waiting: dict[int, list[Formula]] = defaultdict(list)
+    pure = _pure_words(conditions, max_conditions)
+    for formula in pure:
+        waiting[formula.size].append(formula)
     beam: list[Formula] = list(conditions.best(Slot(0, group.among, ()), width))
     found: list[Formula] = []
     while beam:
@@ -41,7 +44,7 @@ def grow(conditions: Conditions, max_conditions: int, width: int) -> list[Formul
             found = beam
         stale = size - (found[0].size if found else 0) >= _STEPS_WITHOUT_GAIN + (not found)
         exhausted = group.perfect_fit - group.fit(beam[0].rows) <= group.least_gain
-        if size == max_conditions or stale or exhausted:
+        if size == max_conditions or exhausted or (stale and size >= len(pure)):
             break
         if group.around is None:
             for formula in _with_new_term(conditions, beam[0], max_conditions):
@@ -57,6 +60,16 @@ def grow(conditions: Conditions, max_conditions: int, width: int) -> list[Formul
         starts = _best(group, longer, kept) + _best(group, waiting[size + 1], 1)
         beam = _best(group, [_polish(conditions, formula) for formula in starts], kept)
     return found
+
+
+def prune(group: Group, formula: Formula) -> Formula:
+    """Drop conditions that later ones have made needless."""
+    while formula.size > 1:
+        shorter = max((replace(formula, path) for path, _ in leaves(formula)), key=group.merit)
+        if group.is_worth(formula, shorter):
+            break
+        formula = shorter
+    return formula
 
 
 def _polish(conditions: Conditions, formula: Formula) -> Formula:
@@ -95,6 +108,22 @@ def _with_new_term(conditions: Conditions, formula: Formula, max_conditions: int
         slot = slot._replace(open=slot.open & best[0].rows)
         if len(term) > 1:
             found.append(join(False, formula, join(True, *term)))
+    return found
+
+
+def _pure_words(conditions: Conditions, max_conditions: int) -> list[Formula]:
+    """Ever longer alternatives of telling words, of which the first few cover too little to pay."""
+    group = conditions.group
+    if group.around is not None or not conditions.table.has_words:
+        return []
+    found: list[Formula] = []
+    covered = 0
+    while len(found) < max_conditions and (best := conditions.purest(group.among & ~covered)):
+        longer = join(False, *found[-1:], *best)
+        if group.information(longer.rows) - group.information(covered) <= best[0].nats / 2:
+            break
+        found.append(longer)
+        covered = longer.rows
     return found
 
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.bitsets import Mask
-from lumpsplit.explain.numbers import Floats, Numbers, is_ordered
+from lumpsplit.explain.numbers import Numbers, is_ordered
+from lumpsplit.features.arrays import Floats, Mask
 from lumpsplit.features.words import count_words
 from lumpsplit.rules.model import Column, Compare, Constant, Expression, Has, In, Not, Value
 
@@ -31,7 +31,8 @@ class NumberBins(Numbers):
 
     def __init__(self, values: pl.Series) -> None:
         super().__init__(values)
-        order = self.order
+        known = np.flatnonzero(~self.missing)
+        order = known[self.values[known].argsort()]
         ascending = self.values[order]
         is_new = ascending[1:] != ascending[:-1]
         if np.count_nonzero(is_new) > _QUANTILES + _EVEN_STEPS:
@@ -131,6 +132,7 @@ class BinnedTable:
             if is_readable(frame[name].dtype)
         )
         self.columns = [column for column in binned if column.n_bins > 1]
+        self.has_words = any(isinstance(column, WordBins) for column in self.columns)
         self.nats_for_one = np.array([column.nats(1) for column in self.columns])
         self.column_starts = np.cumsum([0, *(column.n_bins for column in self.columns)])
         self.ordered = np.array([isinstance(column, NumberBins) for column in self.columns], bool)

@@ -1,9 +1,8 @@
 """Sets of rows as Python integers, whose `&`, `|` and `bit_count` work on a word at a time."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Mask = NDArray[np.bool_]
+from lumpsplit.features.arrays import Mask
 
 
 def pack(mask: Mask) -> int:

@@ -11,7 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from lumpsplit.explain.numbers import Floats, Numbers
+from lumpsplit.explain.numbers import Numbers
+from lumpsplit.features.arrays import Floats
 
 _NEIGHBOURS = 10
 
@@ -21,7 +22,8 @@ def blend(
 ) -> tuple[pl.DataFrame, NDArray[np.intp]]:
     """The rows followed by `copies` blends of each, and the group of every row."""
     rng = np.random.default_rng(seed)
-    neighbours = _neighbours(in_spreads(frame, numeric), codes)
+    points = np.column_stack([_in_spreads(Numbers(frame[name])) for name in numeric])
+    neighbours = _neighbours(points, codes)
     real = np.arange(frame.height)
     origins = np.tile(real, copies)
     blended = frame[np.concatenate([real, origins])]
@@ -32,14 +34,9 @@ def blend(
     return blended, np.tile(codes, copies + 1)
 
 
-def in_spreads(frame: pl.DataFrame, numeric: Sequence[str]) -> Floats:
-    """Rows by columns, as distances from each column's median; a missing value is at it."""
-    scaled = np.zeros((len(numeric), frame.height))
-    for row, name in zip(scaled, numeric, strict=True):
-        column = Numbers(frame[name])
-        if len(known := column.order):
-            row[known] = (column.values[known] - column.median) / column.spread
-    return scaled.T
+def _in_spreads(column: Numbers) -> Floats:
+    """Distances from the median; a missing value is at it."""
+    return np.nan_to_num((column.values - column.median) / column.spread)
 
 
 def _neighbours(points: Floats, codes: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -18,7 +18,7 @@ _ROWS_PER_NAT = 0.5
 _ROWS_FOR_FULL_PRICE = 20
 _PREFERENCE = 0.01  # the F1 that is given up for each condition on a preferred column
 _FEWEST_CATEGORIES_FOR_A_LIST = 4
-_MOST_RANKED = 16
+_MOST_RANKED = 24
 # A row that must be covered counts as this many hits, which are owed from the start.
 _RANSOM = 1 << 28
 
@@ -32,10 +32,11 @@ class Conditions:
         self,
         table: BinnedTable,
         group: Group,
+        width: int,
         forbid: Collection[str] = (),
         prefer: Collection[str] = (),
     ) -> None:
-        self.table, self.group = table, group
+        self.table, self.group, self.width = table, group, width
         price = _ROWS_PER_NAT * min(1, group.smaller_side / _ROWS_FOR_FULL_PRICE)
         self._fit_per_nat = price * group.fit_per_row
         self._tallies = 1 + (group.inside_mask.astype(np.int64) << HALF)
@@ -69,6 +70,16 @@ class Conditions:
         else:
             hits, covered = self.group.count(slot.sure)
             key = (slot.open, hits, self.group.head_start + covered)
+        return self._top(key, count)
+
+    def purest(self, rows: int) -> list[Leaf]:
+        """The condition, if any, that most exceeds a precision halfway from chance to 1."""
+        size = 2.0 * self.group.n_inside
+        return self._top(
+            (rows, round(size * (1 + self.group.n_inside / self.group.n_among) / 2), size), 1
+        )
+
+    def _top(self, key: tuple[int, int, float], count: int) -> list[Leaf]:
         if key not in self._rankings:
             self._rankings[key] = self._rank(*key)
         return [self._leaf(choice, chosen) for _, choice, chosen in self._rankings[key][:count]]
@@ -81,10 +92,9 @@ class Conditions:
         total = count_bins(indices, self._tallies, table.row_starts, table.bins, counts)
         best_cuts(counts, total, table.column_starts, table.ordered, hits, size, scores, cuts)
         losses = self._handicaps - scores
-        ranking: Ranking = [
-            (losses.item(choice), choice, (cuts.item(choice),))
-            for choice in losses.argsort(kind="stable")[:_MOST_RANKED].tolist()
-        ]
+        choices = losses.argsort(kind="stable")[: min(self.width, _MOST_RANKED)]
+        best = zip(losses[choices].tolist(), choices.tolist(), cuts[choices].tolist(), strict=True)
+        ranking: Ranking = [(loss, choice, (cut,)) for loss, choice, cut in best]
         for index, column in self._listable:
             ranking += self._lists(index, column, total, hits, size)
         return sorted(entry for entry in ranking if entry[0] < 1)

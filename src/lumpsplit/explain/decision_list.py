@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind, present
-from lumpsplit.explain.bitsets import Mask, unpack
+from lumpsplit.explain.bitsets import unpack
 from lumpsplit.explain.formulas import Formula
 from lumpsplit.explain.group import Group
 from lumpsplit.explain.measures import alternatives_in
@@ -14,6 +14,8 @@ from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.scoring import covered_rows, score_rows
 from lumpsplit.explain.search import RuleSearch
 from lumpsplit.explain.thresholds import Thresholds
+from lumpsplit.features.arrays import Mask
+from lumpsplit.rules.logic import all_of
 from lumpsplit.rules.model import And, Column, Expression, IsMissing, Or
 from lumpsplit.rules.tree import columns_in
 
@@ -92,5 +94,4 @@ def _decidable(condition: Expression, gappy: Collection[str]) -> Expression:
         elif not isinstance(part, IsMissing) and (name := columns_in(part)[0]) in gappy:
             parts.append(IsMissing(Column(name), negated=True))
         parts.append(part)
-    distinct = tuple(dict.fromkeys(parts))
-    return And(distinct) if len(distinct) > 1 else distinct[0]
+    return all_of(parts)

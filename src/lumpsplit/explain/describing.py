@@ -18,7 +18,7 @@ from lumpsplit.rules.model import Expression
 _SAMPLE = 15_000
 _SAMPLED_OF_EACH = 300
 _BLEND_UP_TO = 4_000
-_CELLS_TIMES_WIDTH = 1e8
+_CELLS_TIMES_WIDTH = 5e7
 _WIDEST = 100
 _CELLS_IN_A_TEXT = 50
 _NATS_OF_CHANCE = 10.0

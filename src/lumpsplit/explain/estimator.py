@@ -23,6 +23,7 @@ from lumpsplit.explain.measures import count_conditions, distance_to
 from lumpsplit.explain.numbers import Numbers, is_ordered
 from lumpsplit.explain.sampling import Codes, deal_folds
 from lumpsplit.explain.scoring import RuleScore, covered_rows, score, score_rows
+from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Expression, Rule
 from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.rulebook import Rulebook
@@ -71,7 +72,7 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         }
         return self
 
-    def covers(self, X: Any) -> NDArray[np.bool_]:
+    def covers(self, X: Any) -> Mask:
         """Rows by classes: whether one of the class's rules holds."""
         return self._covers(self._read(X))
 
@@ -176,13 +177,13 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         rules = [(code, rule) for code, own in enumerate(self.rules_.values()) for rule in own]
         return sorted(rules, key=lambda pair: (pair[1].condition is None, -pair[1].certainty))
 
-    def _covers(self, frame: pl.DataFrame) -> NDArray[np.bool_]:
+    def _covers(self, frame: pl.DataFrame) -> Mask:
         covers = np.zeros((len(self.classes_), frame.height), np.bool_)
         for code, rule in self._ranked():
             covers[code] |= covered_rows(rule.condition, frame)
         return covers.T
 
-    def _scores(self, covers: NDArray[np.bool_], codes: Codes) -> dict[Any, RuleScore]:
+    def _scores(self, covers: Mask, codes: Codes) -> dict[Any, RuleScore]:
         return {
             key: score_rows(covers[:, code], codes == code) for code, key in enumerate(self._keys)
         }

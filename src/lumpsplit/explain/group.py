@@ -4,10 +4,13 @@ from math import log
 
 import numpy as np
 
-from lumpsplit.explain.bitsets import Mask, pack
+from lumpsplit.explain.bitsets import pack
 from lumpsplit.explain.formulas import Formula
+from lumpsplit.features.arrays import Mask
 
 _LEAST_GAIN = 0.005  # a condition must put right this share of the smaller side
+_NATS_FOR_ANY_RULE = 3.0  # odds of twenty to one against having found it in noise
+_NEARLY_EXACT = 0.85
 
 
 class Group:
@@ -59,14 +62,17 @@ class Group:
 
     def is_worth(self, longer: Formula, shorter: Formula | None) -> bool:
         """Whether the extra conditions gain more than a few rows, and more than chance would."""
-        rows, extra, nats = self.among, longer.size, longer.nats
+        rows, extra, nats = self.among, longer.size, longer.nats + _NATS_FOR_ANY_RULE
         if shorter is not None:
-            rows, extra, nats = shorter.rows, extra - shorter.size, nats - shorter.nats
+            rows, extra, nats = shorter.rows, extra - shorter.size, longer.nats - shorter.nats
         if self.fit(longer.rows) - self.fit(rows) <= extra * self.least_gain:
             return False
-        # A handful of rows can prove nothing, so there a rule need only fit.
-        price = min(nats, -0.25 * extra * self.information(self.among))
-        return self.information(longer.rows) - self.information(rows) > price
+        if self.around is not None:
+            return True  # an anchor gives up rows to be pure, which this test would count as a loss
+        if self.fit(longer.rows) >= _NEARLY_EXACT * self.perfect_fit:
+            # A handful of rows can prove nothing, so there a rule need only fit.
+            nats = min(nats, -0.25 * extra * self.information(self.among))
+        return self.information(longer.rows) - self.information(rows) > nats
 
 
 def _log_likelihood(hits: int, rows: int) -> float:

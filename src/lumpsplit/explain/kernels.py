@@ -1,10 +1,8 @@
 """The two loops of the rule search that arrays can't express."""
 
-import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-Integers = NDArray[np.integer]
+from lumpsplit.features.arrays import Floats, Ints, Mask
 
 # One 64-bit counter holds a bin's rows in its low half, and those of the group in its high half.
 HALF = 32
@@ -12,9 +10,7 @@ LOW = (1 << HALF) - 1
 
 
 @njit(cache=True)
-def count_bins(
-    rows: Integers, tallies: Integers, row_starts: Integers, bins: Integers, counts: Integers
-) -> int:
+def count_bins(rows: Ints, tallies: Ints, row_starts: Ints, bins: Ints, counts: Ints) -> int:
     """Fill `counts` with the sum of the `tallies` of `rows` in each bin, and return their total."""
     for index in range(len(counts)):
         counts[index] = 0
@@ -29,14 +25,14 @@ def count_bins(
 
 @njit(cache=True, error_model="numpy")
 def best_cuts(
-    counts: Integers,
+    counts: Ints,
     total: int,
-    column_starts: Integers,
-    ordered: NDArray[np.bool_],
+    column_starts: Ints,
+    ordered: Mask,
     hits: int,
     size: float,
-    scores: NDArray[np.float64],
-    cuts: Integers,
+    scores: Floats,
+    cuts: Ints,
 ) -> None:
     """For each column, the best bin to take (slot `2 * column`) and to refuse (the next slot).
 
@@ -45,23 +41,28 @@ def best_cuts(
     `2 * (hits + h) / (size + n)`; one that covers all rows or none scores -1.
     """
     for column in range(len(ordered)):
-        start = column_starts[column]
-        known = total - counts[start]
+        bins = counts[column_starts[column] : column_starts[column + 1]]
+        known, carry = total - bins[0], -1 if ordered[column] else 0
         best_taken = best_refused = -1.0
-        cut_taken = cut_refused = taken = 0
-        for place in range(column_starts[column + 1] - start):
-            count = counts[start + place]
-            if count == 0 or count == total:
-                continue
-            taken = taken + count if ordered[column] else count
-            refused = known - taken if place else known
-            top, bottom = 2.0 * (hits + (taken >> HALF)), size + (taken & LOW)
-            if top > best_taken * bottom and (taken != known or not place):
-                best_taken, cut_taken = top / bottom, place
-            top, bottom = 2.0 * (hits + (refused >> HALF)), size + (refused & LOW)
-            if top > best_refused * bottom and refused:
-                best_refused, cut_refused = top / bottom, place
-            if not place:
-                taken = 0
+        cut_taken = cut_refused = below = 0
+        if bins[0] and known:
+            best_taken, best_refused = _fit(bins[0], hits, size), _fit(known, hits, size)
+        for place in range(1, len(bins)):
+            taken = below + bins[place]
+            below = taken & carry
+            if taken and taken != known:
+                # No jumps here: the best so far changes too erratically to be predicted.
+                fit_taken, fit_refused = _fit(taken, hits, size), _fit(known - taken, hits, size)
+                cut_taken += (place - cut_taken) * (fit_taken > best_taken)
+                cut_refused += (place - cut_refused) * (fit_refused > best_refused)
+                best_taken, best_refused = (
+                    max(best_taken, fit_taken),
+                    max(best_refused, fit_refused),
+                )
         scores[2 * column], scores[2 * column + 1] = best_taken, best_refused
         cuts[2 * column], cuts[2 * column + 1] = cut_taken, cut_refused
+
+
+@njit(cache=True, error_model="numpy")
+def _fit(count: int, hits: int, size: float) -> float:
+    return 2.0 * (hits + (count >> HALF)) / (size + (count & LOW))

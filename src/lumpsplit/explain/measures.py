@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import polars as pl
 
-from lumpsplit.explain.numbers import Floats, Numbers
+from lumpsplit.explain.numbers import Numbers
+from lumpsplit.features.arrays import Floats
 from lumpsplit.rules.evaluation import holds
 from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Or, Rule
 

@@ -6,11 +6,9 @@ from math import floor, log10
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from lumpsplit.features.arrays import Floats
 from lumpsplit.rules.model import Value
-
-Floats = NDArray[np.float64]
 
 _SECONDS_IN_ROUND_TIMES = (86_400, 3_600, 60, 1)
 
@@ -27,19 +25,15 @@ class Numbers:
         self.values: Floats = np.where(self.missing, np.nan, floats)
 
     @cached_property
-    def order(self) -> NDArray[np.intp]:
-        """The rows that have a value, from the lowest value to the highest."""
-        known = np.flatnonzero(~self.missing)
-        return known[self.values[known].argsort()]
-
-    @cached_property
     def median(self) -> float:
-        return float(self.values[self.order[len(self.order) // 2]]) if len(self.order) else 0.0
+        """The middle value, or the upper of the two."""
+        known = self.values[~self.missing]
+        return float(np.partition(known, len(known) // 2)[len(known) // 2]) if len(known) else 0.0
 
     @cached_property
     def spread(self) -> float:
         """The mean distance from the median, or 1 where that is nothing."""
-        distances = np.abs(self.values[self.order] - self.median)
+        distances = np.abs(self.values[~self.missing] - self.median)
         return float((distances / max(len(distances), 1)).sum()) or 1.0
 
     def roundest(self, low: float, high: float) -> float:

@@ -7,8 +7,9 @@ import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import Rows
-from lumpsplit.explain.numbers import Floats, Numbers
+from lumpsplit.explain.numbers import Numbers
 from lumpsplit.explain.sampling import Codes
+from lumpsplit.features.arrays import Floats
 from lumpsplit.features.words import count_words
 
 _MISSING_NUMBER = 2.0  # spreads; no threshold can hold for it, so it makes a poor centre

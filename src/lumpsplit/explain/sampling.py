@@ -7,15 +7,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.sampling import Rows, first_of_each, originals, shuffled_rows
+from lumpsplit.data.sampling import Rows, first_of_each, originals, sorted_rows
 
 Codes = NDArray[np.intp]  # each row's group, from 0
 
 
 def random_order(frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, seed: int) -> Rows:
     """The rows in an order that follows from their content and their group alone."""
-    by_group = codes.argsort(kind="stable")
-    return by_group[shuffled_rows(frame[by_group], dict(sorted(kinds.items())), seed)]
+    keys = [*(frame[name] for name in sorted(kinds)), pl.Series(codes)]
+    return np.random.default_rng(seed).permutation(sorted_rows(keys))
 
 
 def head_with_all_groups(order: Rows, codes: Codes, size: int, of_each: int) -> Rows:

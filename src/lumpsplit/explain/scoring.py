@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lumpsplit.explain.bitsets import Mask
+from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.evaluation import holds
 from lumpsplit.rules.model import Expression
 

@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.beam import grow
+from lumpsplit.explain.beam import grow, prune
 from lumpsplit.explain.bins import BinnedTable
-from lumpsplit.explain.bitsets import Mask
 from lumpsplit.explain.conditions import Conditions
 from lumpsplit.explain.formulas import Formula
 from lumpsplit.explain.group import Group
 from lumpsplit.explain.numbers import Numbers
 from lumpsplit.explain.thresholds import Thresholds
+from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Expression
 
 _FINALISTS = 20
@@ -49,12 +49,14 @@ class RuleSearch:
         return None if formula is None else self.thresholds.finish(formula, group)
 
     def best_formula(
-        self, group: Group, max_conditions: int, forbid: Collection[str] = ()
+        self, group: Group, max_conditions: int, forbid: Collection[str] = (), width: int = 0
     ) -> Formula | None:
-        """Like `best`, but with thresholds that are not yet rounded."""
-        conditions = Conditions(self._table, group, forbid, self._prefer)
-        found = grow(conditions, max_conditions, self._width)
+        """Like `best`, but with thresholds that are not yet rounded, and maybe a wider beam."""
+        conditions = Conditions(self._table, group, max(width, self._width), forbid, self._prefer)
+        found = grow(conditions, max_conditions)
         if not found:
             return None
         settled = [self.thresholds.settle(formula, group) for formula in found[:_FINALISTS]]
-        return max(settled, key=lambda pair: (round(group.merit(pair[0]), 12), pair[1]))[0]
+        best, _ = max(settled, key=lambda pair: (round(group.merit(pair[0]), 12), pair[1]))
+        pruned = prune(group, best)
+        return best if pruned is best else self.thresholds.settle(pruned, group)[0]

@@ -9,10 +9,10 @@ import polars as pl
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.bitsets import Mask
 from lumpsplit.explain.decision_list import DecisionList
 from lumpsplit.explain.sampling import Codes, deal_folds, head_with_all_groups, random_order
 from lumpsplit.explain.word_sums import WordSums
+from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Rule
 from lumpsplit.rules.rulebook import Rulebook
 

@@ -8,13 +8,15 @@ import polars as pl
 from lumpsplit.explain.bitsets import pack, unpack
 from lumpsplit.explain.formulas import Formula, Leaf, Path, Slot, join, leaves, replace, slot_at
 from lumpsplit.explain.group import Group
-from lumpsplit.explain.numbers import Floats, Numbers
+from lumpsplit.explain.numbers import Numbers
 from lumpsplit.explain.scoring import covered_rows
+from lumpsplit.features.arrays import Floats
 from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Or
 
 # Not quite a half, because the exact middle of a gap is often the value of some other row,
 # and rounding errors would then decide its side.
 _INTO_GAP = 0.4999137
+_SLACK = 0.003  # a wider gap, and so a rounder number, may add this share to a rule's errors
 
 
 class Thresholds:
@@ -53,9 +55,10 @@ class Thresholds:
         return self._expression(formula)
 
     def _best_gap(self, leaf: Leaf, slot: Slot, group: Group) -> tuple[float, float] | None:
-        """The gap between the slot's rows that gives the best fit; the widest, if several do."""
+        """The gap between the slot's rows that is widest among those with about the best fit."""
         column = self._column(leaf)
-        rows = column.order[unpack(slot.open, self._frame.height)[column.order]]
+        rows = np.flatnonzero(unpack(slot.open, self._frame.height) & ~column.missing)
+        rows = rows[column.values[rows].argsort()]
         values = column.values[rows]
         cuts = np.flatnonzero(values[1:] != values[:-1])
         if group.around is not None:
@@ -67,8 +70,8 @@ class Thresholds:
         if leaf.negated:
             hits, covered = running[-1] - hits, len(rows) - covered
         sure_hits, sure = group.count(slot.sure)
-        fits = (sure_hits + hits) / (group.head_start + sure + covered)
-        best = cuts[fits == fits.max()]
+        fits = 2 * (sure_hits + hits) / (group.head_start + sure + covered)
+        best = cuts[fits >= fits.max() - _SLACK * (group.perfect_fit - fits.max())]
         cut = best[np.round((values[best + 1] - values[best]) / column.spread, 9).argmax()]
         return float(values[cut]), float(values[cut + 1])
 

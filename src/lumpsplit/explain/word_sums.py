@@ -13,9 +13,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from lumpsplit.explain.bitsets import Mask
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.words import fit_linear, word_scales
+from lumpsplit.features.arrays import Mask
 from lumpsplit.features.words import count_words
 from lumpsplit.rules.model import Arithmetic, Column, Compare, Constant, Expression, Has, IsMissing
 

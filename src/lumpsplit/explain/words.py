@@ -5,8 +5,7 @@ import polars as pl
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from lumpsplit.explain.bitsets import Mask
-from lumpsplit.explain.numbers import Floats
+from lumpsplit.features.arrays import Floats, Mask
 from lumpsplit.features.words import count_words
 
 _PENALTY = 0.25

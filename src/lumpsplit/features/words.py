@@ -29,6 +29,7 @@ def count_words(texts: pl.Series) -> tuple[csr_array, list[str]]:
     counts = (
         texts.cast(pl.String)
         .str.to_lowercase()
+        .str.replace_all("İ".lower(), "İ", literal=True)  # `has` knows no lower case for it
         .str.extract_all(r"\w+")
         .to_frame("word")
         .with_row_index("row")

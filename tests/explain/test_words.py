@@ -1,0 +1,53 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.sparse import csr_array
+from sklearn.svm import LinearSVC
+
+from lumpsplit.explain.words import fit_linear, word_weights
+from lumpsplit.features.words import count_words
+from lumpsplit.rules.evaluation import holds
+from lumpsplit.rules.model import Column, Has
+
+TEXTS = pl.Series(
+    "text",
+    [
+        "The Kite, the KITE!",
+        "kite-string café",
+        None,
+        "CAFÉ x_1 42",
+        "x_1 kites 42 once",
+        "İstanbul ΟΔΟΣ Straße",
+        "İstanbul οδος STRAßE ΟΔΟΣ",
+        "",
+    ],
+)
+
+
+def test_counts_agree_with_has():
+    counts, vocabulary = count_words(TEXTS)
+    assert vocabulary == sorted(vocabulary)
+    assert {"42", "café", "kite", "x_1", "straße"} <= set(vocabulary)
+    assert not {"the", "kites", "string"} & set(vocabulary)
+    assert counts[0, vocabulary.index("kite")] == 2
+    for word, column in zip(vocabulary, counts.toarray().T, strict=True):
+        has = holds(Has(Column("text"), word), TEXTS.to_frame()).fill_null(False)
+        assert has.to_list() == (column > 0).tolist(), word
+
+
+def test_the_linear_model_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    presence = (rng.random((200, 30)) < 0.2).astype(float)
+    inside = presence[:, :5].sum(axis=1) + rng.normal(size=200) > 1
+    weights, constant = fit_linear(csr_array(presence), inside, np.ones(30))
+    peer = LinearSVC(C=2, intercept_scaling=100, tol=1e-8).fit(presence, inside)
+    assert weights == pytest.approx(peer.coef_[0], abs=0.02)
+    assert constant == pytest.approx(peer.intercept_[0], abs=0.02)
+
+
+def test_weights_point_to_the_group():
+    texts = pl.Series(["red kite toy", "blue kite toy", "red train toy", "blue train toy"] * 5)
+    weights = word_weights(texts, np.array([True, True, False, False] * 5))
+    assert weights["kite"] > 0.5 > abs(weights["red"]) + abs(weights["toy"])
+    assert weights["train"] < -0.5
+    assert word_weights(texts, np.ones(20, bool)) == {}
