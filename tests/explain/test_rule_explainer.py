@@ -93,6 +93,12 @@ def test_a_rare_group_in_a_large_table():
     assert RuleExplainer().fit(X, y).scores_[True].f1 > 0.98
 
 
+def test_labels_named_after_the_column_they_were_made_from(twins):
+    frame, _ = twins
+    explainer = RuleExplainer().fit(frame, frame["speed"] > 6)
+    assert (explainer.rulebook_.target, used(explainer)) == ("label", {"speed"})
+
+
 def test_prefer_and_forbid(twins):
     assert used(RuleExplainer().fit(*twins)) == {"speed"}
     assert used(RuleExplainer(prefer="rpm").fit(*twins)) == {"rpm"}

@@ -1,6 +1,7 @@
 """Anchors as an estimator: one high-precision rule around each class's prototype."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -109,4 +110,4 @@ class AnchorExplainer(Explainer):
         return self.model.predict(X)
 
     def _twin(self) -> Self:
-        return super()._twin().set_params(model=None)
+        return copy(self).set_params(model=None)  # `clone` refuses models from other libraries

@@ -52,8 +52,8 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn rules for each class of `y`. Rows without a label are ignored."""
         frame = read_features(self, X, reset=True)
-        self._columns, self._target = frame.columns, target_name(y)
         self.classes_, codes = read_classes(self, y, frame.height)
+        self._columns, self._target = frame.columns, target_name(y, frame)
         frame, codes = frame.filter(codes >= 0), codes[codes >= 0]
         self._labels = as_labels(as_series(self.classes_, self._target)).to_list()
         kinds = self._kinds(frame)
@@ -99,10 +99,11 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         """What to expect on unseen rows: each row meets rules learned without it or its twins."""
         require_count("folds", folds, least=2)
         frame, codes = self._read_labelled(X, y)
-        fold_of = deal_folds(frame, self._kinds(frame), codes, folds, self._seed)
-        covers = np.zeros((frame.height, len(self.classes_)), np.bool_)
+        kinds = self._kinds(frame)
+        frame, fold_of = frame[list(kinds)], deal_folds(frame, kinds, codes, folds, self._seed)
+        covers = np.zeros((len(codes), len(self.classes_)), np.bool_)
         for fold in np.unique(fold_of):
-            if not (held := fold_of == fold).all():
+            if kinds and not (held := fold_of == fold).all():
                 twin = self._twin().fit(frame.filter(~held), pl.Series(self._target, codes[~held]))
                 covers[np.ix_(held, twin.classes_)] = twin.covers(frame.filter(held))
         return self._scores(covers, codes)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from lumpsplit.data.frames import as_frame, as_series
 from lumpsplit.data.labels import as_labels
+from lumpsplit.data.names import match_column
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.sampling import Codes
 
@@ -58,7 +59,16 @@ def read_classes(estimator: BaseEstimator, y: Any, n_rows: int) -> tuple[NDArray
     return classes.astype(y.dtype) if isinstance(y, np.ndarray) else classes, codes
 
 
-def target_name(y: Any) -> str:
-    """The name that `y` carries, or else `label`."""
+def target_name(y: Any, frame: pl.DataFrame) -> str:
+    """The name that `y` carries, or else `label`.
+
+    Labels such as `frame["speed"] > 5` carry the name of a column that they are not.
+    """
     name = getattr(y, "name", None)
-    return name if isinstance(name, str) and name.strip() else "label"
+    if not isinstance(name, str) or not name.strip():
+        return "label"
+    column = match_column(name, frame.columns)
+    if column is None:
+        return name
+    is_same = as_labels(frame[column]).equals(as_labels(as_series(y, column)))
+    return name if is_same else "label"
