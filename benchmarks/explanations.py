@@ -169,6 +169,7 @@ def peer_anchors(
 
 
 def anchors() -> None:
+    AnchorExplainer().fit(*blobs(100))  # loads the compiled kernels
     sets, table = {**tasks(), "blobs": blobs(30_000)}, []
     for name, task in sets.items():
         X, unseen, y, _ = split(*task, seed=0)
@@ -182,12 +183,21 @@ def anchors() -> None:
             ours.append((seconds, counted.precision, counted.coverage))
             proved += anchor.lower_bound is not None
         figures = np.mean(ours, axis=0)
-        line = [name, fitting, *figures, f"{proved} of {len(rows)}"]
+        asking = timed(model.predict, rows[:1])[1]
+        line = [name, fitting, figures[0], asking, *figures[1:], f"{proved} of {len(rows)}"]
         if find_spec("anchor"):
             peer = np.mean(list(peer_anchors(X, model, rows, unseen)), axis=0)
             line += [*peer, f"{peer[0] / figures[0]:.0f}"]
         table.append(line)
-    header = ["Anchors", "Fit, s", "One anchor, s", "Precision", "Coverage", "Proved"]
+    header = [
+        "Anchors",
+        "Fit, s",
+        "One anchor, s",
+        "Of which the model",
+        "Precision",
+        "Coverage",
+        "Proved",
+    ]
     peer_header = ["anchor-exp, s", "Its precision", "Its coverage", "Ratio of times"]
     print_table([*header, *peer_header][: len(table[0])], table)
 

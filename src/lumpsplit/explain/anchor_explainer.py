@@ -80,7 +80,7 @@ class AnchorExplainer(Explainer):
         if self.coverage not in ("class", "all"):
             raise LumpsplitError(f'coverage must be "class" or "all", not {self.coverage!r}.')
         order = random_order(frame, kinds, codes, self._seed)
-        self._frame, self._column_kinds, self._codes = frame[order], kinds, codes[order]
+        self._search = AnchorSearch(frame[order], kinds, codes[order], self._seed)
         rows = head_with_all_groups(order, codes, 0, _ROWS_FOR_A_PROTOTYPE)
         self.prototypes_ = frame[rows[find_prototypes(frame[rows], kinds, codes[rows])]]
         anchors = self._anchors(self.prototypes_, np.arange(len(self.classes_)))
@@ -96,8 +96,7 @@ class AnchorExplainer(Explainer):
                 raise LumpsplitError(f"{name} must be above 0 and below 1, not {value!r}.")
         require_count("max_conditions", self.max_conditions)
         target = Target(self.precision, self.confidence, self.max_conditions)
-        search = AnchorSearch(self._frame, self._column_kinds, self._codes, centres, codes)
-        return [search.around(centre, target) for centre in range(centres.height)]
+        return [self._search.around(centres[row], code, target) for row, code in enumerate(codes)]
 
     def _certainty(self, anchor: Anchor) -> float:
         return anchor.precision * (anchor.share if self.coverage == "all" else anchor.coverage)

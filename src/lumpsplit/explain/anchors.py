@@ -1,7 +1,8 @@
 """Anchors: the widest conjunction around one row that keeps a precision, with a bound on it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from math import log
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 from scipy.special import betaincinv
 
 from lumpsplit.data.kinds import Kind
+from lumpsplit.explain.blending import blend
 from lumpsplit.explain.formulas import Formula
 from lumpsplit.explain.group import Group
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
@@ -50,74 +52,73 @@ def lower_bound(hits: int, rows: int, risk: float) -> float:
 
 
 class AnchorSearch:
-    """Anchors for the rows of `centres`, among rows that are in random order.
+    """Anchors among rows that are in random order.
 
     Rules are searched for on some rows and checked on the others, so that the search can't
-    flatter the bound.
+    flatter the bound. Where that proves nothing, they come from all sampled rows and, in a
+    small table, from blends of them too.
     """
 
     def __init__(
-        self,
-        frame: pl.DataFrame,
-        kinds: Mapping[str, Kind],
-        codes: Codes,
-        centres: pl.DataFrame,
-        centre_codes: Codes,
+        self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, seed: int
     ) -> None:
-        self._n_centres = centres.height
-        self._codes = np.concatenate([centre_codes, codes])
         sample = head_with_all_groups(np.arange(len(codes)), codes, _SAMPLE, _SAMPLED_OF_EACH)
-        self._is_searched = sample % 2 == 0  # the rest are kept back for the check
-        self._is_checked = np.ones(len(self._codes), np.bool_)
-        self._is_checked[: self._n_centres] = False
-        self._is_checked[self._n_centres + sample[self._is_searched]] = False
-        self._sample_codes = np.concatenate([centre_codes, codes[sample]])
-        everything = pl.concat([centres, frame], how="vertical_relaxed")
-        searched = everything[np.concatenate([np.arange(centres.height), centres.height + sample])]
-        self._search, self._thresholds = RuleSearch(searched, kinds), Thresholds(everything)
+        searched = sample[sample % 2 == 0]
+        blended = blend(frame, kinds, codes, seed)
+        self._kinds = kinds
+        self._searched = frame[searched], codes[searched]
+        self._sampled = blended or (frame[sample], codes[sample])
+        self._frame, self._codes = blended or (frame, codes)
+        self._is_real = np.arange(len(self._codes)) < len(codes)
+        self._is_checked = self._is_real.copy()
+        self._is_checked[searched] = False
 
-    def around(self, centre: int, target: Target) -> Anchor:
-        inside = self._codes == self._codes[centre]
-        checked = Group(inside, self._is_checked)
+    def around(self, centre: pl.DataFrame, code: int, target: Target) -> Anchor:
+        """The anchor of a frame's only row, which is of the group `code`."""
+        # The centre is row 0 of every table here.
+        thresholds = Thresholds(pl.concat([centre, self._frame], how="vertical_relaxed"))
+        inside = np.append(True, self._codes == code)
+        checked = Group(inside, np.append(False, self._is_checked))
         risk = (1 - target.confidence) / (len(_BETAS) + 1)  # shared among all the checks
-        formula: Formula | None = None
-        bound = lower_bound(*checked.count(checked.among), risk)
         if checked.n_inside * log(target.precision) <= log(risk):  # or nothing could pass
-            for beta in _BETAS:
+            attempts = [(beta, _WIDTHS[0]) for beta in _BETAS]
+            found = self._formulas(centre, code, self._searched, attempts, target)
+            for formula in chain([None], found):
+                formula = formula and thresholds.recount(formula)
+                bound = lower_bound(
+                    *checked.count(formula.rows if formula else checked.among), risk
+                )
                 if bound >= target.precision:
-                    break
-                formula = self._best(centre, self._is_searched, beta, target)
-                if formula is not None:
-                    bound = lower_bound(*checked.count(formula.rows), risk)
-        if bound < target.precision:
-            return self._unproved(centre, target)
-        return self._anchor(centre, formula, bound)
-
-    def _unproved(self, centre: int, target: Target) -> Anchor:
-        """The purest rule, from every sampled row; a wider beam tries again if it falls short."""
-        rows = np.ones_like(self._is_searched)
-        for width in _WIDTHS:
-            anchor = self._anchor(centre, self._best(centre, rows, _BETAS[-1], target, width), None)
+                    return self._anchor(formula, thresholds, inside, bound)
+        attempts = [(_BETAS[-1], width) for width in _WIDTHS]
+        for formula in self._formulas(centre, code, self._sampled, attempts, target):
+            anchor = self._anchor(formula and thresholds.recount(formula), thresholds, inside, None)
             if anchor.precision >= target.precision:
                 break
         return anchor
 
-    def _best(
-        self, centre: int, rows: Mask, beta: float, target: Target, width: int = 0
-    ) -> Formula | None:
-        among = np.concatenate([np.arange(self._n_centres) == centre, rows])
-        group = Group(self._sample_codes == self._codes[centre], among, beta=beta, around=centre)
-        formula = self._search.best_formula(group, target.max_conditions, width=width)
-        return None if formula is None else self._thresholds.recount(formula)
+    def _formulas(
+        self,
+        centre: pl.DataFrame,
+        code: int,
+        rows: tuple[pl.DataFrame, Codes],
+        attempts: list[tuple[float, int]],
+        target: Target,
+    ) -> Iterator[Formula | None]:
+        """The best conjunction for each beta and width of beam."""
+        search = RuleSearch(pl.concat([centre, rows[0]], how="vertical_relaxed"), self._kinds)
+        for beta, width in attempts:
+            group = Group(np.append(True, rows[1] == code), beta=beta, around=0)
+            yield search.best_formula(group, target.max_conditions, width=width)
 
-    def _anchor(self, centre: int, formula: Formula | None, bound: float | None) -> Anchor:
-        places = np.arange(len(self._codes))
-        inside, is_data = self._codes == self._codes[centre], places >= self._n_centres
-        data = Group(inside, is_data)
-        hits, covered = data.count(data.among if formula is None else formula.rows)
-        with_centre = Group(inside, is_data | (places == centre))
+    def _anchor(
+        self, formula: Formula | None, thresholds: Thresholds, inside: Mask, bound: float | None
+    ) -> Anchor:
+        """The rounded condition, counted on the real rows."""
+        data = Group(inside, np.append(False, self._is_real))
+        hits, covered = data.count(formula.rows if formula else data.among)
         return Anchor(
-            None if formula is None else self._thresholds.finish(formula, with_centre),
+            None if formula is None else thresholds.finish(formula, Group(inside)),
             precision=hits / max(covered, 1),
             coverage=hits / max(data.n_inside, 1),
             share=covered / data.n_among,

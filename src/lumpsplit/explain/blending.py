@@ -4,23 +4,34 @@ Each new row is a real one that takes about half of its numbers from its neighbo
 group. No value is invented, so thresholds still fall between real values.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.numbers import Numbers
+from lumpsplit.explain.sampling import Codes
 from lumpsplit.features.arrays import Floats
+
+BLENDED_ROWS = 4_000
 
 _NEIGHBOURS = 10
 
 
 def blend(
-    frame: pl.DataFrame, numeric: Sequence[str], codes: NDArray[np.intp], copies: int, seed: int
-) -> tuple[pl.DataFrame, NDArray[np.intp]]:
-    """The rows followed by `copies` blends of each, and the group of every row."""
+    frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, seed: int
+) -> tuple[pl.DataFrame, Codes] | None:
+    """The rows followed by a few blends of each, and the group of every row.
+
+    It is None for a table that is large enough already, or is not described by its numbers.
+    """
+    numeric = sorted(name for name, kind in kinds.items() if kind is Kind.NUMERIC)
+    copies = BLENDED_ROWS // frame.height - 1
+    if copies < 2 or len(numeric) < 2 or Kind.TEXT in kinds.values():
+        return None
     rng = np.random.default_rng(seed)
     points = np.column_stack([_in_spreads(Numbers(frame[name])) for name in numeric])
     neighbours = _neighbours(points, codes)
@@ -39,7 +50,7 @@ def _in_spreads(column: Numbers) -> Floats:
     return np.nan_to_num((column.values - column.median) / column.spread)
 
 
-def _neighbours(points: Floats, codes: NDArray[np.intp]) -> NDArray[np.intp]:
+def _neighbours(points: Floats, codes: Codes) -> NDArray[np.intp]:
     """Each row's nearest rows in its group; a small group repeats them, itself among them."""
     neighbours = np.empty((len(codes), _NEIGHBOURS), np.intp)
     for code in np.unique(codes):

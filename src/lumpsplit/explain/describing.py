@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.blending import blend
+from lumpsplit.explain.blending import BLENDED_ROWS, blend
 from lumpsplit.explain.formulas import Formula
 from lumpsplit.explain.group import Group
 from lumpsplit.explain.sampling import Codes, head_with_all_groups, random_order
@@ -17,7 +17,6 @@ from lumpsplit.rules.model import Expression
 
 _SAMPLE = 15_000
 _SAMPLED_OF_EACH = 300
-_BLEND_UP_TO = 4_000
 _CELLS_TIMES_WIDTH = 5e7
 _WIDEST = 100
 _CELLS_IN_A_TEXT = 50
@@ -63,17 +62,13 @@ class Describer:
 
     @cached_property
     def _blended(self) -> tuple[RuleSearch, Codes] | None:
-        numeric = sorted(name for name, kind in self._kinds.items() if kind is Kind.NUMERIC)
-        copies = _BLEND_UP_TO // self._sample.height - 1
-        if copies < 2 or len(numeric) < 2 or Kind.TEXT in self._kinds.values():
-            return None
-        frame, codes = blend(self._sample, numeric, self._sample_codes, copies, self._seed)
-        return self._search_of(frame), codes
+        blended = blend(self._sample, self._kinds, self._sample_codes, self._seed)
+        return None if blended is None else (self._search_of(blended[0]), blended[1])
 
     def _search_of(self, frame: pl.DataFrame) -> RuleSearch:
         """A search whose beam is as wide as a fixed amount of work allows."""
         cells = sum(_CELLS_IN_A_TEXT if kind is Kind.TEXT else 1 for kind in self._kinds.values())
-        work = max(cells, 1) * max(frame.height, _BLEND_UP_TO) * (self._codes.max() + 1)
+        work = max(cells, 1) * max(frame.height, BLENDED_ROWS) * (self._codes.max() + 1)
         width = int(np.clip(_CELLS_TIMES_WIDTH / work, 3, _WIDEST))
         return RuleSearch(frame, self._kinds, width=width, prefer=self._prefer)
 
