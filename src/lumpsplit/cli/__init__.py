@@ -1,1 +1,68 @@
-"""The command line."""
+"""The command line. Each command imports what it needs when it runs, so that help is instant."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from lumpsplit.cli import deciding, explaining, reviewing, using
+from lumpsplit.cli.output import reporting, tell
+from lumpsplit.errors import LumpsplitError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    reviewing.demo,
+    reviewing.review,
+    reviewing.show,
+    reviewing.rows,
+    deciding.accept,
+    deciding.reject,
+    deciding.merge,
+    deciding.auto,
+    deciding.undo,
+    using.label,
+    using.audit,
+    using.export,
+    explaining.explain,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lumpsplit {version('lumpsplit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _lumpsplit(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Check categories against the data: which to split, which to merge, and why.
+
+    To see it work, run: lumpsplit demo
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit. Typer ends quietly on Ctrl-C and on a closed pipe."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
+    try:
+        with reporting():
+            app(arguments, prog_name="lumpsplit")
+    except LumpsplitError as error:
+        tell(f"Error: {error}")
+        sys.exit(2)

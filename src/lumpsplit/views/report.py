@@ -1,14 +1,66 @@
-"""A review as HTML."""
+"""A review as HTML: one file that works offline, and a short table for notebooks."""
 
-from html import escape
+from functools import cache
+from importlib.resources import files
+from typing import Any
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from lumpsplit.rules.printing import show
+from lumpsplit.views import style, verdict, wording
+from lumpsplit.views.case import Case
+from lumpsplit.views.contingency import review_heat_map
+from lumpsplit.views.examples import examples_of
 from lumpsplit.views.overview import Overview
-from lumpsplit.views.terminal import summary_text
+
+_MOST_CASES = 24
+_LONGEST_TEXT = 2_000
 
 
 def report_html(overview: Overview, folder: str | None = None) -> str:
-    return f'<!doctype html><meta charset="utf-8">{notebook_html(overview)}'
+    """With the review's `folder`, commands are for the shell; without, for Python."""
+    cases = [Case(each, overview.kinds) for each in overview.recommendations[:_MOST_CASES]]
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            overview=overview,
+            folder=folder,
+            cases=cases,
+            # The columns left out have a table of their own.
+            warnings=[line for line in overview.warnings if not line.startswith("Left out ")],
+            figures=[*(case.figure() for case in cases), review_heat_map(overview)],
+            plotly=Markup(
+                files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
+            ),
+        )
+    )
 
 
 def notebook_html(overview: Overview) -> str:
-    return f"<pre>{escape(summary_text(overview))}</pre>"
+    """It has no script, so that it shows in every notebook viewer."""
+    return _templates().get_template("notebook.html").render(overview=overview)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_fit_to_show,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {"say": verdict, "style": style, "examples_of": examples_of}
+    for function in (wording.counted, wording.percent, wording.shortened, show):
+        templates.filters[function.__name__] = function
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates
+
+
+def _fit_to_show(value: Any) -> Any:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return wording.printable(wording.shortened(value, _LONGEST_TEXT))
+    return value

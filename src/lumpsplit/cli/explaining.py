@@ -1,0 +1,108 @@
+"""The command that describes each label of a table by rules."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import lumpsplit as ls
+from lumpsplit.cli.files import check_output, write_text
+from lumpsplit.cli.options import Data, Ignored, Json, TextColumns
+from lumpsplit.cli.output import print_json, print_text, tell
+from lumpsplit.progress import stage
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Style(StrEnum):
+    rules = "rules"
+    anchors = "anchors"
+    boxes = "boxes"
+    words = "words"
+
+
+def explain(
+    data: Data,
+    labels: Annotated[str, Option(metavar="COL", help="The column that holds the categories.")],
+    style: Annotated[Style, Option(help="The kind of rule.")] = Style.rules,
+    text: TextColumns = None,
+    ignore: Ignored = None,
+    max_conditions: Annotated[
+        int | None, Option(metavar="N", min=1, help="The most conditions for one label.")
+    ] = None,
+    out: Annotated[
+        str | None, Option(metavar="FILE", help="Also write the rules there, as a rulebook.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Describe each label of a table by short rules."""
+    stage("Reading the table")
+    from lumpsplit.views.records import explanation_records
+    from lumpsplit.views.tables import explanation_text
+
+    if out is not None:
+        check_output(out, data)
+    explainer = _explainer(style, max_conditions)
+    features, given = _features_and_labels(data, labels, style, text or [], ignore or [])
+    stage("Searching for rules")
+    explainer.fit(features, given)
+    stage("Testing on unseen rows")
+    unseen = explainer.held_out_scores(features, given)
+    texts = features if style is Style.words else None
+    records = explanation_records(explainer, given, unseen, texts)
+    if out is not None:
+        write_text(str(explainer.rulebook_), out)
+        tell(f"Wrote {out}.")
+    if json:
+        print_json({"style": style, "explanations": records})
+    else:
+        print_text(explanation_text(records))
+
+
+def _explainer(style: Style, max_conditions: int | None) -> Any:
+    from lumpsplit.explain.anchor_explainer import AnchorExplainer
+    from lumpsplit.explain.boxes.estimator import MHR
+    from lumpsplit.explain.rule_explainer import RuleExplainer
+
+    explainer = {Style.anchors: AnchorExplainer, Style.boxes: MHR}.get(style, RuleExplainer)()
+    if max_conditions is None:
+        return explainer
+    if "max_conditions" not in explainer.get_params():
+        raise ls.LumpsplitError(f"--style {style} sets its own length. Drop --max-conditions.")
+    return explainer.set_params(max_conditions=max_conditions)
+
+
+def _features_and_labels(
+    data: str, labels: str, style: Style, text: list[str], ignore: list[str]
+) -> tuple[pl.DataFrame, pl.Series]:
+    from lumpsplit.data.kinds import Kind, choose_columns
+    from lumpsplit.data.labels import as_labels
+    from lumpsplit.data.names import find_column
+    from lumpsplit.workflow.labelling import MAX_LABELS
+
+    frame = ls.read_table(data)
+    target, *ignored = (find_column(name, frame.columns) for name in [labels, *ignore])
+    given = as_labels(frame[target])
+    if not 1 <= (count := given.drop_nulls().n_unique()) <= MAX_LABELS:
+        raise ls.LumpsplitError(
+            f"{target!r} has {count:,} different labels. "
+            f"Name a column with 1 to {MAX_LABELS:,} categories."
+        )
+    chosen = choose_columns(
+        frame,
+        text=[find_column(name, frame.columns) for name in text],
+        skip=dict.fromkeys([target, *ignored], ""),
+    )
+    for name, reason in chosen.left_out.items():
+        if reason:
+            tell(f"Left out {name!r}: {reason}.")
+    usable = [
+        name for name, kind in chosen.kinds.items() if style is not Style.words or kind is Kind.TEXT
+    ]
+    if not usable:
+        remedy = "Name one with --text" if style is Style.words else "Add one that varies"
+        raise ls.LumpsplitError(f"No column is left for --style {style} to read. {remedy}.")
+    return frame[usable], given

@@ -1,0 +1,101 @@
+"""Commands that start a review or look at one."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import lumpsplit as ls
+from lumpsplit.cli.files import check_output, rules_file
+from lumpsplit.cli.options import Data, Folder, Id, Ignored, Json, TableOut, TextColumns
+from lumpsplit.cli.output import print_json, print_review, tell
+from lumpsplit.progress import stage
+from lumpsplit.views.wording import counted
+
+ReviewOut = Annotated[str, Option(metavar="DIR", help="The review folder to write.")]
+
+
+def demo(out: ReviewOut = "lumpsplit-demo", json: Json = False) -> None:
+    """Review a simulated coal shearer, whose rules have two faults."""
+    stage("Simulating a shift")
+    from lumpsplit.demo.folder import NEXT_SHIFT, save_demo
+    from lumpsplit.views.verdict import label_command
+
+    saved = save_demo(out)
+    tell(
+        "This is a simulated coal shearer, with two faults planted in its engineer's rules.\n"
+        "When you have decided, try the rules on a fresh shift:\n"
+        f"  {label_command(str(Path(out, NEXT_SHIFT)), out)}\n"
+    )
+    print_review(saved, out, json)
+
+
+def review(
+    data: Data,
+    out: ReviewOut,
+    labels: Annotated[
+        str | None, Option(metavar="COL", help="The column that holds the categories.")
+    ] = None,
+    rules: Annotated[
+        str | None, Option(metavar="FILE|DIR", help="Or the rulebook that gives them.")
+    ] = None,
+    clusters: Annotated[
+        str | None, Option(metavar="COL", help="A clustering of your own, to make the proposals.")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="Or the method that makes them: auto or kmeans.")
+    ] = "auto",
+    text: TextColumns = None,
+    time: Annotated[str | None, Option(metavar="COL", help="The column of times.")] = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="The column that tells machines or series apart.")
+    ] = None,
+    ignore: Ignored = None,
+    auto: Annotated[bool, Option("--auto", help="Then accept whatever is safe.")] = False,
+    json: Json = False,
+) -> None:
+    """Find which of a table's categories to split or merge.
+
+    With neither --labels nor --rules, all rows start under one label.
+    """
+    stage("Starting")
+    from lumpsplit.workflow.folder import check_vacant
+
+    check_vacant(out)
+    started = ls.review(
+        data,
+        labels,
+        rules=None if rules is None else rules_file(rules),
+        clusters=clusters,
+        method=method,
+        text=text,
+        time=time,
+        group=group,
+        ignore=ignore,
+    )
+    finished = started.auto() if auto else started
+    finished.save(out)
+    for decision in finished.decisions:
+        tell(f"{decision.summary}.")
+    print_review(finished, out, json)
+
+
+def show(
+    folder: Folder,
+    everything: Annotated[bool, Option("--all", help="Give every recommendation in full.")] = False,
+    json: Json = False,
+) -> None:
+    """List a review's open recommendations."""
+    print_review(ls.load(folder), folder, json, everything=everything)
+
+
+def rows(folder: Folder, id: Id, out: TableOut, json: Json = False) -> None:
+    """Write the rows behind a recommendation, each with its part."""
+    from lumpsplit.data.writing import write_table
+
+    check_output(out)
+    table = ls.load(folder).recommendation(id).rows()
+    write_table(table, out)
+    tell(f"Wrote {counted(table.height, 'row')} to {out}.")
+    if json:
+        print_json({"out": out, "rows": table.height})

@@ -1,0 +1,89 @@
+"""Commands that put a rulebook to use."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+import lumpsplit as ls
+from lumpsplit.cli.files import check_output, is_folder, rules_file, write_text
+from lumpsplit.cli.options import Data, Json, Rules, TableOut
+from lumpsplit.cli.output import print_file, print_json, print_text, tell
+from lumpsplit.progress import stage
+from lumpsplit.views.wording import counted, percent
+
+
+class Format(StrEnum):
+    rules = "rules"
+    html = "html"
+
+
+def label(data: Data, rules: Rules, out: TableOut, json: Json = False) -> None:
+    """Label a table with a rulebook."""
+    from lumpsplit.data.writing import write_table
+
+    check_output(out, data, rules_file(rules))
+    book = ls.Rulebook.load(rules_file(rules))
+    stage("Labelling")
+    table = book.apply(data)
+    stage("Writing the table")
+    write_table(table, out)
+    unlabelled = table[book.target].null_count()
+    why = " `lumpsplit audit` says why." if unlabelled else ""
+    tell(f"Wrote {counted(table.height, 'row')} to {out}; {unlabelled:,} got no label.{why}")
+    if json:
+        print_json({"out": out, "rows": table.height, "unlabelled": unlabelled})
+
+
+def audit(data: Data, rules: Rules, json: Json = False) -> None:
+    """Count the rows that a rulebook misses, and what each line does."""
+    from lumpsplit.views.tables import audit_text
+
+    book = ls.Rulebook.load(rules_file(rules))
+    stage("Counting")
+    counts = book.audit(data)
+    if json:
+        print_json({**asdict(counts), "never_wins": [each.line for each in counts.never_wins]})
+    else:
+        print_text(audit_text(counts))
+
+
+def export(
+    source: Annotated[str, Argument(metavar="FILE|DIR", help="A rulebook, or a review folder.")],
+    to: Annotated[Format, Option(help="The rulebook, or the report.")],
+    standalone: Annotated[
+        bool, Option("--standalone", help="Learn rules that need no label column.")
+    ] = False,
+    out: Annotated[
+        str | None, Option(metavar="FILE", help="Where to write, if not to standard output.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Print or write a review's rulebook or its report."""
+    if standalone and to is not Format.rules:
+        raise ls.LumpsplitError("--standalone makes a rulebook. Use it with --to rules.")
+    if (standalone or to is Format.html) and not is_folder(source):
+        needs = "--standalone" if standalone else "--to html"
+        raise ls.LumpsplitError(f"{needs} needs a review's data. Name its folder, not {source}.")
+    if out is not None:
+        check_output(out, rules_file(source))
+
+    accuracy = None
+    if to is Format.html:
+        from lumpsplit.views.report import report_html
+
+        content = report_html(ls.load(source).overview(), source)
+    else:
+        book = ls.load(source).standalone() if standalone else ls.Rulebook.load(rules_file(source))
+        content, accuracy = str(book), book.accuracy
+    if accuracy is not None:
+        tell(f"These rules give the review's label to {percent(accuracy)} of unseen rows.")
+
+    if out is not None:
+        write_text(content, out)
+        tell(f"Wrote {out}.")
+    if json:
+        print_json({"out": out, "text": content if out is None else None, "accuracy": accuracy})
+    elif out is None:
+        print_file(content)

@@ -1,0 +1,51 @@
+"""One Plotly figure for any result."""
+
+from textwrap import wrap
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import polars as pl
+
+from lumpsplit.compare.recommendation import Recommendation
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.views.case import Case
+from lumpsplit.views.contingency import heat_map, review_heat_map
+from lumpsplit.views.explainers import growth_figure, score_figure
+from lumpsplit.views.style import MUTED, Figure, plain
+
+_GROWTH_COLUMNS = {"label", "max_conditions", "precision", "coverage"}
+
+
+def plot(result: Any) -> go.Figure:
+    """The figure of a recommendation, a review, a fitted estimator or a `growth` table."""
+    drawn = go.Figure(figure_of(result)).update_layout(template="none")
+    # The report prints the caption under the figure; on its own, a figure has to carry it.
+    lines = [plain(line, 200) for line in wrap(drawn.layout.meta["caption"], 100)]
+    room = 20 * len(lines) + 20
+    title = {"text": "<br>".join(lines), "font": {"size": 13, "color": MUTED}}
+    place = {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 20}}
+    return drawn.update_layout(
+        title={**title, **place}, height=drawn.layout.height + room + 40, margin_t=room + 70
+    )
+
+
+def figure_of(result: Any) -> Figure:
+    """Estimators are known by their fitted attributes, so that none has to be imported."""
+    if isinstance(result, Recommendation):
+        return Case(result).figure()
+    if isinstance(result, pl.DataFrame) and _GROWTH_COLUMNS.issubset(result.columns):
+        return growth_figure(result)
+    if callable(getattr(result, "overview", None)):
+        return review_heat_map(result.overview())
+    if hasattr(result, "contingency_"):
+        names = [[str(name) for name in each] for each in (result.classes_, result.clusters_)]
+        return heat_map(np.asarray(result.contingency_), *names)
+    if hasattr(result, "boxes_"):
+        from lumpsplit.views.boxes import box_figure
+
+        return box_figure(result)
+    if hasattr(result, "rules_") and hasattr(result, "scores_"):
+        return score_figure(result)
+    remedy = "Pass a recommendation, a review, or an estimator of lumpsplit that has been fitted."
+    raise LumpsplitError(f"There is no figure for this {type(result).__name__}. {remedy}")

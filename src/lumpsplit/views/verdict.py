@@ -1,0 +1,87 @@
+"""What a review comes to, in words, and the commands that act on it."""
+
+import shlex
+from collections import Counter
+from typing import NamedTuple
+
+from lumpsplit.compare.findings import SURE
+from lumpsplit.compare.recommendation import Recommendation, listing
+from lumpsplit.data.notes import listed
+from lumpsplit.views.overview import Overview
+from lumpsplit.views.wording import counted, percent
+
+_LIKELY = 0.7
+_FIDELITY_WORTH_A_WORD = 0.95
+
+
+class Verdict(NamedTuple):
+    headline: str
+    detail: str
+    fits: bool = False
+
+
+def verdict(overview: Overview) -> Verdict:
+    found, small = overview.recommendations, overview.too_small
+    if found:
+        kinds = Counter(each.kind for each in found)
+        changes = " and ".join(counted(count, kind) for kind, count in kinds.items())
+        sure = sum(each.confidence >= SURE for each in found)
+        how_sure = f", {sure or 'none'} with high confidence" if sure < len(found) else ""
+        return Verdict(
+            f"The data suggests {changes}{how_sure}", "Nothing changes until you accept."
+        )
+    if len(small) >= overview.labels.drop_nulls().n_unique() + (None in small):
+        return Verdict("Too few rows to tell", "No label has enough rows to look for groups in it.")
+    few = listed(listing([label]) for label in small)
+    untested = f" There are too few rows to tell for {few}." if small else ""
+    if overview.settled:
+        aside = counted(overview.settled, "recommendation")
+        return Verdict("Nothing is left to decide", f"Your decisions set aside {aside}.{untested}")
+    if small:
+        detail = f"No split or merge was found.{untested}"
+        return Verdict("Your categories fit the data, where there is enough of it", detail)
+    detail = "No label was found to hide separate groups, and no two to be the same."
+    return Verdict("Your categories fit the data", detail, fits=True)
+
+
+def size_line(overview: Overview) -> str:
+    labels = counted(overview.labels.drop_nulls().n_unique(), "label")
+    columns = counted(len(overview.kinds), "column")
+    return f"{counted(overview.frame.height, 'row')}, {labels}, checked against {columns}"
+
+
+def confidence_level(confidence: float) -> str:
+    return "high" if confidence >= SURE else "moderate" if confidence >= _LIKELY else "low"
+
+
+def confidence_phrase(confidence: float) -> str:
+    # Rounded down, so that the figure never contradicts the word or claims certainty.
+    return f"{confidence_level(confidence)} confidence, {min(int(confidence * 100), 99)}%"
+
+
+def fidelity_caution(recommendation: Recommendation) -> str | None:
+    if recommendation.fidelity >= _FIDELITY_WORTH_A_WORD:
+        return None
+    if not recommendation.steps:
+        return "No rule was found that tells these parts apart, so this split can't be accepted."
+    return (
+        f"The rules send only {percent(recommendation.fidelity)} of a part's rows to it, on "
+        "average. Accepting applies the rules, so the other rows would get the wrong part."
+    )
+
+
+def command(verb: str, path: str, *arguments: str) -> str:
+    """A line that a POSIX shell passes on unchanged."""
+    path = f"./{path}" if path.startswith("-") else path
+    return shlex.join(["lumpsplit", verb, path, *arguments])
+
+
+def label_command(data: str, folder: str) -> str:
+    return command("label", data, "--rules", folder, "--out", "labelled.csv")
+
+
+def decision_command(verb: str, recommendation: Recommendation, folder: str | None) -> str:
+    """For the shell if the review has a folder, and otherwise for Python."""
+    if folder is None:
+        return f'review = review.{verb}("{recommendation.id}")'
+    return command(verb, folder, recommendation.id)

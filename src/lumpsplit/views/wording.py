@@ -1,0 +1,42 @@
+"""The phrases that every view shares, and users' text made fit to show."""
+
+import re
+
+# Control characters move a terminal's cursor, and direction marks reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line, with each character that would act on a screen spelt as its escape."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(printable(line.expandtabs()) for line in re.split(r"\r?\n", text))
+
+
+def shortened(text: str, most: int) -> str:
+    """Without its middle, since long names tend to differ at the end."""
+    if len(text) <= most:
+        return text
+    head = most // 3
+    return f"{text[:head].rstrip()}…{text[head + 1 - most :].lstrip()}"
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or nothing, which would be a stronger claim."""
+    if 0.995 <= share < 1:
+        return f"{min(share, 0.999):.1%}"
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def label_name(label: str | None) -> str:
+    return "(no label)" if label is None else label
