@@ -1,9 +1,7 @@
 """Anchors: the widest conjunction around one row that keeps a precision, with a bound on it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
-from math import log
 
 import numpy as np
 import polars as pl
@@ -11,17 +9,19 @@ from scipy.special import betaincinv
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.blending import blend
-from lumpsplit.explain.formulas import Formula
+from lumpsplit.explain.formulas import Formula, join, leaves
 from lumpsplit.explain.group import Group
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.search import RuleSearch
 from lumpsplit.explain.thresholds import Thresholds
-from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Expression
 
 # From wide rules to pure ones: the weight of coverage against precision in each search.
 _BETAS = (1.0, 0.6, 0.36, 0.22, 0.13, 0.06)
 _WIDTHS = (3, 24)
+# A second rule backs up the first only if it is good by itself, and is about the same rows.
+_PRECISION_OF_A_SECOND = 0.8
+_KEPT_BY_A_SECOND = 0.25
 _SAMPLE = 6_000
 _SAMPLED_OF_EACH = 600
 
@@ -75,52 +75,66 @@ class AnchorSearch:
 
     def around(self, centre: pl.DataFrame, code: int, target: Target) -> Anchor:
         """The anchor of a frame's only row, which is of the group `code`."""
-        # The centre is row 0 of every table here.
-        thresholds = Thresholds(pl.concat([centre, self._frame], how="vertical_relaxed"))
+        thresholds = Thresholds(_centre_first(centre, self._frame))
         inside = np.append(True, self._codes == code)
-        checked = Group(inside, np.append(False, self._is_checked))
-        risk = (1 - target.confidence) / (len(_BETAS) + 1)  # shared among all the checks
-        if checked.n_inside * log(target.precision) <= log(risk):  # or nothing could pass
-            attempts = [(beta, _WIDTHS[0]) for beta in _BETAS]
-            found = self._formulas(centre, code, self._searched, attempts, target)
-            for formula in chain([None], found):
-                formula = formula and thresholds.recount(formula)
-                bound = lower_bound(
-                    *checked.count(formula.rows if formula else checked.among), risk
-                )
-                if bound >= target.precision:
-                    return self._anchor(formula, thresholds, inside, bound)
-        attempts = [(_BETAS[-1], width) for width in _WIDTHS]
-        for formula in self._formulas(centre, code, self._sampled, attempts, target):
-            anchor = self._anchor(formula and thresholds.recount(formula), thresholds, inside, None)
-            if anchor.precision >= target.precision:
-                break
-        return anchor
-
-    def _formulas(
-        self,
-        centre: pl.DataFrame,
-        code: int,
-        rows: tuple[pl.DataFrame, Codes],
-        attempts: list[tuple[float, int]],
-        target: Target,
-    ) -> Iterator[Formula | None]:
-        """The best conjunction for each beta and width of beam."""
-        search = RuleSearch(pl.concat([centre, rows[0]], how="vertical_relaxed"), self._kinds)
-        for beta, width in attempts:
-            group = Group(np.append(True, rows[1] == code), beta=beta, around=0)
-            yield search.best_formula(group, target.max_conditions, width=width)
-
-    def _anchor(
-        self, formula: Formula | None, thresholds: Thresholds, inside: Mask, bound: float | None
-    ) -> Anchor:
-        """The rounded condition, counted on the real rows."""
-        data = Group(inside, np.append(False, self._is_real))
-        hits, covered = data.count(formula.rows if formula else data.among)
+        real = Group(inside, np.append(False, self._is_real))
+        formula, bound = self._proved(centre, code, target, thresholds) or (
+            self._purest(centre, code, target, thresholds, real),
+            None,
+        )
+        hits, covered = real.count(formula.rows if formula else real.among)
         return Anchor(
             None if formula is None else thresholds.finish(formula, Group(inside)),
             precision=hits / max(covered, 1),
-            coverage=hits / max(data.n_inside, 1),
-            share=covered / data.n_among,
+            coverage=hits / max(real.n_inside, 1),
+            share=covered / real.n_among,
             lower_bound=bound,
         )
+
+    def _proved(
+        self, centre: pl.DataFrame, code: int, target: Target, thresholds: Thresholds
+    ) -> tuple[Formula | None, float] | None:
+        """The widest rule whose bound reaches the target, with that bound."""
+        checked = Group(np.append(True, self._codes == code), np.append(False, self._is_checked))
+        risk = (1 - target.confidence) / (len(_BETAS) + 1)  # shared among all the checks
+        if lower_bound(checked.n_inside, checked.n_inside, risk) < target.precision:
+            return None
+        if (bound := lower_bound(checked.n_inside, checked.n_among, risk)) >= target.precision:
+            return None, bound
+        frame, codes = self._searched
+        search = RuleSearch(_centre_first(centre, frame), self._kinds)
+        for beta in _BETAS:
+            group = Group(np.append(True, codes == code), beta=beta, around=0)
+            if found := search.best_formula(group, target.max_conditions):
+                found = thresholds.recount(found)
+                if (bound := lower_bound(*checked.count(found.rows), risk)) >= target.precision:
+                    return found, bound
+        return None
+
+    def _purest(
+        self, centre: pl.DataFrame, code: int, target: Target, thresholds: Thresholds, real: Group
+    ) -> Formula | None:
+        """The purest rule; where it rests on few rows, joined by a second on other columns."""
+        frame, codes = self._sampled
+        search = RuleSearch(_centre_first(centre, frame), self._kinds)
+        group = Group(np.append(True, codes == code), beta=_BETAS[-1], around=0)
+        for width in _WIDTHS:
+            if (first := search.best_formula(group, target.max_conditions, width=width)) is None:
+                return None
+            found = thresholds.recount(first)
+            hits, covered = real.count(found.rows)
+            if hits >= target.precision * covered:
+                break
+        if lower_bound(hits, covered, 1 - target.confidence) >= target.precision:
+            return found
+        used = {leaf.column for _, leaf in leaves(found)}
+        if (second := search.best_formula(group, target.max_conditions - found.size, used)) is None:
+            return found
+        second = thresholds.recount(second)
+        both, (own_hits, own) = join(True, found, second), real.count(second.rows)
+        agrees = real.count(both.rows)[0] >= _KEPT_BY_A_SECOND * hits
+        return both if agrees and own_hits >= _PRECISION_OF_A_SECOND * own else found
+
+
+def _centre_first(centre: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([centre, frame], how="vertical_relaxed")

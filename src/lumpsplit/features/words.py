@@ -19,11 +19,11 @@ _STOP_WORDS = """
 """
 
 
-def count_words(texts: pl.Series) -> tuple[csr_array, list[str]]:
+def count_words(texts: pl.Series, known: list[str] | None = None) -> tuple[csr_array, list[str]]:
     """How often each word occurs in each text (rows by words), and the words, sorted.
 
     Words are in lower case. Stop words, single letters and words that occur in only one text
-    are dropped. A missing text has no words.
+    are dropped; or, given `known` words, all others are. A missing text has no words.
     """
     word = pl.col("word")
     counts = (
@@ -37,9 +37,9 @@ def count_words(texts: pl.Series) -> tuple[csr_array, list[str]]:
         .filter(~word.is_in(_STOP_WORDS.split()) & ~word.str.contains(r"^[a-z0-9_]$"))
         .group_by("row", "word")
         .len()
-        .filter(pl.len().over("word") > 1)
+        .filter(pl.len().over("word") > 1 if known is None else word.is_in(known))
     )
-    vocabulary = counts["word"].unique().sort()
+    vocabulary = counts["word"].unique().sort() if known is None else pl.Series(known, dtype=str)
     places = counts["word"].cast(pl.Enum(vocabulary)).to_physical()
     matrix = csr_array(
         (
