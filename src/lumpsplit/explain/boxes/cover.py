@@ -52,12 +52,13 @@ class Coverer:
 
     def cover(self, table: Floats, inside: Mask) -> Cover:
         """The boxes around the rows `inside` a cluster, chosen to hold few of the others."""
-        points = table[inside]
+        own = np.flatnonzero(inside)
+        points = _take(table, own)
         whole = Box.around(points)
-        intruders = table[whole.holds(table) & ~inside]
+        intruders = _take(table, np.flatnonzero(whole.holds(table) & ~inside))
         primaries = dimensions_by_extent(points, self.units)
         if not primaries:
-            return Cover(None, Dendrogram.of_one_box(), [whole], [np.flatnonzero(inside)])
+            return Cover(None, Dendrogram.of_one_box(), [whole], [own])
         tried = primaries[: self.candidates if len(intruders) else 1]
         levels = [level for primary in tried for level in self._levels(points, primary)]
         level = min(levels, key=lambda level: _cost(level.members, points, intruders))
@@ -65,15 +66,16 @@ class Coverer:
         for previous, rows in pairwise([np.empty(0, np.intp), *level.members]):
             # Neighbours share the rows on their border, which must not pay for two cuts.
             spare = (1 - self.keep) * np.count_nonzero(~np.isin(rows, previous))
-            boxes.append(prune(points[rows], level.primary, floor(round(spare, PLACES))))
-            members.append(np.flatnonzero(inside)[rows[boxes[-1].holds(points[rows])]])
+            held = _take(points, rows)
+            boxes.append(prune(held, level.primary, floor(round(spare, PLACES))))
+            members.append(own[rows[boxes[-1].holds(held)]])
         return Cover(level.primary, level.dendrogram, boxes, members)
 
     def _levels(self, points: Floats, primary: int) -> list[_Level]:
         """The layer at which the stop rule ends, and with `try_fewer` those above it."""
         placed = np.count_nonzero(~np.isnan(points[:, primary]))
         order, unplaced = np.split(points[:, primary].argsort(kind="stable"), [placed])
-        ascending, along = points[order], points[order, primary]
+        ascending, along = _take(points, order), points[order, primary]
         vertices = full_hull(ascending) if self.hull == "full" else plane_hulls(ascending, primary)
         edges = slab_edges(along, vertices)
         tree = merge_neighbours(slab_boxes(ascending, along, edges), edges, along)
@@ -91,9 +93,14 @@ class Coverer:
         return count if count <= self.max_boxes else 1
 
 
+def _take(points: Floats, rows: Ints) -> Floats:
+    """These rows, stored column by column, which is how boxes read them."""
+    return points.T.take(rows, axis=1).T
+
+
 def _cost(members: Sequence[Ints], points: Floats, intruders: Floats) -> float:
     """The rows of other clusters in these boxes, and a price for each box."""
-    held = np.any([Box.around(points[rows]).holds(intruders) for rows in members], axis=0)
+    held = np.any([Box.around(_take(points, rows)).holds(intruders) for rows in members], axis=0)
     return np.count_nonzero(held) + _PRICE_OF_A_BOX * len(points) * len(members)
 
 
@@ -102,7 +109,7 @@ def _adopt(unplaced: Ints, members: Sequence[Ints], points: Floats) -> Sequence[
     if not len(unplaced):
         return members
     whole, strays = Box.around(points), points[unplaced]
-    boxes = [Box.around(points[rows]) for rows in members]
+    boxes = [Box.around(_take(points, rows)) for rows in members]
     beyond = [np.fmax(np.fmax(box.low - strays, strays - box.high), 0) for box in boxes]
     nearest = whole.shares(np.array(beyond)).sum(axis=2).round(PLACES).argmin(axis=0)
     return [np.r_[rows, unplaced[nearest == place]] for place, rows in enumerate(members)]

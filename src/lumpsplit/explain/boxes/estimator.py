@@ -23,7 +23,7 @@ from lumpsplit.rules.model import Expression
 Primary = Literal["purest", "widest"]
 
 _PRIMARIES_TRIED = 3
-_MOST_COLUMNS_FOR_FULL_HULL = 13  # the paper's widest table; Qhull's time is exponential in them
+_MOST_COLUMNS_FOR_FULL_HULL = 8  # Qhull's time is exponential in them
 _SAMPLE_ROWS, _SAMPLE_ROWS_OF_EACH = 4_000, 50
 
 
@@ -40,7 +40,7 @@ class MHR(Explainer):
             table, and takes the one whose boxes hold fewest rows of other classes. "widest" takes
             the largest range as it stands, which depends on units.
         hull: "planes" joins the flat hulls of the primary dimension with each other column.
-            "full" takes the hull in all dimensions, which is slow from about eight.
+            "full" takes the hull in all dimensions, of which there may be eight at most.
         simplify: leave out the boxes and bounds that keep out no other class, and round the rest.
 
     Attributes:
@@ -48,7 +48,7 @@ class MHR(Explainer):
         boxes_: for each class its `Box`es, with a `low` and a `high` for each of `columns_`.
         primary_: for each class its primary dimension, or None if all its rows are equal.
         dendrograms_: for each class the `Dendrogram` of its merges.
-        sample_: for each class some of its rows, over `columns_`, for figures.
+        sample_: for each class a frame of some of its rows, in random order, for figures.
     """
 
     random_state = 0  # boxes involve no chance: this seeds only `sample_` and held-out folds
@@ -104,8 +104,8 @@ class MHR(Explainer):
             cover = coverer.cover(points, inside)
             self.boxes_[key], self.dendrograms_[key] = cover.boxes, cover.dendrogram
             self.primary_[key] = None if cover.primary is None else self.columns_[cover.primary]
-            self.sample_[key] = points[sample[inside[sample]]]
-            rules.append(writer.rules(cover.members, self.primary_[key], inside))
+            self.sample_[key] = frame[sample[inside[sample]]][self.columns_]
+            rules.append(writer.rules(cover, inside))
         return rules
 
     def _coverer(self, points: Floats, simplify: bool) -> Coverer:

@@ -1,6 +1,5 @@
 """The faces of a box: each bound, or each list of categories, as a condition."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 
 from lumpsplit.explain.bins import CategoryBins
 from lumpsplit.explain.bitsets import pack
+from lumpsplit.explain.boxes.box import Box
 from lumpsplit.explain.formulas import Formula, Leaf, join
 from lumpsplit.explain.numbers import Numbers, is_ordered
 from lumpsplit.features.arrays import Ints, Mask
@@ -33,8 +33,9 @@ class Faces:
         categories = [CategoryBins(frame[name]) for name in names if name not in ordered]
         self._columns: list[CategoryBins | Numbers] = [*categories, *self.numbers.values()]
 
-    def of(self, members: Ints, others: Mask, *, exact: bool) -> list[Face]:
-        """The faces around these rows. Unless `exact`, thresholds are left free to be rounded."""
+    def of(self, box: Box, members: Ints, others: Mask, *, exact: bool) -> list[Face]:
+        """The faces of a box with these rows. Unless `exact`, thresholds are left to be rounded."""
+        ends = dict(zip(self.numbers, zip(box.low, box.high, strict=True), strict=True))
         faces = []
         for column in self._columns:
             gaps = column.missing[members]
@@ -46,7 +47,8 @@ class Faces:
                 present = IsMissing(Column(column.name), negated=True)
                 faces.append(Face(_leaf(column.name, ~column.missing, present)))
             if isinstance(column, Numbers):
-                tests = _bounds(column, members[~gaps], exact)
+                low, high = ends[column.name]
+                tests = [bound(column, low, True, exact), bound(column, high, False, exact)]
             else:
                 tests = _listed(column, members[~gaps], others)
             faces += [Face(test, gap if gaps.any() else None) for test in tests]
@@ -62,7 +64,7 @@ def conjunction(faces: list[Face]) -> Formula:
     return join(True, *parts)
 
 
-def bound(column: Numbers, limit: float, *, lower: bool, exact: bool) -> Leaf:
+def bound(column: Numbers, limit: float, lower: bool, exact: bool) -> Leaf:
     """The rows from a `lower` limit up, or up to an upper one, the limit included."""
     rows = column.values >= limit if lower else column.values <= limit
     if exact:
@@ -73,13 +75,7 @@ def bound(column: Numbers, limit: float, *, lower: bool, exact: bool) -> Leaf:
     return _leaf(column.name, rows, float(np.nextafter(limit, -np.inf) if lower else limit), lower)
 
 
-def _bounds(column: Numbers, members: Ints, exact: bool) -> Iterator[Leaf]:
-    values = column.values[members]
-    yield bound(column, values.min(), lower=True, exact=exact)
-    yield bound(column, values.max(), lower=False, exact=exact)
-
-
-def _listed(column: CategoryBins, members: Ints, others: Mask) -> Iterator[Leaf]:
+def _listed(column: CategoryBins, members: Ints, others: Mask) -> list[Leaf]:
     """The members' categories, unless the list would refuse new members nearly as often as others.
 
     Good and Turing: new members have an unseen value about as often as these have a unique one.
@@ -91,7 +87,8 @@ def _listed(column: CategoryBins, members: Ints, others: Mask) -> Iterator[Leaf]
     listed = column.mask(chosen, negated)
     refused = (~listed[others]).mean() if others.any() else 1.0
     if len(seen) == 1 or refused > 2 * np.count_nonzero(counts == 1) / len(members):
-        yield _leaf(column.name, listed, column.test(chosen, negated))
+        return [_leaf(column.name, listed, column.test(chosen, negated))]
+    return []
 
 
 def _leaf(column: str, rows: Mask, test: Expression | float, negated: bool = False) -> Leaf:

@@ -11,6 +11,7 @@ import polars as pl
 
 from lumpsplit.explain.bitsets import pack, unpack
 from lumpsplit.explain.boxes.box import PLACES
+from lumpsplit.explain.boxes.cover import Cover
 from lumpsplit.explain.boxes.faces import Face, Faces, bound, conjunction
 from lumpsplit.explain.group import Group
 from lumpsplit.explain.scoring import score_rows
@@ -30,17 +31,20 @@ class Writer:
         self._faces, self._shorten, self._n_rows = faces, shorten, frame.height
         self._thresholds = Thresholds(frame, faces.numbers)
 
-    def rules(
-        self, boxes: Sequence[Ints], primary: str | None, inside: Mask
-    ) -> list[tuple[Expression, float]]:
-        """The condition and certainty for each box, given as its rows, of the cluster `inside`."""
-        group = Group(inside)
-        drafts = [self._faces.of(members, ~inside, exact=not self._shorten) for members in boxes]
+    def rules(self, cover: Cover, inside: Mask) -> list[tuple[Expression, float]]:
+        """The condition and certainty for each box of the cluster `inside`."""
+        group, boxes = Group(inside), cover.members
+        drafts = [
+            self._faces.of(box, members, ~inside, exact=not self._shorten)
+            for box, members in zip(cover.boxes, boxes, strict=True)
+        ]
         if self._shorten:
             short = self._shortened(drafts, boxes, group, None)
-            # Where one rule would grow to say all that another does, boxes keep their borders.
-            idle = _has_idle_rule(short, group)
-            drafts = self._shortened(drafts, boxes, group, primary) if idle else short
+            # Where rules would grow to say all that another does, the boxes keep their borders.
+            if cover.primary is not None and _has_idle_rule(short, group):
+                primary = list(self._faces.numbers)[cover.primary]
+                short = self._shortened(drafts, boxes, group, primary)
+            drafts = short
         return [
             (
                 self._thresholds.finish(conjunction(faces), group) if faces else Constant(True),
@@ -75,7 +79,9 @@ class Writer:
             if not _matters(intruders.bit_count(), fewest, n_members, len(faces)):
                 break
             tied = [face for face, count in zip(faces, left, strict=True) if count == fewest]
-            taken.append(max(tied, key=lambda face: self._margin(face, intruders)))
+            if len(tied) > 1:
+                tied.sort(key=lambda face: -self._margin(face, intruders))
+            taken.append(tied[0])
         for face in taken[::-1]:
             rest = [other for other in taken if other is not face]
             intruders = _let_in(rest, others)
