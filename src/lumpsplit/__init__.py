@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lumpsplit.compare.knac import KnAC as KnAC
+    from lumpsplit.explain.anchor_explainer import AnchorExplainer as AnchorExplainer
+    from lumpsplit.explain.boxes.estimator import MHR as MHR
+    from lumpsplit.explain.rule_explainer import RuleExplainer as RuleExplainer
+    from lumpsplit.views.plot import plot as plot
     from lumpsplit.compare.recommendation import Recommendation as Recommendation
     from lumpsplit.data.reading import read_table as read_table
     from lumpsplit.errors import LumpsplitError as LumpsplitError
@@ -14,6 +19,11 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `import lumpsplit` and `lumpsplit --help` are instant.
 _HOMES = {
+    "AnchorExplainer": "explain.anchor_explainer",
+    "KnAC": "compare.knac",
+    "MHR": "explain.boxes.estimator",
+    "RuleExplainer": "explain.rule_explainer",
+    "plot": "views.plot",
     "LumpsplitError": "errors",
     "Recommendation": "compare.recommendation",
     "Review": "workflow.review",

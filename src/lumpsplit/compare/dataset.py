@@ -9,7 +9,7 @@ import polars as pl
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import originals, shuffled_rows, sorted_rows
 from lumpsplit.features.arrays import Ints
-from lumpsplit.features.encoding import Encoder
+from lumpsplit.features.encoding import Encoder, Features
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,9 @@ class Dataset:
     @cached_property
     def encoder(self) -> Encoder:
         return Encoder(self.frame, self.kinds, self.order)
+
+    def encode(self, rows: Ints) -> Features:
+        return self.encoder.encode(self.frame[list(self.kinds)][rows])
 
     @cached_property
     def times(self) -> Ints | None:

@@ -1,4 +1,4 @@
-"""Equations 1 to 5 of KnAC (Bobek et al. 2022). Labels run down a matrix, and clusters across."""
+"""Equations 1 to 5 of KnAC. Labels run down a matrix, and clusters across."""
 
 import numpy as np
 
@@ -42,9 +42,9 @@ def split_confidence(scores: Floats, before: float, after: float, weight: float)
     return float((1 - weight) * scores.mean() + weight * (after - before + 2) / 4)
 
 
-def merge_confidence(cosines: Floats, linkages: Floats, weight: float) -> Floats:
-    """Equation 5, with linkage distances from 0 to 1."""
-    return (1 - weight) * cosines + weight * (1 - linkages)
+def merge_confidence(cosine: float, linkage: float, weight: float) -> float:
+    """Equation 5, with a linkage distance from 0 to 1."""
+    return (1 - weight) * cosine + weight * (1 - linkage)
 
 
 def _unit(counts: Ints, axis: int) -> Floats:

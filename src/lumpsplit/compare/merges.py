@@ -1,13 +1,13 @@
 """Which labels are one group, and which parts of a label belong with another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lumpsplit.compare.splits import Split
 from lumpsplit.compare.survey import Survey
 from lumpsplit.evidence.gap import FEWEST_ROWS, Gap
-from lumpsplit.evidence.overlap import Overlap, measure_overlap
+from lumpsplit.evidence.overlap import SEAMLESS, Overlap, measure_overlap
 from lumpsplit.evidence.valley import best_cuts
 from lumpsplit.features.arrays import Ints, Mask, group_means
 from lumpsplit.features.neighbours import distances
@@ -15,6 +15,7 @@ from lumpsplit.features.neighbours import distances
 _NEIGHBOURS_TRIED = 4
 _CONTACT = 0.01
 _SIMILAR = 0.3
+_CLEAR_LABELS_ASSUMED = 4  # so that a few faults don't count as the way of the table
 
 Labels = tuple[int, ...]
 
@@ -33,27 +34,31 @@ class Merger:
         self._survey = survey
         self._splits = {split.label: split for split in splits}
         self._proposed = self._propose()
+        self._overlaps: dict[tuple[Labels, Labels], Overlap | None] = {
+            ((a,), (b,)): self._measure((a,), (b,))
+            for a, b in np.argwhere(np.triu(self._proposed)).tolist()
+        }
 
     def merges(self) -> list[Merge]:
         """Join the surest two, and test their union afresh: a chain of near labels isn't one."""
         groups: dict[Labels, Merge | None] = {(n,): None for n in range(self._survey.count)}
-        joins = {
-            ((a,), (b,)): self._join((a,), (b,)) for a, b in np.argwhere(np.triu(self._proposed))
-        }
+        joins = {pair: self._join(*pair, overlap) for pair, overlap in self._overlaps.items()}
         while sure := {pair: join for pair, join in joins.items() if join}:
             pair = max(sure, key=lambda pair: (sure[pair].alike, sure[pair].confidence))
-            joined = [sure[pair], *filter(None, map(groups.pop, pair))]
-            merge = Merge(
-                joined[0].labels,
-                joined[0].places,
-                joined[0].overlap,
-                min(join.confidence for join in joined),
-                all(join.alike for join in joined),
+            links = [sure[pair], *filter(None, map(groups.pop, pair))]
+            merge = replace(
+                sure[pair],
+                confidence=min(link.confidence for link in links),
+                alike=all(link.alike for link in links),
             )
             joins = {other: join for other, join in joins.items() if not set(other) & set(pair)}
             for other in groups:
                 if self._proposed[np.ix_(other, merge.labels)].any():
-                    joins[other, merge.labels] = self._join(other, merge.labels)
+                    overlap = self._measure(other, merge.labels)
+                    # A doubtful third label must not hold back a sure merge; it can follow.
+                    join = self._join(other, merge.labels, overlap)
+                    if join and (join.confidence >= 0.7 or merge.confidence < 0.9):
+                        joins[other, merge.labels] = join
             groups[merge.labels] = merge
         return [merge for merge in groups.values() if merge]
 
@@ -71,11 +76,11 @@ class Merger:
         own, places = survey.places([label]), survey.places([label, other])
         upper = survey.labels[places] == label
         overlap = measure_overlap(survey.sample.take(places), upper, survey.rng())
-        if overlap is None or overlap.confidence > 0.5:
+        if overlap is None or overlap.confidence() > 0.5:
             return []
         strength = float(best_cuts(overlap.scores[None])[0][0])
         gap = Gap(upper[upper], overlap.scores[upper], strength, overlap.ratio)
-        return [Split(label, own, np.zeros(len(own), int), gap, 1 - overlap.confidence)]
+        return [Split(label, own, np.zeros(len(own), int), gap, 1 - overlap.confidence())]
 
     def _propose(self) -> Mask:
         """Pairs of labels that KnAC finds similar, or whose rows are neighbours."""
@@ -89,18 +94,31 @@ class Merger:
         proposed = nearness >= np.maximum(bar, 1)
         return proposed | proposed.T
 
-    def _join(self, first: Labels, second: Labels) -> Merge | None:
+    def _measure(self, first: Labels, second: Labels) -> Overlap | None:
         survey = self._survey
-        labels = tuple(sorted(map(int, first + second)))
-        places = survey.places(labels)
+        places = survey.places(first + second)
         upper = np.isin(survey.labels[places], second)
-        overlap = measure_overlap(survey.sample.take(places), upper, survey.rng())
-        if overlap is None or overlap.confidence < 0.5:
+        return measure_overlap(survey.sample.take(places), upper, survey.rng())
+
+    def _bar(self, labels: Labels) -> float:
+        """Where all labels shade into their neighbours, as in text, two must do so far more."""
+        closest = np.zeros(self._survey.count)
+        for ((a,), (b,)), overlap in self._overlaps.items():
+            if overlap and overlap.touching > 0.5 and a not in labels and b not in labels:
+                closest[[a, b]] = np.maximum(closest[[a, b]], overlap.ratio)
+        usual = np.median([*np.delete(closest, labels), *[0] * _CLEAR_LABELS_ASSUMED])
+        return float(np.clip(2 * usual, SEAMLESS, 1.3))
+
+    def _join(self, first: Labels, second: Labels, overlap: Overlap | None) -> Merge | None:
+        if overlap is None or overlap.confidence() < 0.5:
             return None
-        alike = overlap.alike >= 0.5
+        labels = tuple(sorted(first + second))
+        confidence, alike = overlap.confidence(self._bar(labels)), overlap.alike >= 0.5
+        if confidence < 0.5:
+            return None
         if not (alike or (self._all_touch(first, second) and self._all_touch(second, first))):
             return None
-        return Merge(labels, places, overlap, overlap.confidence, alike)
+        return Merge(labels, self._survey.places(labels), overlap, confidence, alike)
 
     def _all_touch(self, labels: Labels, others: Labels) -> bool:
         """Whether most of a label that has a gap in it lies in parts that touch the `others`."""
@@ -108,7 +126,7 @@ class Merger:
         if split is None:
             return True
         sizes = np.bincount(split.parts)
-        parts = np.flatnonzero(sizes > 0.2 * sizes.sum())
+        parts = np.flatnonzero(sizes > 0.2 * sizes.sum()).tolist()
         return all(self._belonging(split, part, others) >= 0.3 for part in parts)
 
     def _home(self, split: Split, part: int) -> int | None:
@@ -126,4 +144,4 @@ class Merger:
         theirs = survey.places([*others, split.label])
         places = np.union1d(own, theirs[survey.labels[theirs] != split.label])
         overlap = measure_overlap(survey.sample.take(places), np.isin(places, own), survey.rng())
-        return 0.0 if overlap is None else overlap.confidence
+        return 0.0 if overlap is None else overlap.confidence(self._bar((split.label, *others)))

@@ -47,14 +47,20 @@ def _trait(condition: Expression | None) -> str | None:
         case And((first, *_)) | Or((first, *_)):
             return _trait(first)
         case Compare("==" | "!=" as operator, Column(name), Constant(value)):
-            return f"{name} {'not ' * (operator == '!=')}{as_labels(pl.Series([value]))[0]}"
+            return f"{_short(name)} {'not ' * (operator == '!=')}{as_labels(pl.Series([value]))[0]}"
         case Compare(operator, Column(name), _):
-            return f"{_SENSE[operator]} {name}"
+            return f"{_SENSE[operator]} {_short(name)}"
         case Has(_, words):
             return words
         case Not(Has()):
             return "other"
     return None
+
+
+def _short(column: str) -> str:
+    """Without the path that a controller puts before a signal's name."""
+    signal = column.rpartition(".")[2]
+    return signal if signal[:1].isalpha() and len(signal) > 3 else column
 
 
 def _unused(name: str, taken: Collection[Label]) -> str:

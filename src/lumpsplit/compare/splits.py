@@ -1,20 +1,21 @@
 """Which labels hold more than one group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lumpsplit.compare import equations
 from lumpsplit.compare.survey import Survey
 from lumpsplit.evidence.chances import normal_cdf
-from lumpsplit.evidence.gap import Gap, find_gap
+from lumpsplit.evidence.gap import CLEAR, Gap, find_gap
 from lumpsplit.evidence.valley import fewest_rows
-from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
+from lumpsplit.features.arrays import Ints, Mask, group_means
 
-MOST_PARTS = 12
+MOST_PARTS = 8
 _HINTS = 4
-_EVEN_ODDS = 2.2  # the strength that one label in a hundred reaches with no gap in it
-_SURE_AGAIN = 3.5  # a further cut of a part is offered only at this strength
+_EVEN_ODDS = 2.2  # the strength that about one label in a hundred reaches with no gap in it
+_CIRCUMSTANTIAL = 0.7  # the most confidence that such a gap gets
+_WORTH_SHOWING = 0.3
 _DRAWN_BY_CLUSTERS = 0.7
 
 
@@ -25,27 +26,50 @@ class Split:
     parts: Ints  # for each place
     gap: Gap  # the first and clearest cut
     confidence: float
+    gain: float = 0.0  # the sum of squares that the first cut removes
 
 
 def find_splits(survey: Survey) -> list[Split]:
-    splits = []
-    for label in range(survey.count):
-        places = survey.places([label])
-        label_scores = [table[label] for table in survey.split_scores]
-        gap = _cut(survey, places, label_scores)
-        if gap is None:
-            continue
-        strength = gap.strength + _width_bonus(survey, label, places, gap.upper)
-        confidence = normal_cdf(1.2 * (strength - _EVEN_ODDS))
-        if confidence >= 0.5:
-            parts = _cut_further(survey, places, gap.upper * 1, label_scores)
-            splits.append(Split(label, places, parts, gap, confidence))
-    return splits
+    splits = list(filter(None, (_first_cut(survey, label) for label in range(survey.count))))
+    weighed = [_among_peers(split, splits, survey) for split in splits]
+    return [_cut_further(survey, split) for split in weighed if split.confidence >= _WORTH_SHOWING]
 
 
-def _cut(survey: Survey, places: Ints, scores: list[Floats]) -> Gap | None:
+def _first_cut(survey: Survey, label: int) -> Split | None:
+    places = survey.places([label])
+    gap = _cut(survey, label, places)
+    if gap is None:
+        return None
+    # A curve is wide in any case, and as flat along its length as a valley-free shape can be.
+    bonus = -0.5 if gap.curved else _width_bonus(survey, label, places, gap.upper)
+    strength = gap.strength + bonus
+    if strength < _EVEN_ODDS:
+        return None
+    confidence = normal_cdf(1.2 * (strength - _EVEN_ODDS))
+    confidence *= _CIRCUMSTANTIAL if gap.circumstantial else 1
+    low, high = group_means(survey.points[places], gap.upper * 1, 2)
+    gain = survey.sizes[label] * gap.upper.var() * ((high - low) ** 2).sum()
+    return Split(label, places, gap.upper * 1, gap, confidence, float(gain))
+
+
+def _among_peers(split: Split, splits: list[Split], survey: Survey) -> Split:
+    """Where most labels have gaps, as product families make them, a gap is less of a fault.
+
+    It then has to be deep and to divide much of its label, or to matter more than the others.
+    """
+    gains = [other.gain for other in splits if other is not split]
+    usual = min(1.0, 2 * max(len(gains) - 2, 0) / survey.count)
+    if not usual:
+        return split
+    scatter = survey.sizes[split.label] * survey.points[split.places].var(0).sum()
+    decisive = normal_cdf(split.gap.strength - 7) * (split.gain > 0.2 * scatter)
+    standing = 0.85 * split.gain / (split.gain + float(np.median(gains)))
+    return replace(split, confidence=split.confidence * (1 - usual * (1 - max(decisive, standing))))
+
+
+def _cut(survey: Survey, label: int, places: Ints) -> Gap | None:
     given = survey.clusters_are_given
-    hints = _hints(survey, places, scores, MOST_PARTS if given else _HINTS)
+    hints = _hints(survey, label, places, MOST_PARTS if given else _HINTS)
     gap = find_gap(survey.sample.take(places), hints, survey.rng(), only_hints=given)
     if gap and given:
         counts = equations.contingency(gap.upper * 1, survey.clusterings[0][places])
@@ -54,35 +78,37 @@ def _cut(survey: Survey, places: Ints, scores: list[Floats]) -> Gap | None:
     return gap
 
 
-def _hints(survey: Survey, places: Ints, scores: list[Floats], most: int) -> Mask:
+def _hints(survey: Survey, label: int, places: Ints, most: int) -> Mask:
     """The clusters that divide these rows and that equation 1 scores highest for their label."""
     cells = []
     fewest = fewest_rows(len(places))
-    for clusters, cluster_scores in zip(survey.clusterings, scores, strict=True):
+    for clusters, scores in zip(survey.clusterings, survey.split_scores, strict=True):
         sizes = np.bincount(clusters[places])
         for cluster in np.flatnonzero((sizes >= fewest) & (sizes <= len(places) - fewest)):
-            cells.append((cluster_scores[cluster], clusters[places] == cluster))
+            cells.append((scores[label, cluster], clusters[places] == cluster))
     cells.sort(key=lambda cell: -cell[0])
     return np.array([rows for _, rows in cells[:most]], bool).reshape(
         len(cells[:most]), len(places)
     )
 
 
-def _cut_further(survey: Survey, places: Ints, parts: Ints, scores: list[Floats]) -> Ints:
-    pending = [0, 1]
+def _cut_further(survey: Survey, split: Split) -> Split:
+    """Cut each part again for as long as there is a clear gap in it."""
+    parts, pending = split.parts.copy(), [0, 1]
     while pending and parts.max() + 1 < MOST_PARTS:
         part = pending.pop(0)
         inside = np.flatnonzero(parts == part)
-        gap = _cut(survey, places[inside], scores)
-        smaller = 0 if gap is None else min(gap.upper.sum(), (~gap.upper).sum())
-        if gap and gap.strength >= _SURE_AGAIN and smaller >= fewest_rows(len(places)):
+        gap = _cut(survey, split.label, split.places[inside])
+        if gap is None or gap.circumstantial or gap.strength < CLEAR:
+            continue
+        if min(gap.upper.sum(), (~gap.upper).sum()) >= fewest_rows(len(parts)):
             parts[inside[gap.upper]] = parts.max() + 1
             pending += [part, int(parts.max())]
-    return parts
+    return replace(split, parts=parts)
 
 
 def _width_bonus(survey: Survey, label: int, places: Ints, upper: Mask) -> float:
-    """Up to one standard error more if the parts, not the whole, are as wide as other labels."""
+    """Extra standard errors if the parts, not the whole, are as wide as other labels."""
     others = survey.labels != label
     if not others.any():
         return 0.0
@@ -95,4 +121,4 @@ def _width_bonus(survey: Survey, label: int, places: Ints, upper: Mask) -> float
 
     usual = width(others, survey.labels[others])
     whole, part = (abs(np.log(width(places, groups) / usual)) for groups in (upper * 0, upper * 1))
-    return float(np.clip(1.5 * (whole - part), -1, 1))
+    return float(np.clip(1.5 * (whole - part), -1, 1.5))

@@ -11,7 +11,7 @@ from lumpsplit.compare import equations
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.neighbourhood import Neighbourhood, telling_features
-from lumpsplit.evidence.rows import Sample
+from lumpsplit.evidence.rows import Sample, Timeline
 from lumpsplit.features.arrays import Floats, Ints, members
 from lumpsplit.features.preparing import Scale, shared_covariance, typical, whitening
 
@@ -43,12 +43,12 @@ class Survey:
         self.labels = all_labels[self.rows]
         self._places = members(self.labels, self.count)
 
-        encoded = dataset.encoder.encode(self.rows)
+        encoded = dataset.encode(self.rows)
         self._scale = Scale.fit(encoded, self.labels)
         features = self._scale.apply(encoded, self.labels)
         shared = shared_covariance(features.values, self.labels)
-        times = None if dataset.times is None else dataset.times[self.rows]
-        self.sample = Sample(features, telling_features(features, self.labels), shared, times)
+        timeline = None if dataset.times is None else self._timeline(dataset.times)
+        self.sample = Sample(features, telling_features(features, self.labels), shared, timeline)
 
         doubt = typical(np.linalg.eigvalsh(shared)) * len(shared) / len(self.rows)
         self.axes = whitening(shared + doubt * np.eye(len(shared)))
@@ -94,8 +94,14 @@ class Survey:
     def values(self, rows: Ints) -> Floats:
         """Any rows of the table, prepared as the sample is."""
         return self._scale.apply(
-            self.dataset.encoder.encode(rows), self.all_labels[rows] + 1
+            self.dataset.encode(rows), self.all_labels[rows] + 1
         ).values
+
+    def _timeline(self, times: Ints) -> Timeline:
+        in_time = np.empty_like(self.all_labels)
+        in_time[times] = self.all_labels
+        visits = np.cumsum(np.diff(in_time, prepend=-1) != 0)
+        return Timeline(times[self.rows], visits[times[self.rows]])
 
     def rng(self) -> np.random.Generator:
         """Fresh for each test, so that none depends on which came before."""

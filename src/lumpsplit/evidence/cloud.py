@@ -9,7 +9,8 @@ from lumpsplit.evidence.rows import Sample
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.preparing import rein_in, typical, whitening
 
-_FEW_LEVELS = 6
+_FEW_STEPS = 6
+_JITTER = 0.02  # as a share of the column's range
 
 
 class Cloud:
@@ -28,8 +29,14 @@ class Cloud:
         rows = len(ordered)
         rises.sort(axis=0)
         median_rise = rises[rows - 1 - np.maximum(levels // 2, 1), np.arange(len(levels))]
-        few = (levels == 2) | (levels <= min(_FEW_LEVELS, rows // 4))
-        steps = np.where(few, ordered[-1] - ordered[0], median_rise)
+        spans = ordered[-1] - ordered[0]
+        # A sensor's jitter turns each step into a few values that nearly coincide.
+        clumps = 1 + (rises > _JITTER * spans).sum(0)
+        tight = (rises * (rises <= _JITTER * spans)).sum(0) <= 4 * _JITTER * spans
+        stepped = (levels <= rows / 4) & (levels <= 4 * clumps) & tight
+        few = (levels == 2) | (stepped & (clumps <= _FEW_STEPS))
+        few |= stepped & (levels > clumps) & (clumps <= 2 * _FEW_STEPS)
+        steps = np.where(few, spans, median_rise)
         steps[features.of_kind(Kind.TEXT)] = 0
 
         self.values = (features.values - ordered[rows // 2])[:, self.varying]
@@ -62,7 +69,8 @@ class Cloud:
         centred -= centred.mean(0)
         covariance = centred.T @ centred / len(rows) + (base.T * self._steps**2 / 12) @ base
         variances, axes = np.linalg.eigh(covariance)
-        ridge = typical(variances) * (4 * len(variances) / len(rows) + 1e-3)
+        doubt = (1.5 if like_others else 6) * len(variances) / len(rows)
+        ridge = typical(variances) * (doubt + 1e-3)
         axes = axes / np.sqrt(np.maximum(variances, 0) + ridge)
         return centred @ axes, base @ axes
 

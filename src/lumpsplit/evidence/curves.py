@@ -1,4 +1,4 @@
-"""What straight lines miss: gaps between curved groups, and bends that only look like gaps."""
+"""Gaps that no straight line shows, found by walking from row to near row."""
 
 import numpy as np
 from numba import njit
@@ -7,7 +7,6 @@ from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.valley import fewest_rows
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.neighbours import distances, nearest
-from lumpsplit.features.preparing import rein_in
 
 ROWS_AT_MOST = 600
 TOUCHING = 1.3
@@ -53,40 +52,6 @@ def crossing(points: Floats, upper: Mask, *, coarse: bool = False) -> float:
     strides, crowding = _strides(points, int(np.clip(smaller // 8, 4, 20)) if coarse else 3)
     usual = max(np.median(crowding[upper]), np.median(crowding[~upper]))
     return float(strides[upper][:, ~upper].min() / max(usual, 1e-12))
-
-
-def is_bridged(points: Floats, scores: Floats, upper: Mask) -> bool:
-    """Whether the sides are joined around a bend, however thin the middle of their scores."""
-    plane = _bend(points, scores)
-    return plane is not None and crossing(plane, upper, coarse=True) < TOUCHING
-
-
-def _bend(values: Floats, scores: Floats) -> Floats | None:
-    """A plane that shows the rows near score zero lying off to one side, if they clearly do.
-
-    An arc's shadow on its chord is thin in the middle, though the arc has no gap.
-    """
-    if values.shape[1] < 2:
-        return None
-    along = _standard(scores)
-    near = _standard(np.exp(-((scores / (np.median(np.abs(scores)) + 1e-12)) ** 2)))
-    near = _standard(near - along * (near @ along) / len(along))
-    across = rein_in(values - values.mean(0))
-    across = across - np.outer(along, along @ across / len(along))
-    widest = np.linalg.eigh(across.T @ across)[1][:, -min(3, values.shape[1] - 1) :]
-    across = _standard(across @ widest)
-    # An arc is off to one side there, and a ring off to both.
-    lean = near @ across / len(near)
-    if np.linalg.norm(lean) > max(0.3, 3.5 / np.sqrt(len(near))):
-        return np.column_stack([along, _standard(across @ lean)])
-    bulge = near @ _standard(np.abs(across)) / len(near)
-    if bulge.max() > max(0.3, 3 / np.sqrt(len(near))):
-        return np.column_stack([along, across[:, bulge.argmax()]])
-    return None
-
-
-def _standard(values: Floats) -> Floats:
-    return (values - values.mean(0)) / (values.std(0) + 1e-12)
 
 
 def _strides(points: Floats, neighbours: int) -> tuple[Floats, Floats]:

@@ -1,19 +1,20 @@
 """Is there a gap or a valley among these rows? Some rows propose a cut, and the others judge it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from lumpsplit.evidence import curves
+from lumpsplit.evidence import bends, curves, phases
 from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.lines import propose_lines
-from lumpsplit.evidence.rows import Sample
+from lumpsplit.evidence.rows import Sample, Timeline
 from lumpsplit.evidence.valley import best_cuts, fewest_rows, valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 FEWEST_ROWS = 16
+CLEAR = 3.5  # a strength that rows with no gap all but never reach
 _BEYOND_DOUBT = 6
 
 # From training rows to candidate cuts: the strength of each there, and its scores on all rows.
@@ -26,6 +27,8 @@ class Gap:
     scores: Floats  # each row's place across the cut, from a fit that did not see it
     strength: float  # of the valley among those scores, in standard errors
     ratio: float  # the valley's density over that of the thinner side
+    curved: bool = False  # whether the rows, or the cut, follow a curve
+    circumstantial: bool = False  # in a log: only switches mark it, and it is no phase
 
 
 def find_gap(
@@ -40,18 +43,52 @@ def find_gap(
     cloud = Cloud(sample, rng)
     if not cloud.varying.any():
         return None
+    if sample.timeline and phases.is_log(sample.timeline):
+        state = _search(sample, cloud, hints, only_hints, sample.timeline)
+        if state and state.strength > CLEAR:
+            return state
+        gap = _search(sample, cloud, hints, only_hints, None)
+        if gap and not phases.mark_states(cloud, sample.timeline, gap.upper[None])[0]:
+            return replace(gap, circumstantial=True)
+        return gap
+    return _search(sample, cloud, hints, only_hints, None)
+
+
+def _search(
+    sample: Sample, cloud: Cloud, hints: Mask, only_hints: bool, states_in: Timeline | None
+) -> Gap | None:
+    def judge(propose: Proposer) -> Gap | None:
+        def admissible(train: Ints) -> tuple[Floats, Floats]:
+            strengths, scores = propose(train)
+            if states_in is None:
+                return strengths, scores
+            kept = phases.mark_states(cloud, states_in, scores > 0)
+            return strengths[kept], scores[kept]
+
+        return _judge(sample, admissible)
+
     found = []
     for like_others in (False, True):
-        lines = partial(propose_lines, cloud, hints, only_hints=only_hints, like_others=like_others)
-        gap = _judge(sample, lines)
-        if gap and not curves.is_bridged(cloud.points, gap.scores, gap.upper):
+        gap = judge(
+            partial(propose_lines, cloud, hints, only_hints=only_hints, like_others=like_others)
+        )
+        if gap and not bends.is_bridged(cloud.points, gap.scores, gap.upper):
+            gap = _straightened(gap, cloud.points)
             if gap.strength > _BEYOND_DOUBT and gap.ratio < 0.1:
                 return gap
             found.append(gap)
-    gap = _judge(sample, partial(_propose_curve, cloud.points))
+    gap = judge(partial(_propose_curve, cloud.points))
     if gap and curves.crossing(cloud.points, gap.upper) > curves.TOUCHING:
-        found.append(gap)
+        found.append(replace(_straightened(gap, cloud.points), curved=True))
     return max(found, key=lambda gap: gap.strength, default=None)
+
+
+def _straightened(gap: Gap, points: Floats) -> Gap:
+    """If the cut goes across an arc, its valley counts only as far as it shows along the arc."""
+    angles = bends.along_arc(points, gap.upper) if gap.strength > 0 else None
+    if angles is None:
+        return gap
+    return replace(gap, strength=min(gap.strength, best_cuts(angles[None])[0][0]), curved=True)
 
 
 def _propose_curve(points: Floats, train: Ints) -> tuple[Floats, Floats]:
@@ -70,23 +107,30 @@ def _judge(sample: Sample, propose: Proposer) -> Gap | None:
         strengths, candidates = propose(train)
         if not len(strengths) or (fold == 0 and strengths.max() < 0):
             return None
-        if fold == 0:
-            scores = candidates[strengths.argmax()]
-        else:
-            # Three groups offer several good cuts; the folds must judge the same one.
-            good = candidates[strengths >= strengths.max() - 0.3 * abs(strengths.max())]
-            agreement = np.sign(good[:, train]) @ np.sign(votes[train])
-            closest = np.abs(agreement).argmax()
-            scores = good[closest] * (1 if agreement[closest] > 0 else -1)
+        best, sign = _choose(strengths, np.sign(candidates[:, train]), votes[train])
+        scores = candidates[best] * sign
         upper = scores > 0
         if upper.all() or not upper.any():
             return None
         scores = scores / (np.median(scores[upper]) - np.median(scores[~upper]))
-        held_out[test] = scores[test]
         votes += scores
+        held_out[test] = scores[test]
     upper = votes > 0
     if min(upper.sum(), (~upper).sum()) < fewest_rows(len(sample)):
         return None
     valley = valley_between(held_out, -0.1, 0.1)
     strength = valley.strength * np.sqrt(sample.independence(held_out, upper))
     return Gap(upper, held_out, float(strength), valley.ratio)
+
+
+def _choose(strengths: Floats, sides: Floats, votes: Floats) -> tuple[int, int]:
+    """The best candidate, and the sign that turns its sides the way of the votes so far."""
+    # Of two gaps that are as clear, the one that parts more rows matters more.
+    merits = strengths + 1.5 * np.sqrt(1 - sides.mean(1) ** 2)
+    if not votes.any():
+        return int(merits.argmax()), 1
+    # Three groups offer several good cuts; the folds must judge the same one.
+    agreement = sides @ np.sign(votes) * (merits >= merits.max() - max(0.3 * merits.max(), 1.5))
+    closest = int(np.abs(agreement).argmax())
+    return closest, 1 if agreement[closest] > 0 else -1
+

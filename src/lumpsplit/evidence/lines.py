@@ -51,5 +51,5 @@ def _starts(sphered: Floats) -> Floats:
 def _columns(cloud: Cloud, train: Ints) -> Floats:
     """The single columns with the clearest valleys."""
     strengths = best_cuts(np.ascontiguousarray(cloud.values[train].T))[0]
-    chosen = np.argsort(-strengths, kind="stable")[:_STARTS_OF_A_KIND]
+    chosen = np.argsort(-strengths, kind="stable")[: 2 * _STARTS_OF_A_KIND]
     return (chosen[:, None] == np.arange(len(strengths))) * 1.0

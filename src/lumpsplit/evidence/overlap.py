@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from lumpsplit.data.sampling import first_of_each
-from lumpsplit.evidence import curves
+from lumpsplit.evidence import bends, curves
 from lumpsplit.evidence.chances import normal_cdf
 from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.rows import Sample
+from lumpsplit.evidence.valley import best_cuts
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 FEWEST_ROWS = 5
 _NEWTON_STEPS = 4
 _TOLD_APART = 0.68  # as an area under the ROC curve
 # Rows are this dense between two bells 3.3 standard deviations apart, and 1 or more at a cut.
-_SEAMLESS = 0.7
+SEAMLESS = 0.7
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,16 @@ class Overlap:
     accuracy: float  # of that plane or of the nearest rows, whichever is better
     ratio: float  # the density midway between the sides, over that at their centres
     alike: float  # the confidence that the sides can't be told apart
-    seamless: float  # the confidence that no gap lies between them
+    doubt: float  # the standard error of the logarithm of `ratio`
+    touching: float  # the confidence that the sides' nearest rows meet
 
-    @property
-    def confidence(self) -> float:
-        return max(self.alike, self.seamless)
+    def seamless(self, bar: float = SEAMLESS) -> float:
+        """The confidence that no gap lies between the sides: `ratio` is above the bar."""
+        return min(self.touching, normal_cdf(np.log(self.ratio / bar) / self.doubt))
+
+    def confidence(self, bar: float = SEAMLESS) -> float:
+        """The confidence that the sides are one group."""
+        return max(self.alike, self.seamless(bar))
 
 
 def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Overlap | None:
@@ -52,16 +58,17 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
     area = max(_area_under_roc(straight, upper), _area_under_roc(curved, upper))
     alike = normal_cdf((_TOLD_APART - area) / np.sqrt(scarcity / 10 + 0.02**2))
     ratio = _middle_density(blurred, upper)
-    seamless = normal_cdf(np.log(ratio / _SEAMLESS) / np.sqrt(0.6 * scarcity + 0.12**2))
-    errors = [_error(scores, upper) for scores in (straight, curved)]
-    if ratio > _SEAMLESS / 3 and cloud.points.shape[1] and alike < 0.9:
-        if seamless < 0.9 and errors[0] < 0.1 and curves.is_bridged(cloud.points, straight, upper):
-            seamless = max(seamless, normal_cdf(0.25 / np.sqrt(scarcity + 0.12**2)))
+    plane_error, curve_error = _error(straight, upper), _error(curved, upper)
+    touching = 1.0
+    if ratio > SEAMLESS / 3 and cloud.points.shape[1] and alike < 0.9:
+        angles = bends.along_arc(cloud.points, upper)
+        if angles is not None and best_cuts(angles[None])[0][0] < 1.5:
+            ratio = max(ratio, 1.0)  # together they are one unbroken arc
         # Where a curve parts the sides better than a plane, the plane's shadow fills their gap.
-        limit = 1.0 if errors[1] < errors[0] / 2 and errors[0] > 0.03 else 1.6
-        crossing = curves.crossing(cloud.points, upper)
-        seamless = min(seamless, normal_cdf((limit - crossing) / 0.25))
-    return Overlap(blurred, 1 - min(errors), ratio, alike, seamless)
+        limit = 1.0 if curve_error < plane_error / 2 and plane_error > 0.03 else 1.7
+        touching = normal_cdf((limit - curves.crossing(cloud.points, upper)) / 0.25)
+    doubt = float(np.sqrt(0.6 * scarcity + 0.12**2))
+    return Overlap(blurred, 1 - min(plane_error, curve_error), ratio, alike, doubt, touching)
 
 
 def _fit_plane(cloud: Cloud, train: Ints, upper: Mask) -> tuple[Floats, float]:
@@ -97,7 +104,7 @@ def _area_under_roc(scores: Floats, upper: Mask) -> float:
 
 def _middle_density(scores: Floats, upper: Mask) -> float:
     quartiles = np.array([np.quantile(scores[side], [0.25, 0.5, 0.75]) for side in (~upper, upper)])
-    low, high = quartiles.mean(1)
+    low, high = np.sort(quartiles.mean(1))
     spread = np.ptp(quartiles, axis=1).mean() / 1.35
     bandwidth = 0.18 * max(high - low, 2 * spread, 1e-9)
     offsets = (scores - np.linspace(low, high, 3)[:, None]) / bandwidth

@@ -12,20 +12,29 @@ _BLOCKS_A_FOLD = 4
 
 
 @dataclass(frozen=True)
+class Timeline:
+    times: Ints  # each row's place in time
+    visits: Ints  # numbers the unbroken stays under one label
+
+    def take(self, rows: Ints | Mask) -> "Timeline":
+        return Timeline(self.times[rows], self.visits[rows])
+
+
+@dataclass(frozen=True)
 class Sample:
     """Prepared rows in random order."""
 
     features: Features
     telling: Mask  # the features along which to follow curves
     shared: Floats  # the covariance within labels
-    times: Ints | None = None  # each row's place in time
+    timeline: Timeline | None = None
 
     def __len__(self) -> int:
         return len(self.features.values)
 
     def take(self, rows: Ints | Mask) -> "Sample":
-        times = None if self.times is None else self.times[rows]
-        return Sample(self.features.take(rows), self.telling, self.shared, times)
+        timeline = self.timeline and self.timeline.take(rows)
+        return Sample(self.features.take(rows), self.telling, self.shared, timeline)
 
     def folds(self, sides: Mask | None = None) -> list[tuple[Ints, Ints]]:
         """Training and held-out rows, each of the two `sides` dealt evenly among the folds.
@@ -37,17 +46,17 @@ class Sample:
         fold = np.empty(len(self), int)
         for side in (sides, ~sides):
             place = np.arange(side.sum())
-            if self.times is not None:
+            if self.timeline:
                 blocks = min(count * _BLOCKS_A_FOLD, len(place))
-                place = self.times[side].argsort().argsort() * blocks // max(len(place), 1)
+                place = self.timeline.times[side].argsort().argsort() * blocks // max(len(place), 1)
             fold[side] = place % count
         return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
 
     def independence(self, scores: Floats, upper: Mask) -> float:
         """What share of a row each one is worth, given how slowly the scores drift in time."""
-        if self.times is None:
+        if not self.timeline:
             return 1.0
-        order = np.argsort(self.times)
+        order = np.argsort(self.timeline.times)
         drift = (scores - np.where(upper, scores[upper].mean(), scores[~upper].mean()))[order]
         stays = upper[order][1:] == upper[order][:-1]
         memory = np.clip((drift[1:] * drift[:-1])[stays].sum() / (drift @ drift + 1e-300), 0, 1)

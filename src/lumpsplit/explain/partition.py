@@ -13,7 +13,7 @@ from lumpsplit.explain.weighted import weighted_rule
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.rules.evaluation import holds
 from lumpsplit.rules.logic import all_of, opposite
-from lumpsplit.rules.model import Column, Expression, IsMissing
+from lumpsplit.rules.model import Column, Compare, Expression, IsMissing
 from lumpsplit.rules.tree import columns_in
 
 _CONDITIONS = 4
@@ -56,21 +56,31 @@ def deal(frame: pl.DataFrame, steps: Sequence[Step]) -> Ints:
 
 
 def _round(frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints) -> tuple[list[Step], float]:
-    """Steps in which the part that is hardest to mark takes the rest, and their worst error."""
+    """A step for each part, the surest first, and the worst error among those that decide."""
     if not kinds:
         return [], np.inf
     search = RuleSearch(frame, kinds)
     count = int(parts.max()) + 1
     marks = {part: _mark(search, frame, kinds, parts == part) for part in range(count)}
-    ranked = sorted(marks, key=lambda part: marks[part][1:])
-    steps = [Step(part, marks[part][0]) for part in ranked[:-1] if marks[part][0] is not None]
-    if not steps:
+    *first, last = sorted(marks, key=lambda part: marks[part][1:])
+    steps = [Step(part, marks[part][0]) for part in first if marks[part][0] is not None]
+    conditions = [step.condition for step in steps if step.condition]
+    if not conditions:
         return [], np.inf
-    last, (own, own_error, _) = ranked[-1], marks[ranked[-1]]
-    rest = all_of(opposite(step.condition) for step in steps if step.condition)
-    if count > 2 and own_error <= _GOOD_ENOUGH and (deal(frame, steps)[parts != last] >= 0).all():
-        rest = own or rest
-    return [*steps, Step(last, rest)], marks[ranked[-2]][1]
+    own, own_error, _ = marks[last]
+    if count == 2 and not (own and _is_other_setting(own, conditions[0], kinds)):
+        own = opposite(conditions[0])
+    elif count > 2 and own_error > _USEFUL:
+        own = all_of(map(opposite, conditions))
+    return [*steps, Step(last, own)], marks[first[-1]][1]
+
+
+def _is_other_setting(own: Expression, other: Expression, kinds: Mapping[str, Kind]) -> bool:
+    """Whether both set one switch, so that `== 1` can stand for `!= 0`."""
+    match own, other:
+        case Compare("==", Column(name)), Compare("==", Column(same)) if name == same:
+            return kinds[name] is Kind.BOOLEAN and own != other
+    return False
 
 
 def _mark(
@@ -93,7 +103,7 @@ def _error(condition: Expression | None, frame: pl.DataFrame, inside: Mask) -> f
     if condition is None:
         return np.inf
     verdicts = holds(condition, frame)
-    wrong = (verdicts != pl.Series(inside)).sum() + 0.1 * verdicts.null_count()
+    wrong = int((verdicts != pl.Series(inside)).sum()) + 0.1 * verdicts.null_count()
     return float(wrong / min(inside.sum(), (~inside).sum()))
 
 

@@ -28,10 +28,10 @@ class Features:
 
 
 class Encoder:
-    """Encodes any rows of one table alike, with NaN for gaps. It never sees the labels."""
+    """Encodes any rows alike, with NaN for gaps. It never sees the labels."""
 
     def __init__(self, frame: pl.DataFrame, kinds: dict[str, Kind], order: Ints) -> None:
-        self._frame = frame[list(kinds)]
+        """`order` is a random order of the rows, of which texts are fitted on the first."""
         self._kinds = kinds
         self._topics = {}
         self._levels = {}
@@ -39,22 +39,23 @@ class Encoder:
             if kind is Kind.TEXT:
                 from lumpsplit.features.text import Topics  # SciPy is slow to import
 
-                self._topics[name] = Topics.fit(frame[name], order)
+                self._topics[name] = Topics.fit(frame[name].gather(order))
             elif kind is Kind.CATEGORICAL:
                 counts = frame[name].alias("level").drop_nulls().value_counts()
                 commonest = counts.sort("count", "level", descending=True).head(_LEVELS_KEPT)
                 self._levels[name] = commonest["level"]
 
-    def encode(self, rows: Ints) -> Features:
-        blocks = [self._encode(column, rows) for column in self._frame[rows].iter_columns()]
+    def encode(self, frame: pl.DataFrame) -> Features:
+        blocks = [self._encode(frame[name]) for name in self._kinds]
         sources = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
         return Features(np.hstack(blocks), sources, self._kinds)
 
-    def _encode(self, column: pl.Series, rows: Ints) -> Floats:
+    def _encode(self, column: pl.Series) -> Floats:
         if column.name in self._topics:
-            return self._topics[column.name].of(rows)
+            return self._topics[column.name].of(column)
         if column.name in self._levels:
-            flags = [(column == level).cast(pl.Float64) for level in self._levels[column.name]]
-            return np.column_stack(flags)
-        numbers = column.cast(pl.Float64).to_numpy()
+            levels = self._levels[column.name]
+            if levels.len():
+                return np.column_stack([(column == level).cast(pl.Float64) for level in levels])
+        numbers = column.cast(pl.Float64, strict=False).to_numpy()
         return np.where(np.isfinite(numbers), numbers, np.nan)[:, None]

@@ -40,9 +40,14 @@ class Scale:
             spread[topics] = np.sqrt(np.mean(spread[topics] ** 2))
         return cls(middle, spread)
 
+    def measure(self, features: Features) -> Features:
+        """The features scaled, gaps and all."""
+        scaled = (features.values - self.middle) / self.spread
+        return replace(features, values=np.clip(scaled, -_FARTHEST, _FARTHEST))
+
     def apply(self, features: Features, groups: Ints) -> Features:
         """The features scaled, with each gap filled from a like row of the same group."""
-        scaled = np.clip((features.values - self.middle) / self.spread, -_FARTHEST, _FARTHEST)
+        scaled = self.measure(features).values
         if np.isnan(scaled).any():
             for rows in members(groups, int(groups.max()) + 1):
                 scaled[rows] = _fill(scaled[rows])

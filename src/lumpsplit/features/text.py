@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, diags_array
+from scipy.sparse.linalg import svds
 
-from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.arrays import Floats
 from lumpsplit.features.words import count_words
 
 _TOPICS = 64
@@ -15,36 +16,42 @@ _TEXTS_TO_FIT = 5_000
 
 @dataclass(frozen=True)
 class Topics:
-    """Places each text of one column among the main directions of that column's words."""
+    """Places texts among the main directions of one column's words."""
 
-    weights: csr_array
+    vocabulary: list[str]
+    rarity: Floats  # each word's inverse document frequency
     directions: Floats
 
     @classmethod
-    def fit(cls, texts: pl.Series, order: Ints) -> "Topics":
-        """Fit on the first distinct texts in `order`, so that copies add no topic."""
-        weights = tf_idf(count_words(texts)[0])
-        fitted = weights[order[texts.gather(order).is_first_distinct().to_numpy()][:_TEXTS_TO_FIT]]
-        if not fitted.nnz:
-            return cls(weights, np.zeros((weights.shape[1], 0)))
-        from sklearn.utils.extmath import randomized_svd  # slow to import, and rarely needed
-
+    def fit(cls, texts: pl.Series) -> "Topics":
+        """Fit on the first distinct texts, so that copies add no topic."""
+        counts, vocabulary = count_words(texts.unique(maintain_order=True).head(_TEXTS_TO_FIT))
+        texts_with_word = np.bincount(counts.indices, minlength=len(vocabulary))
+        rarity = 1 + np.log((1 + counts.shape[0]) / (1 + texts_with_word))
         # With about as many topics as texts, each text would be a topic of its own.
-        count = min(_TOPICS, fitted.shape[0] // 8 + 1, fitted.shape[1])
-        return cls(weights, randomized_svd(fitted, count, random_state=0)[2].T)
+        count = min(_TOPICS, counts.shape[0] // 8 + 1, len(vocabulary))
+        return cls(vocabulary, rarity, _main_directions(tf_idf(counts, rarity), count))
 
-    def of(self, rows: Ints) -> Floats:
+    def of(self, texts: pl.Series) -> Floats:
         """Unit vectors, so that the length of a text doesn't count; NaN where it has no words."""
-        topics = self.weights[rows] @ self.directions
+        topics = tf_idf(count_words(texts, self.vocabulary)[0], self.rarity) @ self.directions
         lengths = np.linalg.norm(topics, axis=1, keepdims=True)
         return topics / np.where(lengths > 1e-9, lengths, np.nan)
 
 
-def tf_idf(counts: csr_array) -> csr_array:
-    """Logarithmic counts times inverse document frequency, each row of length one."""
+def tf_idf(counts: csr_array, rarity: Floats) -> csr_array:
+    """Logarithmic counts times each word's rarity, each row of length one."""
     weights = counts.astype(float)
-    texts_with_word = np.bincount(counts.indices, minlength=counts.shape[1])
-    rarity = 1 + np.log((1 + counts.shape[0]) / (1 + texts_with_word))
     weights.data = (1 + np.log(weights.data)) * rarity[counts.indices]
     lengths = np.sqrt((weights * weights).sum(axis=1))
     return csr_array(diags_array(1 / np.maximum(lengths, 1e-12)) @ weights)
+
+
+def _main_directions(weights: csr_array, count: int) -> Floats:
+    if not count:
+        return np.zeros((0, 1))
+    if count == weights.shape[1]:
+        return np.eye(count)
+    if count == weights.shape[0]:
+        return weights.toarray().T
+    return svds(weights, count, v0=np.ones(min(weights.shape)))[2][::-1].T

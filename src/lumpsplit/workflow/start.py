@@ -80,7 +80,7 @@ def review(
     elif own_method:
         stage("Clustering")
         dataset = start.source.prepared(rulebook)[0]
-        values = standardised(dataset.encoder.encode(np.arange(frame.height)))
+        values = standardised(dataset.encoder.encode(frame))
         clusters = cluster_rows(method, values, dataset.order, 2 * len(start.names), dataset.seed)
     if clusters is not None:
         given = as_labels(_one_a_row(clusters, "cluster", frame))

@@ -1,0 +1,124 @@
+"""python -m benchmarks.faults [synthetic] [real] [catalogue] [genesis] [invariance]"""
+
+import argparse
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import adjusted_rand_score, v_measure_score
+
+import lumpsplit as ls
+from benchmarks.faults.planting import plant
+from benchmarks.faults.scoring import METHODS, calibration, f1, run
+from benchmarks.faults.tables import NUISANCES, REAL, SHAPES, SHARED, SIZES, real_table, synthetic_table
+
+LARGE = 200_000
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|")
+
+
+def header(*cells: object) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def synthetic(seeds: range) -> None:
+    faulty, clean = [], []
+    for seed in seeds:
+        # 25 and the 8 shapes share no factor, so each shape gets its turn at being large.
+        table = synthetic_table(seed, LARGE if seed % 25 == 0 else None)
+        faulty.append(run(plant(table, seed, fold=True, cut=True), auto=True))
+        clean.append(run(plant(table, seed, fold=False, cut=False)))
+    header("F1 on", "Runs", *METHODS, "V after `auto`")
+    for trait in ("all", *SHAPES, *NUISANCES, *(f"{rows} rows" for rows in (*SIZES, LARGE))):
+        if chosen := [each for each in faulty if trait in ("all", *each.case.table.traits)]:
+            scores = [f1(chosen, method) for method in METHODS]
+            row(trait, len(chosen), *scores, np.mean([each.v_after_auto for each in chosen]))
+    alarms = [np.mean([bool(each.recommendations[m]) for each in clean]) for m in METHODS]
+    row("Clean runs with a recommendation", len(clean), *alarms, "")
+    print("\nRight among sure: {:.3f}. Sure among right: {:.3f}.".format(*calibration(faulty + clean)))
+
+
+def real(seeds: range) -> None:
+    header("First is right (split, merge)", *METHODS)
+    seeds, everything = seeds[:: max(len(seeds) // 30, 1)][:30], []
+    for name in REAL:
+        table = real_table(name)
+        runs = {
+            kind: [run(plant(table, s, fold=kind == "split", cut=kind == "merge")) for s in seeds]
+            for kind in ("split", "merge")
+        }
+        shares = [
+            [np.mean([each.first_is_right(method, kind) for each in runs[kind]]) for kind in runs]
+            for method in METHODS
+        ]
+        row(name, *(f"{split:.2f}, {merge:.2f}" for split, merge in shares))
+        everything += [(kind, each) for kind in runs for each in runs[kind]]
+    row("all", *(np.mean([each.first_is_right(m, k) for k, each in everything]) for m in METHODS))
+    figures = calibration(each for _, each in everything)
+    print("\nRight among sure: {:.3f}. Sure among right: {:.3f}.".format(*figures))
+
+
+def catalogue(seeds: range) -> None:
+    frame = ls.read_table(SHARED / "catalogue" / "amazon.csv")
+    truth = ls.read_table(SHARED / "catalogue" / "amazon_truth.csv").to_series()
+    column = frame.columns[0]
+    puppets = set(frame.filter(truth.str.contains("Hand Puppets"))[column])
+    header("Seed", "Puppets first", "Science Fiction among splits", "V before", "V after `auto`")
+    for seed in seeds[:10]:
+        review = ls.review(frame, labels=column, text="description", random_state=seed)
+        splits = [r.labels[0] for r in review.recommendations if r.kind == "split"]
+        place = next((n for n, label in enumerate(splits, 1) if "Science Fiction" in label), "no")
+        scores = (v_measure_score(truth, each.labels) for each in (review, review.auto()))
+        row(seed, set(review.recommendations[0].labels) == puppets, place, *scores)
+
+
+def genesis(seeds: range) -> None:
+    frame = ls.read_table(SHARED / "logs" / "genesis.csv")
+    early, late = frame[: int(0.6 * frame.height)].drop("Label"), frame[int(0.6 * frame.height) :]
+    rules = SHARED / "logs" / "genesis_rough.rules"
+    header("Seed", "ARI before", "ARI after `auto`", "Labels")
+    for seed in seeds[:10]:
+        review = ls.review(early, rules=rules, time="Timestamp", random_state=seed)
+        labels = [each.rulebook.label(late).fill_null("") for each in (review, review.auto())]
+        scores = (adjusted_rand_score(late["Label"], each) for each in labels)
+        row(seed, *scores, labels[1].n_unique())
+
+
+def invariance(seeds: range) -> None:
+    """Whether each recommendation at 0.99 or more survives a change that should not matter."""
+    kept: dict[str, list[bool]] = {}
+    for seed in seeds[:80]:
+        case, rng = plant(synthetic_table(seed), seed, fold=True, cut=True), np.random.default_rng(seed)
+        frame, labels = case.table.frame, case.labels
+        order = rng.permutation(frame.height)
+        numbers = frame.select(pl.selectors.float()).columns
+        units = [pl.col(name) * 10 ** rng.uniform(-3, 3) + rng.normal(0, 9) for name in numbers]
+        renamed = {label: f"{rng.integers(10**6)} {label}" for label in np.unique(labels)}
+        changes = {
+            "rows shuffled": (frame[order], labels[order]),
+            "columns reordered": (frame[frame.columns[::-1]], labels),
+            "units changed": (frame.with_columns(units), labels),
+            "labels renamed": (frame, [renamed[label] for label in labels]),
+        }
+        clear = [r for r in ls.review(frame, labels).recommendations if r.confidence >= 0.99]
+        for change, inputs in changes.items():
+            after = ls.review(*inputs).recommendations
+            found = [(r.kind, {label.split()[-1] for label in r.labels}) for r in after]
+            kept.setdefault(change, []).extend((r.kind, set(r.labels)) in found for r in clear)
+    header("Change", "Clear recommendations", "Unchanged")
+    for change, survived in kept.items():
+        row(change, len(survived), sum(survived))
+
+
+if __name__ == "__main__":
+    suites = {suite.__name__: suite for suite in (synthetic, real, catalogue, genesis, invariance)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", help="by default, all of them")
+    parser.add_argument("--first-seed", type=int, default=50_000)
+    parser.add_argument("--runs", type=int, default=400)
+    arguments = parser.parse_args()
+    for name in arguments.suites or suites:
+        suites[name](range(arguments.first_seed, arguments.first_seed + arguments.runs))

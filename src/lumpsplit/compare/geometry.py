@@ -1,0 +1,44 @@
+"""KnAC's silhouette and linkage terms: exact up to 2,000 rows, and on a sample above."""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.metrics import pairwise_distances, silhouette_score
+
+from lumpsplit.data.sampling import first_of_each
+from lumpsplit.features.arrays import Floats, Ints, group_means, members
+
+_EXACT_ROWS = 2_000
+_KEPT_OF_EACH_LABEL = 20
+_OVER_PAIRS: dict[str, Callable[[Floats], np.floating]] = {
+    "single": np.min,
+    "complete": np.max,
+    "average": np.mean,
+}
+LINKAGES = (*_OVER_PAIRS, "centroid")
+
+
+class Geometry:
+    def __init__(self, points: Floats, labels: Ints, order: Ints) -> None:
+        """`order` is a random order of the rows, from which the sample is taken."""
+        rare = order[first_of_each(labels[order], _KEPT_OF_EACH_LABEL)]
+        self._rows = np.union1d(order[:_EXACT_ROWS], rare[:_EXACT_ROWS])
+        self._between = pairwise_distances(points[self._rows])
+        self._centres = group_means(points, labels, int(labels.max()) + 1)
+        self._members = members(labels[self._rows], len(self._centres))
+
+    def silhouette(self, groups: Ints) -> float:
+        """The mean silhouette of a grouping of all the rows; zero where it is undefined."""
+        sampled = groups[self._rows]
+        if not 1 < len(np.unique(sampled)) < len(sampled):
+            return 0.0
+        return float(silhouette_score(self._between, sampled, metric="precomputed"))
+
+    def linkage(self, first: int, second: int, linkage: str) -> float:
+        """The distance between two labels, as a share of the data's diameter."""
+        block = self._between[np.ix_(self._members[first], self._members[second])]
+        if linkage == "centroid" or not block.size:
+            distance = np.linalg.norm(self._centres[first] - self._centres[second])
+        else:
+            distance = _OVER_PAIRS[linkage](block)
+        return min(1.0, float(distance / max(self._between.max(), 1e-300)))

@@ -1,0 +1,189 @@
+"""The published KnAC as an estimator: one clustering, two thresholds and two weights."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from numbers import Real
+from typing import Any, Literal, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from lumpsplit.cluster.choosing import cluster_rows
+from lumpsplit.compare import equations
+from lumpsplit.compare.dataset import Dataset
+from lumpsplit.compare.geometry import LINKAGES, Geometry
+from lumpsplit.data.kinds import Kind, kind_of
+from lumpsplit.data.names import find_column
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.estimator import require_count
+from lumpsplit.explain.inputs import read_classes, read_features
+from lumpsplit.features.arrays import Floats, Ints, group_means
+from lumpsplit.features.encoding import Features
+from lumpsplit.features.neighbours import nearest
+from lumpsplit.features.preparing import Scale
+
+_SHARES = ("split_threshold", "merge_threshold", "silhouette_weight", "linkage_weight", "min_share")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A split of one label into `clusters`, or a merge of two labels into the one they share."""
+
+    kind: Literal["split", "merge"]
+    labels: tuple[Any, ...]
+    clusters: tuple[Any, ...]
+    confidence: float
+
+
+class KnAC(ClassifierMixin, BaseEstimator):
+    """Compare labels with one clustering, as the KnAC paper does.
+
+    It is only as good as the clustering; `lumpsplit.review` needs neither one nor a threshold.
+
+    Parameters:
+        n_clusters: for k-means; by default the number of labels.
+        clusterer: any object with `fit_predict`, in place of k-means.
+        split_threshold, merge_threshold: the epsilons of equations 3 and 5.
+        silhouette_weight, linkage_weight: the lambdas of equations 4 and 5.
+        linkage: "single", "complete", "average" or "centroid".
+        min_share: a cluster must hold this share of a label to be split from it. The paper has
+            0, with which one stray row makes a split.
+        scale: whether to standardise the columns, so that units don't matter.
+
+    Attributes:
+        classes_, clusters_: the labels and the clusters, sorted.
+        contingency_, split_scores_, merge_scores_: labels by clusters; equations 1 and 2.
+        similarity_: labels by labels.
+        recommendations_: each a `Proposal`, the most confident first.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        clusterer: Any = None,
+        split_threshold: float = 0.8,
+        merge_threshold: float = 0.8,
+        silhouette_weight: float = 0.1,
+        linkage_weight: float = 0.2,
+        linkage: str = "average",
+        min_share: float = 0.02,
+        scale: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.clusterer = clusterer
+        self.split_threshold = split_threshold
+        self.merge_threshold = merge_threshold
+        self.silhouette_weight = silhouette_weight
+        self.linkage_weight = linkage_weight
+        self.linkage = linkage
+        self.min_share = min_share
+        self.scale = scale
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, *, clusters: Any = None) -> Self:
+        """`clusters` is one value a row or a column's name. Unlabelled rows are ignored."""
+        self._check_parameters()
+        frame = read_features(self, X, reset=True)
+        self._columns = frame.columns
+        self.classes_, labels = read_classes(self, y, frame.height)
+        skipped = {getattr(y, "name", None)}
+        if isinstance(clusters, str):
+            clusters = frame[find_column(clusters, frame.columns)]
+            skipped.add(clusters.name)
+        dataset = self._dataset(frame, skipped)
+        self._encoder = dataset.encoder
+        features = self._encoder.encode(frame)
+        together = np.zeros(frame.height, int)
+        self._scale = Scale.fit(features, together)
+        points = self._points(self._scale.apply(features, together))
+        if clusters is None:
+            method = "kmeans" if self.clusterer is None else clone(self.clusterer, safe=False)
+            count = self.n_clusters or len(self.classes_)
+            clusters = cluster_rows(method, points, dataset.order, count, dataset.seed)
+        self.clusters_, cells = read_classes(self, clusters, frame.height)
+        if (cells < 0).any():
+            raise LumpsplitError(f"Row {np.argmax(cells < 0)} has no cluster. Give each row one.")
+
+        labelled = labels >= 0
+        order = (np.cumsum(labelled) - 1)[dataset.order[labelled[dataset.order]]]
+        self._compare(points[labelled], labels[labelled], cells[labelled], order)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The label of the nearest cell of the contingency matrix, by the cell's mean row."""
+        check_is_fitted(self)
+        frame = read_features(self, X, reset=False)
+        features = self._encoder.encode(frame.rename(dict(zip(frame.columns, self._columns, strict=True))))
+        points = self._points(self._scale.measure(features))
+        return self.classes_[self._cell_labels[nearest(points, self._cell_means, 1)[0][:, 0]]]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _dataset(self, frame: pl.DataFrame, skipped: set[str | None]) -> Dataset:
+        kinds = {name: kind_of(frame[name]) for name in sorted(set(frame.columns) - skipped)}
+        kinds = {name: kind for name, kind in kinds.items() if kind is not Kind.TIME}
+        if not kinds:
+            raise LumpsplitError("X has no column to cluster on besides labels, clusters or times.")
+        return Dataset(frame, kinds, seed=int(check_random_state(self.random_state).randint(2**31)))
+
+    def _points(self, scaled: Features) -> Floats:
+        return scaled.values if self.scale else scaled.values * self._scale.spread
+
+    def _compare(self, points: Floats, labels: Ints, clusters: Ints, order: Ints) -> None:
+        counts = equations.contingency(labels, clusters)
+        self.contingency_ = np.pad(counts, ((0, 0), (0, len(self.clusters_) - counts.shape[1])))
+        self.split_scores_ = equations.split_scores(self.contingency_)
+        self.merge_scores_ = equations.merge_scores(self.contingency_)
+        self.similarity_ = equations.similarity(self.contingency_)
+        geometry = Geometry(points, labels, order)
+        proposals = [*self._splits(geometry, labels, clusters), *self._merges(geometry)]
+        self.recommendations_ = sorted(proposals, key=lambda proposal: -proposal.confidence)
+
+        cells, cell_of_row = np.unique(labels * len(self.clusters_) + clusters, return_inverse=True)
+        self._cell_labels = cells // len(self.clusters_)
+        self._cell_means = group_means(points, cell_of_row, len(cells))
+
+    def _splits(self, geometry: Geometry, labels: Ints, clusters: Ints) -> Iterator[Proposal]:
+        weight = self.silhouette_weight
+        before = geometry.silhouette(labels)
+        for label, name in enumerate(self.classes_.tolist()):
+            scores, counts = self.split_scores_[label], self.contingency_[label]
+            parts = equations.split_candidates(scores, self.split_threshold, weight)
+            parts = parts[counts[parts] >= self.min_share * counts.sum()]
+            if len(parts) > 1:
+                moved = (labels == label) & np.isin(clusters, parts)
+                after = geometry.silhouette(np.where(moved, -1 - clusters, labels))
+                confidence = equations.split_confidence(scores[parts], before, after, weight)
+                yield Proposal("split", (name,), tuple(self.clusters_[parts].tolist()), confidence)
+
+    def _merges(self, geometry: Geometry) -> Iterator[Proposal]:
+        weight = self.linkage_weight
+        for pair in map(list, combinations(range(len(self.classes_)), 2)):
+            cosine = float(self.similarity_[pair[0], pair[1]])
+            if equations.merge_confidence(cosine, 0, weight) <= self.merge_threshold:
+                continue
+            distance = geometry.linkage(pair[0], pair[1], self.linkage)
+            confidence = equations.merge_confidence(cosine, distance, weight)
+            if confidence > self.merge_threshold:
+                shared = self.clusters_[[self.merge_scores_[pair].prod(0).argmax()]].tolist()
+                yield Proposal("merge", tuple(self.classes_[pair].tolist()), tuple(shared), confidence)
+
+    def _check_parameters(self) -> None:
+        if self.n_clusters is not None:
+            require_count("n_clusters", self.n_clusters)
+        if self.linkage not in LINKAGES:
+            raise LumpsplitError(f"linkage must be one of {LINKAGES}, not {self.linkage!r}.")
+        for name in _SHARES:
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+                raise LumpsplitError(f"{name} must be a number from 0 to 1, not {value!r}.")

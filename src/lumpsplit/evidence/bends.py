@@ -1,0 +1,74 @@
+"""Bends that only look like gaps: an arc's shadow on its chord is thin in the middle."""
+
+import numpy as np
+
+from lumpsplit.evidence.curves import TOUCHING, crossing
+from lumpsplit.features.arrays import Floats, Mask, group_means
+from lumpsplit.features.preparing import rein_in
+
+_ARC_FITS = 0.65  # an arc's misfit, as a share of the thickness of the two sides
+
+
+def along_arc(points: Floats, upper: Mask) -> Floats | None:
+    """Each row's angle along an arc, if that fits the rows much better than two bars do."""
+    if points.shape[1] < 2:
+        return None
+    centred = points - points.mean(0)
+    tamed = rein_in(centred)
+    variances, axes = np.linalg.eigh(tamed.T @ tamed)
+    if variances[-2] <= 1e-6 * variances[-1] or variances[-2:].sum() < 0.4 * variances.sum():
+        return None
+    best, angles = _ARC_FITS, None
+    # Scaling the columns has made any circle an ellipse.
+    for stretch in (variances[-1] / variances[-2]) ** np.array([0, 0.25, 0.5]):
+        plane = centred @ axes[:, [-1, -2]] * [1, stretch]
+        design = np.column_stack([2 * plane, np.ones(len(plane))])
+        spokes = plane - np.linalg.lstsq(design, (plane**2).sum(1))[0][:2]
+        within = plane - group_means(plane, upper * 1, 2)[upper * 1]
+        thickness = _deviation(within @ np.linalg.eigh(within.T @ within)[1][:, 0])
+        misfit = _deviation(np.hypot(*spokes.T)) / (thickness + 1e-12)
+        if misfit < best:
+            best, angles = misfit, np.arctan2(spokes[:, 1], spokes[:, 0])
+    if angles is None:
+        return None
+    order = np.argsort(angles)
+    ordered, sides = angles[order], upper[order]
+    if (sides[1:] != sides[:-1]).sum() > 0.5 * min(upper.sum(), (~upper).sum()):
+        return None  # the sides lie alongside each other, not one after the other
+    opening = np.diff(ordered, prepend=ordered[-1] - 2 * np.pi).argmax()
+    return (angles - ordered[opening]) % (2 * np.pi)
+
+
+def _deviation(values: Floats) -> float:
+    return float(np.abs(values - np.median(values)).mean())
+
+
+def is_bridged(points: Floats, scores: Floats, upper: Mask) -> bool:
+    """Whether the sides are joined around a bend, however thin the middle of their scores."""
+    plane = _bend(points, scores)
+    return plane is not None and crossing(plane, upper, coarse=True) < TOUCHING
+
+
+def _bend(values: Floats, scores: Floats) -> Floats | None:
+    """A plane that shows the rows near score zero lying off to one side, if they clearly do."""
+    if values.shape[1] < 2:
+        return None
+    along = _standard(scores)
+    near = _standard(np.exp(-((scores / (np.median(np.abs(scores)) + 1e-12)) ** 2)))
+    near = _standard(near - along * (near @ along) / len(along))
+    across = rein_in(values - values.mean(0))
+    across = across - np.outer(along, along @ across / len(along))
+    widest = np.linalg.eigh(across.T @ across)[1][:, -min(3, values.shape[1] - 1) :]
+    across = _standard(across @ widest)
+    # An arc is off to one side there, and a ring off to both.
+    lean = near @ across / len(near)
+    if np.linalg.norm(lean) > max(0.3, 3.5 / np.sqrt(len(near))):
+        return np.column_stack([along, _standard(across @ lean)])
+    bulge = near @ _standard(np.abs(across)) / len(near)
+    if bulge.max() > max(0.3, 3 / np.sqrt(len(near))):
+        return np.column_stack([along, across[:, bulge.argmax()]])
+    return None
+
+
+def _standard(values: Floats) -> Floats:
+    return (values - values.mean(0)) / (values.std(0) + 1e-12)
