@@ -39,7 +39,9 @@ def count_words(texts: pl.Series, known: list[str] | None = None) -> tuple[csr_a
         .len()
         .filter(pl.len().over("word") > 1 if known is None else word.is_in(known))
     )
-    vocabulary = counts["word"].unique().sort() if known is None else pl.Series(known, dtype=str)
+    vocabulary = (
+        counts["word"].unique().sort() if known is None else pl.Series(known, dtype=pl.String)
+    )
     places = counts["word"].cast(pl.Enum(vocabulary)).to_physical()
     matrix = csr_array(
         (
