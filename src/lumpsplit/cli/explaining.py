@@ -9,7 +9,7 @@ from typer import Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output, write_text
-from lumpsplit.cli.options import Data, Ignored, Json, TextColumns
+from lumpsplit.cli.options import Data, Ignored, Json, TextColumns, path
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.progress import stage
 
@@ -34,7 +34,8 @@ def explain(
         int | None, Option(metavar="N", min=1, help="The most conditions for one label.")
     ] = None,
     out: Annotated[
-        str | None, Option(metavar="FILE", help="Also write the rules there, as a rulebook.")
+        str | None,
+        Option(metavar="FILE", parser=path, help="Also write the rules there, as a rulebook."),
     ] = None,
     json: Json = False,
 ) -> None:
@@ -78,7 +79,7 @@ def _explainer(style: Style, max_conditions: int | None) -> Any:
 def _features_and_labels(
     data: str, labels: str, style: Style, text: list[str], ignore: list[str]
 ) -> tuple[pl.DataFrame, pl.Series]:
-    from lumpsplit.data.kinds import Kind, choose_columns
+    from lumpsplit.data.kinds import Kind, choose_columns, kind_of
     from lumpsplit.data.labels import as_labels
     from lumpsplit.data.names import find_column
     from lumpsplit.workflow.labelling import MAX_LABELS
@@ -99,6 +100,9 @@ def _features_and_labels(
     for name, reason in chosen.left_out.items():
         if reason:
             tell(f"Left out {name!r}: {reason}.")
+    for name, kind in chosen.kinds.items():
+        if kind is Kind.TEXT and kind_of(frame[name]) is not Kind.TEXT:
+            tell(f"The texts in {name!r} are short or often repeated, so rules match them whole.")
     usable = [
         name for name, kind in chosen.kinds.items() if style is not Style.words or kind is Kind.TEXT
     ]

@@ -12,7 +12,7 @@ REVIEW_FILES = (RECORD, RULEBOOK, "report.html", "data.parquet", "clusters.parqu
 
 
 def is_folder(path: str) -> bool:
-    return os.path.isdir(_expanded(path))  # noqa: PTH112 (a path too long to exist is no error)
+    return os.path.isdir(Path(path).expanduser())  # noqa: PTH112 (a path too long to exist is no error)
 
 
 def rules_file(path: str) -> str:
@@ -22,10 +22,10 @@ def rules_file(path: str) -> str:
 
 def check_output(out: str, *inputs: str) -> None:
     """Refuse an output that is an input or a file of a review, under whatever name or link."""
-    target = Path(os.path.realpath(_expanded(out)))
+    target = Path(os.path.realpath(Path(out).expanduser()))
     if not os.access(target, os.F_OK):
         return
-    for source in map(_expanded, inputs):
+    for source in (str(Path(each).expanduser()) for each in inputs):
         matches = [source, *glob.glob(source, recursive=True)]  # noqa: PTH207
         if any(os.access(match, os.F_OK) and target.samefile(match) for match in matches):
             raise LumpsplitError(f"{out} is an input, and would be lost. Name another --out.")
@@ -38,7 +38,3 @@ def write_text(content: str, out: str) -> None:
 
     with replacing(out) as temporary:
         temporary.write_bytes(content.encode())
-
-
-def _expanded(path: str) -> str:
-    return os.path.expanduser(path)  # noqa: PTH111 (an unknown ~name is no error)

@@ -1,18 +1,38 @@
 """The arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+
+def path(text: str) -> str:
+    """A name like `~$table.xlsx`, which starts with no one's home, is a file's name."""
+    try:
+        Path(text).expanduser()
+    except RuntimeError:
+        return str(Path(text).absolute())
+    return text
+
+
 Data = Annotated[
     str,
-    Argument(metavar="DATA", help="A CSV, Parquet, Excel or JSON Lines file, or a quoted glob."),
+    Argument(
+        metavar="DATA",
+        parser=path,
+        help="A CSV, Parquet, Excel or JSON Lines file, or a quoted glob.",
+    ),
 ]
-Folder = Annotated[str, Argument(metavar="DIR", help="A review folder.")]
+Folder = Annotated[str, Argument(metavar="DIR", parser=path, help="A review folder.")]
 Id = Annotated[str, Argument(metavar="ID", help="A recommendation's id, as `show` lists it.")]
-Rules = Annotated[str, Option(metavar="FILE|DIR", help="A rulebook, or a review folder.")]
+Rules = Annotated[
+    str, Option(metavar="FILE|DIR", parser=path, help="A rulebook, or a review folder.")
+]
 TableOut = Annotated[
-    str, Option(metavar="FILE", help="Where to write: .csv, .tsv, .parquet, .xlsx or .jsonl.")
+    str,
+    Option(
+        metavar="FILE", parser=path, help="Where to write: .csv, .tsv, .parquet, .xlsx or .jsonl."
+    ),
 ]
 TextColumns = Annotated[
     list[str] | None, Option(metavar="COL", help="A column to read as words. Repeatable.")

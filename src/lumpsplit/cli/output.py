@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -23,11 +24,11 @@ _SECONDS_OF_SILENCE = 3
 
 
 class _Messages(logging.Handler):
-    """Shows stages as a spinner on a terminal, and elsewhere as lines once the work is long."""
+    """Shows stages as a spinner on a terminal, and elsewhere as a line every few seconds."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.started = time.monotonic()
+        self.last_spoke = time.monotonic()
         self._spinner: Status | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -36,8 +37,9 @@ class _Messages(logging.Handler):
             tell(message)
         elif sys.stderr.isatty():
             self._spin(message)
-        elif time.monotonic() - self.started >= _SECONDS_OF_SILENCE:
+        elif time.monotonic() - self.last_spoke >= _SECONDS_OF_SILENCE:
             tell(f"{message}...")
+            self.last_spoke = time.monotonic()
 
     def _spin(self, message: str) -> None:
         from rich.console import Console
@@ -63,7 +65,7 @@ def reporting() -> Iterator[None]:
     """Show what the library logs while a command runs."""
     logger = logging.getLogger("lumpsplit")
     level = logger.level
-    _MESSAGES.started = time.monotonic()
+    _MESSAGES.last_spoke = time.monotonic()
     logger.setLevel(logging.DEBUG)
     logger.addHandler(_MESSAGES)
     try:
@@ -110,4 +112,5 @@ def print_review(review: Review, folder: str, as_json: bool, *, everything: bool
     if as_json:
         print_json(review_record(review.overview()))
     else:
-        print_text(summary(review.overview(), folder, everything=everything))
+        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        print_text(summary(review.overview(), folder, everything=everything, width=width))

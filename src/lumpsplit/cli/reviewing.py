@@ -7,12 +7,12 @@ from typer import Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output, rules_file
-from lumpsplit.cli.options import Data, Folder, Id, Ignored, Json, TableOut, TextColumns
+from lumpsplit.cli.options import Data, Folder, Id, Ignored, Json, TableOut, TextColumns, path
 from lumpsplit.cli.output import print_json, print_review, tell
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
 
-ReviewOut = Annotated[str, Option(metavar="DIR", help="The review folder to write.")]
+ReviewOut = Annotated[str, Option(metavar="DIR", parser=path, help="The review folder to write.")]
 
 
 def demo(out: ReviewOut = "lumpsplit-demo", json: Json = False) -> None:
@@ -37,7 +37,7 @@ def review(
         str | None, Option(metavar="COL", help="The column that holds the categories.")
     ] = None,
     rules: Annotated[
-        str | None, Option(metavar="FILE|DIR", help="Or the rulebook that gives them.")
+        str | None, Option(metavar="FILE|DIR", parser=path, help="Or the rulebook that gives them.")
     ] = None,
     clusters: Annotated[
         str | None, Option(metavar="COL", help="A clustering of your own, to make the proposals.")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output, is_folder, rules_file, write_text
-from lumpsplit.cli.options import Data, Json, Rules, TableOut
+from lumpsplit.cli.options import Data, Json, Rules, TableOut, path
 from lumpsplit.cli.output import print_file, print_json, print_text, tell
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted, percent
@@ -50,13 +50,16 @@ def audit(data: Data, rules: Rules, json: Json = False) -> None:
 
 
 def export(
-    source: Annotated[str, Argument(metavar="FILE|DIR", help="A rulebook, or a review folder.")],
+    source: Annotated[
+        str, Argument(metavar="FILE|DIR", parser=path, help="A rulebook, or a review folder.")
+    ],
     to: Annotated[Format, Option(help="The rulebook, or the report.")],
     standalone: Annotated[
         bool, Option("--standalone", help="Learn rules that need no label column.")
     ] = False,
     out: Annotated[
-        str | None, Option(metavar="FILE", help="Where to write, if not to standard output.")
+        str | None,
+        Option(metavar="FILE", parser=path, help="Where to write, if not to standard output."),
     ] = None,
     json: Json = False,
 ) -> None:

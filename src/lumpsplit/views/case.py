@@ -78,7 +78,7 @@ class Case:
             caption = f"Rows of each part, as dots on {which} that the rules read.{dashes}"
             return charts.strips(quantities[:_MOST_PANELS], groups, caption)
         if len(self.parts) == 1:
-            return self._scores("They lie to one side, away from the nearest label at the other.")
+            return self._scores("The nearest label, which is not drawn, lies below zero.")
         return self._scores("A valley in the middle is the gap between the groups.")
 
     def _merge_figure(self) -> Figure:

@@ -13,7 +13,7 @@ from lumpsplit.views import style
 from lumpsplit.views.quantities import Quantity
 from lumpsplit.views.style import Figure, plain
 
-_MOST_DOTS = 1_500
+_MOST_DOTS, _MOST_BARS = 1_500, 70
 _MOST_LABELLED_THRESHOLDS = 4
 _STRAYS = 0.002
 
@@ -30,21 +30,21 @@ class Groups:
 
 
 def histogram(quantity: Quantity, groups: Groups, caption: str, *, stacked: bool = True) -> Figure:
-    """Stacked bars show whether there is a valley; overlaid shares, whether shapes agree."""
-    edges = _edges(quantity)
+    """Stacked bars show whether there is a valley; shares side by side, whether shapes agree."""
+    edges = _edges(quantity, _MOST_BARS if stacked else _MOST_BARS // len(groups.names))
     centres = _compact((edges[1:] + edges[:-1]) / 2)
     traces = []
     for group, name in enumerate(groups.names):
         counts = np.histogram(quantity.values[groups.of_rows == group], edges)[0]
         heights = counts if stacked else np.round(counts / max(counts.sum(), 1), 4)
         trace = {"type": "bar", "name": plain(name), "x": centres, "y": heights.tolist()}
-        traces.append({**trace, "marker": style.bars(group), "opacity": 1 if stacked else 0.6})
+        traces.append({**trace, "marker": style.bars(group)})
     share = style.axis("share of the label's rows", tickformat=".0%")
     return style.figure(
         traces,
         caption,
-        barmode="stack" if stacked else "overlay",
-        bargap=0.4 if quantity.categories else 0.06,
+        barmode="stack" if stacked else "group",
+        bargap=0.06 if stacked else 0.2,
         xaxis=_axis(quantity, showgrid=False),
         yaxis=style.axis("rows") if stacked else share,
         shapes=_thresholds(quantity, "x"),
@@ -60,7 +60,7 @@ def scatter(across: Quantity, up: Quantity, groups: Groups, caption: str) -> Fig
     return style.figure(
         traces,
         caption,
-        height=400,
+        height=370 + 12 * len(groups.names),
         xaxis=_axis(across),
         yaxis=_axis(up),
         shapes=_thresholds(across, "x") + _thresholds(up, "y"),
@@ -74,7 +74,7 @@ def strips(quantities: Sequence[Quantity], groups: Groups, caption: str) -> Figu
     traces, shapes, labels, axes = [], [], [], {}
     for panel, quantity in enumerate(quantities):
         x = f"x{panel + 1 if panel else ''}"
-        span = [(panel + 0.06) / len(quantities), (panel + 0.94) / len(quantities)]
+        span = [(panel + 0.08) / len(quantities), (panel + 0.92) / len(quantities)]
         axes[f"xaxis{x[1:]}"] = _axis(quantity, 110 // len(quantities), domain=span, nticks=5)
         shapes += _thresholds(quantity, x)
         labels += _threshold_labels(quantity, x) if len(quantity.thresholds) == 1 else []
@@ -108,14 +108,12 @@ def _axis(quantity: Quantity, longest_title: int = 70, **settings: Any) -> dict[
     return {**settings, **style.named_axis(names, title, range=[-0.6, len(names) - 0.4])}
 
 
-def _edges(quantity: Quantity) -> Floats:
+def _edges(quantity: Quantity, most: int) -> Floats:
     """Bins of a round width, so that readings rounded to a few digits make no false comb."""
-    if quantity.categories:
-        return np.arange(len(quantity.categories) + 1) - 0.5
     known = quantity.values[~np.isnan(quantity.values)]
     ends = [*(np.quantile(known, [_STRAYS, 1 - _STRAYS]) if len(known) else [0])]
     low, high = min([*ends, *quantity.thresholds]), max([*ends, *quantity.thresholds])
-    rough = (high - low) / np.clip(1.5 * np.sqrt(len(known)), 12, 70) or 1.0
+    rough = (high - low) / np.clip(1.5 * np.sqrt(len(known)), 8, max(most, 8)) or 1.0
     steps = 10.0 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
     distinct = np.unique(known)
     grain = np.diff(distinct).min() if len(distinct) > 2 else 0.0
@@ -138,7 +136,8 @@ def _compact(values: Floats) -> list[float | None]:
 
 def _thresholds(quantity: Quantity, on: str) -> list[dict[str, Any]]:
     along, other = on[0], "y" if on[0] == "x" else "x"
-    line = {"type": "line", "line": {"color": style.INK, "width": 1.5, "dash": "4px,4px"}}
+    width = 0.5 if len(quantity.thresholds) > _MOST_LABELLED_THRESHOLDS else 1.5
+    line = {"type": "line", "line": {"color": style.INK, "width": width, "dash": "4px,4px"}}
     whole = {f"{along}ref": on, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
     return [{**line, **whole, f"{along}0": at, f"{along}1": at} for at in quantity.thresholds]
 

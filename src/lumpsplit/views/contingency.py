@@ -35,9 +35,11 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
     rows = _largest(sizes, _MOST_LABELS)
     columns = _largest(counts[rows].sum(0), _MOST_CLUSTERS + 1)
     cells = counts[np.ix_(rows, columns)]
-    # Each cluster stands under its main label, so that agreement shows as a diagonal.
+    # Each cluster stands under its main label, so that agreement shows as a diagonal, and labels
+    # with the same main cluster are neighbours.
     order = np.lexsort((-cells.max(0), cells.argmax(0)))
-    cells, columns = cells[:, order], columns[order]
+    rows, columns = rows[np.argsort(cells[:, order].argmax(1), kind="stable")], columns[order]
+    cells = counts[np.ix_(rows, columns)]
     down, across = (
         [plain(labels[at], 48) for at in rows],
         [plain(clusters[at], 14) for at in columns],
@@ -53,7 +55,7 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
             for row, label in zip(cells.tolist(), down, strict=True)
         ],
         "hoverinfo": "text",
-        "colorscale": [[0, "#f6f8fa"], [0.02, "#e3eff7"], [1, style.PALETTE[0]]],
+        "colorscale": [[0, "#f6f8fa"], [0.02, "#e3eff7"], [1, "#3d9bd4"]],
         "zmin": 0,
         "zmax": 1,
         "xgap": 2,
@@ -62,7 +64,7 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
     }
     if len(columns) <= _CLUSTERS_WITH_ROOM_FOR_COUNTS:
         trace["text"] = [[f"{n:,}" if n else "" for n in row] for row in cells.tolist()]
-        trace |= {"texttemplate": "%{text}", "textfont": {"size": 12}}
+        trace |= {"texttemplate": "%{text}", "textfont": {"size": 12, "color": style.INK}}
     caption = "A darker cell holds more of its label's rows."
     if len(rows) < np.count_nonzero(sizes):
         caption += f" These are the {len(rows)} largest of {np.count_nonzero(sizes):,} labels."

@@ -21,13 +21,12 @@ def plot(result: Any) -> go.Figure:
     """The figure of a recommendation, a review, a fitted estimator or a `growth` table."""
     drawn = go.Figure(figure_of(result)).update_layout(template="none")
     # The report prints the caption under the figure; on its own, a figure has to carry it.
-    lines = [plain(line, 200) for line in wrap(drawn.layout.meta["caption"], 100)]
-    room = 20 * len(lines) + 20
-    title = {"text": "<br>".join(lines), "font": {"size": 13, "color": MUTED}}
-    place = {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 20}}
-    return drawn.update_layout(
-        title={**title, **place}, height=drawn.layout.height + room + 40, margin_t=room + 70
-    )
+    lines = [plain(line, 200) for line in wrap(drawn.layout.meta["caption"], 80)]
+    caption = {"text": "<br>".join(lines), "font": {"size": 13, "color": MUTED}}
+    below = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0, "yanchor": "top", "yshift": -85}
+    room = 95 + 20 * len(lines)
+    drawn.add_annotation(**caption, **below, showarrow=False)
+    return drawn.update_layout(height=drawn.layout.height + room - 50, margin_b=room)
 
 
 def figure_of(result: Any) -> Figure:

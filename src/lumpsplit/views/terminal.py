@@ -1,5 +1,6 @@
 """A review as a few lines of text. Styles are set on plain text, so nothing is read as markup."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -20,7 +21,13 @@ def summary_text(overview: Overview) -> str:
     return summary(overview).plain
 
 
-def summary(overview: Overview, folder: str | None = None, *, everything: bool = False) -> Text:
+def summary(
+    overview: Overview,
+    folder: str | None = None,
+    *,
+    everything: bool = False,
+    width: int | None = None,
+) -> Text:
     """The verdict, the best recommendations, the warnings and the next step."""
     found, verdict = overview.recommendations, say.verdict(overview)
     decided = f"; {counted(len(overview.decisions), 'decision')}" if overview.decisions else ""
@@ -36,9 +43,12 @@ def summary(overview: Overview, folder: str | None = None, *, everything: bool =
         where = "`recommendations`" if folder is None else say.command("show", folder, "--all")
         rest.append(_line(f"{_INDENT}and {len(found) - _LISTED:,} more; see {where}", "dim"))
     lines += _paragraph(rest)
-    lines += _paragraph(
-        Text.assemble(("Note: ", "yellow"), _line(warning)) for warning in overview.warnings
-    )
+    notes = list(overview.warnings)
+    if not everything and len(notes) > _LISTED:
+        notes[_LISTED:] = [f"There are {len(notes) - _LISTED:,} more."]
+    lines += _paragraph(Text.assemble(("Note: ", "yellow"), _line(note)) for note in notes)
+    if width is not None:  # the lines after these are for copying, so they stay whole
+        lines = [_wrapped(line, width) for line in lines]
     lines += _paragraph(_next_steps(overview, folder))
     return Text("\n").join(lines)
 
@@ -81,6 +91,14 @@ def _next_steps(overview: Overview, folder: str | None) -> Iterator[Text]:
 
 def _line(text: str, style: str = "") -> Text:
     return Text(shortened(printable(text), _LONGEST_LINE), style)
+
+
+def _wrapped(line: Text, width: int) -> Text:
+    if len(line) <= width:
+        return line
+    room = max(width - len(_INDENT) - 1, 20)
+    starts = [piece.start() for piece in re.finditer(f".{{1,{room}}}( |$)|.{{{room}}}", line.plain)]
+    return Text(f"\n{_INDENT}").join(line.divide(starts[1:]))
 
 
 def _paragraph(lines: Iterable[Text]) -> list[Text]:

@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from lumpsplit.data.labels import label_codes
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.explain.words import word_weights
+from lumpsplit.features.words import count_words
 from lumpsplit.views import style
 from lumpsplit.views.charts import Groups
 from lumpsplit.views.style import Figure, plain
@@ -23,7 +24,7 @@ Weights = dict[str, float]
 _WORDS_DRAWN, _WORDS_LISTED = 14, 8
 _TEXTS_TO_WEIGH = 2_000
 _EXCERPT, _LEAD_IN, _LONGEST_TEXT = 260, 70, 5_000
-_FAINTEST = 0.25
+_FAINTEST = 0.3
 _thread_pools = cache(ThreadpoolController)
 
 
@@ -68,15 +69,16 @@ def telling_words(columns: pl.DataFrame, labels: pl.Series) -> dict[str, Weights
 def word_figure(
     texts: pl.Series, groups: Groups, weights: Sequence[Weights], first: Sequence[str], caption: str
 ) -> Figure:
-    """The share of each part's texts that have each word: the `first`, then the weightiest."""
-    each = max(_WORDS_DRAWN // len(weights) - 1, 1)
-    telling = [word for own in weights for word in islice(own, each)]
-    words = list(dict.fromkeys([*first[:_WORDS_DRAWN], *telling]))[:_WORDS_DRAWN]
-    lowered = texts.str.to_lowercase().fill_null("")
-    has = np.array([lowered.str.contains(rf"\b{pl.escape_regex(word)}\b") for word in words])
-    parts = range(len(groups.names))
-    shares = np.array([has[:, groups.of_rows == part].mean(1) for part in parts])
-    order = np.lexsort((-shares.max(0), shares.argmax(0)))
+    """The share of each part's texts that have each word: the `first`, then the most telling."""
+    counts, vocabulary = count_words(texts)
+    has, parts = counts.sign(), range(len(groups.names))
+    shares = np.array([has[groups.of_rows == part].mean(axis=0) for part in parts])
+    # A rare word can have a high weight and yet say little about the part as a whole.
+    worth = shares * np.array([[own.get(word, 0) for word in vocabulary] for own in weights])
+    telling = np.argsort(-worth, axis=1, kind="stable").T[:_WORDS_DRAWN].ravel().tolist()
+    read = [vocabulary.index(word) for word in first if word in vocabulary]
+    drawn = np.array(list(dict.fromkeys(read + telling))[:_WORDS_DRAWN], int)
+    order = drawn[np.lexsort((-shares.max(0)[drawn], shares.argmax(0)[drawn]))]
     traces: list[dict[str, Any]] = [
         {
             "type": "bar",
@@ -91,7 +93,7 @@ def word_figure(
         caption,
         height=300,
         bargap=0.3,
-        xaxis=style.named_axis([plain(words[at], 18) for at in order]),
+        xaxis=style.named_axis([plain(vocabulary[at], 18) for at in order]),
         yaxis=style.axis("texts with the word", tickformat=".0%", range=[0, 1.02]),
     )
 

@@ -19,8 +19,11 @@ def shortened(text: str, most: int) -> str:
     """Without its middle, since long names tend to differ at the end."""
     if len(text) <= most:
         return text
-    head = most // 3
-    return f"{text[:head].rstrip()}…{text[head + 1 - most :].lstrip()}"
+    head, tail = text[: most // 3], text[most // 3 + 3 - most :]
+    # Between words, unless that would drop most of a piece.
+    start, end = head.rpartition(" ")[0], tail.partition(" ")[2]
+    head = start if 2 * len(start) >= len(head) else head
+    return f"{head} … {end if 2 * len(end) >= len(tail) else tail}"
 
 
 def clipped(text: str, most: int) -> str:
