@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from lumpsplit.compare.knac import KnAC
 from lumpsplit.data.kinds import Kind
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.anchor_explainer import AnchorExplainer
@@ -51,6 +52,16 @@ def test_a_switch_is_never_the_whole_case(kind, basis):
     assert plot(switched).layout.xaxis.title.text.startswith(SCORES)
 
 
+def test_a_split_on_a_switch_shows_only_what_follows_it():
+    frame = table().with_columns(twin=pl.col("on").cast(pl.Int8))
+    split = recommendation(frame, ["on == false", "on == true"])
+    kinds = {"on": Kind.BOOLEAN, "z": Kind.NUMERIC}
+    alone = Case(split, kinds).figure()["layout"]["xaxis"]
+    followed = Case(split, kinds | {"twin": Kind.BOOLEAN}).figure()["layout"]["xaxis"]
+    assert alone["title"]["text"].startswith(SCORES)
+    assert (followed["title"]["text"], followed["ticktext"]) == ("twin", ["0", "1"])
+
+
 def test_texts_are_drawn_by_their_telling_words():
     figure = plot(recommendation(table(), ['about has "toy0"', 'not about has "toy0"']))
     shares = dict(zip(figure.layout.xaxis.ticktext, figure.data[1].y, strict=True))
@@ -75,6 +86,11 @@ def test_a_heat_map_puts_agreement_on_the_diagonal():
     figure = plot(SimpleNamespace(contingency_=counts, classes_=[1, 2, 3], clusters_=list("pqr")))
     assert figure.layout.xaxis.ticktext == ("r", "p", "q")
     assert np.diag(figure.data[0].z).tolist() == [0.9, 1, 1]
+
+
+def test_knac_is_drawn_as_its_contingency():
+    knac = KnAC().fit(table()[["x", "y"]], ["a", "b"] * 300, clusters=[7, 9] * 300)
+    assert plot(knac).data[0].text == (["300", ""], ["", "300"])
 
 
 def test_a_reviews_heat_map_shows_the_rows_without_a_label():

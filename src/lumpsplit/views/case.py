@@ -15,13 +15,14 @@ from lumpsplit.rules.model import Column, Expression, Has
 from lumpsplit.rules.tree import columns_in, walk
 from lumpsplit.views import charts, texts
 from lumpsplit.views.charts import Groups
-from lumpsplit.views.quantities import Quantity, most_different, quantities_in
+from lumpsplit.views.quantities import Quantity, categories_of, most_different, quantities_in
 from lumpsplit.views.style import MOST_PARTS, Figure
 
 _MOST_ROWS = 20_000
 _MOST_TEXTS = 400
 _MOST_PANELS = 4
-_MOST_MEASUREMENTS = 200
+_MOST_COLUMNS = 200
+_FOLLOWS = 0.2  # the share of a column's spread that the parts must explain
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,9 @@ class Case:
             caption = f"Each dot is a row, placed by what the rules read.{dashes}"
             return charts.scatter(quantities[0], quantities[1], groups, caption)
         # A switch always looks like a gap. The case for it is that something else follows it.
-        if len(quantities) == 1 and self._measurements:
-            caption = "Each dot is a row, placed by what the rules read and by what differs most."
-            return charts.scatter(self._measurements[0], quantities[0], groups, caption)
+        if len(quantities) == 1 and self._follower:
+            caption = "Each dot is a row, placed by what the rules read and by what follows it."
+            return charts.scatter(self._follower, quantities[0], groups, caption)
         if quantities and len(self.parts) > 2:
             which = "the first columns" if len(quantities) > _MOST_PANELS else "each column"
             caption = f"Rows of each part, as dots on {which} that the rules read.{dashes}"
@@ -123,10 +124,24 @@ class Case:
     @cached_property
     def _measurements(self) -> list[Quantity]:
         """The review's columns of numbers, those on which the parts differ most first."""
-        names = [name for name, kind in (self.kinds or {}).items() if kind is Kind.NUMERIC]
-        if not names or len(names) > _MOST_MEASUREMENTS:
-            return []
-        return most_different(self.recommendation.frame[names][self._rows], self._groups.of_rows)
+        return most_different(self._sample_of(Kind.NUMERIC), self._groups.of_rows)
+
+    @cached_property
+    def _follower(self) -> Quantity | None:
+        """The measurement or switch that best follows the parts, of those that no rule reads."""
+        rows = self._sample_of(Kind.NUMERIC, Kind.BOOLEAN)
+        found = most_different(rows, self._groups.of_rows, _FOLLOWS)
+        best = next((each for each in found if each.name not in self.columns), None)
+        if best and self.kinds and self.kinds[best.name] is Kind.BOOLEAN:
+            return categories_of(rows[best.name])
+        return best
+
+    def _sample_of(self, *kinds: Kind) -> pl.DataFrame:
+        """Empty if the columns are too many to compare quickly."""
+        names = [name for name, kind in (self.kinds or {}).items() if kind in kinds]
+        if not 0 < len(names) <= _MOST_COLUMNS:
+            return pl.DataFrame()
+        return self.recommendation.frame[names][self._rows]
 
     @cached_property
     def _rows(self) -> Ints:

@@ -41,23 +41,25 @@ def quantities_in(conditions: Iterable[Expression], rows: pl.DataFrame) -> list[
     return [_quantity(subject, sorted(limits), rows) for subject, limits in tested.items()]
 
 
-def most_different(rows: pl.DataFrame, parts: Ints) -> list[Quantity]:
-    """Columns of numbers, from that whose spread the parts explain best to the least."""
+def most_different(rows: pl.DataFrame, parts: Ints, least: float = 0.0) -> list[Quantity]:
+    """Columns of numbers, by the share of their spread that the parts explain, down to `least`."""
+    columns = [_number(Column(name), [], rows) for name in rows.columns]
+    shares = np.array([_explained(column.values, parts) for column in columns])
+    return [columns[at] for at in np.argsort(-shares, kind="stable") if shares[at] >= least]
 
-    def explained(quantity: Quantity) -> float:
-        known = ~np.isnan(quantity.values)
-        if not known.any() or not np.ptp(quantity.values[known]):
-            return 0.0
-        centred = quantity.values[known] - quantity.values[known].mean()
-        sums, sizes = np.bincount(parts[known], centred), np.bincount(parts[known])
-        return float((sums**2 / np.maximum(sizes, 1)).sum() / (centred @ centred))
 
-    return sorted((_number(Column(name), [], rows) for name in rows.columns), key=explained)[::-1]
+def _explained(values: Floats, parts: Ints) -> float:
+    known = ~np.isnan(values)
+    if not known.any() or not np.ptp(values[known]):
+        return 0.0
+    centred = (values[known] - values[known].mean()) / np.ptp(values[known])
+    sums, sizes = np.bincount(parts[known], centred), np.bincount(parts[known])
+    return float((sums**2 / np.maximum(sizes, 1)).sum() / (centred @ centred))
 
 
 def _quantity(subject: Expression, limits: list[float], rows: pl.DataFrame) -> Quantity:
     if isinstance(subject, Column) and not limits:
-        return _categories(rows[subject.name])
+        return categories_of(rows[subject.name])
     return _number(subject, limits, rows)
 
 
@@ -68,7 +70,8 @@ def _number(subject: Expression, limits: list[float], rows: pl.DataFrame) -> Qua
     return Quantity(name, np.where(np.isfinite(values), values, np.nan), tuple(limits))
 
 
-def _categories(column: pl.Series) -> Quantity:
+def categories_of(column: pl.Series) -> Quantity:
+    """The commonest values of a column, and the others as one."""
     cells = as_labels(column).alias("cell")
     counts = cells.value_counts().sort("count", "cell", descending=[True, False])
     kept = counts["cell"].head(_MOST_CATEGORIES).sort(nulls_last=True).to_list()
