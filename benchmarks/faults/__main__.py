@@ -9,7 +9,15 @@ from sklearn.metrics import adjusted_rand_score, v_measure_score
 import lumpsplit as ls
 from benchmarks.faults.planting import plant
 from benchmarks.faults.scoring import METHODS, calibration, f1, run
-from benchmarks.faults.tables import NUISANCES, REAL, SHAPES, SHARED, SIZES, real_table, synthetic_table
+from benchmarks.faults.tables import (
+    NUISANCES,
+    REAL,
+    SHAPES,
+    SHARED,
+    SIZES,
+    real_table,
+    synthetic_table,
+)
 
 LARGE = 200_000
 
@@ -38,7 +46,9 @@ def synthetic(seeds: range) -> None:
             row(trait, len(chosen), *scores, np.mean([each.v_after_auto for each in chosen]))
     alarms = [np.mean([bool(each.recommendations[m]) for each in clean]) for m in METHODS]
     row("Clean runs with a recommendation", len(clean), *alarms, "")
-    print("\nRight among sure: {:.3f}. Sure among right: {:.3f}.".format(*calibration(faulty + clean)))
+    print(
+        "\nRight among sure: {:.3f}. Sure among right: {:.3f}.".format(*calibration(faulty + clean))
+    )
 
 
 def real(seeds: range) -> None:
@@ -91,7 +101,10 @@ def invariance(seeds: range) -> None:
     """Whether each recommendation at 0.99 or more survives a change that should not matter."""
     kept: dict[str, list[bool]] = {}
     for seed in seeds[:80]:
-        case, rng = plant(synthetic_table(seed), seed, fold=True, cut=True), np.random.default_rng(seed)
+        case, rng = (
+            plant(synthetic_table(seed), seed, fold=True, cut=True),
+            np.random.default_rng(seed),
+        )
         frame, labels = case.table.frame, case.labels
         order = rng.permutation(frame.height)
         numbers = frame.select(pl.selectors.float()).columns

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lumpsplit.compare.knac import KnAC as KnAC
-    from lumpsplit.explain.anchor_explainer import AnchorExplainer as AnchorExplainer
-    from lumpsplit.explain.boxes.estimator import MHR as MHR
-    from lumpsplit.explain.rule_explainer import RuleExplainer as RuleExplainer
-    from lumpsplit.views.plot import plot as plot
     from lumpsplit.compare.recommendation import Recommendation as Recommendation
     from lumpsplit.data.reading import read_table as read_table
     from lumpsplit.errors import LumpsplitError as LumpsplitError
+    from lumpsplit.explain.anchor_explainer import AnchorExplainer as AnchorExplainer
+    from lumpsplit.explain.boxes.estimator import MHR as MHR
+    from lumpsplit.explain.rule_explainer import RuleExplainer as RuleExplainer
     from lumpsplit.rules.rulebook import Rulebook as Rulebook
+    from lumpsplit.views.plot import plot as plot
     from lumpsplit.workflow.review import Review as Review
     from lumpsplit.workflow.review import load as load
     from lumpsplit.workflow.start import review as review

@@ -1,6 +1,6 @@
 """Turn a split or a merge into a recommendation: rules, counts on all rows, and examples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from lumpsplit.compare.naming import merged_name, part_names
 from lumpsplit.compare.recommendation import Evidence, Label, Part, Recommendation, listing
 from lumpsplit.compare.splits import Split
 from lumpsplit.compare.survey import Survey
+from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.explain.partition import Step, deal, learn_steps
 from lumpsplit.explain.scoring import score
@@ -18,6 +19,7 @@ from lumpsplit.explain.search import RuleSearch
 from lumpsplit.features.arrays import Floats, Ints, group_means
 from lumpsplit.features.neighbours import distances, nearest
 from lumpsplit.rules.model import And, Compare, Expression, Or
+from lumpsplit.rules.tree import columns_in
 
 _ROWS_TO_LEARN_FROM = 1_500
 _MERGE_CONDITIONS = 2
@@ -55,7 +57,7 @@ class Describer:
         hits = np.bincount(dealt[dealt == row_parts[rows]], minlength=len(names))
         evidence = Evidence(
             basis="gap",
-            sentence=_split_sentence(label, len(names), split.gap.ratio, joined),
+            sentence=_split_sentence(split, label, joined),
             density=split.gap.ratio,
             knac_score=self._split_score(split),
             strength=split.gap.strength,
@@ -97,7 +99,7 @@ class Describer:
         cosines = [table[np.ix_(merge.labels, merge.labels)][pairs] for table in survey.cosines]
         evidence = Evidence(
             basis="alike" if merge.alike else "no gap",
-            sentence=_merge_sentence(labels, merge),
+            sentence=_merge_sentence(merge, labels, _lone_switch(parts, survey.dataset.kinds)),
             density=merge.overlap.ratio,
             knac_score=float(np.mean(cosines, axis=1).max()),
             strength=None,
@@ -196,26 +198,40 @@ def _lower_bounds(condition: Expression | None) -> tuple[int, int]:
     return senses[:1].count(">") if len(senses) < 2 else int(">" in senses), -senses.count("<")
 
 
-def _split_sentence(label: Label, count: int, ratio: float, joined: Sequence[Label]) -> str:
-    if count == 1:
+def _split_sentence(split: Split, label: Label, joined: Sequence[Label]) -> str:
+    if len(joined) == 1:
         return "The uncovered rows form one group, which a gap parts from every label."
     between = "almost no rows lie between them"
-    if ratio >= 0.05:
-        between = f"between them, rows are only {ratio:.0%} as dense"
+    if split.gap.ratio >= 0.05:
+        between = f"between them, rows are only {split.gap.ratio:.0%} as dense"
     subject = "The uncovered rows" if label is None else f"The rows of {listing([label])}"
+    form = "form" if split.confidence >= 0.7 else "may form"
     homes = list(dict.fromkeys(filter(None, joined)))
-    moved = f"; some belong with {listing(homes)}" if homes else ""
-    return f"{subject} form {count} separate groups: {between}{moved}."
+    remark = f"; some belong with {listing(homes)}" if homes else ""
+    if split.gap.circumstantial:
+        remark += ", but only settings that last a whole stay mark the difference"
+    return f"{subject} {form} {len(joined)} separate groups: {between}{remark}."
 
 
-def _merge_sentence(labels: Sequence[Label], merge: Merge) -> str:
-    subject = listing(labels)
+def _merge_sentence(merge: Merge, labels: Sequence[Label], switch: str | None) -> str:
+    subject, overlap = listing(labels), merge.overlap
     if merge.alike:
         return (
-            f"The data can't tell {subject} apart: the best guess is right for "
-            f"{merge.overlap.accuracy:.0%} of unseen rows, and a coin for 50%."
+            f"The data can't tell {subject} apart: choosing between two of them, the best guess "
+            f"is right for {overlap.accuracy:.0%} of unseen rows, where a coin gets 50%."
         )
+    if switch:
+        return f"{subject} differ in “{switch}”, a setting that the other columns hardly follow."
+    share = "just" if overlap.ratio >= 0.95 else f"{overlap.ratio:.0%}"
     return (
-        f"No gap lies between {subject}: where they meet, rows are "
-        f"{merge.overlap.ratio:.0%} as dense as within them."
+        f"No gap lies between {subject}: rows are {share} as dense where they meet as within them."
     )
+
+
+def _lone_switch(parts: Sequence[Part], kinds: Mapping[str, Kind]) -> str | None:
+    """The one switch or category that gives each of these labels, if there is one."""
+    columns = {columns_in(part.condition) for part in parts}
+    exact = all(min(part.precision, part.coverage) >= 0.98 for part in parts)
+    if exact and len(columns) == 1 and len(names := columns.pop()) == 1:
+        return names[0] if kinds[names[0]] in (Kind.BOOLEAN, Kind.CATEGORICAL) else None
+    return None

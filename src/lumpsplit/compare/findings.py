@@ -19,6 +19,7 @@ from lumpsplit.features.arrays import Ints, group_means
 from lumpsplit.progress import stage
 
 SURE = 0.9
+_LIKELY = 0.7
 _ROWS_AT_ONCE = 100_000
 
 
@@ -53,9 +54,6 @@ def examine(
         stage("Comparing neighbouring labels")
         merger = Merger(survey, splits)
         merges = merger.merges()
-        # A gap within a label is no gap if another label fills it.
-        filled = {label for merge in merges if not merge.alike for label in merge.labels}
-        splits = [split for split in splits if split.label not in filled]
         stage("Writing the rules")
         describer = Describer(survey, names, target)
         found = [describer.merge(merge) for merge in merges]
@@ -64,11 +62,22 @@ def examine(
             found += [describer.split(whole, [None]) for whole in merger.unlabelled_group()]
 
     groups = survey.labels.copy()
-    for recommendation in filter(lambda each: each.confidence >= SURE, found):
+    for recommendation in (each for each in in_turn(found) if each.confidence >= SURE):
         parts = recommendation.row_parts[survey.rows]
         groups[parts >= 0] = groups.max() + 1 + parts[parts >= 0] * (recommendation.kind == "split")
-    too_small = tuple(names[label] for label in np.flatnonzero(survey.sizes < FEWEST_ROWS))
+    too_small = tuple(names[label] for label in np.flatnonzero(survey.sizes < FEWEST_ROWS).tolist())
     return Findings(tuple(sorted(found, key=_rank)), too_small, survey, groups)
+
+
+def in_turn(recommendations: Sequence[Recommendation]) -> tuple[Recommendation, ...]:
+    """Those to decide now: a split waits for a likely merge of its label, as that may fill it."""
+    merging = {
+        label
+        for each in recommendations
+        if each.kind == "merge" and each.confidence >= _LIKELY
+        for label in each.labels
+    }
+    return tuple(r for r in recommendations if r.kind == "merge" or r.labels[0] not in merging)
 
 
 def _rank(recommendation: Recommendation) -> tuple[bool, bool, float]:

@@ -120,7 +120,9 @@ class KnAC(ClassifierMixin, BaseEstimator):
         """The label of the nearest cell of the contingency matrix, by the cell's mean row."""
         check_is_fitted(self)
         frame = read_features(self, X, reset=False)
-        features = self._encoder.encode(frame.rename(dict(zip(frame.columns, self._columns, strict=True))))
+        features = self._encoder.encode(
+            frame.rename(dict(zip(frame.columns, self._columns, strict=True)))
+        )
         points = self._points(self._scale.measure(features))
         return self.classes_[self._cell_labels[nearest(points, self._cell_means, 1)[0][:, 0]]]
 
@@ -176,7 +178,9 @@ class KnAC(ClassifierMixin, BaseEstimator):
             confidence = equations.merge_confidence(cosine, distance, weight)
             if confidence > self.merge_threshold:
                 shared = self.clusters_[[self.merge_scores_[pair].prod(0).argmax()]].tolist()
-                yield Proposal("merge", tuple(self.classes_[pair].tolist()), tuple(shared), confidence)
+                yield Proposal(
+                    "merge", tuple(self.classes_[pair].tolist()), tuple(shared), confidence
+                )
 
     def _check_parameters(self) -> None:
         if self.n_clusters is not None:

@@ -6,14 +6,14 @@ import numpy as np
 
 from lumpsplit.compare.splits import Split
 from lumpsplit.compare.survey import Survey
-from lumpsplit.evidence.gap import FEWEST_ROWS, Gap
+from lumpsplit.evidence.gap import FEWEST_ROWS, Gap, find_gap
 from lumpsplit.evidence.overlap import SEAMLESS, Overlap, measure_overlap
 from lumpsplit.evidence.valley import best_cuts
-from lumpsplit.features.arrays import Ints, Mask, group_means
-from lumpsplit.features.neighbours import distances
+from lumpsplit.features.arrays import Ints, Mask
 
 _NEIGHBOURS_TRIED = 4
 _CONTACT = 0.01
+_NEAR = 5  # spreads between centres
 _SIMILAR = 0.3
 _CLEAR_LABELS_ASSUMED = 4  # so that a few faults don't count as the way of the table
 
@@ -57,7 +57,7 @@ class Merger:
                     overlap = self._measure(other, merge.labels)
                     # A doubtful third label must not hold back a sure merge; it can follow.
                     join = self._join(other, merge.labels, overlap)
-                    if join and (join.confidence >= 0.7 or merge.confidence < 0.9):
+                    if join and (join.confidence >= 0.6 or merge.confidence < 0.9):
                         joins[other, merge.labels] = join
             groups[merge.labels] = merge
         return [merge for merge in groups.values() if merge]
@@ -71,8 +71,7 @@ class Merger:
         survey, label = self._survey, self._survey.unlabelled
         if label is None or survey.count < 2 or survey.sizes[label] < FEWEST_ROWS:
             return []
-        centres = group_means(survey.points, survey.labels, survey.count)
-        other = next(n for n in distances(centres[[label]], centres)[0].argsort() if n != label)
+        other = int(survey.apart[label].argmin())
         own, places = survey.places([label]), survey.places([label, other])
         upper = survey.labels[places] == label
         overlap = measure_overlap(survey.sample.take(places), upper, survey.rng())
@@ -83,12 +82,13 @@ class Merger:
         return [Split(label, own, np.zeros(len(own), int), gap, 1 - overlap.confidence())]
 
     def _propose(self) -> Mask:
-        """Pairs of labels that KnAC finds similar, or whose rows are neighbours."""
+        """Pairs of labels that KnAC finds similar, or that lie side by side."""
         survey = self._survey
         contact = survey.neighbourhood.contact(survey.labels, survey.count)
         nearness = np.max(survey.cosines, axis=0) / _SIMILAR
         if not survey.clusters_are_given:
             nearness = np.maximum(nearness * (contact > 0), contact / _CONTACT)
+            nearness = np.maximum(nearness, _NEAR / (survey.apart + 1e-9))
         np.fill_diagonal(nearness, 0)
         bar = np.sort(nearness, axis=1)[:, -min(_NEIGHBOURS_TRIED, survey.count), None]
         proposed = nearness >= np.maximum(bar, 1)
@@ -110,15 +110,28 @@ class Merger:
         return float(np.clip(2 * usual, SEAMLESS, 1.3))
 
     def _join(self, first: Labels, second: Labels, overlap: Overlap | None) -> Merge | None:
-        if overlap is None or overlap.confidence() < 0.5:
+        if overlap is None or max(overlap.alike, replace(overlap, touching=1).seamless()) < 0.5:
             return None
         labels = tuple(sorted(first + second))
-        confidence, alike = overlap.confidence(self._bar(labels)), overlap.alike >= 0.5
-        if confidence < 0.5:
-            return None
-        if not (alike or (self._all_touch(first, second) and self._all_touch(second, first))):
-            return None
-        return Merge(labels, self._survey.places(labels), overlap, confidence, alike)
+        places, bar = self._survey.places(labels), self._bar(labels)
+        alike = overlap.alike >= 0.5
+        # The middle one of three slices is sharply cut from each, if not from both at once.
+        pairs = (self._overlaps.get(((min(a, b),), (max(a, b),))) for a in first for b in second)
+        if any(pair and pair.sharp and pair.confidence() >= 0.9 for pair in pairs):
+            overlap = replace(overlap, sharp=True)
+        if not alike and any(label in self._splits for label in labels):
+            if overlap.flat and overlap.touching > 0.01 and self._has_no_gap(places):
+                # One fills the gap in the other, which is better proof of touching than any.
+                overlap = replace(overlap, touching=max(overlap.touching, 0.95))
+            elif not (self._all_touch(first, second) and self._all_touch(second, first)):
+                return None
+        confidence = overlap.confidence(bar)
+        return Merge(labels, places, overlap, confidence, alike) if confidence >= 0.5 else None
+
+    def _has_no_gap(self, places: Ints) -> bool:
+        no_hints = np.zeros((0, len(places)), bool)
+        gap = find_gap(self._survey.sample.take(places), no_hints, self._survey.rng())
+        return gap is None or gap.strength < 1.5
 
     def _all_touch(self, labels: Labels, others: Labels) -> bool:
         """Whether most of a label that has a gap in it lies in parts that touch the `others`."""

@@ -15,6 +15,7 @@ MOST_PARTS = 8
 _HINTS = 4
 _EVEN_ODDS = 2.2  # the strength that about one label in a hundred reaches with no gap in it
 _CIRCUMSTANTIAL = 0.7  # the most confidence that such a gap gets
+_ROWS_TO_TELL_A_WIDTH = 40
 _WORTH_SHOWING = 0.3
 _DRAWN_BY_CLUSTERS = 0.7
 
@@ -42,7 +43,9 @@ def _first_cut(survey: Survey, label: int) -> Split | None:
         return None
     # A curve is wide in any case, and as flat along its length as a valley-free shape can be.
     bonus = -0.5 if gap.curved else _width_bonus(survey, label, places, gap.upper)
-    strength = gap.strength + bonus
+    # A thin tail has many places at which it is empty by chance.
+    lopsided = 1 - 2 * gap.upper.std()
+    strength = gap.strength + bonus - 0.9 * lopsided
     if strength < _EVEN_ODDS:
         return None
     confidence = normal_cdf(1.2 * (strength - _EVEN_ODDS))
@@ -121,4 +124,5 @@ def _width_bonus(survey: Survey, label: int, places: Ints, upper: Mask) -> float
 
     usual = width(others, survey.labels[others])
     whole, part = (abs(np.log(width(places, groups) / usual)) for groups in (upper * 0, upper * 1))
-    return float(np.clip(1.5 * (whole - part), -1, 1.5))
+    enough = min(1, min(upper.sum(), (~upper).sum()) / _ROWS_TO_TELL_A_WIDTH)
+    return float(np.clip(1.5 * (whole - part), -1, 1.6 * enough))

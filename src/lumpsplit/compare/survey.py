@@ -12,8 +12,11 @@ from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.neighbourhood import Neighbourhood, telling_features
 from lumpsplit.evidence.rows import Sample, Timeline
-from lumpsplit.features.arrays import Floats, Ints, members
-from lumpsplit.features.preparing import Scale, shared_covariance, typical, whitening
+from lumpsplit.features.arrays import Floats, Ints, group_means, members
+from lumpsplit.features.covariance import shared_covariance, typical, whitening
+from lumpsplit.features.neighbours import distances
+from lumpsplit.features.preparing import Scale
+from lumpsplit.features.steps import find_steps
 
 _SAMPLE_ROWS = 12_000
 _ROWS_A_LABEL = (300, 3_000)
@@ -51,13 +54,19 @@ class Survey:
         self.sample = Sample(features, telling_features(features, self.labels), shared, timeline)
 
         doubt = typical(np.linalg.eigvalsh(shared)) * len(shared) / len(self.rows)
-        self.axes = whitening(shared + doubt * np.eye(len(shared)))
+        self.axes = whitening(shared + np.diag(doubt + find_steps(features)[0] ** 2 / 12))
         self.points = features.values @ self.axes
         self.neighbourhood = Neighbourhood.of(self.points, self.labels, self.sizes)
 
     @property
     def clusters_are_given(self) -> bool:
         return self._given is not None
+
+    @cached_property
+    def apart(self) -> Floats:
+        """The distance between each two labels' centres, in spreads; infinite for one label."""
+        centres = group_means(self.points, self.labels, self.count)
+        return distances(centres, centres) + np.diag(np.full(self.count, np.inf))
 
     @cached_property
     def clusterings(self) -> list[Ints]:
@@ -93,9 +102,7 @@ class Survey:
 
     def values(self, rows: Ints) -> Floats:
         """Any rows of the table, prepared as the sample is."""
-        return self._scale.apply(
-            self.dataset.encode(rows), self.all_labels[rows] + 1
-        ).values
+        return self._scale.apply(self.dataset.encode(rows), self.all_labels[rows] + 1).values
 
     def _timeline(self, times: Ints) -> Timeline:
         in_time = np.empty_like(self.all_labels)

@@ -84,7 +84,14 @@ def choose_columns(
     return Columns(kinds, left_out)
 
 
+def is_pattern(name: str) -> bool:
+    """Whether Polars would take this name for a choice of columns."""
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
 def _why_blank(values: pl.Series) -> str | None:
+    if is_pattern(values.name):
+        return "its name reads as a pattern; rename it"
     if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
         return "it holds lists or objects"
     known = present(values)

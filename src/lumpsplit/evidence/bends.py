@@ -4,7 +4,7 @@ import numpy as np
 
 from lumpsplit.evidence.curves import TOUCHING, crossing
 from lumpsplit.features.arrays import Floats, Mask, group_means
-from lumpsplit.features.preparing import rein_in
+from lumpsplit.features.covariance import rein_in
 
 _ARC_FITS = 0.65  # an arc's misfit, as a share of the thickness of the two sides
 

@@ -4,13 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from lumpsplit.data.kinds import Kind
 from lumpsplit.evidence.rows import Sample
-from lumpsplit.features.arrays import Floats, Ints, Mask
-from lumpsplit.features.preparing import rein_in, typical, whitening
-
-_FEW_STEPS = 6
-_JITTER = 0.02  # as a share of the column's range
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
+from lumpsplit.features.covariance import rein_in, typical, whitening
+from lumpsplit.features.steps import find_steps
 
 
 class Cloud:
@@ -22,30 +19,15 @@ class Cloud:
 
     def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
         features = sample.features
-        ordered = np.sort(features.values, axis=0)
-        rises = np.diff(ordered, axis=0)
-        levels = 1 + (rises > 0).sum(0)
-        self.varying = levels > 1
-        rows = len(ordered)
-        rises.sort(axis=0)
-        median_rise = rises[rows - 1 - np.maximum(levels // 2, 1), np.arange(len(levels))]
-        spans = ordered[-1] - ordered[0]
-        # A sensor's jitter turns each step into a few values that nearly coincide.
-        clumps = 1 + (rises > _JITTER * spans).sum(0)
-        tight = (rises * (rises <= _JITTER * spans)).sum(0) <= 4 * _JITTER * spans
-        stepped = (levels <= rows / 4) & (levels <= 4 * clumps) & tight
-        few = (levels == 2) | (stepped & (clumps <= _FEW_STEPS))
-        few |= stepped & (levels > clumps) & (clumps <= 2 * _FEW_STEPS)
-        steps = np.where(few, spans, median_rise)
-        steps[features.of_kind(Kind.TEXT)] = 0
-
-        self.values = (features.values - ordered[rows // 2])[:, self.varying]
+        steps, few = find_steps(features)
+        self.varying = np.ptp(features.values, axis=0) > 0
+        self.values = (features.values - features.values.mean(0))[:, self.varying]
         self.smooth: Mask = ~few[self.varying]
         self.points = self.values[:, self.smooth & sample.telling[self.varying]]
         self._shared = sample.shared[np.ix_(self.varying, self.varying)]
         self._steps = steps[self.varying]
         self._starts = np.flatnonzero(np.diff(features.sources[self.varying], prepend=-1))
-        self._jitter = rng.uniform(-0.5, 0.5, (rows, len(self._starts)))
+        self._jitter = rng.uniform(-0.5, 0.5, (len(sample), len(self._starts)))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -57,15 +39,20 @@ class Cloud:
         blur -= np.minimum.reduceat(np.minimum(reach, 0), self._starts, axis=1)
         return directions @ self.values[rows].T + blur @ self._jitter[rows].T
 
-    def sphere(self, rows: Ints, *, like_others: bool) -> tuple[Floats, Floats]:
+    def sphere(
+        self, rows: Ints, *, like_others: bool, sides: Mask | None = None
+    ) -> tuple[Floats, Floats]:
         """The rows, centred and made round, and the axes that do it, the widest last.
 
         The fewer the rows, the more their shape is taken to be round already or, with
-        `like_others`, to be that which all labels share.
+        `like_others`, to be that which all labels share. Known `sides` keep their places
+        when far rows are pulled in.
         """
         centred = self.values[rows] - self.values[rows].mean(0)
         base = self._shared_axes if like_others else np.eye(centred.shape[1])
-        centred = rein_in(centred @ base)
+        centred = centred @ base
+        homes = 0 if sides is None else group_means(centred, sides * 1, 2)[sides * 1]
+        centred = homes + rein_in(centred - homes)
         centred -= centred.mean(0)
         covariance = centred.T @ centred / len(rows) + (base.T * self._steps**2 / 12) @ base
         variances, axes = np.linalg.eigh(covariance)

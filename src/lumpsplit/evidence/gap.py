@@ -133,4 +133,3 @@ def _choose(strengths: Floats, sides: Floats, votes: Floats) -> tuple[int, int]:
     agreement = sides @ np.sign(votes) * (merits >= merits.max() - max(0.3 * merits.max(), 1.5))
     closest = int(np.abs(agreement).argmax())
     return closest, 1 if agreement[closest] > 0 else -1
-

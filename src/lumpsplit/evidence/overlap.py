@@ -9,7 +9,7 @@ from lumpsplit.evidence import bends, curves
 from lumpsplit.evidence.chances import normal_cdf
 from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.rows import Sample
-from lumpsplit.evidence.valley import best_cuts
+from lumpsplit.evidence.valley import best_cuts, valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 FEWEST_ROWS = 5
@@ -17,6 +17,8 @@ _NEWTON_STEPS = 4
 _TOLD_APART = 0.68  # as an area under the ROC curve
 # Rows are this dense between two bells 3.3 standard deviations apart, and 1 or more at a cut.
 SEAMLESS = 0.7
+# Labels that mingle but differ may know something that the table doesn't: never a sure merge.
+_MINGLED = 0.85
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,17 @@ class Overlap:
 
     scores: Floats  # each row's place across the best plane between the sides
     accuracy: float  # of that plane or of the nearest rows, whichever is better
-    ratio: float  # the density midway between the sides, over that at their centres
+    ratio: float  # the density at the boundary between the sides, over that at their centres
     alike: float  # the confidence that the sides can't be told apart
     doubt: float  # the standard error of the logarithm of `ratio`
     touching: float  # the confidence that the sides' nearest rows meet
+    flat: bool  # whether a plane, or a place on an arc, parts them as well as any curve
+    sharp: bool  # whether the sides meet at a clean cut, rather than mingle
 
     def seamless(self, bar: float = SEAMLESS) -> float:
         """The confidence that no gap lies between the sides: `ratio` is above the bar."""
-        return min(self.touching, normal_cdf(np.log(self.ratio / bar) / self.doubt))
+        confidence = min(self.touching, normal_cdf(np.log(self.ratio / bar) / self.doubt))
+        return confidence if self.sharp or self.alike >= 0.05 else _MINGLED * confidence
 
     def confidence(self, bar: float = SEAMLESS) -> float:
         """The confidence that the sides are one group."""
@@ -40,9 +45,13 @@ class Overlap:
 
 
 def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Overlap | None:
-    """Compare the `upper` rows with the others; None if either side has too few to tell."""
+    """Compare the `upper` rows with the others; None if that can't be done fairly.
+
+    It can't with too few rows, or where one side lacks a column that the other has.
+    """
     sizes = np.array([upper.sum(), (~upper).sum()])
-    if sizes.min() < FEWEST_ROWS:
+    gaps = sample.features.gaps
+    if sizes.min() < FEWEST_ROWS or np.abs(gaps[upper].mean(0) - gaps[~upper].mean(0)).max() > 0.75:
         return None
     cloud = Cloud(sample, rng)
     blurred, straight, curved = np.zeros((3, len(sample)))
@@ -59,21 +68,33 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
     alike = normal_cdf((_TOLD_APART - area) / np.sqrt(scarcity / 10 + 0.02**2))
     ratio = _middle_density(blurred, upper)
     plane_error, curve_error = _error(straight, upper), _error(curved, upper)
-    touching = 1.0
+    touching, on_arc = 1.0, False
+    # Where a curve parts the sides better than a plane, the plane's shadow fills their gap.
+    flat = plane_error < curve_error + 0.03 + 0.15 * np.sqrt(scarcity)
     if ratio > SEAMLESS / 3 and cloud.points.shape[1] and alike < 0.9:
         angles = bends.along_arc(cloud.points, upper)
-        if angles is not None and best_cuts(angles[None])[0][0] < 1.5:
-            ratio = max(ratio, 1.0)  # together they are one unbroken arc
-        # Where a curve parts the sides better than a plane, the plane's shadow fills their gap.
-        limit = 1.0 if curve_error < plane_error / 2 and plane_error > 0.03 else 1.7
-        touching = normal_cdf((limit - curves.crossing(cloud.points, upper)) / 0.25)
-    doubt = float(np.sqrt(0.6 * scarcity + 0.12**2))
-    return Overlap(blurred, 1 - min(plane_error, curve_error), ratio, alike, doubt, touching)
+        on_arc = angles is not None and best_cuts(angles[None])[0][0] < 1.5
+        if on_arc:
+            ratio, flat = max(ratio, 1.0), True
+        if curve_error < plane_error + 0.03:
+            crossing = curves.crossing(cloud.points, upper)
+            touching = normal_cdf(((1.8 if flat else 1.05) - crossing) / 0.25)
+    # A gap can be too narrow to thin the boundary by much, and yet be quite empty.
+    inner = np.quantile(blurred[~upper], 0.75), np.quantile(blurred[upper], 0.25)
+    if inner[0] < inner[1] and not on_arc:
+        touching = min(
+            touching, normal_cdf(2 * (2.8 - valley_between(blurred, *inner, 15).strength))
+        )
+    error = min(plane_error, curve_error)
+    # Even a clean cut is learnt imperfectly from few rows, and gaps and wrong labels blur it.
+    sharp = error < 0.05 + (0.6 * cloud.values.shape[1] + 2) * scarcity + gaps.mean()
+    doubt = float(np.sqrt(0.35 * scarcity + 0.08**2))
+    return Overlap(blurred, 1 - error, ratio, alike, doubt, touching, bool(flat), bool(sharp))
 
 
 def _fit_plane(cloud: Cloud, train: Ints, upper: Mask) -> tuple[Floats, float]:
     """Ridge logistic regression, as a direction of unit spread and an offset."""
-    sphered, axes = cloud.sphere(train, like_others=True)
+    sphered, axes = cloud.sphere(train, like_others=True, sides=upper)
     design = np.column_stack([sphered, np.ones(len(train))])
     weights = len(train) * _balanced(upper)
     ridge = np.diag([1.0] * sphered.shape[1] + [1e-6])
@@ -107,6 +128,7 @@ def _middle_density(scores: Floats, upper: Mask) -> float:
     low, high = np.sort(quartiles.mean(1))
     spread = np.ptp(quartiles, axis=1).mean() / 1.35
     bandwidth = 0.18 * max(high - low, 2 * spread, 1e-9)
-    offsets = (scores - np.linspace(low, high, 3)[:, None]) / bandwidth
+    boundary = np.clip(0, 0.7 * low + 0.3 * high, 0.3 * low + 0.7 * high)
+    offsets = (scores - np.array([[low], [boundary], [high]])) / bandwidth
     left, middle, right = np.exp(-(offsets**2) / 2) @ _balanced(upper) + 1e-9
     return float(2 * middle / (left + right))

@@ -28,9 +28,9 @@ def fewest_rows(rows: int) -> int:
     return max(5, rows // 100)
 
 
-def valley_between(scores: Floats, low: float, high: float) -> Valley:
+def valley_between(scores: Floats, low: float, high: float, places: int = 5) -> Valley:
     """The clearest valley whose middle lies from `low` to `high`."""
-    found = _valleys(np.sort(scores)[None], np.linspace(low, high, 5)[None])
+    found = _valleys(np.sort(scores)[None], np.linspace(low, high, places)[None])
     return Valley(*found[0].tolist())
 
 

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from lumpsplit.data.frames import as_frame, as_series
+from lumpsplit.data.kinds import is_pattern
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import match_column
 from lumpsplit.errors import LumpsplitError
@@ -34,6 +35,8 @@ def read_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> pl.DataFr
         raise LumpsplitError(str(error)) from error
     if frame.is_empty():
         raise LumpsplitError(f"X is empty: {frame.height} rows and {frame.width} columns.")
+    for name in filter(is_pattern, frame.columns):
+        raise LumpsplitError(f"The column name {name!r} reads as a pattern. Rename the column.")
     return frame
 
 

@@ -89,12 +89,21 @@ def _mark(
     """The best condition for one part, its error and the number of columns that it reads."""
     budget = _WORDS if Kind.TEXT in kinds.values() else _CONDITIONS
     condition = search.best(inside, max_conditions=budget)
+    for _ in range(2):
+        # Stand-ins will see to the rows with gaps, so the rule need not bend to cover them.
+        known = _gaps(frame, columns_in(condition)).sum(1) == 0
+        if not known.all() and 0 < inside[known].sum() < known.sum():
+            condition = search.best(inside, among=known, max_conditions=budget)
     error = _error(condition, frame, inside)
     if error > _GOOD_ENOUGH:
         weighted = weighted_rule(frame, kinds, inside)
         weighted_error = _error(weighted, frame, inside)
         if weighted_error < 0.6 * error:
             condition, error = weighted, weighted_error
+    if error > _GOOD_ENOUGH and budget == _CONDITIONS:
+        longer = search.best(inside, among=known, max_conditions=2 * budget)
+        if (longer_error := _error(longer, frame, inside)) < 0.6 * error:
+            condition, error = longer, longer_error
     return condition, error, len(columns_in(condition))
 
 
@@ -115,10 +124,15 @@ def _common_gap(
     if not steps or left.height <= 0.005 * frame.height:
         return ()
     names = sorted({name for step in steps for name in columns_in(step.condition)})
-    gaps = np.column_stack([covered_rows(IsMissing(Column(name)), left) for name in names])
+    gaps = _gaps(left, names)
     patterns, counts = np.unique(gaps[gaps.any(1)], axis=0, return_counts=True)
     for pattern in patterns[np.argsort(-counts, kind="stable")]:
         absent = tuple(name for name, missing in zip(names, pattern, strict=True) if missing)
         if absent not in tried:
             return absent
     return ()
+
+
+def _gaps(frame: pl.DataFrame, names: Sequence[str]) -> Mask:
+    missing = [covered_rows(IsMissing(Column(name)), frame) for name in names]
+    return np.array(missing, bool).reshape(len(names), frame.height).T

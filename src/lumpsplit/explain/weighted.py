@@ -52,7 +52,7 @@ def _forward_fits(values: Floats, inside: Mask) -> Iterator[tuple[list[int], Flo
         seen = known[rows]
         centred = np.where(seen, values[rows], 0)
         centred = (centred - centred.sum(0) / np.maximum(seen.sum(0), 1)) * seen
-        spreads = centred.std(0) + 1e-300
+        spreads = np.where(centred.std(0) > 0, centred.std(0), np.inf)
         centred, target = centred / spreads, inside[rows] - inside[rows].mean()
         if len(chosen) > 1:
             weights = np.linalg.lstsq(centred[:, chosen], target)[0] / spreads[chosen]

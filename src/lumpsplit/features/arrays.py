@@ -12,7 +12,8 @@ def group_sums(values: Floats | Mask, groups: Ints, count: int) -> Floats:
     """The sum of the rows of each group."""
     width = values.shape[1]
     cells = (groups[:, None] * width + np.arange(width)).ravel()
-    return np.bincount(cells, values.ravel(), count * width).reshape(count, width)
+    sums = np.bincount(cells, values.ravel(), count * width)
+    return np.asarray(sums, float).reshape(count, width)
 
 
 def group_means(values: Floats, groups: Ints, count: int) -> Floats:

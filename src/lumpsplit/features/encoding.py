@@ -16,6 +16,7 @@ class Features:
     """Rows as numbers. A category or a text gives several features, side by side."""
 
     values: Floats
+    gaps: Mask  # where the table has no value, whether or not `values` has been filled
     sources: Ints  # for each feature, the place of its column in `kinds`
     kinds: dict[str, Kind]
 
@@ -24,7 +25,7 @@ class Features:
         return np.array([kind in kinds for kind in self.kinds.values()], bool)[self.sources]
 
     def take(self, rows: Ints | Mask) -> "Features":
-        return replace(self, values=self.values[rows])
+        return replace(self, values=self.values[rows], gaps=self.gaps[rows])
 
 
 class Encoder:
@@ -48,7 +49,8 @@ class Encoder:
     def encode(self, frame: pl.DataFrame) -> Features:
         blocks = [self._encode(frame[name]) for name in self._kinds]
         sources = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-        return Features(np.hstack(blocks), sources, self._kinds)
+        values = np.hstack(blocks)
+        return Features(values, np.isnan(values), sources, self._kinds)
 
     def _encode(self, column: pl.Series) -> Floats:
         if column.name in self._topics:

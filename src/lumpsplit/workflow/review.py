@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from lumpsplit.compare.findings import SURE
+from lumpsplit.compare.findings import SURE, in_turn
 from lumpsplit.compare.naming import merged_name
 from lumpsplit.compare.recommendation import Label, Recommendation, listing, relabel
 from lumpsplit.data.frames import as_series
@@ -82,7 +82,9 @@ class Review:
 
     def accept(self, id: str | Recommendation, names: Iterable[Any] | None = None) -> Review:
         """Follow a recommendation. A split takes a name for each part, and a merge takes one."""
-        return self._accept(self.recommendation(id), _names(names), automatic=False)
+        return self._accept(
+            self.recommendation(id), None if names is None else _names(names), automatic=False
+        )
 
     def reject(self, id: str | Recommendation) -> Review:
         """Set a recommendation aside for as long as its labels keep their rows."""
@@ -99,7 +101,7 @@ class Review:
                 raise LumpsplitError(f"No row has the label {label!r}. {known}")
         if name is None and len(chosen) > 1:
             name = merged_name(chosen, [now.rows_of(label).sum() for label in chosen], now.names)
-        (name,) = _names([name]) or ()
+        name = _names([name])[0]
         amendments = relabel(self.rulebook.target, chosen, name)
         if not amendments:
             raise LumpsplitError("That merge would change no label. Name two labels or more.")
@@ -158,7 +160,7 @@ class Review:
             labels=self.labels,
             clusters=lambda: self.clusters,
             recommendations=self._open,
-            settled=len(self._now.findings.recommendations) - len(self._open),
+            settled=len(self._now.findings.recommendations) - len(self._unsettled),
             too_small=self._now.findings.too_small,
             warnings=self._now.warnings,
             decisions=tuple(decision.summary for decision in self.decisions),
@@ -180,11 +182,15 @@ class Review:
 
     @cached_property
     def _open(self) -> tuple[Recommendation, ...]:
-        return tuple(
+        return in_turn(self._unsettled)
+
+    @cached_property
+    def _unsettled(self) -> list[Recommendation]:
+        return [
             recommendation
             for recommendation in self._now.findings.recommendations
             if not any(step.settles(recommendation, self._now) for step in self._steps)
-        )
+        ]
 
     def _accept(self, chosen: Recommendation, names: list[str] | None, automatic: bool) -> Review:
         amendments = chosen.amendments(names)
@@ -222,9 +228,7 @@ def _as_labels(values: Iterable[Any]) -> list[Label]:
     return [as_labels(as_series([value], "label"))[0] for value in values]
 
 
-def _names(names: Iterable[Any] | None) -> list[str] | None:
-    if names is None:
-        return None
+def _names(names: Iterable[Any]) -> list[str]:
     labels = _as_labels(names)
     if None in labels:
         raise LumpsplitError("A label's name can't be blank. Give a name with some text in it.")

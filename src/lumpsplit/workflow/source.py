@@ -51,7 +51,7 @@ class Source:
         time = options.time or (rulebook.time and find_column(rulebook.time, columns))
         group = options.group or (rulebook.group and find_column(rulebook.group, columns))
         targets = {target.casefold() for target in rulebook.targets}
-        reasons = {
+        reasons: dict[str | None, str] = {
             **dict.fromkeys(options.ignore, "you asked to ignore it"),
             options.cluster_column: "it holds the clusters",
             group: "it groups the rows",

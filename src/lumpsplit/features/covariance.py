@@ -1,0 +1,32 @@
+"""The shape that groups of rows share."""
+
+import numpy as np
+
+from lumpsplit.features.arrays import Floats, Ints, group_means
+
+
+def shared_covariance(values: Floats, groups: Ints) -> Floats:
+    """The covariance within groups, its correlations trusted as far as the rows allow."""
+    residuals = rein_in(values - group_means(values, groups, int(groups.max()) + 1)[groups])
+    covariance = residuals.T @ residuals / len(values)
+    doubt = 1e-4 + 0.1 * (values.shape[1] / len(values)) ** 2
+    return covariance + doubt * np.eye(len(covariance))
+
+
+def whitening(covariance: Floats) -> Floats:
+    """Axes along which a covariance is round: they shrink a load that moves every column."""
+    variances, axes = np.linalg.eigh(covariance)
+    return axes / np.sqrt(variances)
+
+
+def rein_in(centred: Floats) -> Floats:
+    """Pull the farthest rows in, so that a heavy tail doesn't decide a covariance."""
+    radii = np.linalg.norm(centred, axis=1)
+    limit = np.partition(radii, kth := int(0.95 * (len(radii) - 1)))[kth]
+    return centred * np.minimum(1, limit / np.maximum(radii, 1e-12))[:, None] if limit else centred
+
+
+def typical(variances: Floats) -> float:
+    """The lower median of the ascending variances that are not zero; one if all are."""
+    positive = variances[variances > 1e-6 * variances[-1] + 1e-12]
+    return float(positive[(len(positive) - 1) // 2]) if len(positive) else 1.0
