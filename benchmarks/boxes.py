@@ -18,7 +18,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks.explanations import Task, print_table, timed
+from benchmarks.explanations import Task
+from benchmarks.measuring import print_table, timed
 from lumpsplit.explain.boxes.box import Box
 from lumpsplit.explain.boxes.estimator import MHR
 from lumpsplit.explain.boxes.quality import Quality, measure

@@ -7,11 +7,10 @@ Times are CPU seconds. Anchors are compared with `anchor-exp` if it is installed
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
-from time import process_time
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measuring import print_table, timed
 from lumpsplit.data.frames import as_frame
 from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.anchor_explainer import AnchorExplainer
@@ -65,18 +65,6 @@ def tasks() -> dict[str, Task]:
 
 def split(X: Any, y: Any, seed: int) -> list[Any]:
     return train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
-
-
-def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = process_time()
-    return work(*arguments), process_time() - start
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("|", " | ".join(cells), "|")
-    print(flush=True)
 
 
 def conditions_in(tree: DecisionTreeClassifier) -> int:
