@@ -17,11 +17,11 @@ from lumpsplit.cluster.choosing import cluster_rows
 from lumpsplit.compare import equations
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.geometry import LINKAGES, Geometry
+from lumpsplit.data.estimator_inputs import read_classes, read_features
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.names import find_column
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.estimator import require_count
-from lumpsplit.explain.inputs import read_classes, read_features
 from lumpsplit.features.arrays import Floats, Ints, group_means
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.neighbours import nearest

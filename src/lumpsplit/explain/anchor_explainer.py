@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 from sklearn.utils import Tags
 
+from lumpsplit.data.estimator_inputs import read_classes
 from lumpsplit.data.kinds import Kind
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.anchors import Anchor, AnchorSearch, Target
 from lumpsplit.explain.estimator import Explainer, require_count
-from lumpsplit.explain.inputs import read_classes
 from lumpsplit.explain.prototypes import find_prototypes
 from lumpsplit.explain.sampling import Codes, head_with_all_groups, random_order
 from lumpsplit.rules.model import Expression

@@ -12,13 +12,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from lumpsplit.data.estimator_inputs import read_classes, read_features
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.bins import is_readable
-from lumpsplit.explain.inputs import read_classes, read_features, target_name
+from lumpsplit.explain.inputs import target_name
 from lumpsplit.explain.measures import count_conditions, distance_to
 from lumpsplit.explain.numbers import Numbers, is_ordered
 from lumpsplit.explain.sampling import Codes, deal_folds
