@@ -4,9 +4,8 @@ A rule can't ask which of many sums is the highest. So each label's sum is tried
 mark first and against lower ones after, which comes to nearly the same.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import polars as pl
@@ -17,15 +16,17 @@ from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.words import fit_linear, word_scales
 from lumpsplit.features.arrays import Mask
 from lumpsplit.features.words import count_words
-from lumpsplit.rules.model import Arithmetic, Column, Compare, Constant, Expression, Has, IsMissing
+from lumpsplit.rules.functions import SHARED_WORDS
+from lumpsplit.rules.model import Arithmetic, Call, Column, Compare, Constant, Expression, IsMissing
 
-_POINTS = 40  # for the step from an undecided score to a sure one
+_POINTS = 20  # for the step from an undecided score to a sure one
 _MARKS = (0.1, -0.3, -0.55, -0.75, -0.9)
+_WORDS_FOR_THE_FIRST_MARK = 20  # the clearest texts need no more
 _MOST_WORDS_EACH = 120
 _MOST_WORDS = 4_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Sum:
     code: int
     words: NDArray[np.intp]
@@ -52,17 +53,23 @@ class WordSums:
         labels = [int(code) for code in sizes.argsort(kind="stable") if sizes[code]]
         presence = self._presence[rows]
         size = max(min(_MOST_WORDS_EACH, _MOST_WORDS // len(labels)), 1)
-        sums = (_fit_sum(presence, codes[rows], code, size) for code in labels)
-        self._sums = [found for found in sums if len(found.words)]
+        sums = [_fit_sums(presence, codes[rows], code, size) for code in labels]
+        trials = (
+            (short if mark == _MARKS[0] else full, mark)
+            for mark in _MARKS[: len(labels)]
+            for short, full in sums
+        )
+        self._trials = list(
+            dict.fromkeys((found, found.needed(mark)) for found, mark in trials if len(found.words))
+        )
 
     def conditions(self) -> list[tuple[int, Expression | None]]:
         """Labels and their conditions, of which the first that holds wins."""
-        totals = {found.code: self._total(found) for found in self._sums}
         return [
             (self._if_missing, IsMissing(self._column)),
             *(
-                (found.code, Compare(">", totals[found.code], Constant(float(needed))))
-                for found, needed in self._trials()
+                (found.code, Compare(">", self._total(found), Constant(float(needed))))
+                for found, needed in self._trials
             ),
             (self._commonest, None),
         ]
@@ -70,39 +77,31 @@ class WordSums:
     def label(self) -> Codes:
         """What the conditions give on every text, without matching each word again."""
         codes = np.full(len(self._missing), self._commonest)
-        totals = {found.code: self._presence[:, found.words] @ found.points for found in self._sums}
-        for found, needed in reversed(list(self._trials())):
-            codes[totals[found.code] > needed] = found.code
+        for found, needed in reversed(self._trials):
+            codes[self._presence[:, found.words] @ found.points > needed] = found.code
         return np.where(self._missing, self._if_missing, codes)
 
-    def _trials(self) -> Iterator[tuple[_Sum, float]]:
-        tried = set()
-        for mark in _MARKS[: len(self._sums)]:
-            for found in self._sums:
-                if (trial := (found.code, found.needed(mark))) not in tried:
-                    tried.add(trial)
-                    yield found, trial[1]
-
     def _total(self, found: _Sum) -> Expression:
-        terms = []
+        terms: list[Expression] = []
         for points in np.unique(found.points)[::-1].tolist():
             words = np.sort(found.words[found.points == points])
-            count = _add([Has(self._column, self._vocabulary[word]) for word in words])
-            terms.append(Arithmetic("*", Constant(float(points)), count))
-        return _add(list(terms))
+            listed = Constant(" ".join(self._vocabulary[word] for word in words))
+            count = Call(SHARED_WORDS, (self._column, listed))
+            terms.append(count if points == 1 else Arithmetic("*", Constant(float(points)), count))
+        return reduce(partial(Arithmetic, "+"), terms)
 
 
-def _fit_sum(presence: csr_array, codes: Codes, code: int, size: int) -> _Sum:
-    """Weigh all words, keep those that do most for the label, and weigh these again."""
+def _fit_sums(presence: csr_array, codes: Codes, code: int, size: int) -> tuple[_Sum, _Sum]:
+    """A short and a full sum: weigh all words, keep the most helpful, and weigh these again."""
     inside, scales = codes == code, word_scales(presence)
     usable = presence.sum(axis=0) > 1
     weights, _ = fit_linear(presence, inside, scales * usable)
     help_given = weights * np.sqrt(presence[inside].sum(axis=0))
-    words = np.argsort(-help_given, kind="stable")[: min(size, np.count_nonzero(help_given > 0))]
-    weights, constant = fit_linear(presence[:, words], inside, scales[words])
-    points = np.rint(weights * _POINTS).astype(np.intp)
-    return _Sum(code, words[points != 0], points[points != 0], constant)
+    best = np.argsort(-help_given, kind="stable")[: min(size, np.count_nonzero(help_given > 0))]
 
+    def sum_of(words: NDArray[np.intp]) -> _Sum:
+        weights, constant = fit_linear(presence[:, words], inside, scales[words])
+        points = np.rint(weights * _POINTS).astype(np.intp)
+        return _Sum(code, words[points != 0], points[points != 0], constant)
 
-def _add(terms: list[Expression]) -> Expression:
-    return reduce(lambda total, term: Arithmetic("+", total, term), terms)
+    return sum_of(best[:_WORDS_FOR_THE_FIRST_MARK]), sum_of(best)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.evaluation import Schema, schema_of, to_polars
 from lumpsplit.rules.parsing import Line, place
+from lumpsplit.rules.phrases import WordTests
 from lumpsplit.rules.spelling import quote
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.tree import walk
@@ -20,6 +22,14 @@ FALSE, TRUE, UNKNOWN = 0, 1, 2
 _CONDITIONS_AT_ONCE = 64  # bounds the memory that a table of thousands of rules needs
 
 
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    """An expression for each line, whose values are FALSE, TRUE or UNKNOWN."""
+
+    lines: list[pl.Expr]
+    words: WordTests
+
+
 class Conditions:
     """The conditions of a table's rules and then of its amendments."""
 
@@ -27,7 +37,7 @@ class Conditions:
         self._table = table
         self._targets = targets
         self._file = file
-        self._compiled: tuple[tuple[Schema, set[str]] | None, list[pl.Expr]] = (None, [])
+        self._compiled: tuple[tuple[Schema, set[str]], Compiled] | None = None
 
     def columns(self, frame: pl.DataFrame, earlier: Mapping[str, pl.Series]) -> pl.DataFrame:
         """The columns that the conditions read, under the names that they use."""
@@ -41,20 +51,22 @@ class Conditions:
             columns[name] = earlier[found] if found in earlier else frame[found]
         return pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
 
-    def compile(self, columns: pl.DataFrame) -> list[pl.Expr]:
-        """An expression for each line, whose values are FALSE, TRUE or UNKNOWN."""
+    def compile(self, columns: pl.DataFrame) -> Compiled:
         schema = schema_of(columns)
         # One NaN or infinity spoils a sum, which is the quickest way to look for them.
         finite = {c.name for c in columns if c.dtype.is_float() and math.isfinite(c.sum())}
-        compiled_for, compiled = self._compiled
-        if compiled_for != (schema, finite):
-            compiled = [self._compile(line, schema, finite) for line in self._table.lines]
-            self._compiled = ((schema, finite), compiled)
+        if (last := self._compiled) is not None and last[0] == (schema, finite):
+            return last[1]
+        words = WordTests(schema)
+        lines = [self._compile(line, schema, words, finite) for line in self._table.lines]
+        compiled = Compiled(lines, words)
+        self._compiled = ((schema, finite), compiled)
         return compiled
 
-    def _compile(self, line: Line, schema: Schema, finite: set[str]) -> pl.Expr:
+    def _compile(self, line: Line, schema: Schema, words: WordTests, finite: set[str]) -> pl.Expr:
+        condition = line.statement.condition or model.Constant(True)
         try:
-            truth = to_polars(line.statement.condition or model.Constant(True), schema, finite)
+            truth = to_polars(condition, schema, words, finite)
         except LumpsplitError as error:
             raise self._at(line, str(error)) from None
         return truth.cast(pl.UInt8).fill_null(UNKNOWN).alias(str(line.number))
@@ -75,9 +87,10 @@ class Conditions:
         return LumpsplitError(f"{place(self._file, line.number)}: {message}")
 
 
-def truths(compiled: Sequence[pl.Expr], columns: pl.DataFrame) -> Iterator[np.ndarray]:
+def truths(compiled: Compiled, columns: pl.DataFrame) -> Iterator[np.ndarray]:
     """The values of each compiled condition in turn, one for each row."""
-    for start in range(0, len(compiled), _CONDITIONS_AT_ONCE):
-        results = columns.select(compiled[start : start + _CONDITIONS_AT_ONCE])
+    columns = compiled.words.with_answers(columns)
+    for start in range(0, len(compiled.lines), _CONDITIONS_AT_ONCE):
+        results = columns.select(compiled.lines[start : start + _CONDITIONS_AT_ONCE])
         # Conditions that read no column give a single value.
         yield from np.broadcast_to(results.to_numpy().T, (results.width, columns.height))

@@ -1,6 +1,7 @@
 """Conditions as Polars expressions, in three-valued logic: null means "can't be decided"."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 
@@ -8,10 +9,11 @@ import polars as pl
 
 from lumpsplit.data.names import find_column
 from lumpsplit.rules import model
-from lumpsplit.rules.functions import find_function
+from lumpsplit.rules.functions import SHARED_WORDS, find_function, listed_words
 from lumpsplit.rules.literals import as_label, phrase_pattern
+from lumpsplit.rules.phrases import WordTests
 from lumpsplit.rules.terms import Term, Type, column_term, constant_term
-from lumpsplit.rules.tree import check_depth, columns_in, fold
+from lumpsplit.rules.tree import check_depth, children, columns_in, fold
 
 Schema = Mapping[str, pl.DataType]
 
@@ -30,7 +32,9 @@ def holds(condition: model.Expression, frame: pl.DataFrame) -> pl.Series:
     """For each row true, false, or null where the condition can't be decided."""
     columns = frame.columns
     read = [frame[find_column(name, columns)] for name in columns_in(condition)]
-    result = frame.select(to_polars(condition, schema_of(read)).alias("holds")).to_series()
+    words = WordTests(columns)
+    compiled = to_polars(condition, schema_of(read), words)
+    result = words.with_answers(frame).select(compiled.alias("holds")).to_series()
     return result if result.len() == frame.height else result.new_from_index(0, frame.height)
 
 
@@ -39,15 +43,39 @@ def schema_of(columns: Iterable[pl.Series]) -> dict[str, pl.DataType]:
     return {column.name: pl.Null() if _is_empty(column) else column.dtype for column in columns}
 
 
-def to_polars(condition: model.Expression, schema: Schema, finite: Collection[str] = ()) -> pl.Expr:
+def to_polars(
+    condition: model.Expression, schema: Schema, words: WordTests, finite: Collection[str] = ()
+) -> pl.Expr:
     """A Boolean expression, whose size is linear in the condition's. Types are checked here.
 
     An `Enum` column is a label, as an earlier target is: text that may also be compared with
     the numbers and truth values that it spells. Columns known to be `finite` are spared the
-    search for NaN and infinity.
+    search for NaN and infinity. It runs on a frame to which `words` has added its answers.
     """
     check_depth(condition)
-    return fold(condition, partial(_term, schema, finite)).read_as(Type.TRUTH)
+    return fold(condition, partial(_term, schema, words, finite), _parts).read_as(Type.TRUTH)
+
+
+def _parts(node: model.Expression) -> tuple[model.Expression, ...]:
+    """A node's children. An `or` makes one test of each text, and so has the text as a child."""
+    if not isinstance(node, model.Or):
+        return children(node)
+    others, phrases = _alternatives(node)
+    return (*others, *phrases)
+
+
+def _alternatives(
+    node: model.Or,
+) -> tuple[list[model.Expression], dict[model.Expression, list[str]]]:
+    """The operands other than `has`, and the phrases that are sought in each text."""
+    others: list[model.Expression] = []
+    phrases = defaultdict(list)
+    for operand in node.operands:
+        if isinstance(operand, model.Has):
+            phrases[operand.operand].append(operand.words)
+        else:
+            others.append(operand)
+    return others, phrases
 
 
 def _is_empty(column: pl.Series) -> bool:
@@ -59,7 +87,11 @@ def _is_empty(column: pl.Series) -> bool:
 
 
 def _term(
-    schema: Schema, finite: Collection[str], node: model.Expression, parts: list[Term]
+    schema: Schema,
+    words: WordTests,
+    finite: Collection[str],
+    node: model.Expression,
+    parts: list[Term],
 ) -> Term:
     match node:
         case model.Column(name):
@@ -71,6 +103,9 @@ def _term(
             return Term(node, Type.NUMBER, -parts[0].converted(Type.NUMBER), finite=False)
         case model.Arithmetic(symbol):
             return Term(node, Type.NUMBER, _arithmetic(symbol, *parts), finite=False)
+        case model.Call(name, arguments) if name == SHARED_WORDS:
+            count = _ask(words, listed_words(arguments), parts[0], counted=True)
+            return Term(node, Type.NUMBER, count.cast(pl.Float64))
         case model.Call(name):
             function = find_function(name, len(parts))
             result = function.build(*(part.read_as(function.takes) for part in parts))
@@ -83,15 +118,28 @@ def _term(
         case model.IsMissing(_, negated):
             known = parts[0].read_as(parts[0].type)
             truth = known.is_not_null() if negated else known.is_null()
-        case model.Has(_, words):
-            truth = parts[0].read_as(Type.TEXT).str.contains(phrase_pattern(words))
+        case model.Has(_, phrase):
+            truth = _ask(words, [phrase], parts[0])
         case model.Not():
             truth = ~parts[0].read_as(Type.TRUTH)
         case model.And():
             truth = _connect(operator.and_, [part.read_as(Type.TRUTH) for part in parts], True)
         case model.Or():
-            truth = _connect(operator.or_, [part.read_as(Type.TRUTH) for part in parts], False)
+            truth = _any_of(words, node, parts)
     return Term(node, Type.TRUTH, truth)
+
+
+def _ask(words: WordTests, phrases: Sequence[str], text: Term, counted: bool = False) -> pl.Expr:
+    for phrase in phrases:
+        phrase_pattern(phrase)  # refuses one that is empty or too long
+    return words.ask(text.node, text.read_as(Type.TEXT), phrases, counted)
+
+
+def _any_of(words: WordTests, node: model.Or, parts: list[Term]) -> pl.Expr:
+    others, phrases = _alternatives(node)
+    truths = [part.read_as(Type.TRUTH) for part in parts[: len(others)]]
+    texts = zip(phrases.values(), parts[len(others) :], strict=True)
+    return _connect(operator.or_, [*truths, *(_ask(words, *pair) for pair in texts)], False)
 
 
 def _col(name: str) -> pl.Expr:

@@ -8,7 +8,11 @@ import polars as pl
 
 from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules import model
+from lumpsplit.rules.literals import words_in
 from lumpsplit.rules.terms import Type
+
+SHARED_WORDS = "shared_words"  # apart from the others, since its second argument is a literal
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,20 @@ FUNCTIONS = {
 def find_function(name: str, n_arguments: int) -> Function:
     """The function of that name, provided that it takes so many arguments."""
     if name not in FUNCTIONS:
-        raise LumpsplitError(f"There is no function {name!r}. {suggest(name, list(FUNCTIONS))}")
+        hint = suggest(name, [*FUNCTIONS, SHARED_WORDS])
+        raise LumpsplitError(f"There is no function {name!r}. {hint}")
     function = FUNCTIONS[name]
     if n_arguments < 2 if function.variadic else n_arguments != 1:
         takes = "two arguments or more" if function.variadic else "one argument"
         raise LumpsplitError(f"{name}() takes {takes}, not {n_arguments}.")
     return function
+
+
+def listed_words(arguments: tuple[model.Expression, ...]) -> tuple[str, ...]:
+    """The words that a call of `shared_words` looks for."""
+    match arguments:
+        case (_, model.Constant(str(listed))):
+            return words_in(listed)
+    raise LumpsplitError(
+        f'{SHARED_WORDS}() takes a text and quoted words, as in {SHARED_WORDS}(note, "red fox").'
+    )

@@ -12,7 +12,7 @@ from lark import Lark, Token, Transformer, v_args
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
-from lumpsplit.rules.functions import find_function
+from lumpsplit.rules.functions import SHARED_WORDS, find_function, listed_words
 from lumpsplit.rules.literals import as_label, phrase_pattern
 from lumpsplit.rules.spelling import NAME_PATTERN, unquote
 
@@ -191,7 +191,10 @@ class _Builder(Transformer):
         with located(name):
             if name.lower() == "date":
                 return model.Constant(_date(arguments))
-            find_function(name.lower(), len(arguments))
+            if name.lower() == SHARED_WORDS:
+                listed_words(arguments)
+            else:
+                find_function(name.lower(), len(arguments))
         return model.Call(name.lower(), arguments)
 
     def items(self, *items: model.Expression) -> tuple[model.Expression, ...]:

@@ -1,5 +1,6 @@
 """What literals mean as labels and as phrases."""
 
+import re
 from functools import lru_cache
 
 import polars as pl
@@ -19,13 +20,21 @@ def as_label(value: model.Value) -> str:
 
 
 @lru_cache(maxsize=4096)
+def words_in(phrase: str) -> tuple[str, ...]:
+    """The runs of letters, digits and underscores, of which there must be one."""
+    if phrase.isascii():
+        words = re.findall(r"\w+", phrase)
+    else:  # split by the engine that will match: Python's `\w` leaves out combining marks
+        words = pl.Series([phrase]).str.extract_all(r"\w+").item().to_list()
+    if not words:
+        raise LumpsplitError(f"Rules look for words, and {phrase!r} holds no letter or digit.")
+    return tuple(words)
+
+
 def phrase_pattern(phrase: str) -> str:
     """A Polars pattern for the phrase's words, whole and in a row, in any letter case."""
-    # Split by the engine that will match: Python's `\w` leaves out combining marks.
-    words = pl.Series([phrase]).str.extract_all(r"\w+").item()
-    if words.is_empty():
-        raise LumpsplitError(f"`has` looks for words, and {phrase!r} holds no letter or digit.")
-    if words.len() > MAX_PHRASE_WORDS or len(phrase) > MAX_PHRASE_CHARACTERS:
+    words = words_in(phrase)
+    if len(words) > MAX_PHRASE_WORDS or len(phrase) > MAX_PHRASE_CHARACTERS:
         raise LumpsplitError(
             f"A phrase after `has` may have at most {MAX_PHRASE_WORDS} words and "
             f"{MAX_PHRASE_CHARACTERS:,} characters. Shorten it."

@@ -11,6 +11,7 @@ MAX_NESTING = 40
 MAX_TERMS = 250
 
 Result = TypeVar("Result")
+Parts = Callable[[model.Expression], tuple[model.Expression, ...]]
 
 
 def children(node: model.Expression) -> tuple[model.Expression, ...]:
@@ -27,22 +28,24 @@ def children(node: model.Expression) -> tuple[model.Expression, ...]:
             return (node.operand,)
 
 
-def walk(root: model.Expression) -> Iterator[model.Expression]:
+def walk(root: model.Expression, parts: Parts = children) -> Iterator[model.Expression]:
     """Every node from left to right, each after its children."""
     pending, parents_first = [root], []
     while pending:
         parents_first.append(pending.pop())
-        pending.extend(children(parents_first[-1]))
+        pending.extend(parts(parents_first[-1]))
     return reversed(parents_first)
 
 
 def fold(
-    root: model.Expression, combine: Callable[[model.Expression, list[Result]], Result]
+    root: model.Expression,
+    combine: Callable[[model.Expression, list[Result]], Result],
+    parts: Parts = children,
 ) -> Result:
     """The root's result, where `combine` makes a node's result from those of its children."""
     results: list[Result] = []
-    for node in walk(root):
-        first = len(results) - len(children(node))
+    for node in walk(root, parts):
+        first = len(results) - len(parts(node))
         results[first:] = [combine(node, results[first:])]
     return results[0]
 
