@@ -22,7 +22,7 @@ def test_the_review_finds_exactly_the_planted_faults(seed):
     assert sorted(
         (each.kind, len(each.parts), each.labels[0]) for each in review.recommendations
     ) == [
-        ("merge", 2, "moving left"),
+        ("merge", 2, "moving east"),
         ("split", 2, "cutting"),
     ]
     for each in review.recommendations:

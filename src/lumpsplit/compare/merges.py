@@ -106,7 +106,7 @@ class Merger:
         for ((a,), (b,)), overlap in self._overlaps.items():
             if overlap and overlap.touching > 0.5 and a not in labels and b not in labels:
                 closest[[a, b]] = np.maximum(closest[[a, b]], overlap.ratio)
-        usual = np.median([*np.delete(closest, labels), *[0] * _CLEAR_LABELS_ASSUMED])
+        usual = np.quantile([*np.delete(closest, labels), *[0] * _CLEAR_LABELS_ASSUMED], 0.6)
         return float(np.clip(2 * usual, SEAMLESS, 1.3))
 
     def _join(self, first: Labels, second: Labels, overlap: Overlap | None) -> Merge | None:

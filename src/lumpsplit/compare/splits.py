@@ -65,7 +65,7 @@ def _among_peers(split: Split, splits: list[Split], survey: Survey) -> Split:
     if not usual:
         return split
     scatter = survey.sizes[split.label] * survey.points[split.places].var(0).sum()
-    decisive = normal_cdf(split.gap.strength - 7) * (split.gain > 0.2 * scatter)
+    decisive = normal_cdf(split.gap.strength - 5 - 5 * usual) * (split.gain > 0.2 * scatter)
     standing = 0.85 * split.gain / (split.gain + float(np.median(gains)))
     return replace(split, confidence=split.confidence * (1 - usual * (1 - max(decisive, standing))))
 

@@ -15,7 +15,7 @@ NEXT_SHIFT = "next_shift.csv"
 
 
 def engineers_rulebook() -> Rulebook:
-    """Its "cutting" hides two states, and its "moving left" and "moving right" are one."""
+    """Its "cutting" hides two states, and its "moving west" and "moving east" are one."""
     return Rulebook.parse(files(__package__).joinpath("shearer.rules").read_text("utf-8"))
 
 

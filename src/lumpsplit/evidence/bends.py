@@ -6,6 +6,7 @@ from lumpsplit.evidence.curves import TOUCHING, crossing
 from lumpsplit.features.arrays import Floats, Mask, group_means
 from lumpsplit.features.covariance import rein_in
 
+_ROWS_FOR_AN_ARC = 20
 _ARC_FITS = 0.65  # an arc's misfit, as a share of the thickness of the two sides
 
 
@@ -72,3 +73,12 @@ def _bend(values: Floats, scores: Floats) -> Floats | None:
 
 def _standard(values: Floats) -> Floats:
     return (values - values.mean(0)) / (values.std(0) + 1e-12)
+
+
+def is_arc(points: Floats) -> bool:
+    """Whether these rows lie along an arc."""
+    if len(points) < _ROWS_FOR_AN_ARC or points.shape[1] < 2:
+        return False
+    centred = points - points.mean(0)
+    along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    return along_arc(points, along > np.median(along)) is not None

@@ -8,6 +8,7 @@ import numpy as np
 
 from lumpsplit.evidence import bends, curves, phases
 from lumpsplit.evidence.cloud import Cloud
+from lumpsplit.evidence.cuts import Cuts
 from lumpsplit.evidence.lines import propose_lines
 from lumpsplit.evidence.rows import Sample, Timeline
 from lumpsplit.evidence.valley import best_cuts, fewest_rows, valley_between
@@ -17,8 +18,7 @@ FEWEST_ROWS = 16
 CLEAR = 3.5  # a strength that rows with no gap all but never reach
 _BEYOND_DOUBT = 6
 
-# From training rows to candidate cuts: the strength of each there, and its scores on all rows.
-Proposer = Callable[[Ints], tuple[Floats, Floats]]
+Proposer = Callable[[Ints], Cuts]  # from the training rows
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,11 @@ def _search(
     sample: Sample, cloud: Cloud, hints: Mask, only_hints: bool, states_in: Timeline | None
 ) -> Gap | None:
     def judge(propose: Proposer) -> Gap | None:
-        def admissible(train: Ints) -> tuple[Floats, Floats]:
-            strengths, scores = propose(train)
+        def admissible(train: Ints) -> Cuts:
+            cuts = propose(train)
             if states_in is None:
-                return strengths, scores
-            kept = phases.mark_states(cloud, states_in, scores > 0)
-            return strengths[kept], scores[kept]
+                return cuts
+            return cuts.only(phases.mark_states(cloud, states_in, cuts.crisp > 0))
 
         return _judge(sample, admissible)
 
@@ -80,7 +79,7 @@ def _search(
     gap = judge(partial(_propose_curve, cloud.points))
     if gap and curves.crossing(cloud.points, gap.upper) > curves.TOUCHING:
         found.append(replace(_straightened(gap, cloud.points), curved=True))
-    return max(found, key=lambda gap: gap.strength, default=None)
+    return max(found, key=lambda gap: _merit(gap.strength, gap.upper), default=None)
 
 
 def _straightened(gap: Gap, points: Floats) -> Gap:
@@ -91,30 +90,30 @@ def _straightened(gap: Gap, points: Floats) -> Gap:
     return replace(gap, strength=min(gap.strength, best_cuts(angles[None])[0][0]), curved=True)
 
 
-def _propose_curve(points: Floats, train: Ints) -> tuple[Floats, Floats]:
+def _propose_curve(points: Floats, train: Ints) -> Cuts:
     train = train[: curves.ROWS_AT_MOST]
     upper = curves.propose_curve(points[train]) if points.shape[1] > 1 else None
     if upper is None:
-        return np.empty(0), np.empty((0, len(points)))
+        return Cuts(np.empty(0), *np.empty((2, 0, len(points))))
     scores = curves.side_scores(points, points[train], upper)[None]
-    return best_cuts(scores[:, train])[0], scores
+    return Cuts(best_cuts(scores[:, train])[0], scores, scores)
 
 
 def _judge(sample: Sample, propose: Proposer) -> Gap | None:
     """Score each fold's rows by a cut that was proposed without them, and look for the valley."""
     held_out, votes = np.zeros(len(sample)), np.zeros(len(sample))
     for fold, (train, test) in enumerate(sample.folds()):
-        strengths, candidates = propose(train)
-        if not len(strengths) or (fold == 0 and strengths.max() < 0):
+        cuts = propose(train)
+        if not len(cuts.strengths) or (fold == 0 and cuts.strengths.max() < 0):
             return None
-        best, sign = _choose(strengths, np.sign(candidates[:, train]), votes[train])
-        scores = candidates[best] * sign
+        best, sign = _choose(cuts.strengths, np.sign(cuts.blurred[:, train]), votes[train])
+        scores = cuts.blurred[best]
         upper = scores > 0
         if upper.all() or not upper.any():
             return None
-        scores = scores / (np.median(scores[upper]) - np.median(scores[~upper]))
-        votes += scores
-        held_out[test] = scores[test]
+        unit = sign * (np.median(scores[upper]) - np.median(scores[~upper]))
+        held_out[test] = scores[test] / unit
+        votes += cuts.crisp[best] / unit
     upper = votes > 0
     if min(upper.sum(), (~upper).sum()) < fewest_rows(len(sample)):
         return None
@@ -123,10 +122,14 @@ def _judge(sample: Sample, propose: Proposer) -> Gap | None:
     return Gap(upper, held_out, float(strength), valley.ratio)
 
 
+def _merit(strength: Floats | float, upper: Mask) -> Floats:
+    """Of two gaps that are as clear, the one that parts more rows matters more."""
+    return strength + 4 * upper.std(-1)
+
+
 def _choose(strengths: Floats, sides: Floats, votes: Floats) -> tuple[int, int]:
     """The best candidate, and the sign that turns its sides the way of the votes so far."""
-    # Of two gaps that are as clear, the one that parts more rows matters more.
-    merits = strengths + 1.5 * np.sqrt(1 - sides.mean(1) ** 2)
+    merits = _merit(strengths, sides > 0)
     if not votes.any():
         return int(merits.argmax()), 1
     # Three groups offer several good cuts; the folds must judge the same one.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lumpsplit.evidence.cloud import Cloud
+from lumpsplit.evidence.cuts import Cuts
 from lumpsplit.evidence.valley import best_cuts
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
@@ -12,8 +13,8 @@ _ROUNDS = 5
 
 def propose_lines(
     cloud: Cloud, hints: Mask, train: Ints, *, only_hints: bool, like_others: bool
-) -> tuple[Floats, Floats]:
-    """Candidate cuts fitted on the `train` rows alone: their strengths, and all rows' scores.
+) -> Cuts:
+    """Candidate cuts fitted on the `train` rows alone.
 
     Each start is improved by turns of cutting and refitting a discriminant.
     """
@@ -33,7 +34,8 @@ def propose_lines(
         directions[better], cuts[better] = refitted[better], latest[better]
         latest = np.where(new_strengths > 0, latest, scores.mean(1))
         strengths = np.maximum(strengths, new_strengths)
-    return strengths, cloud.scores(np.arange(len(cloud)), directions) - cuts[:, None]
+    blurred, crisp = cloud.scores(np.arange(len(cloud)), directions), directions @ cloud.values.T
+    return Cuts(strengths, blurred - cuts[:, None], crisp - cuts[:, None])
 
 
 def _starts(sphered: Floats) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence import bends, curves
 from lumpsplit.evidence.chances import normal_cdf
@@ -17,8 +18,9 @@ _NEWTON_STEPS = 4
 _TOLD_APART = 0.68  # as an area under the ROC curve
 # Rows are this dense between two bells 3.3 standard deviations apart, and 1 or more at a cut.
 SEAMLESS = 0.7
-# Labels that mingle but differ may know something that the table doesn't: never a sure merge.
-_MINGLED = 0.85
+# Labels that mingle but differ may know something that the table doesn't, and one switch may be
+# just what their author cares about. Neither is ever a sure merge.
+_MEANT = 0.85
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,13 @@ class Overlap:
     touching: float  # the confidence that the sides' nearest rows meet
     flat: bool  # whether a plane, or a place on an arc, parts them as well as any curve
     sharp: bool  # whether the sides meet at a clean cut, rather than mingle
+    by_a_switch: bool  # whether there would be a gap if steps counted as gaps
 
     def seamless(self, bar: float = SEAMLESS) -> float:
         """The confidence that no gap lies between the sides: `ratio` is above the bar."""
         confidence = min(self.touching, normal_cdf(np.log(self.ratio / bar) / self.doubt))
-        return confidence if self.sharp or self.alike >= 0.05 else _MINGLED * confidence
+        arbitrary = (self.sharp and not self.by_a_switch) or self.alike >= 0.2
+        return confidence if arbitrary else _MEANT * confidence
 
     def confidence(self, bar: float = SEAMLESS) -> float:
         """The confidence that the sides are one group."""
@@ -76,6 +80,8 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
         on_arc = angles is not None and best_cuts(angles[None])[0][0] < 1.5
         if on_arc:
             ratio, flat = max(ratio, 1.0), True
+        elif any(bends.is_arc(cloud.points[side]) for side in (upper, ~upper)):
+            flat = False
         if curve_error < plane_error + 0.03:
             crossing = curves.crossing(cloud.points, upper)
             touching = normal_cdf(((1.8 if flat else 1.05) - crossing) / 0.25)
@@ -88,8 +94,12 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
     error = min(plane_error, curve_error)
     # Even a clean cut is learnt imperfectly from few rows, and gaps and wrong labels blur it.
     sharp = error < 0.05 + (0.6 * cloud.values.shape[1] + 2) * scarcity + gaps.mean()
+    sharp &= sample.features.of_kind(Kind.TEXT).mean() < 0.5  # topics always shade into others
+    by_a_switch = _middle_density(straight, upper) < ratio / 2 and not on_arc
     doubt = float(np.sqrt(0.35 * scarcity + 0.08**2))
-    return Overlap(blurred, 1 - error, ratio, alike, doubt, touching, bool(flat), bool(sharp))
+    return Overlap(
+        blurred, 1 - error, ratio, alike, doubt, touching, bool(flat), bool(sharp), by_a_switch
+    )
 
 
 def _fit_plane(cloud: Cloud, train: Ints, upper: Mask) -> tuple[Floats, float]:

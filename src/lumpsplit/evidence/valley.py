@@ -66,27 +66,28 @@ def _scan(lines: Floats, places: Floats, fewest: int, reaches: Floats, found: Fl
                 low = place + reaches[step, 0] * (scores[(left - 1) // 2] - place)
                 high = place + reaches[step, 0] * (scores[(left + count) // 2] - place)
                 inside, width = _count_below(scores, high) - _count_below(scores, low), high - low
+                sparser = max(left_width / left_rows, right_width / right_rows)
+                ratio = inside / (width + 1e-300) * sparser
+                if ratio > 1 and best > -1:
+                    continue
                 strength = -reaches[step, 1] + min(
                     _shortfall(inside, width, left_rows, left_width),
                     _shortfall(inside, width, right_rows, right_width),
                 )
                 if strength > best:
-                    sparser = max(left_width / left_rows, right_width / right_rows)
                     best, best_place = strength, (low + high) / 2 if inside == 0 else place
-                    best_ratio = inside / (width + 1e-300) * sparser
+                    best_ratio = ratio
         found[line, 0], found[line, 1], found[line, 2] = best, best_place, best_ratio
 
 
 @njit(cache=True, nogil=True)
 def _count_below(scores: Floats, limit: float) -> int:
-    low, high = 0, len(scores)
-    while low < high:
-        middle = (low + high) // 2
-        if scores[middle] < limit:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    low, size = 0, len(scores)
+    while size > 1:  # with no branch to mispredict
+        half = size // 2
+        low += half * (scores[low + half - 1] < limit)
+        size -= half
+    return low + (scores[low] < limit)
 
 
 @njit(cache=True, nogil=True)
