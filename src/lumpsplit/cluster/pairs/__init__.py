@@ -1,0 +1,1 @@
+"""COP-KMeans: k-means that keeps some pairs of rows together and others apart."""
