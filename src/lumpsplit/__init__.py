@@ -4,6 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lumpsplit.cluster.lanes.finding import find_lanes as find_lanes
+    from lumpsplit.cluster.pairs.estimator import COPKMeans as COPKMeans
+    from lumpsplit.cluster.pairs.model import ImpossiblePairs as ImpossiblePairs
+    from lumpsplit.cluster.pairs.model import Pairs as Pairs
+    from lumpsplit.cluster.pairs.model import UnsolvedPairs as UnsolvedPairs
+    from lumpsplit.cluster.pairs.model import broken_pairs as broken_pairs
+    from lumpsplit.cluster.pairs.sources import pairs_from_groups as pairs_from_groups
+    from lumpsplit.cluster.pairs.sources import pairs_from_labels as pairs_from_labels
+    from lumpsplit.cluster.pairs.sources import read_pairs as read_pairs
     from lumpsplit.compare.knac import KnAC as KnAC
     from lumpsplit.compare.recommendation import Recommendation as Recommendation
     from lumpsplit.data.reading import read_table as read_table
@@ -31,6 +40,15 @@ _HOMES = {
     "load": "workflow.review",
     "read_table": "data.reading",
     "review": "workflow.start",
+    "find_lanes": "cluster.lanes.finding",
+    "COPKMeans": "cluster.pairs.estimator",
+    "Pairs": "cluster.pairs.model",
+    "ImpossiblePairs": "cluster.pairs.model",
+    "UnsolvedPairs": "cluster.pairs.model",
+    "broken_pairs": "cluster.pairs.model",
+    "read_pairs": "cluster.pairs.sources",
+    "pairs_from_labels": "cluster.pairs.sources",
+    "pairs_from_groups": "cluster.pairs.sources",
 }
 __all__ = list(_HOMES)
 

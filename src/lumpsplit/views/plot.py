@@ -40,6 +40,10 @@ def figure_of(result: Any) -> Figure:
     if hasattr(result, "contingency_"):
         names = [[str(name) for name in each] for each in (result.classes_, result.clusters_)]
         return heat_map(np.asarray(result.contingency_), *names)
+    if hasattr(result, "lane_changes"):
+        from lumpsplit.views.lanes import lane_figure
+
+        return lane_figure(result)
     if hasattr(result, "boxes_"):
         from lumpsplit.views.boxes import box_figure
 
