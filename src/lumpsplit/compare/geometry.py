@@ -22,14 +22,14 @@ class Geometry:
     def __init__(self, points: Floats, labels: Ints, order: Ints) -> None:
         """`order` is a random order of the rows, from which the sample is taken."""
         rare = order[first_of_each(labels[order], _KEPT_OF_EACH_LABEL)]
-        self._rows = np.union1d(order[:_EXACT_ROWS], rare[:_EXACT_ROWS])
-        self._between = pairwise_distances(points[self._rows])
+        self.rows = np.union1d(order[:_EXACT_ROWS], rare[:_EXACT_ROWS])
+        self._between = pairwise_distances(points[self.rows])
         self._centres = group_means(points, labels, int(labels.max()) + 1)
-        self._members = members(labels[self._rows], len(self._centres))
+        self._members = members(labels[self.rows], len(self._centres))
 
     def silhouette(self, groups: Ints) -> float:
         """The mean silhouette of a grouping of all the rows; zero where it is undefined."""
-        sampled = groups[self._rows]
+        sampled = groups[self.rows]
         if not 1 < len(np.unique(sampled)) < len(sampled):
             return 0.0
         return float(silhouette_score(self._between, sampled, metric="precomputed"))

@@ -22,7 +22,7 @@ from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.names import find_column
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.estimator import require_count
-from lumpsplit.features.arrays import Floats, Ints, group_means
+from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.neighbours import nearest
 from lumpsplit.features.preparing import Scale
@@ -117,14 +117,15 @@ class KnAC(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The label of the nearest cell of the contingency matrix, by the cell's mean row."""
+        """The label of the nearest of some thousands of training rows."""
         check_is_fitted(self)
         frame = read_features(self, X, reset=False)
         features = self._encoder.encode(
             frame.rename(dict(zip(frame.columns, self._columns, strict=True)))
         )
         points = self._points(self._scale.measure(features))
-        return self.classes_[self._cell_labels[nearest(points, self._cell_means, 1)[0][:, 0]]]
+        known, labels = self._known
+        return self.classes_[labels[nearest(points, known, 1)[0][:, 0]]]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -151,9 +152,7 @@ class KnAC(ClassifierMixin, BaseEstimator):
         proposals = [*self._splits(geometry, labels, clusters), *self._merges(geometry)]
         self.recommendations_ = sorted(proposals, key=lambda proposal: -proposal.confidence)
 
-        cells, cell_of_row = np.unique(labels * len(self.clusters_) + clusters, return_inverse=True)
-        self._cell_labels = cells // len(self.clusters_)
-        self._cell_means = group_means(points, cell_of_row, len(cells))
+        self._known = points[geometry.rows], labels[geometry.rows]
 
     def _splits(self, geometry: Geometry, labels: Ints, clusters: Ints) -> Iterator[Proposal]:
         weight = self.silhouette_weight

@@ -8,7 +8,7 @@ from lumpsplit.compare.splits import Split
 from lumpsplit.compare.survey import Survey
 from lumpsplit.evidence.gap import FEWEST_ROWS, Gap, find_gap
 from lumpsplit.evidence.overlap import SEAMLESS, Overlap, measure_overlap
-from lumpsplit.evidence.valley import best_cuts
+from lumpsplit.evidence.valley import clearest_valley
 from lumpsplit.features.arrays import Ints, Mask
 
 _NEIGHBOURS_TRIED = 4
@@ -77,7 +77,7 @@ class Merger:
         overlap = measure_overlap(survey.sample.take(places), upper, survey.rng())
         if overlap is None or overlap.confidence() > 0.5:
             return []
-        strength = float(best_cuts(overlap.scores[None])[0][0])
+        strength = clearest_valley(overlap.scores).strength
         gap = Gap(upper[upper], overlap.scores[upper], strength, overlap.ratio)
         return [Split(label, own, np.zeros(len(own), int), gap, 1 - overlap.confidence())]
 

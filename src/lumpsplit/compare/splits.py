@@ -116,7 +116,8 @@ def _width_bonus(survey: Survey, label: int, places: Ints, upper: Mask) -> float
     if not others.any():
         return 0.0
     low, high = group_means(survey.points[places], upper * 1, 2)
-    along = (survey.points @ (high - low))[:, None]
+    # A setting has no width once it is cut, and so says nothing here.
+    along = survey.sample.features.values @ (survey.axes @ (high - low) * ~survey.stepped)[:, None]
 
     def width(rows: Ints | Mask, groups: Ints) -> float:
         centres = group_means(along[rows], groups, int(groups.max()) + 1)

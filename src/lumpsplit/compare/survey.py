@@ -54,7 +54,8 @@ class Survey:
         self.sample = Sample(features, telling_features(features, self.labels), shared, timeline)
 
         doubt = typical(np.linalg.eigvalsh(shared)) * len(shared) / len(self.rows)
-        self.axes = whitening(shared + np.diag(doubt + find_steps(features)[0] ** 2 / 12))
+        steps, self.stepped = find_steps(features)
+        self.axes = whitening(shared + np.diag(doubt + steps**2 / 12))
         self.points = features.values @ self.axes
         self.neighbourhood = Neighbourhood.of(self.points, self.labels, self.sizes)
 

@@ -11,7 +11,13 @@ from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.cuts import Cuts
 from lumpsplit.evidence.lines import propose_lines
 from lumpsplit.evidence.rows import Sample, Timeline
-from lumpsplit.evidence.valley import best_cuts, fewest_rows, valley_between
+from lumpsplit.evidence.valley import (
+    best_cuts,
+    clearest_valley,
+    fewest_rows,
+    thinnest,
+    valley_between,
+)
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 FEWEST_ROWS = 16
@@ -87,7 +93,7 @@ def _straightened(gap: Gap, points: Floats) -> Gap:
     angles = bends.along_arc(points, gap.upper) if gap.strength > 0 else None
     if angles is None:
         return gap
-    return replace(gap, strength=min(gap.strength, best_cuts(angles[None])[0][0]), curved=True)
+    return replace(gap, strength=min(gap.strength, clearest_valley(angles).strength), curved=True)
 
 
 def _propose_curve(points: Floats, train: Ints) -> Cuts:
@@ -114,7 +120,9 @@ def _judge(sample: Sample, propose: Proposer) -> Gap | None:
         unit = sign * (np.median(scores[upper]) - np.median(scores[~upper]))
         held_out[test] = scores[test] / unit
         votes += cuts.crisp[best] / unit
-    upper = votes > 0
+    if (votes > 0).all() or (votes <= 0).all():
+        return None
+    upper = votes > thinnest(votes)
     if min(upper.sum(), (~upper).sum()) < fewest_rows(len(sample)):
         return None
     valley = valley_between(held_out, -0.1, 0.1)

@@ -10,7 +10,7 @@ from lumpsplit.evidence import bends, curves
 from lumpsplit.evidence.chances import normal_cdf
 from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.rows import Sample
-from lumpsplit.evidence.valley import best_cuts, valley_between
+from lumpsplit.evidence.valley import clearest_valley, valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 FEWEST_ROWS = 5
@@ -77,7 +77,8 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
     flat = plane_error < curve_error + 0.03 + 0.15 * np.sqrt(scarcity)
     if ratio > SEAMLESS / 3 and cloud.points.shape[1] and alike < 0.9:
         angles = bends.along_arc(cloud.points, upper)
-        on_arc = angles is not None and best_cuts(angles[None])[0][0] < 1.5
+        dip = None if angles is None else clearest_valley(angles)
+        on_arc = dip is not None and (dip.strength < 1.5 or dip.ratio > 0.5)
         if on_arc:
             ratio, flat = max(ratio, 1.0), True
         elif any(bends.is_arc(cloud.points[side]) for side in (upper, ~upper)):

@@ -34,13 +34,35 @@ def valley_between(scores: Floats, low: float, high: float, places: int = 5) -> 
     return Valley(*found[0].tolist())
 
 
+def clearest_valley(scores: Floats) -> Valley:
+    """The clearest valley anywhere."""
+    return Valley(*_anywhere(scores[None])[0].tolist())
+
+
 def best_cuts(scores: Floats) -> tuple[Floats, Floats]:
     """For each row of scores, the strength of its clearest valley and where that lies."""
+    found = _anywhere(scores)
+    return found[:, 0], found[:, 1]
+
+
+def _anywhere(scores: Floats) -> Floats:
     ordered = np.sort(scores, axis=1)
     edge = fewest_rows(ordered.shape[1]) - 1
     low, high = ordered[:, edge, None], ordered[:, -1 - edge, None]
-    found = _valleys(ordered, low + (high - low) * (np.arange(_PLACES) + 0.5) / _PLACES)
-    return found[:, 0], found[:, 1]
+    return _valleys(ordered, low + (high - low) * (np.arange(_PLACES) + 0.5) / _PLACES)
+
+
+def thinnest(scores: Floats) -> float:
+    """The emptiest place in the valley around zero."""
+    reach = _REACHES[0, 0] * np.array(
+        [np.median(scores[scores <= 0]), np.median(scores[scores > 0])]
+    )
+    inside = np.sort(np.concatenate([reach, scores[(scores > reach[0]) & (scores < reach[1])]]))
+    stride = max(1, int(np.sqrt(len(inside)) * 1.5) - 1)
+    start = (inside[stride:] - inside[:-stride]).argmax()
+    stretch = inside[start : start + stride + 1]
+    widest = np.diff(stretch).argmax()
+    return float(stretch[widest : widest + 2].mean())
 
 
 def _valleys(ordered: Floats, places: Floats) -> Floats:

@@ -127,11 +127,20 @@ class Review:
 
     def auto(self) -> Review:
         """Accept, one at a time, what is sure and what rules can express, until nothing is."""
-        review = self
+        review, sure = self, set[tuple[str, tuple[Label, ...]]]()
         for _ in range(_MOST_AUTOMATIC_STEPS):
-            safe = (r for r in review._open if r.confidence >= SURE and r.fidelity >= FAITHFUL)
+            # What was sure stays so while it is recommended, though each step redraws the tests.
+            sure = {
+                (r.kind, r.labels)
+                for r in review._open
+                if r.confidence >= SURE or (r.kind, r.labels) in sure
+            }
+            safe = (
+                r for r in review._open if (r.kind, r.labels) in sure and r.fidelity >= FAITHFUL
+            )
             if (recommendation := next(safe, None)) is None:
                 break
+            sure = {key for key in sure if not set(key[1]) & set(recommendation.labels)}
             stage(recommendation.title)
             review = review._accept(recommendation, None, automatic=True)
         return review
