@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lumpsplit.cluster.exclus.estimator import ExClus as ExClus
     from lumpsplit.cluster.lanes.finding import find_lanes as find_lanes
     from lumpsplit.cluster.pairs.estimator import COPKMeans as COPKMeans
     from lumpsplit.cluster.pairs.model import ImpossiblePairs as ImpossiblePairs
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from lumpsplit.errors import LumpsplitError as LumpsplitError
     from lumpsplit.explain.anchor_explainer import AnchorExplainer as AnchorExplainer
     from lumpsplit.explain.boxes.estimator import MHR as MHR
+    from lumpsplit.explain.profiles import profile as profile
     from lumpsplit.explain.rule_explainer import RuleExplainer as RuleExplainer
     from lumpsplit.rules.rulebook import Rulebook as Rulebook
     from lumpsplit.views.plot import plot as plot
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `import lumpsplit` and `lumpsplit --help` are instant.
 _HOMES = {
     "AnchorExplainer": "explain.anchor_explainer",
+    "ExClus": "cluster.exclus.estimator",
+    "profile": "explain.profiles",
     "KnAC": "compare.knac",
     "MHR": "explain.boxes.estimator",
     "RuleExplainer": "explain.rule_explainer",

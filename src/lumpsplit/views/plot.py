@@ -7,11 +7,14 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from lumpsplit.cluster.exclus.traits import Profile, Profiles
 from lumpsplit.compare.recommendation import Recommendation
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.views.case import Case
 from lumpsplit.views.contingency import heat_map, review_heat_map
 from lumpsplit.views.explainers import growth_figure, score_figure
+from lumpsplit.views.maps import map_figure
+from lumpsplit.views.profiles import profile_figure
 from lumpsplit.views.style import MUTED, Figure, plain
 
 _GROWTH_COLUMNS = {"label", "max_conditions", "precision", "coverage"}
@@ -44,6 +47,10 @@ def figure_of(result: Any) -> Figure:
         from lumpsplit.views.lanes import lane_figure
 
         return lane_figure(result)
+    if hasattr(result, "profiles_"):
+        return map_figure(result)
+    if isinstance(result, Profile | Profiles):
+        return profile_figure([result] if isinstance(result, Profile) else list(result.values()))
     if hasattr(result, "boxes_"):
         from lumpsplit.views.boxes import box_figure
 

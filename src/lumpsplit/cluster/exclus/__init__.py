@@ -1,0 +1,1 @@
+"""ExClus: clusters that are coherent on a map, each explained by a few columns."""

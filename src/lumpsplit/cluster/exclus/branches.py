@@ -1,0 +1,164 @@
+"""The branches of a dendrogram that may be cut, and the information on each side of each cut."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from lumpsplit.cluster.exclus.attributes import Attributes
+from lumpsplit.cluster.exclus.linkage import Dendrogram
+from lumpsplit.features.arrays import Floats, Ints, Mask
+
+Cuts = tuple[int, ...]  # sorted branches, each the top of a cluster; the first is the whole tree
+WHOLE: Cuts = (0,)
+_CACHED_NUMBERS = 16_000_000
+
+
+class Cluster(NamedTuple):
+    """A branch, less the branches cut from it."""
+
+    top: int
+    holes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Every way to cut one branch from a cluster, with each attribute's information."""
+
+    branches: Ints
+    inside: Floats
+    outside: Floats
+
+
+class Branches:
+    """Branches are numbered depth first, so those within a branch follow it without a break."""
+
+    def __init__(
+        self, tree: Dendrogram, attributes: Attributes, least_rows: int, most_branches: int
+    ) -> None:
+        self._attributes, self._least_rows = attributes, least_rows
+        self._parents, self._ends, self._of_rows = _prune(tree, least_rows, most_branches)
+        # The rows of each branch that are in no smaller one, counted in the last column.
+        count = len(self._parents)
+        rows = np.bincount(self._of_rows, minlength=count)
+        self._own = np.column_stack([attributes.sums(self._of_rows, count), rows])
+        self._totals = self._own.copy()
+        _add_upwards(self._totals, self._parents)
+        self._information: dict[Cluster, Floats] = {}
+        self._splits: dict[Cluster, Splits] = {}
+
+    def clusters(self, cuts: Cuts) -> list[Cluster]:
+        holes: dict[int, list[int]] = {cut: [] for cut in cuts}
+        around = [0]
+        for cut in cuts[1:]:
+            while self._ends[around[-1]] <= cut:
+                around.pop()
+            holes[around[-1]].append(cut)
+            around.append(cut)
+        return [Cluster(top, tuple(own)) for top, own in holes.items()]
+
+    def labels(self, cuts: Cuts) -> Ints:
+        """For each row, the place in `cuts` of its cluster."""
+        owners = np.empty(len(self._parents), np.intp)
+        for place, cut in enumerate(cuts):
+            owners[cut : self._ends[cut]] = place
+        return owners[self._of_rows]
+
+    def information(self, cuts: Cuts) -> Floats:
+        """Equation 1 for each cluster and each attribute."""
+        return np.array([self._information_of(cluster) for cluster in self.clusters(cuts)])
+
+    def splits(self, cluster: Cluster) -> Splits:
+        """Remembered, since a step of the search changes only one or two clusters."""
+        if cluster in self._splits:
+            self._splits[cluster] = self._splits.pop(cluster)
+            return self._splits[cluster]
+        held = sum(2 * each.inside.size for each in self._splits.values())
+        while held > _CACHED_NUMBERS:
+            held -= 2 * self._splits.pop(next(iter(self._splits))).inside.size
+        self._splits[cluster] = self._find_splits(cluster)
+        return self._splits[cluster]
+
+    def _information_of(self, cluster: Cluster) -> Floats:
+        if cluster not in self._information:
+            sums = self._totals[cluster.top] - self._totals[list(cluster.holes)].sum(0)
+            self._information[cluster] = self._attributes.information(sums[None])[0]
+        return self._information[cluster]
+
+    def _find_splits(self, cluster: Cluster) -> Splits:
+        top = cluster.top
+        belongs = np.ones(self._ends[top] - top, bool)
+        for hole in cluster.holes:
+            belongs[hole - top : self._ends[hole] - top] = False
+        members = top + np.flatnonzero(belongs)
+        sums = self._own.take(members, axis=0)
+        _add_upwards(sums, np.searchsorted(members, self._parents[members]))
+        rows = sums[:, -1]
+        allowed = np.flatnonzero(np.minimum(rows, rows[0] - rows) >= self._least_rows)
+        inside, measure = sums.take(allowed, axis=0), self._attributes.information
+        return Splits(members[allowed], measure(inside), measure(sums[0] - inside))
+
+
+def with_cut(cuts: Cuts, branch: int) -> Cuts:
+    place = bisect_right(cuts, branch)
+    return (*cuts[:place], branch, *cuts[place:])
+
+
+def without_each(cuts: Cuts) -> list[Cuts]:
+    """Each way to merge a cluster back into the one from which it was cut."""
+    return [cuts[:place] + cuts[place + 1 :] for place in range(1, len(cuts))]
+
+
+def _prune(tree: Dendrogram, least_rows: int, most_branches: int) -> tuple[Ints, Ints, Ints]:
+    """Each kept branch's parent and the end of its descendants, and each row's smallest one.
+
+    Too many branches are thinned to those that reach a further multiple of some number of rows
+    by their next merge. That keeps both sides of each merge of two large branches.
+    """
+    count = 2 * len(tree.merges) + 1
+    parents = np.full(count, count - 1)
+    parents[tree.merges] = np.arange(len(tree.merges) + 1, count)[:, None]
+    sizes = np.bincount(tree.leaves, minlength=count)
+    _count_rows(sizes, parents)
+    kept, grain = sizes >= least_rows, 1
+    while kept.sum() > most_branches:
+        grain *= 2
+        kept = (sizes >= max(least_rows, grain)) & (sizes // grain < sizes[parents] // grain)
+    kept[-1] = True
+
+    firsts, homes = np.zeros(count, np.intp), np.arange(count)
+    _lay_out(tree.merges, sizes, kept, firsts, homes)
+    nodes = np.flatnonzero(kept)
+    nodes = nodes[np.lexsort((-sizes[nodes], firsts[nodes]))]
+    numbers = np.zeros(count, np.intp)
+    numbers[nodes] = np.arange(len(nodes))
+    ends = np.searchsorted(firsts[nodes], firsts[nodes] + sizes[nodes])
+    return numbers[homes[parents[nodes]]], ends, numbers[homes[tree.leaves]]
+
+
+@njit(cache=True)
+def _count_rows(sizes: Ints, parents: Ints) -> None:
+    for node in range(len(sizes) - 1):
+        sizes[parents[node]] += sizes[node]
+
+
+@njit(cache=True)
+def _lay_out(merges: Ints, sizes: Ints, kept: Mask, firsts: Ints, homes: Ints) -> None:
+    """Give each node the place of its first row, and the smallest kept node that holds it."""
+    for merge in range(len(merges) - 1, -1, -1):
+        node = len(merges) + 1 + merge
+        first = firsts[node]
+        for child in merges[merge]:
+            firsts[child] = first
+            first += sizes[child]
+            if not kept[child]:
+                homes[child] = homes[node]
+
+
+@njit(cache=True)
+def _add_upwards(sums: Floats, parents: Ints) -> None:
+    for branch in range(len(sums) - 1, 0, -1):
+        for column in range(sums.shape[1]):
+            sums[parents[branch], column] += sums[branch, column]

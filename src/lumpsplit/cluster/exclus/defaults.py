@@ -1,0 +1,55 @@
+"""The settings that follow from the data when the user gives none."""
+
+from collections.abc import Callable
+from math import log
+
+import numpy as np
+from sklearn.metrics import silhouette_score
+
+from lumpsplit.features.arrays import Floats, Ints
+
+BETA = 1.6
+# Without a limit, a large cluster's tenth column outbids the first of a smaller blob beside it.
+ATTRIBUTES_EACH = 5
+
+_LEAST_ROWS, _LEAST_SHARE = 5, 0.01
+_DOUBLINGS = 4
+# Silhouettes on the map. Below a half, structure is commonly called weak.
+_CLEAR_BLOBS, _CLEAR_GAIN = 0.5, 0.05
+_POINTS_TO_JUDGE = 1_000
+
+
+def least_rows(rows: int, n_clusters: int | None) -> int:
+    """The smallest cluster, unless the table is too small to hold clusters of that size."""
+    room = max(rows // (2 * (n_clusters or 2)), 1)
+    return min(max(_LEAST_ROWS, round(_LEAST_SHARE * rows)), room)
+
+
+def statistics_for_size(rows: int, costs: Ints) -> float:
+    """The statistics at which complexity doubles; alpha is this to the power beta.
+
+    Information is proportional to the rows, so more rows call for only a little more detail.
+    A narrow table has little to say of each cluster, and would spend the rest on cutting blobs.
+    """
+    return 3 * min(log(rows), int(costs.sum()))
+
+
+def statistics_for_map(
+    least: float, embedding: Floats, labels_with: Callable[[float], Ints]
+) -> float:
+    """The fewest of `least` and its doubles whose clusters match the map about as well as any.
+
+    A map with no clear blobs gives no reason for more than `least`.
+    """
+    rows = np.random.default_rng(0).permutation(len(embedding))[:_POINTS_TO_JUDGE]
+    points = embedding[rows] / (np.abs(embedding).max() or 1)
+    tried = [least * 2**doublings for doublings in range(_DOUBLINGS + 1)]
+    matches = np.array([_silhouette(points, labels_with(each)[rows]) for each in tried])
+    if matches.max() < _CLEAR_BLOBS:
+        return least
+    return tried[np.flatnonzero(matches >= matches.max() - _CLEAR_GAIN)[0]]
+
+
+def _silhouette(points: Floats, labels: Ints) -> float:
+    is_defined = 1 < len(np.unique(labels)) < len(labels)
+    return float(silhouette_score(points, labels)) if is_defined else -1.0
