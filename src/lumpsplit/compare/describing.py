@@ -48,9 +48,9 @@ class Describer:
             steps[:2] = sorted(steps[:2], key=lambda step: step.part)
         marks = [conditions.get(part) for part in order]
         joined = [None if (home := homes[part]) is None else self.names[home] for part in order]
-        names = part_names(label, marks, joined, self.names)
-
         parts = renumbered[split.parts]
+        names = part_names(label, marks, np.bincount(parts).tolist(), joined, self.names)
+
         row_parts = self._parts_of_all_rows(split, parts)
         rows = row_parts >= 0
         dealt = deal(survey.dataset.frame.filter(rows), steps)

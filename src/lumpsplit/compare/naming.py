@@ -10,6 +10,8 @@ from lumpsplit.data.labels import as_labels
 from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Has, Not, Or
 
 _LONGEST_JOINED_NAME = 60
+_BULK = 0.75
+_REST = "other"
 _SENSE = {"<": "low", "<=": "low", ">": "high", ">=": "high"}
 
 
@@ -25,21 +27,27 @@ def merged_name(labels: Sequence[Label], sizes: Sequence[int], taken: Collection
 def part_names(
     label: Label,
     conditions: Sequence[Expression | None],
+    sizes: Sequence[int],
     homes: Sequence[Label],
     taken: Collection[Label],
 ) -> list[str]:
-    """A part with a home takes that label; the others are named by what marks them."""
+    """A part with a home takes that label, and the bulk of a label keeps it.
+
+    The others are named by what marks them.
+    """
+    names = list(homes)
     staying = [part for part, home in enumerate(homes) if home is None]
-    if len(staying) == 1 and label is not None:
-        return [home or label for home in homes]
-    traits = [_trait(conditions[part]) for part in staying]
+    for part in staying:
+        is_rest = len(staying) == 2 and _trait(conditions[part]) == _REST
+        if is_rest or sizes[part] >= _BULK * sum(sizes[other] for other in staying):
+            names[part] = label
+            break
+    unnamed = [part for part, name in enumerate(names) if name is None]
+    traits = [_trait(conditions[part]) for part in unnamed]
     if None in traits or len(set(traits)) < len(traits):
-        traits = [str(number + 1) for number in range(len(staying))]
-    stem = label or "other"
-    fresh = iter(
-        _unused(f"{stem} ({trait})" if len(traits) > 1 else stem, taken) for trait in traits
-    )
-    return [home or next(fresh) for home in homes]
+        traits = [str(part + 1) for part in unnamed]
+    fresh = (f"{label or _REST} ({trait})" if len(names) > 1 else _REST for trait in traits)
+    return [name or _unused(next(fresh), taken) for name in names]
 
 
 def _trait(condition: Expression | None) -> str | None:
@@ -53,7 +61,7 @@ def _trait(condition: Expression | None) -> str | None:
         case Has(_, words):
             return words
         case Not(Has()):
-            return "other"
+            return _REST
     return None
 
 
