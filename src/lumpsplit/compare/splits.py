@@ -17,6 +17,7 @@ _EVEN_ODDS = 2.2  # the strength that about one label in a hundred reaches with 
 _CIRCUMSTANTIAL = 0.7  # the most confidence that such a gap gets
 _ROWS_TO_TELL_A_WIDTH = 40
 _WORTH_SHOWING = 0.3
+_WORTH_REFINING = 0.75
 _DRAWN_BY_CLUSTERS = 0.7
 
 
@@ -33,7 +34,11 @@ class Split:
 def find_splits(survey: Survey) -> list[Split]:
     splits = list(filter(None, (_first_cut(survey, label) for label in range(survey.count))))
     weighed = [_among_peers(split, splits, survey) for split in splits]
-    return [_cut_further(survey, split) for split in weighed if split.confidence >= _WORTH_SHOWING]
+    return [
+        _cut_further(survey, split) if split.confidence >= _WORTH_REFINING else split
+        for split in weighed
+        if split.confidence >= _WORTH_SHOWING
+    ]
 
 
 def _first_cut(survey: Survey, label: int) -> Split | None:
