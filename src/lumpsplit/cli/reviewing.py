@@ -51,6 +51,12 @@ def review(
         str | None, Option(metavar="COL", help="The column that tells machines or series apart.")
     ] = None,
     ignore: Ignored = None,
+    pairs: Annotated[
+        str | None, Option(metavar="FILE", parser=path, help="Rows known to go together or apart.")
+    ] = None,
+    id: Annotated[
+        str | None, Option(metavar="COL", help="The column by which the pairs name rows.")
+    ] = None,
     auto: Annotated[bool, Option("--auto", help="Then accept whatever is safe.")] = False,
     json: Json = False,
 ) -> None:
@@ -72,6 +78,8 @@ def review(
         time=time,
         group=group,
         ignore=ignore,
+        pairs=pairs,
+        id=id,
     )
     finished = started.auto() if auto else started
     finished.save(out)

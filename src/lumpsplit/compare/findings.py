@@ -13,7 +13,7 @@ from lumpsplit.compare.describing import Describer
 from lumpsplit.compare.merges import Merger
 from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.compare.splits import find_splits
-from lumpsplit.compare.survey import Survey
+from lumpsplit.compare.survey import Given, Survey
 from lumpsplit.evidence.gap import FEWEST_ROWS
 from lumpsplit.features.arrays import Ints, group_means
 from lumpsplit.progress import stage
@@ -42,7 +42,7 @@ class Findings:
 
 
 def examine(
-    dataset: Dataset, labels: Ints, names: Sequence[Label], target: str, clusters: Ints | None
+    dataset: Dataset, labels: Ints, names: Sequence[Label], target: str, clusters: Given | None
 ) -> Findings:
     """Test the labels (places in `names`, or -1), with `clusters` proposing if there are any."""
     # The matrices are small: threads only slow them, and would make sums depend on the machine.

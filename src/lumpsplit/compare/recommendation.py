@@ -63,6 +63,7 @@ class Recommendation:
     steps: tuple[Step, ...] = field(repr=False)
     frame: pl.DataFrame = field(repr=False)  # the whole table
     row_parts: Ints = field(repr=False)  # for each of its rows, the part or -1
+    breaks: tuple[tuple[int, int], ...] = ()  # the user's pairs of rows that it goes against
 
     @cached_property
     def id(self) -> str:

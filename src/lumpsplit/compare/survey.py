@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,13 @@ _ROWS_TO_CLUSTER = 2_000
 _CLUSTERS_A_LABEL = (1, 1.5, 2.5)
 
 
+class Given(NamedTuple):
+    """A clustering of every row that the user chose."""
+
+    clusters: Ints
+    alone: bool  # whether nothing else may propose
+
+
 class Survey:
     """Labels are numbered from zero, and -1 marks a row that takes no part.
 
@@ -31,7 +39,7 @@ class Survey:
     """
 
     def __init__(
-        self, dataset: Dataset, all_labels: Ints, given: Ints | None, unlabelled: int | None
+        self, dataset: Dataset, all_labels: Ints, given: Given | None, unlabelled: int | None
     ) -> None:
         self.dataset, self.all_labels, self.unlabelled = dataset, all_labels, unlabelled
         self.count = int(all_labels.max()) + 1
@@ -61,7 +69,7 @@ class Survey:
 
     @property
     def clusters_are_given(self) -> bool:
-        return self._given is not None
+        return self._given is not None and self._given.alone
 
     @cached_property
     def apart(self) -> Floats:
@@ -71,13 +79,16 @@ class Survey:
 
     @cached_property
     def clusterings(self) -> list[Ints]:
-        """The user's clustering of the sample, or else k-means at several grains."""
+        """The user's clustering of the sample, and k-means at several grains."""
+        given = []
         if self._given is not None:
-            return [np.unique(self._given[self.rows], return_inverse=True)[1]]
+            given = [np.unique(self._given.clusters[self.rows], return_inverse=True)[1]]
+        if self.clusters_are_given:
+            return given
         points = self.points[first_of_each(self.labels, max(_ROWS_TO_CLUSTER // self.count, 30))]
         counts = [int(share * self.count) + 1 for share in _CLUSTERS_A_LABEL]
         seeds = seed_centres(points, counts[-1], self.rng())
-        return [assign(self.points, settle_centres(points, seeds[:count])) for count in counts]
+        return given + [assign(self.points, settle_centres(points, seeds[:k])) for k in counts]
 
     @cached_property
     def split_scores(self) -> list[Floats]:

@@ -1,7 +1,7 @@
 """One rulebook applied to the table, and what the evidence says of its labels."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,12 +9,14 @@ import polars as pl
 
 from lumpsplit.compare.findings import Findings, examine
 from lumpsplit.compare.recommendation import Label, listing
+from lumpsplit.compare.survey import Given
 from lumpsplit.data.labels import label_codes
 from lumpsplit.data.notes import listed
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.rules.audit import Audit
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.workflow import pairs
 from lumpsplit.workflow.source import Source
 
 MAX_LABELS = 1_000
@@ -50,8 +52,13 @@ class Labelling:
     def findings(self) -> Findings:
         dataset = self.source.prepared(self.rulebook)[0]
         given = self.source.clusters
-        clusters = None if given is None else label_codes(given)[1]
-        return examine(dataset, self.codes, self.names, self.rulebook.target, clusters)
+        options = self.source.options
+        clusters = None if given is None else Given(label_codes(given)[1], not options.search_too)
+        findings = examine(dataset, self.codes, self.names, self.rulebook.target, clusters)
+        if not options.has_pairs:
+            return findings
+        checked = (pairs.checked(r, self.source, self.rulebook) for r in findings.recommendations)
+        return replace(findings, recommendations=tuple(checked))
 
     def check(self) -> None:
         """Refuse a labelling about which the table can say nothing."""
@@ -92,6 +99,8 @@ class Labelling:
                 f"other lines take all {line.holds:,} of its rows" if line.holds else "no row fits"
             )
             warnings.append(f"Line {line.line} never wins, since {why}: {line.text}")
+        if self.source.options.has_pairs and (broken := pairs.broken(self.source, self.labels)):
+            warnings.append(f"The labels break {pairs.counted_pairs(broken)}.")
         if self.findings.too_small:
             few = listed(listing([label]) for label in self.findings.too_small)
             warnings.append(f"There are too few rows to tell whether to split {few}.")

@@ -133,7 +133,7 @@ class Review:
             sure = {
                 (r.kind, r.labels)
                 for r in review._open
-                if r.confidence >= SURE or (r.kind, r.labels) in sure
+                if (r.confidence >= SURE or (r.kind, r.labels) in sure) and not r.breaks
             }
             safe = (
                 r for r in review._open if (r.kind, r.labels) in sure and r.fidelity >= FAITHFUL

@@ -23,6 +23,13 @@ class Options(BaseModel):
     group: str | None = None
     cluster_column: str | None = None
     random_state: int = 0
+    must_link: tuple[tuple[int, int], ...] = ()
+    cannot_link: tuple[tuple[int, int], ...] = ()
+    search_too: bool = False  # whether given clusters only add to the search for proposals
+
+    @property
+    def has_pairs(self) -> bool:
+        return bool(self.must_link or self.cannot_link)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ from lumpsplit.rules.model import Rule
 from lumpsplit.rules.output import with_targets
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.labelling import Labelling
+from lumpsplit.workflow.pairs import cluster_by_pairs, gather_pairs
 from lumpsplit.workflow.review import Review
 from lumpsplit.workflow.source import Options, Source
 
@@ -37,6 +38,10 @@ def review(
     time: str | None = None,
     group: str | None = None,
     ignore: Names = None,
+    pairs: Any = None,
+    id: str | None = None,
+    must_link: Any = None,
+    cannot_link: Any = None,
     random_state: int = 0,
 ) -> Review:
     """Check a table's categories against its data, and recommend which to split or merge.
@@ -45,7 +50,9 @@ def review(
     (a Rulebook or its file). With neither, all rows start under one label. `clusters`, in the
     same forms as `labels`, or a `method` ("kmeans", or an object with `fit_predict`) replaces
     the search for proposals. `text` columns are read as words, `ignore` columns not at all;
-    `time` orders the rows of each `group`.
+    `time` orders the rows of each `group`. `must_link` and `cannot_link` (pairs of row numbers)
+    or `pairs` (a table `i,j,type`, by row number or by the column `id`) steer the clustering, and
+    a recommendation that would break one says so.
     """
     if labels is not None and rules is not None:
         raise LumpsplitError("Give the categories either as labels or as rules, not both.")
@@ -67,16 +74,20 @@ def review(
     options = Options(
         title=Path(data).name if isinstance(data, str | PathLike) else "the table",
         text=_columns(text, frame),
-        ignore=_columns(ignore, frame),
+        ignore=_columns(ignore, frame) + _columns(id, frame),
         time=column(time),
         group=column(group),
         cluster_column=column(clusters) if isinstance(clusters, str) else None,
         random_state=int(random_state),
-    )
+        search_too=clusters is None and not own_method,
+    ).model_copy(update=gather_pairs(frame, pairs, column(id), must_link, cannot_link))
     start = Labelling(Source(frame, rulebook, options), rulebook)
     start.check()
     if options.cluster_column:
         clusters = frame[options.cluster_column]
+    elif method == "cop-kmeans" or (options.has_pairs and options.search_too):
+        stage("Clustering")
+        clusters = cluster_by_pairs(start.source.prepared(rulebook)[0], options)
     elif own_method:
         stage("Clustering")
         dataset = start.source.prepared(rulebook)[0]

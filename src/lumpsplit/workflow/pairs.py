@@ -1,0 +1,70 @@
+"""What the user knows of pairs of rows, in a review."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.cluster.pairs.closure import close
+from lumpsplit.cluster.pairs.model import Pairs, as_row_pairs, broken_pairs
+from lumpsplit.cluster.pairs.sources import read_pairs
+from lumpsplit.compare.dataset import Dataset
+from lumpsplit.compare.recommendation import Recommendation
+from lumpsplit.features.arrays import Ints
+from lumpsplit.features.preparing import standardised
+from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.workflow.source import Options, Source
+
+RowPairs = tuple[tuple[int, int], ...]
+
+
+def gather_pairs(
+    frame: pl.DataFrame, table: Any, id_column: str | None, must_link: Any, cannot_link: Any
+) -> dict[str, RowPairs]:
+    """The pairs from a table and from lists, checked, as `Options` keeps them."""
+    pairs = Pairs(
+        as_row_pairs(must_link, "must_link", frame.height),
+        as_row_pairs(cannot_link, "cannot_link", frame.height),
+    )
+    if table is not None:
+        pairs += read_pairs(table, frame, id_column)
+    close(pairs, frame.height)  # refuses a contradiction
+    return {"must_link": _listed(pairs.must_link), "cannot_link": _listed(pairs.cannot_link)}
+
+
+def cluster_by_pairs(dataset: Dataset, options: Options) -> Ints:
+    """COP-KMeans on the prepared columns, with k chosen from the data."""
+    from lumpsplit.cluster.pairs.estimator import COPKMeans  # scikit-learn is slow to import
+
+    values = standardised(dataset.encoder.encode(dataset.frame))
+    model = COPKMeans("auto", n_init=3, random_state=dataset.seed)
+    return model.fit(values, must_link=options.must_link, cannot_link=options.cannot_link).labels_
+
+
+def broken(source: Source, labels: pl.Series) -> RowPairs:
+    """The user's pairs that these labels don't keep."""
+    given = (source.options.must_link, source.options.cannot_link)
+    pairs = broken_pairs(Pairs(*(np.array(each, int).reshape(-1, 2) for each in given)), labels)
+    return _listed(pairs.must_link) + _listed(pairs.cannot_link)
+
+
+def checked(recommendation: Recommendation, source: Source, rulebook: Rulebook) -> Recommendation:
+    """The recommendation, saying which pairs that are now kept it would break."""
+    after = rulebook.amended(recommendation.amendments())
+    already = set(broken(source, rulebook.label(source.frame)))
+    breaks = tuple(p for p in broken(source, after.label(source.frame)) if p not in already)
+    if not breaks:
+        return recommendation
+    sentence = f"{recommendation.evidence.sentence} It would break {counted_pairs(breaks)}."
+    evidence = replace(recommendation.evidence, sentence=sentence)
+    return replace(recommendation, evidence=evidence, breaks=breaks)
+
+
+def counted_pairs(pairs: RowPairs) -> str:
+    such_as = "" if len(pairs) == 1 else "such as "
+    return f"{len(pairs):,} of your pairs, {such_as}rows {pairs[0][0]} and {pairs[0][1]}"
+
+
+def _listed(pairs: Ints) -> RowPairs:
+    return tuple((first, second) for first, second in pairs.tolist())
