@@ -13,7 +13,7 @@ from lumpsplit.views.wording import counted, percent, printable
 
 _ROW_HEIGHT = 170
 READING = (
-    "Each row sets a group, in colour, against all rows, in grey, most informative attribute "
+    "Panels set a group, in colour, against all rows, in grey, most informative attribute "
     "first. Curves are the fitted Gaussians; bars are shares of rows."
 )
 
@@ -107,7 +107,7 @@ def _panel(
     curves = [_curve(trait.overall_mean, trait.overall_deviation, trait, _GREY["color"])]
     if trait.mean is not None and trait.deviation is not None:
         curves.append(_curve(trait.mean, trait.deviation, trait, style.colour(group)))
-    return curves, style.axis(nticks=4, showgrid=False), {"rangemode": "tozero"}
+    return curves, style.axis(nticks=4, showgrid=False, exponentformat="B"), {"rangemode": "tozero"}
 
 
 def _bars(shares: tuple[float, ...], marker: dict[str, Any]) -> dict[str, Any]:

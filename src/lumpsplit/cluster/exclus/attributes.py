@@ -110,8 +110,9 @@ class Levels:
     def _trait(self, counts: Floats) -> Shares:
         shares = counts / max(counts.sum(), 1)
         terms = np.array(list(map(level_term, shares, self.prior)))
-        stated = np.argsort(-terms, kind="stable")[:2]
-        stated = stated[np.argsort((self.prior - shares)[stated], kind="stable")][: self.cost]
+        # What a group lacks may be the greater surprise, but a reader wants what it has as well.
+        surprising = np.argsort(-terms, kind="stable")[:2].tolist() if self.cost == 2 else []
+        stated = list(dict.fromkeys([int((shares - self.prior).argmax()), *surprising]))
         return Shares(
             self.column,
             self.name,

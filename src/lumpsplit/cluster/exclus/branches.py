@@ -46,7 +46,8 @@ class Branches:
         self._own = np.column_stack([attributes.sums(self._of_rows, count), rows])
         self._totals = self._own.copy()
         _add_upwards(self._totals, self._parents)
-        self._information: dict[Cluster, Floats] = {}
+        # All rows tell nothing new. Rounding error there would decide the attributes.
+        self._information: dict[Cluster, Floats] = {Cluster(0, ()): np.zeros(len(attributes.each))}
         self._splits: dict[Cluster, Splits] = {}
 
     def clusters(self, cuts: Cuts) -> list[Cluster]:

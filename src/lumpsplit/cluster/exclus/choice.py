@@ -26,7 +26,7 @@ class Chooser:
     def attributes(self, information: Floats) -> list[Ints]:
         """The attributes with which each cluster reaches it; each has at least one."""
         _, left, takes = self._solve(information)
-        chosen = []
+        chosen: list[Ints] = []
         for own, taken in zip(information[::-1], takes[::-1], strict=True):
             picks = [
                 places[np.argsort(-own[places], kind="stable")[:count]]

@@ -35,13 +35,14 @@ def statistics_for_size(rows: int, costs: Ints) -> float:
 
 
 def statistics_for_map(
-    least: float, embedding: Floats, labels_with: Callable[[float], Ints]
+    least: float, embedding: Floats, sample: Ints, labels_with: Callable[[float], Ints]
 ) -> float:
     """The fewest of `least` and its doubles whose clusters match the map about as well as any.
 
-    A map with no clear blobs gives no reason for more than `least`.
+    A map with no clear blobs gives no reason for more than `least`. `sample` is rows in
+    random order, and `labels_with` clusters all rows with a given number of statistics.
     """
-    rows = np.random.default_rng(0).permutation(len(embedding))[:_POINTS_TO_JUDGE]
+    rows = sample[:_POINTS_TO_JUDGE]
     points = embedding[rows] / (np.abs(embedding).max() or 1)
     tried = [least * 2**doublings for doublings in range(_DOUBLINGS + 1)]
     matches = np.array([_silhouette(points, labels_with(each)[rows]) for each in tried])

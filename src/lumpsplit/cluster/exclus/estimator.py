@@ -121,7 +121,7 @@ class ExClus(ClusterMixin, BaseEstimator):
             )
         self.left_out_, self._kinds = columns.left_out, columns.kinds
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        self._landmark_rows = landmark_rows(frame, seed)
+        self._landmark_rows = landmark_rows(frame, self._kinds, seed)
         self._landmarks = frame[self._landmark_rows]
         if given is None:
             stage("Drawing a map")
@@ -184,8 +184,9 @@ class ExClus(ClusterMixin, BaseEstimator):
             search = Search(branches, self._default_chooser(statistics), self.n_clusters, deadline)
             return branches.labels(search.refine(WHOLE).cuts)
 
-        least = self._statistics
-        self._statistics = defaults.statistics_for_map(least, self.embedding_, labels_with)
+        self._statistics = defaults.statistics_for_map(
+            self._statistics, self.embedding_, self._landmark_rows, labels_with
+        )
 
     def _retune(self, alpha: float | None, beta: float | None, more: dict[str, Any]) -> Search:
         check_is_fitted(self, "labels_")

@@ -1,5 +1,6 @@
 """The map: a user's own, checked, or one computed from the table's columns."""
 
+import logging
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
@@ -10,6 +11,7 @@ from sklearn.decomposition import PCA
 
 from lumpsplit.data.frames import as_frame
 from lumpsplit.data.kinds import Kind
+from lumpsplit.data.sampling import shuffled_rows
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import Encoder
@@ -52,10 +54,10 @@ def read_embedding(embedding: Any, n_rows: int) -> Floats:
     return points
 
 
-def landmark_rows(frame: pl.DataFrame, seed: int) -> Ints:
+def landmark_rows(frame: pl.DataFrame, kinds: dict[str, Kind], seed: int) -> Ints:
     """The rows, in random order, on which a map is fitted and by which new rows are placed."""
     most = min(_MOST_LANDMARKS, _CELLS_AT_ONCE // frame.width)
-    return np.random.default_rng(seed).permutation(frame.height)[:most]
+    return shuffled_rows(frame, kinds, seed)[:most].copy()
 
 
 class Space:
@@ -108,7 +110,14 @@ def _pacmap(points: Floats, seed: int) -> Floats:
         )
     from pacmap import PaCMAP
 
-    return PaCMAP(random_state=seed).fit_transform(points)
+    # It warns of every seed that it is given.
+    logger = logging.getLogger(PaCMAP.__module__)
+    logger.disabled, was_disabled = True, logger.disabled
+    try:
+        mapper = PaCMAP(random_state=seed)
+    finally:
+        logger.disabled = was_disabled
+    return mapper.fit_transform(points)
 
 
 def _rounded(points: Floats) -> Floats:

@@ -27,7 +27,7 @@ class Spread(Trait):
 
 @dataclass(frozen=True)
 class Shares(Trait):
-    """A boolean or a category: the levels that are stated, the most over-represented first."""
+    """A boolean or a category: the most over-represented level, then any that say more."""
 
     levels: tuple[str, ...]
     shares: tuple[float, ...]
