@@ -7,6 +7,7 @@ from lumpsplit.cluster.pairs.graph import Graph
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 COLOURED, IMPOSSIBLE, UNDECIDED = range(3)
+_PASSES_REMEMBERED = 30
 
 
 @njit(cache=True)
@@ -19,7 +20,13 @@ def repair(graph: Graph, costs: Floats, colours: Ints, weights: Floats, budget: 
     n_nodes, n_colours = costs.shape
     queue, is_queued = np.arange(n_nodes), np.ones(n_nodes, np.bool_)
     load, head, waiting = np.empty(n_colours), 0, n_nodes
+    memory = _PASSES_REMEMBERED * (len(edges) + costs.size)
+    forget_at = budget - memory
     while waiting and budget > 0:
+        if budget < forget_at:  # old weights would drown out the conflicts of the moment
+            forget_at -= memory
+            for edge in range(len(weights)):
+                weights[edge] = np.ceil(weights[edge] / 2)
         node, head, waiting = queue[head], (head + 1) % n_nodes, waiting - 1
         is_queued[node] = False
         slots = range(starts[node], starts[node + 1])
