@@ -47,7 +47,9 @@ def explain(
     if out is not None:
         check_output(out, data)
     explainer = _explainer(style, max_conditions)
-    features, given = _features_and_labels(data, labels, style, text or [], ignore or [])
+    features, given, wordy = _features_and_labels(data, labels, style, text or [], ignore or [])
+    if style is not Style.boxes:  # boxes span only numbers
+        explainer.set_params(text=wordy)
     stage("Searching for rules")
     explainer.fit(features, given)
     stage("Testing on unseen rows")
@@ -78,8 +80,9 @@ def _explainer(style: Style, max_conditions: int | None) -> Any:
 
 def _features_and_labels(
     data: str, labels: str, style: Style, text: list[str], ignore: list[str]
-) -> tuple[pl.DataFrame, pl.Series]:
-    from lumpsplit.data.kinds import Kind, choose_columns, kind_of
+) -> tuple[pl.DataFrame, pl.Series, list[str]]:
+    """The columns that the style reads, the labels, and which of those columns are texts."""
+    from lumpsplit.data.kinds import Kind, choose_columns
     from lumpsplit.data.labels import as_labels
     from lumpsplit.data.names import find_column
     from lumpsplit.workflow.labelling import MAX_LABELS
@@ -100,13 +103,10 @@ def _features_and_labels(
     for name, reason in chosen.left_out.items():
         if reason:
             tell(f"Left out {name!r}: {reason}.")
-    for name, kind in chosen.kinds.items():
-        if kind is Kind.TEXT and kind_of(frame[name]) is not Kind.TEXT:
-            tell(f"The texts in {name!r} are short or often repeated, so rules match them whole.")
     usable = [
         name for name, kind in chosen.kinds.items() if style is not Style.words or kind is Kind.TEXT
     ]
     if not usable:
         remedy = "Name one with --text" if style is Style.words else "Add one that varies"
         raise ls.LumpsplitError(f"No column is left for --style {style} to read. {remedy}.")
-    return frame[usable], given
+    return frame[usable], given, [name for name in usable if chosen.kinds[name] is Kind.TEXT]
