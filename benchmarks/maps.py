@@ -24,7 +24,7 @@ from lumpsplit.cluster.exclus.linkage import LINKAGES
 
 EMBEDDINGS = Path(__file__).parents[2] / "shared" / "data" / "embeddings"
 PUBLISHED = {"alpha": 250, "beta": 1.6, "epsilon": 1e-5, "min_cluster_size": 1}
-# The output of the authors' code with those settings and single linkage, scored by equations 1 to 3.
+# The authors' code with those settings and single linkage, scored by equations 1 to 3.
 AUTHORS = {"german": 3.13, "cytometry2500": 20.44, "adult2500": 11.79, "adult30000": 35.24}
 SETTINGS = {"defaults": {}, **{name: {**PUBLISHED, "linkage": name} for name in LINKAGES}}
 

@@ -22,6 +22,10 @@ class Cluster(NamedTuple):
     top: int
     holes: tuple[int, ...]
 
+    def joined(self, inner: "Cluster") -> "Cluster":
+        """With one of the clusters that were cut from it merged back."""
+        return Cluster(self.top, tuple(sorted(without_cut(self.holes, inner.top) + inner.holes)))
+
 
 @dataclass(frozen=True)
 class Splits:
@@ -69,7 +73,7 @@ class Branches:
 
     def information(self, cuts: Cuts) -> Floats:
         """Equation 1 for each cluster and each attribute."""
-        return np.array([self._information_of(cluster) for cluster in self.clusters(cuts)])
+        return np.array([self.information_of(cluster) for cluster in self.clusters(cuts)])
 
     def splits(self, cluster: Cluster) -> Splits:
         """Remembered, since a step of the search changes only one or two clusters."""
@@ -82,7 +86,7 @@ class Branches:
         self._splits[cluster] = self._find_splits(cluster)
         return self._splits[cluster]
 
-    def _information_of(self, cluster: Cluster) -> Floats:
+    def information_of(self, cluster: Cluster) -> Floats:
         if cluster not in self._information:
             sums = self._totals[cluster.top] - self._totals[list(cluster.holes)].sum(0)
             self._information[cluster] = self._attributes.information(sums[None])[0]
@@ -107,9 +111,8 @@ def with_cut(cuts: Cuts, branch: int) -> Cuts:
     return (*cuts[:place], branch, *cuts[place:])
 
 
-def without_each(cuts: Cuts) -> list[Cuts]:
-    """Each way to merge a cluster back into the one from which it was cut."""
-    return [cuts[:place] + cuts[place + 1 :] for place in range(1, len(cuts))]
+def without_cut(cuts: Cuts, branch: int) -> Cuts:
+    return tuple(cut for cut in cuts if cut != branch)
 
 
 def _prune(tree: Dendrogram, least_rows: int, most_branches: int) -> tuple[Ints, Ints, Ints]:

@@ -14,8 +14,7 @@ ATTRIBUTES_EACH = 5
 
 _LEAST_ROWS, _LEAST_SHARE = 5, 0.01
 _DOUBLINGS = 4
-# Silhouettes on the map. Below a half, structure is commonly called weak.
-_CLEAR_BLOBS, _CLEAR_GAIN = 0.5, 0.05
+_ABOUT_AS_WELL = 1.25  # times the least misfit, which is one less the silhouette on the map
 _POINTS_TO_JUDGE = 1_000
 
 
@@ -39,16 +38,13 @@ def statistics_for_map(
 ) -> float:
     """The fewest of `least` and its doubles whose clusters match the map about as well as any.
 
-    A map with no clear blobs gives no reason for more than `least`. `sample` is rows in
-    random order, and `labels_with` clusters all rows with a given number of statistics.
+    `sample` is rows in random order; `labels_with` clusters all rows with so many statistics.
     """
     rows = sample[:_POINTS_TO_JUDGE]
     points = embedding[rows] / (np.abs(embedding).max() or 1)
     tried = [least * 2**doublings for doublings in range(_DOUBLINGS + 1)]
-    matches = np.array([_silhouette(points, labels_with(each)[rows]) for each in tried])
-    if matches.max() < _CLEAR_BLOBS:
-        return least
-    return tried[np.flatnonzero(matches >= matches.max() - _CLEAR_GAIN)[0]]
+    misfits = np.array([1 - _silhouette(points, labels_with(each)[rows]) for each in tried])
+    return tried[np.flatnonzero(misfits <= _ABOUT_AS_WELL * misfits.min())[0]]
 
 
 def _silhouette(points: Floats, labels: Ints) -> float:

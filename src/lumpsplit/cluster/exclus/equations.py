@@ -21,15 +21,22 @@ def gaussian_divergence(mean: Any, variance: Any, prior_mean: float, prior_varia
 
 @register_jitable
 def level_term(count: float, expected: float) -> float:
-    """One level's part of equation 1. For a boolean the two add up to rows times divergence."""
+    """One level's part of equation 1, in a form that is never negative."""
     if count <= 0 or expected <= 0:
         return max(expected, 0.0)
     return count * np.log(count / expected) - count + expected
 
 
+@register_jitable
+def boolean_information(ones: float, zeros: float, share: float) -> float:
+    """Equation 1 for a boolean: its rows times the divergence of two Bernoulli distributions."""
+    rows = ones + zeros
+    return level_term(ones, rows * share) + level_term(zeros, rows * (1 - share))
+
+
 @njit(cache=True, error_model="numpy")
 def level_information(counts: Floats, shares: Floats) -> float:
-    """Equation 1 for a boolean or a category, of which two frequencies at most are stated.
+    """Equation 1 for a category, of which two frequencies at most are stated.
 
     They are those of the two most surprising levels, and the other levels count as one.
     """
@@ -43,8 +50,6 @@ def level_information(counts: Floats, shares: Floats) -> float:
             first, second, best, next_best = level, first, term, best
         elif term > next_best:
             second, next_best = level, term
-    if len(counts) == 2:
-        return best + next_best
     others = rows - counts[first] - counts[second]
     return best + next_best + level_term(others, rows * (1 - shares[first] - shares[second]))
 
@@ -62,7 +67,9 @@ def information_content(
         for attribute in range(len(is_real)):
             at, end = starts[attribute], starts[attribute + 1]
             rows, nats = sums[group, at], 0.0
-            if not is_real[attribute]:
+            if end - at == 2:
+                nats = boolean_information(sums[group, at], sums[group, at + 1], priors[at])
+            elif not is_real[attribute]:
                 nats = level_information(sums[group, at:end], priors[at:end])
             elif rows > 0:
                 mean, epsilon = sums[group, at + 1] / rows, priors[at + 2]

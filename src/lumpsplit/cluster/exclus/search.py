@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lumpsplit.cluster.exclus.branches import WHOLE, Branches, Cuts, with_cut, without_each
+from lumpsplit.cluster.exclus.branches import WHOLE, Branches, Cuts, with_cut, without_cut
 from lumpsplit.cluster.exclus.choice import Chooser
 from lumpsplit.features.arrays import Floats
 
@@ -84,17 +84,26 @@ class Search:
         for cut in best.cuts[1:]:
             if self.is_late():
                 break
-            fewer = tuple(each for each in best.cuts if each != cut)
-            swapped = self._split(best._replace(cuts=fewer))
+            swapped = self._split(best._replace(cuts=without_cut(best.cuts, cut)))
             if swapped and swapped.beats(best):
                 best = swapped
         return best
 
     def _merge(self, solution: Solution) -> Solution | None:
+        """The best cut to remove, among the few whose removal loses least surplus."""
+        if solution.cuts == WHOLE:
+            return None
+        clusters = {cluster.top: cluster for cluster in self.branches.clusters(solution.cuts)}
+        pairs = [(outer, clusters[hole]) for outer in clusters.values() for hole in outer.holes]
+        price = self.chooser.price(solution.score, solution.statistics)
+        outers, inners, unions = (
+            self.chooser.surplus(np.array(list(map(self.branches.information_of, each))), price)
+            for each in (*zip(*pairs, strict=True), [outer.joined(inner) for outer, inner in pairs])
+        )
         best = None
-        for merged in map(self._scored, without_each(solution.cuts)):
-            if best is None or merged.beats(best):
-                best = merged
+        for place in np.argsort(outers + inners - unions, kind="stable")[:_EXACT_TRIES]:
+            merged = self._scored(without_cut(solution.cuts, pairs[place][1].top))
+            best = merged if best is None or merged.beats(best) else best
         return best
 
     def _split(self, solution: Solution) -> Solution | None:
@@ -130,8 +139,10 @@ class Search:
 
         needed = chooser.surplus_to_beat(best.score * _ROUNDING, price, len(cuts) + 1)
         hopeful = np.flatnonzero(surpluses > needed)
+        if cuts != WHOLE and len(hopeful) > _EXACT_TRIES:
+            hopeful = hopeful[np.argpartition(-surpluses[hopeful], _EXACT_TRIES)[:_EXACT_TRIES]]
         ranked = hopeful[np.argsort(-surpluses[hopeful], kind="stable")]
-        for place in ranked if cuts == WHOLE else ranked[1 : 1 + _EXACT_TRIES]:
+        for place in ranked[1:]:
             if surpluses[place] <= needed or self.is_late():
                 break
             if (tried := self._scored(with_cut(cuts, int(candidates[place])))).beats(best):
