@@ -11,6 +11,7 @@ import lumpsplit as ls
 from lumpsplit.cli.files import check_output, write_text
 from lumpsplit.cli.options import Data, Ignored, Json, TextColumns, path
 from lumpsplit.cli.output import print_json, print_text, tell
+from lumpsplit.cli.profiling import print_profiles, refuse_rule_options
 from lumpsplit.progress import stage
 
 if TYPE_CHECKING:
@@ -21,13 +22,14 @@ class Style(StrEnum):
     rules = "rules"
     anchors = "anchors"
     boxes = "boxes"
+    profile = "profile"
     words = "words"
 
 
 def explain(
     data: Data,
     labels: Annotated[str, Option(metavar="COL", help="The column that holds the categories.")],
-    style: Annotated[Style, Option(help="The kind of rule.")] = Style.rules,
+    style: Annotated[Style, Option(help="The kind of rule, or a profile.")] = Style.rules,
     text: TextColumns = None,
     ignore: Ignored = None,
     max_conditions: Annotated[
@@ -41,6 +43,10 @@ def explain(
 ) -> None:
     """Describe each label of a table by short rules."""
     stage("Reading the table")
+    if style is Style.profile:
+        refuse_rule_options(out, max_conditions)
+        print_profiles(*_features_and_labels(data, labels, style, text or [], ignore or []), json)
+        return
     from lumpsplit.views.records import explanation_records
     from lumpsplit.views.tables import explanation_text
 

@@ -19,12 +19,10 @@ def refuse_rule_options(out: str | None, max_conditions: int | None) -> None:
 
 
 def print_profiles(features: pl.DataFrame, labels: pl.Series, text: list[str], json: bool) -> None:
-    from lumpsplit.data.names import match_column
     from lumpsplit.views.profiles import profile_records, profile_text
 
     stage("Profiling the labels")
-    kept = [name for name in text if match_column(name, features.columns)]
-    profiles = list(ls.profile(features, labels, text=kept).values())
+    profiles = list(ls.profile(features, labels, text=text).values())
     if json:
         print_json({"style": "profile", "explanations": profile_records(profiles)})
     else:
