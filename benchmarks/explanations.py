@@ -38,7 +38,9 @@ from lumpsplit.explain.standalone import learn_rulebook
 
 CATALOGUE = Path(__file__).parents[2] / "shared" / "data" / "catalogue"
 BUDGET = 4
-ANCHORED_ROWS = 5
+TARGET = 0.95
+ANCHORED_ROWS = 200
+ROWS_FOR_THE_PEER = 5
 PEER_CONDITION = re.compile(r"(?:(\S+) < )?(x\d+) (<=|>) (\S+)")
 
 Task = tuple[np.ndarray, np.ndarray]
@@ -145,7 +147,7 @@ def peer_anchors(
     peer = AnchorTabularExplainer(list(model.classes_), names, X)
     answers = model.predict(unseen)
     for row, answer in zip(rows, model.predict(rows), strict=True):
-        found, seconds = timed(peer.explain_instance, row, model.predict, 0.95)
+        found, seconds = timed(peer.explain_instance, row, model.predict, TARGET)
         covered = np.ones(len(unseen), bool)
         for text in found.names():
             low, name, symbol, limit = PEER_CONDITION.fullmatch(text).groups()
@@ -158,36 +160,35 @@ def peer_anchors(
 
 def anchors() -> None:
     AnchorExplainer().fit(*blobs(100))  # loads the compiled kernels
-    sets, table = {**tasks(), "blobs": blobs(30_000)}, []
+    sets, qualities, times = {**tasks(), "blobs": blobs(30_000)}, [], []
     for name, task in sets.items():
         X, unseen, y, _ = split(*task, seed=0)
         model = RandomForestClassifier(random_state=0).fit(X, y)
-        rows, answers = unseen[:ANCHORED_ROWS], model.predict(unseen)
+        frame, answers, rows = as_frame(unseen), model.predict(unseen), unseen[:ROWS_FOR_THE_PEER]
         explainer, fitting = timed(AnchorExplainer(model=model).fit, X)
-        ours, proved = [], 0
-        for row, answer in zip(rows, answers, strict=False):
-            (anchor,), seconds = timed(explainer.explain, row[None])
-            counted = score(anchor.condition, as_frame(unseen), answers == answer)
-            ours.append((seconds, counted.precision, counted.coverage))
-            proved += anchor.lower_bound is not None
-        figures = np.mean(ours, axis=0)
-        asking = timed(model.predict, rows[:1])[1]
-        line = [name, fitting, figures[0], asking, *figures[1:], f"{proved} of {len(rows)}"]
+        found, together = timed(explainer.explain, unseen[:ANCHORED_ROWS])
+        scores = [
+            score(anchor.condition, frame, answers == answer)
+            for anchor, answer in zip(found, answers, strict=False)
+        ]
+        precisions, coverages = np.transpose([(each.precision, each.coverage) for each in scores])
+        proved, met = np.array([anchor.meets_target for anchor in found]), precisions >= TARGET
+        counts = len(found), met.sum(), proved.sum(), (proved & ~met).sum()
+        first = precisions[: len(rows)].mean(), coverages[: len(rows)].mean()
+        qualities.append([name, precisions.mean(), coverages.mean(), *counts, *first])
+        alone = np.mean([timed(explainer.explain, row[None])[1] for row in rows])
+        asking, each = timed(model.predict, rows[:1])[1], together / len(found)
+        times.append([name, *(f"{1e3 * took:.2f}" for took in (fitting, alone, asking, each))])
         if find_spec("anchor"):
-            peer = np.mean(list(peer_anchors(X, model, rows, unseen)), axis=0)
-            line += [*peer, f"{peer[0] / figures[0]:.0f}"]
-        table.append(line)
-    header = [
-        "Anchors",
-        "Fit, s",
-        "One anchor, s",
-        "Of which the model",
-        "Precision",
-        "Coverage",
-        "Proved",
-    ]
-    peer_header = ["anchor-exp, s", "Its precision", "Its coverage", "Ratio of times"]
-    print_table([*header, *peer_header][: len(table[0])], table)
+            seconds, *figures = np.mean(list(peer_anchors(X, model, rows, unseen)), axis=0)
+            qualities[-1] += figures
+            times[-1] += [f"{seconds / unit:.0f}" for unit in (1e-3, alone, each)]
+    header = ["Anchors", "Precision", "Coverage", "Rows", "Met", "Proved", "Proved, not met"]
+    header += ["First five: precision", "coverage", "anchor-exp: precision", "coverage"]
+    print_table(header[: len(qualities[0])], qualities)
+    header = ["Milliseconds", "Fit", "One row", "Of which the model", "Each of many rows"]
+    header += ["anchor-exp", "Ratio, one row", "Ratio, many rows"]
+    print_table(header[: len(times[0])], times)
 
 
 def standalone() -> None:

@@ -2,7 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import binomtest
-from sklearn.datasets import load_iris, make_blobs
+from sklearn.datasets import load_digits, load_iris, make_blobs
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from lumpsplit.data.frames import as_frame
@@ -41,6 +42,24 @@ def test_anchors_of_a_model_keep_their_precision_on_unseen_rows(task, target):
     assert proved >= 10
 
 
+def test_anchors_on_few_rows_of_many_columns_hold_up_but_claim_nothing():
+    X, y = load_digits(return_X_y=True)
+    X, y = X[y < 5], y[y < 5]
+    seen = np.random.default_rng(0).random(len(y)) < 0.7
+    model = RandomForestClassifier(30, random_state=0).fit(X[seen], y[seen])
+    unseen, answers = as_frame(X[~seen]), model.predict(X[~seen])
+    anchors = AnchorExplainer(model=model).fit(X[seen]).explain(X[~seen][:40])
+    scores = [score(a.condition, unseen, answers == answers[row]) for row, a in enumerate(anchors)]
+    assert np.mean([each.precision for each in scores]) >= 0.95
+    assert not any(anchor.meets_target for anchor in anchors)
+
+
+def test_an_anchor_does_not_depend_on_the_rows_explained_with_it(task):
+    X, model, unseen, _ = task
+    explainer, rows = AnchorExplainer(model=model).fit(X), unseen[:20].to_numpy()
+    assert explainer.explain(rows) == [explainer.explain(row[None])[0] for row in rows]
+
+
 def test_a_lower_target_covers_more(task):
     X, model, *_ = task
     loose, strict = (AnchorExplainer(target, model=model).fit(X) for target in (0.7, 0.99))
@@ -68,7 +87,7 @@ def test_a_prototype_is_the_middle_of_its_class():
 
 def test_few_rows_prove_nothing_and_say_so():
     anchors = AnchorExplainer().fit(*load_iris(return_X_y=True)).anchors_.values()
-    assert all(anchor.lower_bound is None and anchor.precision >= 0.95 for anchor in anchors)
+    assert all(not anchor.meets_target and anchor.precision >= 0.95 for anchor in anchors)
 
 
 def test_rows_with_categories_words_and_gaps():

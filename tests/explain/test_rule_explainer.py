@@ -156,7 +156,8 @@ def test_an_uncovered_row_goes_to_the_nearest_rule():
     explainer = AnchorExplainer().fit(X, y)
     uncovered = ~explainer.covers(X).any(axis=1)
     assert uncovered.any()
-    assert (explainer.predict(X[uncovered]) != 0).all()  # setosa is far from every gap
+    # Setosa is far from the other two.
+    assert ((explainer.predict(X[uncovered]) == 0) == (y[uncovered] == 0)).all()
 
 
 @pytest.mark.parametrize("kind", [RuleExplainer, AnchorExplainer])

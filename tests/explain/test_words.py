@@ -4,6 +4,11 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.svm import LinearSVC
 
+from lumpsplit.data.kinds import Kind
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.anchor_explainer import AnchorExplainer
+from lumpsplit.explain.rule_explainer import RuleExplainer
+from lumpsplit.explain.search import RuleSearch
 from lumpsplit.explain.words import fit_linear, word_weights
 from lumpsplit.features.words import count_words
 from lumpsplit.rules.evaluation import holds
@@ -51,3 +56,22 @@ def test_weights_point_to_the_group():
     assert weights["kite"] > 0.5 > abs(weights["red"]) + abs(weights["toy"])
     assert weights["train"] < -0.5
     assert word_weights(texts, np.ones(20, bool)) == {}
+
+
+def test_among_words_that_fit_equally_the_repeated_one_is_chosen():
+    texts = ["ability kite zeal, kite and kite"] * 20 + ["plain toy"] * 25
+    search = RuleSearch(pl.DataFrame({"text": texts}), {"text": Kind.TEXT})
+    assert search.best(np.arange(45) < 20) == Has(Column("text"), "kite")
+
+
+@pytest.mark.parametrize("explainer", [RuleExplainer, AnchorExplainer])
+def test_short_texts_are_read_as_words_on_request(explainer):
+    names = [f"{colour} {toy}" for colour in ("red", "blue", "green") for toy in ("kite", "car")]
+    X, y = pl.DataFrame({"name": names * 10}), ["air", "road"] * 30
+    new = pl.DataFrame({"name": ["pink kite", "pink car"]})
+    assert not explainer().fit(X, y).covers(new).diagonal().all()
+    fitted = explainer(text="name").fit(X, y)
+    assert fitted.covers(new).tolist() == [[True, False], [False, True]]
+    assert fitted.held_out_scores(X, y)["air"].f1 == 1
+    with pytest.raises(LumpsplitError, match="nome"):
+        explainer(text="nome").fit(X, y)

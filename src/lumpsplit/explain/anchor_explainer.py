@@ -1,6 +1,6 @@
 """Anchors as an estimator: one high-precision rule around each class's prototype."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from numbers import Real
 from typing import Any, Literal, Self
@@ -16,9 +16,13 @@ from lumpsplit.explain.anchors import Anchor, AnchorSearch, Target
 from lumpsplit.explain.estimator import Explainer, require_count
 from lumpsplit.explain.prototypes import find_prototypes
 from lumpsplit.explain.sampling import Codes, head_with_all_groups, random_order
+from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.rules.model import Expression
 
 _ROWS_FOR_A_PROTOTYPE = 2_000
+_LEAST_NEW_SHARE = 0.05  # of its class, that an anchor must newly cover to be kept ready
+_MOST_KEPT_READY = 8
+_ROWS_FOR_LIKELY_PROOFS = 500  # in a larger class, a search may prove what a ready anchor can't
 
 
 class AnchorExplainer(Explainer):
@@ -31,13 +35,15 @@ class AnchorExplainer(Explainer):
         model: anything fitted that has `predict`. Its predictions are explained, and not `y`.
         coverage: what a rule's certainty, precision times coverage, takes coverage to be:
             the share of the `"class"` that it covers, or of `"all"` rows, as Anchor does.
+        text: columns to read as words, even if their texts are short or often repeated.
         random_state: seeds the choice of rows to search and to check.
 
     Attributes:
         anchors_: for each class, the `Anchor` of its prototype.
         prototypes_: the prototypes, a row for each class.
 
-    A fitted explainer keeps its training rows, from which `explain` makes further anchors.
+    A fitted explainer keeps its training rows, from which `explain` makes further anchors for
+    the rows that none of a few ready ones covers.
     """
 
     def __init__(
@@ -48,6 +54,7 @@ class AnchorExplainer(Explainer):
         max_conditions: int = 6,
         model: Any = None,
         coverage: Literal["class", "all"] = "class",
+        text: str | Collection[str] = (),
         random_state: int | None = 0,
     ) -> None:
         self.precision = precision
@@ -55,6 +62,7 @@ class AnchorExplainer(Explainer):
         self.max_conditions = max_conditions
         self.model = model
         self.coverage = coverage
+        self.text = text
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -67,7 +75,18 @@ class AnchorExplainer(Explainer):
         classes, codes = read_classes(self, self._answers(X, y), centres.height)
         if (codes < 0).any():
             raise LumpsplitError(f"Row {np.argmin(codes)} has no label. Give every row one.")
-        return self._anchors(centres, np.array(list(map(self._code_of, classes.tolist())))[codes])
+        codes = np.array(list(map(self._code_of, classes.tolist())))[codes]
+        found: dict[int, Anchor] = {}
+        for code in np.unique(codes):
+            rows = np.flatnonzero(codes == code)
+            for anchor in self._ready[code]:
+                if len(rows):
+                    covered = covered_rows(anchor.condition, centres[rows])
+                    found |= dict.fromkeys(rows[covered].tolist(), anchor)
+                    rows = rows[~covered]
+        return [
+            found.get(row) or self._around(centres[row], code) for row, code in enumerate(codes)
+        ]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -79,24 +98,44 @@ class AnchorExplainer(Explainer):
     ) -> Sequence[Sequence[tuple[Expression, float]]]:
         if self.coverage not in ("class", "all"):
             raise LumpsplitError(f'coverage must be "class" or "all", not {self.coverage!r}.')
+        for name, value in (("precision", self.precision), ("confidence", self.confidence)):
+            if not isinstance(value, Real) or not 0 < value < 1:
+                raise LumpsplitError(f"{name} must be above 0 and below 1, not {value!r}.")
+        require_count("max_conditions", self.max_conditions)
+        self._aim = Target(self.precision, self.confidence, self.max_conditions)
         order = random_order(frame, kinds, codes, self._seed)
         self._search = AnchorSearch(frame[order], kinds, codes[order], self._seed)
         rows = head_with_all_groups(order, codes, 0, _ROWS_FOR_A_PROTOTYPE)
         self.prototypes_ = frame[rows[find_prototypes(frame[rows], kinds, codes[rows])]]
-        anchors = self._anchors(self.prototypes_, np.arange(len(self.classes_)))
+        anchors = [self._around(self.prototypes_[code], code) for code in range(len(self._keys))]
+        self._ready = [
+            self._kept_ready(anchor, frame[rows[codes[rows] == code]], code)
+            for code, anchor in enumerate(anchors)
+        ]
         self.anchors_ = dict(zip(self._keys, anchors, strict=True))
         return [
             [] if anchor.condition is None else [(anchor.condition, self._certainty(anchor))]
             for anchor in anchors
         ]
 
-    def _anchors(self, centres: pl.DataFrame, codes: Codes) -> list[Anchor]:
-        for name, value in (("precision", self.precision), ("confidence", self.confidence)):
-            if not isinstance(value, Real) or not 0 < value < 1:
-                raise LumpsplitError(f"{name} must be above 0 and below 1, not {value!r}.")
-        require_count("max_conditions", self.max_conditions)
-        target = Target(self.precision, self.confidence, self.max_conditions)
-        return [self._search.around(centres[row], code, target) for row, code in enumerate(codes)]
+    def _around(self, centre: pl.DataFrame, code: int) -> Anchor:
+        return self._search.around(centre, code, self._aim)
+
+    def _kept_ready(self, anchor: Anchor, members: pl.DataFrame, code: int) -> list[Anchor]:
+        """A few anchors that cover most of a class, so that most rows need no search."""
+        ready, least = [], _LEAST_NEW_SHARE * members.height
+        is_small = members.height < _ROWS_FOR_LIKELY_PROOFS
+        while anchor.condition is not None or anchor.meets_target:
+            covered = covered_rows(anchor.condition, members)
+            if np.count_nonzero(covered) < least:
+                break
+            ready.append(anchor)
+            members = members.filter(~covered)
+            if members.height < least or len(ready) == _MOST_KEPT_READY:
+                break
+            anchor = self._around(members[0], code)
+        usable = (kept for kept in ready if kept.meets_target or is_small)
+        return sorted(usable, key=lambda kept: (not kept.meets_target, -kept.coverage))
 
     def _certainty(self, anchor: Anchor) -> float:
         return anchor.precision * (anchor.share if self.coverage == "all" else anchor.coverage)

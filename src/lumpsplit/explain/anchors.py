@@ -22,6 +22,7 @@ _WIDTHS = (3, 24)
 # A second rule backs up the first only if it is good by itself, and is about the same rows.
 _PRECISION_OF_A_SECOND = 0.8
 _KEPT_BY_A_SECOND = 0.25
+_SHAKE = 0.65  # enough to spread each class beyond its rows, so that rules keep their distance
 _SAMPLE = 6_000
 _SAMPLED_OF_EACH = 600
 
@@ -37,6 +38,11 @@ class Anchor:
     # The precision is at least this, with the confidence asked for. It is None where the rows
     # are too few or too mixed to prove the target; the condition is then the purest found.
     lower_bound: float | None
+
+    @property
+    def meets_target(self) -> bool:
+        """Whether the target is proved. `precision` can't say: the rule was fitted to its rows."""
+        return self.lower_bound is not None
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class AnchorSearch:
     ) -> None:
         sample = head_with_all_groups(np.arange(len(codes)), codes, _SAMPLE, _SAMPLED_OF_EACH)
         searched = sample[sample % 2 == 0]
-        blended = blend(frame, kinds, codes, seed)
+        blended = blend(frame, kinds, codes, seed, _SHAKE)
         self._kinds = kinds
         self._searched = frame[searched], codes[searched]
         self._sampled = blended or (frame[sample], codes[sample])
@@ -107,8 +113,11 @@ class AnchorSearch:
             group = Group(np.append(True, codes == code), beta=beta, around=0)
             if found := search.best_formula(group, target.max_conditions):
                 found = thresholds.recount(found)
-                if (bound := lower_bound(*checked.count(found.rows), risk)) >= target.precision:
+                hits, covered = checked.count(found.rows)
+                if (bound := lower_bound(hits, covered, risk)) >= target.precision:
                     return found, bound
+                if lower_bound(hits, hits, risk) < target.precision:
+                    break  # too narrow to be proved even if pure, and the next is narrower
         return None
 
     def _purest(
@@ -137,4 +146,6 @@ class AnchorSearch:
 
 
 def _centre_first(centre: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
+    if centre.schema == frame.schema:
+        return centre.vstack(frame)
     return pl.concat([centre, frame], how="vertical_relaxed")

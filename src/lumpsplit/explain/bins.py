@@ -116,6 +116,19 @@ class WordBins:
     def nats(self, n_chosen: int) -> float:
         return log(self.n_bins)
 
+    def dullness(self, inside: Mask, outside: Mask) -> Floats:
+        """For having each word, and for lacking it: 0 for the most telling word, 1 for the least.
+
+        A word tells of a side if many of its texts have it, and repeat it.
+        """
+        lead = (inside / max(inside.sum(), 1) - outside / max(outside.sum(), 1)) @ self._stress
+        leads = np.maximum([lead, -lead], 0)
+        return 1 - leads / np.maximum(leads.max(axis=1, keepdims=True, initial=0), 1e-12)
+
+    @cached_property
+    def _stress(self) -> csr_array:
+        return self.counts.astype(float).log1p()
+
     def test(self, chosen: tuple[int, ...], negated: bool) -> Expression:
         has = Has(Column(self.name), self.words[chosen[0] - 1])
         return Not(has) if negated else has

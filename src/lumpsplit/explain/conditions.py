@@ -5,17 +5,20 @@ from math import log
 
 import numpy as np
 
-from lumpsplit.explain.bins import BinnedTable, CategoryBins
+from lumpsplit.explain.bins import BinnedTable, CategoryBins, WordBins
 from lumpsplit.explain.bitsets import pack, unpack
 from lumpsplit.explain.formulas import Leaf, Slot
 from lumpsplit.explain.group import Group
 from lumpsplit.explain.kernels import HALF, LOW, best_cuts, count_bins
+from lumpsplit.features.arrays import Floats
 from lumpsplit.rules.model import Column, Expression, IsMissing
 
 # What a nat of description costs in misplaced rows. It stops a list of many categories, or one
 # word among thousands, from beating a threshold by chance.
 _ROWS_PER_NAT = 0.5
 _ROWS_FOR_FULL_PRICE = 20
+# Among thousands of words, some fit a few dozen texts by chance. The least telling pays this.
+_ROWS_FOR_A_DULL_WORD = 1.0
 _PREFERENCE = 0.01  # the F1 that is given up for each condition on a preferred column
 _FEWEST_CATEGORIES_FOR_A_LIST = 4
 _MOST_RANKED = 24
@@ -50,6 +53,7 @@ class Conditions:
             for column in table.columns
         ]
         self._handicaps = np.repeat(self._dislikes + table.nats_for_one * self._fit_per_nat, 2)
+        self._tolls = self._word_tolls()
         self._listable = [
             (index, column)
             for index, column in enumerate(table.columns)
@@ -79,6 +83,17 @@ class Conditions:
             (rows, round(size * (1 + self.group.n_inside / self.group.n_among) / 2), size), 1
         )
 
+    def _word_tolls(self) -> Floats:
+        table, group = self.table, self.group
+        tolls = np.zeros((2, len(self._counts)))
+        for column, end in zip(table.columns, table.column_starts[1:], strict=True):
+            if isinstance(column, WordBins):
+                outside = unpack(group.among & ~group.inside, table.n_rows)
+                tolls[:, end - len(column.words) : end] = column.dullness(
+                    group.inside_mask, outside
+                )
+        return tolls * (_ROWS_FOR_A_DULL_WORD * group.fit_per_row)
+
     def _top(self, key: tuple[int, int, float], count: int) -> list[Leaf]:
         if key not in self._rankings:
             self._rankings[key] = self._rank(*key)
@@ -90,7 +105,9 @@ class Conditions:
             hits -= _RANSOM
         indices = unpack(rows, table.n_rows).nonzero()[0]
         total = count_bins(indices, self._tallies, table.row_starts, table.bins, counts)
-        best_cuts(counts, total, table.column_starts, table.ordered, hits, size, scores, cuts)
+        best_cuts(
+            counts, total, table.column_starts, table.ordered, self._tolls, hits, size, scores, cuts
+        )
         losses = self._handicaps - scores
         choices = losses.argsort(kind="stable")[: min(self.width, _MOST_RANKED)]
         best = zip(losses[choices].tolist(), choices.tolist(), cuts[choices].tolist(), strict=True)
@@ -137,11 +154,12 @@ class Conditions:
             else:
                 mask, nats = column.mask(chosen, negated), column.nats(len(chosen))
                 test = column.test(chosen, negated)
+            toll = self._tolls.item(choice % 2, self.table.column_starts[index] + chosen[0])
             self._leaves[choice, chosen] = Leaf(
                 rows=pack(mask),
                 size=1,
                 nats=nats + log(len(self._scores)),
-                handicap=nats * self._fit_per_nat + self._dislikes[index],
+                handicap=nats * self._fit_per_nat + self._dislikes[index] + toll,
                 column=column.name,
                 negated=negated,
                 test=test,

@@ -1,7 +1,7 @@
 """What all explainers share: rules for each class, and what follows from having them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Self
 
@@ -16,14 +16,14 @@ from lumpsplit.data.estimator_inputs import read_classes, read_features
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import suggest
+from lumpsplit.data.names import find_column, suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.bins import is_readable
 from lumpsplit.explain.inputs import target_name
 from lumpsplit.explain.measures import count_conditions, distance_to
 from lumpsplit.explain.numbers import Numbers, is_ordered
 from lumpsplit.explain.sampling import Codes, deal_folds
-from lumpsplit.explain.scoring import RuleScore, covered_rows, score, score_rows
+from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
 from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Expression, Rule
 from lumpsplit.rules.parsing import parse_condition
@@ -43,6 +43,7 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
     """
 
     random_state: int | None
+    text: str | Collection[str] = ()
 
     @abstractmethod
     def _learn(
@@ -81,8 +82,8 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         """The class of the most certain rule that holds, or else of the nearest rule."""
         frame, ranked = self._read(X), self._ranked()
         codes = np.full(frame.height, -1)
-        for code, rule in reversed(ranked):
-            codes[covered_rows(rule.condition, frame)] = code
+        for code, covered in reversed(self._covered_by_rule(frame)):
+            codes[covered] = code
         if (uncovered := codes < 0).any():
             rest = frame.filter(uncovered)
             conditions = [rule.condition for _, rule in ranked if rule.condition is not None]
@@ -139,8 +140,9 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
 
     def _kinds(self, frame: pl.DataFrame) -> dict[str, Kind]:
         """Every readable column but one named like the target, which holds the answer."""
+        texts = find_columns(self.text, frame)
         return {
-            column.name: kind_of(column)
+            column.name: Kind.TEXT if column.name in texts else kind_of(column)
             for column in frame
             if column.name.casefold() != self._target.casefold() and is_readable(column.dtype)
         }
@@ -179,16 +181,28 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         rules = [(code, rule) for code, own in enumerate(self.rules_.values()) for rule in own]
         return sorted(rules, key=lambda pair: (pair[1].condition is None, -pair[1].certainty))
 
+    def _covered_by_rule(self, frame: pl.DataFrame) -> list[tuple[int, Mask]]:
+        """Each rule's class and rows, in the order in which they win."""
+        ranked = self._ranked()
+        covered = covered_by_each([rule.condition for _, rule in ranked], frame)
+        return [(code, rows) for (code, _), rows in zip(ranked, covered, strict=True)]
+
     def _covers(self, frame: pl.DataFrame) -> Mask:
         covers = np.zeros((len(self.classes_), frame.height), np.bool_)
-        for code, rule in self._ranked():
-            covers[code] |= covered_rows(rule.condition, frame)
+        for code, covered in self._covered_by_rule(frame):
+            covers[code] |= covered
         return covers.T
 
     def _scores(self, covers: Mask, codes: Codes) -> dict[Any, RuleScore]:
         return {
             key: score_rows(covers[:, code], codes == code) for code, key in enumerate(self._keys)
         }
+
+
+def find_columns(names: str | Collection[str] | None, frame: pl.DataFrame) -> set[str]:
+    """The columns that a parameter names."""
+    listed = [names] if isinstance(names, str) else () if names is None else names
+    return {find_column(str(name), frame.columns) for name in listed}
 
 
 def require_count(name: str, value: Any, least: int = 1) -> None:

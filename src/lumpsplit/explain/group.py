@@ -27,7 +27,7 @@ class Group:
         *,
         beta: float = 1.0,
         around: int | None = None,
-        copies: int = 1,
+        copies: float = 1,
     ) -> None:
         among = np.ones(len(inside), np.bool_) if among is None else np.asarray(among, np.bool_)
         self.inside_mask = np.asarray(inside, np.bool_) & among

@@ -29,6 +29,7 @@ def best_cuts(
     total: int,
     column_starts: Ints,
     ordered: Mask,
+    tolls: Floats,
     hits: int,
     size: float,
     scores: Floats,
@@ -38,7 +39,8 @@ def best_cuts(
 
     Taking a bin of an ordered column takes all lower ones. Bin 0 holds the missing values:
     only taking it covers them. A choice that covers `n` rows, `h` of them in the group, scores
-    `2 * (hits + h) / (size + n)`; one that covers all rows or none scores -1.
+    `2 * (hits + h) / (size + n)`; one that covers all rows or none scores -1. In an
+    unordered column it also pays `tolls[0]` of the bin taken, or `tolls[1]` of the bin refused.
     """
     for column in range(len(ordered)):
         bins = counts[column_starts[column] : column_starts[column + 1]]
@@ -53,6 +55,9 @@ def best_cuts(
             if taken and taken != known:
                 # No jumps here: the best so far changes too erratically to be predicted.
                 fit_taken, fit_refused = _fit(taken, hits, size), _fit(known - taken, hits, size)
+                if not carry:
+                    fit_taken -= tolls[0, column_starts[column] + place]
+                    fit_refused -= tolls[1, column_starts[column] + place]
                 cut_taken += (place - cut_taken) * (fit_taken > best_taken)
                 cut_refused += (place - cut_refused) * (fit_refused > best_refused)
                 best_taken, best_refused = (

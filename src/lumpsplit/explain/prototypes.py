@@ -9,7 +9,7 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import Rows
 from lumpsplit.explain.numbers import Numbers
 from lumpsplit.explain.sampling import Codes
-from lumpsplit.features.arrays import Floats
+from lumpsplit.features.arrays import Floats, Ints, members
 from lumpsplit.features.words import count_words
 
 _MISSING_NUMBER = 2.0  # spreads; no threshold can hold for it, so it makes a poor centre
@@ -17,7 +17,7 @@ _MISSING_NUMBER = 2.0  # spreads; no threshold can hold for it, so it makes a po
 
 def find_prototypes(frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes) -> Rows:
     """For each group, the row nearest to its medians, commonest categories and commonest words."""
-    groups = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
+    groups = members(codes, codes.max() + 1)
     oddness = np.zeros(frame.height)
     for name, kind in sorted(kinds.items()):
         measure = {Kind.NUMERIC: _off_median, Kind.TEXT: _odd_words}.get(kind, _rarity)
@@ -25,7 +25,7 @@ def find_prototypes(frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes
     return np.array([rows[np.round(oddness[rows], 9).argmin()] for rows in groups])
 
 
-def _off_median(values: pl.Series, groups: list[Rows]) -> Floats:
+def _off_median(values: pl.Series, groups: list[Ints]) -> Floats:
     column = Numbers(values)
     distances = np.full(len(values), _MISSING_NUMBER)
     for rows in groups:
@@ -35,7 +35,7 @@ def _off_median(values: pl.Series, groups: list[Rows]) -> Floats:
     return distances**2
 
 
-def _rarity(values: pl.Series, groups: list[Rows]) -> Floats:
+def _rarity(values: pl.Series, groups: list[Ints]) -> Floats:
     levels = values.rank("dense").fill_null(0).to_numpy()
     rarity = np.zeros(len(values))
     for rows in groups:
@@ -43,7 +43,7 @@ def _rarity(values: pl.Series, groups: list[Rows]) -> Floats:
     return rarity
 
 
-def _odd_words(texts: pl.Series, groups: list[Rows]) -> Floats:
+def _odd_words(texts: pl.Series, groups: list[Ints]) -> Floats:
     """Low for a text whose words are commoner in its group than in all the texts."""
     presence = count_words(texts)[0].sign()
     overall, oddness = presence.sum(axis=0) / len(texts), np.zeros(len(texts))

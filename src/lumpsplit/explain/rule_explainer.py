@@ -7,12 +7,11 @@ from typing import Any
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.names import find_column
 from lumpsplit.explain.describing import Describer
-from lumpsplit.explain.estimator import Explainer, require_count
+from lumpsplit.explain.estimator import Explainer, find_columns, require_count
 from lumpsplit.explain.measures import alternatives_in
 from lumpsplit.explain.sampling import Codes
-from lumpsplit.explain.scoring import RuleScore, score
+from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
 from lumpsplit.rules.model import Expression
 from lumpsplit.rules.tree import columns_in
 
@@ -34,6 +33,7 @@ class RuleExplainer(Explainer):
         max_conditions: the most conditions in all the rules of one class.
         prefer: columns to use where they do nearly as well as others.
         forbid: columns never to use.
+        text: columns to read as words, even if their texts are short or often repeated.
         random_state: seeds the sample of a large table and the blended rows of a small one.
 
     A rule's certainty is its precision, shrunk towards a half where it covers few rows.
@@ -45,11 +45,13 @@ class RuleExplainer(Explainer):
         *,
         prefer: str | Collection[str] = (),
         forbid: str | Collection[str] = (),
+        text: str | Collection[str] = (),
         random_state: int | None = 0,
     ) -> None:
         self.max_conditions = max_conditions
         self.prefer = prefer
         self.forbid = forbid
+        self.text = text
         self.random_state = random_state
 
     def growth(self, X: Any, y: Any, folds: int = 5) -> pl.DataFrame:
@@ -84,20 +86,15 @@ class RuleExplainer(Explainer):
     ) -> Sequence[Sequence[tuple[Expression, float]]]:
         require_count("max_conditions", self.max_conditions)
         describer = self._describer(frame, kinds, codes)
+        classes = range(len(self.classes_))
+        found = [alternatives_in(describer.best(code, self.max_conditions)) for code in classes]
+        covered = iter(covered_by_each([term for terms in found for term in terms], frame))
         return [
-            [
-                (term, score(term, frame, codes == code).cautious_precision)
-                for term in alternatives_in(describer.best(code, self.max_conditions))
-            ]
-            for code in range(len(self.classes_))
+            [(term, score_rows(next(covered), codes == code).cautious_precision) for term in terms]
+            for code, terms in enumerate(found)
         ]
 
     def _describer(self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes) -> Describer:
-        forbidden = _find_columns(self.forbid, frame)
+        forbidden = find_columns(self.forbid, frame)
         allowed = {name: kind for name, kind in kinds.items() if name not in forbidden}
-        return Describer(frame, allowed, codes, self._seed, _find_columns(self.prefer, frame))
-
-
-def _find_columns(names: str | Collection[str] | None, frame: pl.DataFrame) -> set[str]:
-    listed = [names] if isinstance(names, str) else () if names is None else names
-    return {find_column(str(name), frame.columns) for name in listed}
+        return Describer(frame, allowed, codes, self._seed, find_columns(self.prefer, frame))

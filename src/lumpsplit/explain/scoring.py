@@ -1,13 +1,14 @@
 """How well a condition marks a group of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from lumpsplit.features.arrays import Mask
-from lumpsplit.rules.evaluation import holds
-from lumpsplit.rules.model import Expression
+from lumpsplit.rules.evaluation import each_holds
+from lumpsplit.rules.model import Constant, Expression
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,13 @@ def score(condition: Expression | None, frame: pl.DataFrame, inside: Mask) -> Ru
 
 def covered_rows(condition: Expression | None, frame: pl.DataFrame) -> Mask:
     """Where a condition holds; a row on which it can't be decided is not covered."""
-    if condition is None:
-        return np.ones(frame.height, np.bool_)
-    return holds(condition, frame).fill_null(False).to_numpy()
+    return covered_by_each([condition], frame)[0]
+
+
+def covered_by_each(conditions: Sequence[Expression | None], frame: pl.DataFrame) -> list[Mask]:
+    """`covered_rows` for several conditions, in one pass."""
+    results = each_holds([condition or Constant(True) for condition in conditions], frame)
+    return [result.fill_null(False).to_numpy() for result in results]
 
 
 def score_rows(covered: Mask, inside: Mask) -> RuleScore:

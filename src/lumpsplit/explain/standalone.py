@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.labels import as_labels
+from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.decision_list import DecisionList
 from lumpsplit.explain.sampling import Codes, deal_folds, head_with_all_groups, random_order
@@ -44,7 +44,7 @@ def learn_rulebook(
         raise LumpsplitError("No row has a label, so there is nothing to learn rules from.")
     kinds = {name: kind for name, kind in kinds.items() if name.casefold() != target.casefold()}
     texts = sorted(name for name, kind in kinds.items() if kind is Kind.TEXT)
-    names, codes = labels.unique().sort(), labels.rank("dense").to_numpy().astype(np.intp) - 1
+    names, codes = label_codes(labels)
     order = random_order(frame, kinds, codes, random_state)
     rows = head_with_all_groups(order, codes, _MOST_TEXTS if texts else _MOST_ROWS, _KEPT_OF_EACH)
     frame, codes = frame[rows], codes[rows]
@@ -58,7 +58,7 @@ def learn_rulebook(
         if bar < 1 and (rival_accuracy := _held_out_accuracy(rival, codes, fold_of)) > bar:
             learner, accuracy, bar = rival, rival_accuracy, rival_accuracy
     conditions = learner(np.ones(len(codes), np.bool_)).conditions()
-    rules = [Rule(target, names[code], condition) for code, condition in conditions]
+    rules = [Rule(target, str(names[code]), condition) for code, condition in conditions]
     return Rulebook.from_statements(rules, "The first rule that holds gives the label."), accuracy
 
 

@@ -1,5 +1,7 @@
 """The words that tell a group of texts from the others, and how much each counts."""
 
+from functools import lru_cache
+
 import numpy as np
 import polars as pl
 from scipy.optimize import minimize
@@ -17,13 +19,18 @@ def word_weights(texts: pl.Series, inside: Mask) -> dict[str, float]:
     A text's score is a constant plus the weights of its distinct words, so the weights are the
     model and no approximation of it. Positive weights speak for the group.
     """
-    counts, vocabulary = count_words(texts)
+    presence, vocabulary = _presence(tuple(texts.cast(pl.String)))
     inside = np.asarray(inside, bool)
     if not vocabulary or inside.all() or not inside.any():
         return {}
-    presence = counts.sign()
     weights, _ = fit_linear(presence, inside, word_scales(presence))
     return {vocabulary[word]: float(weights[word]) for word in np.argsort(-weights, kind="stable")}
+
+
+@lru_cache(maxsize=1)  # the same texts are weighed for each group in turn
+def _presence(texts: tuple[str | None, ...]) -> tuple[csr_array, list[str]]:
+    counts, vocabulary = count_words(pl.Series(texts, dtype=pl.String))
+    return counts.sign(), vocabulary
 
 
 def word_scales(presence: csr_array) -> Floats:

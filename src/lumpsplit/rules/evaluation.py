@@ -30,12 +30,22 @@ _COMPARISONS = {
 
 def holds(condition: model.Expression, frame: pl.DataFrame) -> pl.Series:
     """For each row true, false, or null where the condition can't be decided."""
+    return each_holds([condition], frame)[0].alias("holds")
+
+
+def each_holds(conditions: Sequence[model.Expression], frame: pl.DataFrame) -> list[pl.Series]:
+    """`holds` for several conditions, which then read each text once between them."""
     columns = frame.columns
-    read = [frame[find_column(name, columns)] for name in columns_in(condition)]
-    words = WordTests(columns)
-    compiled = to_polars(condition, schema_of(read), words)
-    result = words.with_answers(frame).select(compiled.alias("holds")).to_series()
-    return result if result.len() == frame.height else result.new_from_index(0, frame.height)
+    names = dict.fromkeys(name for condition in conditions for name in columns_in(condition))
+    schema, words = (
+        schema_of(frame[find_column(name, columns)] for name in names),
+        WordTests(columns),
+    )
+    compiled = [to_polars(each, schema, words).alias(str(at)) for at, each in enumerate(conditions)]
+    return [
+        result if result.len() == frame.height else result.new_from_index(0, frame.height)
+        for result in words.with_answers(frame).select(compiled)
+    ]
 
 
 def schema_of(columns: Iterable[pl.Series]) -> dict[str, pl.DataType]:
