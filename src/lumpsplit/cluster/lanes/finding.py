@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.lanes.layouts import choose_layout, nearest_lane, widest_lane
+from lumpsplit.cluster.lanes.layouts import choose_layout, widest_lane
 from lumpsplit.cluster.lanes.traces import Traces
 from lumpsplit.cluster.pairs.model import codes_of
 from lumpsplit.data.frames import as_frame
 from lumpsplit.data.names import find_column
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.arrays import Floats
 
 _METRES = {"metres": 1.0, "feet": 0.3048}
 # In metres.
 _SPACING, _SEPARATION = 2.2, 4.0
 _WIDEST_ROAD = 150
-_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -77,10 +76,7 @@ def find_lanes(
     traces = Traces(x[rows] * metre, y[rows] * metre, codes[rows])
     pieces = traces.cut()
     centres = choose_layout(pieces, spacing, separation)
-    used, lanes = np.unique(
-        _recut(traces, centres, nearest_lane(pieces.offsets, centres)[pieces.of_points]),
-        return_inverse=True,
-    )
+    used, lanes = np.unique(traces.assign(centres), return_inverse=True)
     rows = rows[traces.order]
     labels = pl.repeat(None, frame.height, dtype=pl.Int64, eager=True).scatter(rows, lanes + 1)
     points = pl.DataFrame({"along": x, "offset": y, "lane": labels})
@@ -98,13 +94,6 @@ def find_lanes(
     changes = int(((np.diff(lanes) != 0) & (np.diff(codes[rows]) == 0)).sum())
     summary = _summary(points.with_columns(trace=codes), centres[used] / metre)
     return Road(points, summary, changes, units, tuple(warnings))
-
-
-def _recut(traces: Traces, centres: Floats, lanes: Ints) -> Ints:
-    """Cut again, now at the lanes' own edges, and allowing for each trace's steady error."""
-    for _ in range(_ROUNDS):
-        lanes = traces.follow(centres, traces.leaning(traces.offsets - centres[lanes]))
-    return lanes
 
 
 def _summary(points: pl.DataFrame, offsets: Floats) -> pl.DataFrame:

@@ -27,6 +27,7 @@ _CHOICES = {"metric": ("euclidean", "hamming", "learned"), "assignment": ("searc
 _COUNTS_PAST_THE_BEST = 6
 _ROWS_TO_SCORE = 2_000
 _METRIC_ROUNDS = 2
+_HEAVIEST = 1e100  # so that sums of weights stay finite
 
 
 class COPKMeans(ClusterMixin, BaseEstimator):
@@ -212,7 +213,7 @@ def _by_weight(pairs: Any, weight: Any, name: str, n_rows: int) -> tuple[Ints, I
     if not (weights >= 0).all():
         raise LumpsplitError(message)
     is_soft = np.isfinite(weights)
-    return rows[~is_soft], rows[is_soft], weights[is_soft]
+    return rows[~is_soft], rows[is_soft], np.minimum(weights[is_soft], _HEAVIEST)
 
 
 def _silhouette(values: Floats, labels: Ints) -> float:

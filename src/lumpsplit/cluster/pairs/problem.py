@@ -21,8 +21,8 @@ class Problem:
     linked: Graph  # the hard edges, and then the soft ones
     soft_prices: Floats  # for sharing a cluster, so negative for a must-link
 
-    def prices(self, hard: float) -> Floats:
-        return np.append(np.full(len(self.hard.ends), hard), self.soft_prices)
+    def prices(self) -> Floats:
+        return np.append(np.full(len(self.hard.ends), np.inf), self.soft_prices)
 
     def centres(self, labels: Ints, count: int) -> tuple[Floats, Floats]:
         return weighted_means(self.points, self.sizes, labels, count)

@@ -5,9 +5,11 @@ from time import monotonic
 import numpy as np
 
 from lumpsplit.cluster.kmeans import seed_centres
-from lumpsplit.cluster.pairs.colouring import OutOfTime, colour
+from lumpsplit.cluster.pairs.closure import close
+from lumpsplit.cluster.pairs.colouring import Obstacle, OutOfTime, colour
+from lumpsplit.cluster.pairs.model import ImpossiblePairs, Pairs
 from lumpsplit.cluster.pairs.moves import swap_chains, sweep
-from lumpsplit.cluster.pairs.problem import Problem
+from lumpsplit.cluster.pairs.problem import Problem, weighted_means
 from lumpsplit.cluster.pairs.searches import repair
 from lumpsplit.features.arrays import Floats, Ints
 
@@ -18,6 +20,7 @@ _ANNEALING_WORK = 1e8  # groups x clusters x columns x sweeps
 _WORK_PER_COST = 100  # what a cost takes besides its columns, in columns
 _FIRST_TEMPERATURE = 0.3  # of a group's mean cost
 _PRICE_RISE, _PRICE_KEPT = 0.3, 0.98
+_COLD_GROWTH = 1.03
 _REPAIR_PASSES = 50
 _TOLERANCE = 1e-5
 
@@ -36,7 +39,11 @@ class Solver:
         seeds = seed_centres(problem.points[rows], count, rng)
         labels = anneal(problem, problem.costs(seeds).argmin(1), count, rng)
         self._legal = self._make_legal(labels)
-        return descend(problem, self._legal.copy(), count)
+        found = descend(problem, self._legal.copy(), count)
+        firm = _start_as_if_hard(problem, count, rng) if len(problem.soft_prices) else None
+        if firm is None:
+            return found
+        return min(found, descend(problem, firm, count), key=problem.objective)
 
     def _make_legal(self, labels: Ints) -> Ints:
         problem, graph, count = self._problem, self._problem.hard, self._n_clusters
@@ -57,33 +64,52 @@ class Solver:
             self._seconds -= monotonic() - began
 
 
-def anneal(problem: Problem, labels: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """Cool the clustering while a hard pair may still be broken, at a price that rises if it is.
+def _start_as_if_hard(problem: Problem, count: int, rng: np.random.Generator) -> Ints | None:
+    """A start that keeps the soft pairs too, if one comes easily. It suits heavy weights."""
+    ends, prices = problem.linked.ends, problem.prices()
+    try:
+        closure = close(Pairs(ends[prices < 0], ends[prices > 0]), len(problem.points))
+        groups, apart = closure.groups, closure.apart
+        if apart.n_nodes < count:
+            return None
+        points, sizes = weighted_means(problem.points, problem.sizes, groups, apart.n_nodes)
+        firm = Problem(points, sizes, groups[problem.groups], apart, apart, np.empty(0))
+        return Solver(firm, count, seconds=0).start(rng)[groups]
+    except (ImpossiblePairs, Obstacle, OutOfTime):
+        return None
 
-    Groups can then pass through each other, which they can't once every pair must hold.
+
+def anneal(problem: Problem, labels: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Cool the clustering while any pair may be broken, at a price that rises if it is.
+
+    Groups can then pass through each other, which they can't at a pair's full price.
     """
-    points, sizes, ends = problem.points, problem.sizes, problem.hard.ends
+    points, sizes, ends = problem.points, problem.sizes, problem.linked.ends
     centres, masses = problem.centres(labels, count)
     work = len(points) * count * (points.shape[1] + _WORK_PER_COST)
     sweeps = int(np.clip(_ANNEALING_WORK / work, _FEWEST_SWEEPS, _MOST_SWEEPS))
     typical = problem.scatter(labels, centres) / sizes.sum()
     first, second = ends.T.copy()
     rises = _PRICE_RISE * typical * np.minimum(sizes[first], sizes[second])
-    prices = problem.prices(0.0)
-    hard = prices[: len(ends)]
+    full = problem.prices()
+    fines, signs, limits = np.zeros(len(ends)), np.sign(full), np.abs(full)
     # Heat needs time to be of use, so a short schedule starts cool.
     hottest = _FIRST_TEMPERATURE * typical * min(1, sweeps / 100)
-    for temperature in np.linspace(hottest, 0, sweeps):
-        hard *= _PRICE_KEPT
-        hard += rises * (labels[first] == labels[second])
-        chances = rng.random(len(points))
+    # Hard pairs are repaired afterwards. Soft ones get cold sweeps, to reach their full price.
+    cold = np.zeros(sweeps if len(problem.soft_prices) else 0)
+    for temperature in np.append(np.linspace(hottest, 0, sweeps), cold):
+        is_broken = (labels[first] == labels[second]) == (signs > 0)
+        fines = np.minimum(_PRICE_KEPT * fines + rises * is_broken, limits)
+        if not temperature:
+            rises *= _COLD_GROWTH
+        prices, chances = signs * fines, rng.random(len(points))
         sweep(points, sizes, problem.linked, prices, labels, centres, masses, temperature, chances)
     return labels
 
 
 def descend(problem: Problem, labels: Ints, count: int) -> Ints:
     """Make legal moves, of one group or of a chain, until they gain next to nothing."""
-    prices, enough = problem.prices(np.inf), 0.0
+    prices, enough = problem.prices(), 0.0
     for _ in range(_MOST_SWEEPS):
         centres, masses = problem.centres(labels, count)
         enough = enough or _TOLERANCE * problem.scatter(labels, centres)
