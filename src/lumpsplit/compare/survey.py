@@ -80,7 +80,7 @@ class Survey:
     @cached_property
     def clusterings(self) -> list[Ints]:
         """The user's clustering of the sample, and k-means at several grains."""
-        given = []
+        given: list[Ints] = []
         if self._given is not None:
             given = [np.unique(self._given.clusters[self.rows], return_inverse=True)[1]]
         if self.clusters_are_given:
