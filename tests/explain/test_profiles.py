@@ -47,6 +47,13 @@ def test_a_category_of_many_levels_states_two():
     assert trait.information == pytest.approx(100 * entropy(*pooled))
 
 
+def test_one_wild_reading_does_not_explain_every_group():
+    frame, groups = paper.mixed_table()
+    wild = np.append(-9999, np.random.default_rng(1).normal(size=299))
+    profiles = ls.profile({"flow": frame["flow"], "wild": wild}, groups)
+    assert [profile.traits[0].name for profile in profiles.values()] == ["flow"] * 3
+
+
 def test_labels_in_every_form_agree_and_never_explain_themselves():
     frame, _ = paper.mixed_table()
     named = ls.profile(frame, "site", ignore="note")

@@ -18,6 +18,7 @@ from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _MOST_LEVELS = 64
 _MOST_WORDS = 200
+_BULK = (0.005, 0.995)
 _LEAST_EPSILON = 1e-300  # keeps the logarithm of a variance finite in any units
 
 
@@ -30,6 +31,16 @@ def resolution_floor(known: Floats) -> float:
     """
     shares = np.unique(known, return_counts=True)[1] / len(known)
     return float((shares**2).sum() ** 2)
+
+
+def stray_variance(known: Floats) -> float:
+    """The variance that is due to values farther from the bulk than the bulk is wide.
+
+    Left out of the floor, one reading of -9999 would make its column the best explanation of
+    every cluster that lacks it.
+    """
+    low, high = np.quantile(known, _BULK, method="nearest")
+    return max(float(known.var() - known.clip(2 * low - high, 2 * high - low).var()), 0.0)
 
 
 class Real:
@@ -47,7 +58,7 @@ class Real:
         scaled = (known - self._origin) / self._unit
         variance = float(scaled.var())
         if epsilon is None:
-            floor = variance * resolution_floor(known)
+            floor = variance * resolution_floor(known) + stray_variance(scaled)
         else:
             floor = min(epsilon / self._unit / self._unit, 1 / _LEAST_EPSILON)
         self.prior = np.array([scaled.mean(), variance, max(floor, _LEAST_EPSILON)])
