@@ -21,7 +21,7 @@ def merged_name(labels: Sequence[Label], sizes: Sequence[int], taken: Collection
     joined = " + ".join(named)
     if len(named) == 1 or len(joined) > _LONGEST_JOINED_NAME:
         return max(named, key=lambda label: named[label])
-    return _unused(joined, taken)
+    return unused_name(joined, taken)
 
 
 def part_names(
@@ -38,22 +38,22 @@ def part_names(
     names = list(homes)
     staying = [part for part, home in enumerate(homes) if home is None]
     for part in staying:
-        is_rest = len(staying) == 2 and _trait(conditions[part]) == _REST
+        is_rest = len(staying) == 2 and trait_of(conditions[part]) == _REST
         if is_rest or sizes[part] >= _BULK * sum(sizes[other] for other in staying):
             names[part] = label
             break
     unnamed = [part for part, name in enumerate(names) if name is None]
-    traits = [_trait(conditions[part]) for part in unnamed]
+    traits = [trait_of(conditions[part]) for part in unnamed]
     if None in traits or len(set(traits)) < len(traits):
         traits = [str(part + 1) for part in unnamed]
     fresh = (f"{label or _REST} ({trait})" if len(names) > 1 else _REST for trait in traits)
-    return [name or _unused(next(fresh), taken) for name in names]
+    return [name or unused_name(next(fresh), taken) for name in names]
 
 
-def _trait(condition: Expression | None) -> str | None:
+def trait_of(condition: Expression | None) -> str | None:
     match condition:
         case And((first, *_)) | Or((first, *_)):
-            return _trait(first)
+            return trait_of(first)
         case Compare("==" | "!=" as operator, Column(name), Constant(value)):
             return f"{_short(name)} {'not ' * (operator == '!=')}{as_labels(pl.Series([value]))[0]}"
         case Compare(operator, Column(name), _):
@@ -71,6 +71,6 @@ def _short(column: str) -> str:
     return signal if signal[:1].isalpha() and len(signal) > 3 else column
 
 
-def _unused(name: str, taken: Collection[Label]) -> str:
+def unused_name(name: str, taken: Collection[Label]) -> str:
     options = chain([name], (f"{name} {number}" for number in count(2)))
     return next(option for option in options if option not in taken)

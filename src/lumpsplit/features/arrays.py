@@ -26,3 +26,8 @@ def members(groups: Ints, count: int) -> list[Ints]:
     """The places of each group's members, in order."""
     ends = np.cumsum(np.bincount(groups, minlength=count))
     return np.split(np.argsort(groups, kind="stable"), ends[:-1])
+
+
+def renumbered(groups: Ints) -> Ints:
+    """The same groups in the same order, numbered from zero with none skipped."""
+    return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
