@@ -35,6 +35,7 @@ from lumpsplit.explain.rule_explainer import RuleExplainer
 from lumpsplit.explain.scoring import score
 from lumpsplit.explain.search import RuleSearch
 from lumpsplit.explain.standalone import learn_rulebook
+from lumpsplit.rules.rulebook import Rulebook
 
 CATALOGUE = Path(__file__).parents[2] / "shared" / "data" / "catalogue"
 BUDGET = 4
@@ -210,15 +211,18 @@ def standalone() -> None:
             accuracy = linear.score(unseen["description"].fill_null(""), truth)
             figures = standalone_figures(frame, {"description": Kind.TEXT}, y, unseen, truth)
             rows.append([f"catalogue, seed {seed}", *figures, f"{accuracy:.3f} (linear SVM)"])
-    print_table(["Standalone", "Rules", "Seconds", "Reported", "Unseen rows", "Peer"], rows)
+    header = ["Standalone", "Rules", "KB", "Learning, s", "Parsing and labelling, s"]
+    print_table([*header, "Reported", "Unseen rows", "Peer"], rows)
 
 
 def standalone_figures(
     frame: pl.DataFrame, kinds: dict[str, Kind], y: Any, unseen: pl.DataFrame, truth: Any
 ) -> list[object]:
     (book, reported), seconds = timed(learn_rulebook, frame, kinds, pl.Series(y), "label", 0)
-    accuracy = (book.label(unseen).to_numpy() == truth.astype(str)).mean()
-    return [len(book.rules), f"{seconds:.1f}", reported, accuracy]
+    labels, using = timed(lambda: Rulebook.parse(str(book)).label(unseen))
+    accuracy = (labels.to_numpy() == truth.astype(str)).mean()
+    size = f"{len(str(book)) / 1e3:.1f}"
+    return [len(book.rules), size, f"{seconds:.1f}", f"{using:.2f}", reported, accuracy]
 
 
 if __name__ == "__main__":
