@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_iris, load_wine, make_circles, make_moons
+from sklearn.datasets import load_iris, load_wine, make_circles, make_moons, make_s_curve
 from sklearn.metrics import adjusted_rand_score, v_measure_score
 
 import lumpsplit as ls
@@ -239,3 +239,71 @@ def test_auto_improves_the_rough_rules_of_a_rig(shared):
     review = ls.review(early, rules=shared / "logs" / "genesis_rough.rules", time="Timestamp")
     labels = review.auto().rulebook.label(late).fill_null("")
     assert adjusted_rand_score(late["Label"], labels) > 0.55
+
+
+def two_labels(rows):
+    return np.repeat([0, 1], rows), np.random.default_rng(0)
+
+
+def test_whole_numbers_are_no_reason_to_split():
+    labels, rng = two_labels(1_000)
+    readings = np.round(rng.normal(size=(2_000, 2)) + 6 * labels[:, None])
+    counts = rng.poisson(np.where(labels, 30, 8)[:, None], (2_000, 5)) * 1.0
+    counts[rng.random(counts.shape) < 0.03] = np.nan
+    jittered = np.round(3 * readings) + rng.normal(0, 0.02, (2_000, 2)) * (
+        rng.random((2_000, 2)) < 0.5
+    )
+    for values in (readings, counts, jittered):
+        assert found(ls.review(values, labels)) == []
+
+
+def test_labels_far_apart_on_a_coarse_grid_are_not_merged():
+    labels = np.repeat(range(4), 200)
+    values = np.round(np.random.default_rng(0).normal(0, 0.4, (800, 2)) + np.outer(labels, [4, 0]))
+    assert found(ls.review(values, labels)) == []
+
+
+def test_a_calm_label_within_a_shaking_one_is_not_merged():
+    labels, rng = two_labels(500)
+    values = rng.normal(size=(1_000, 3)) * np.where(labels, 20, 1)[:, None]
+    assert not ls.review(values, labels).auto().decisions
+
+
+def test_more_columns_than_rows_make_no_gaps():
+    labels = np.repeat(range(3), 100)
+    values = np.random.default_rng(2).normal(size=(300, 500))
+    values[:, :3] += 6 * np.eye(3)[labels]
+    assert [r for r in ls.review(values, labels).recommendations if r.kind == "split"] == []
+
+
+def test_a_lone_word_is_no_reason_to_split():
+    labels, rng = two_labels(200)
+    words = ["pump", "valve", "ok", "checked", "noise", "fine", "leak", "shift", "oil", "belt"]
+    notes = [" ".join(rng.choice(words, 6)) for _ in labels]
+    assert (
+        found(ls.review(pl.DataFrame({"u": rng.normal(10 * labels), "note": notes}), labels)) == []
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_s_curve_is_one_group(seed):
+    labels = np.repeat([0, 1], 500)
+    values = make_s_curve(1_000, noise=0.15, random_state=seed)[0][:, [0, 2]] + 10 * labels[:, None]
+    assert found(ls.review(values, labels)) == []
+
+
+def test_a_code_for_no_reading_is_no_group():
+    frame, truth, rng = blobs([500, 500])
+    review = ls.review(
+        frame.with_columns(x0=np.where(rng.random(1_000) < 0.04, -999, frame["x0"])), truth
+    )
+    assert found(review) == []
+    assert "-999" in review.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["flame", "jain", "spiral", "r15", "aggregation", "seeds", "ecoli"]
+)
+def test_auto_merges_no_true_classes(shared, name):
+    review = ls.review(shared / "shapes" / f"{name}.csv", labels="label")
+    assert [d.summary for d in review.auto().decisions if d.kind == "merge"] == []

@@ -147,3 +147,18 @@ def test_any_small_awkward_table_gives_a_result_or_a_message(seed):
         assert review.rulebook.label(review.data).equals(review.labels)
         assert review.clusters.len() == rows
         assert all(0 < r.confidence <= 1 for r in review.recommendations)
+
+
+def test_auto_leaves_a_hand_edit_alone(review):
+    edited = review.auto().edit(
+        f'{review.auto().rulebook}state: "off + parked" -> "warm" if current > 1\n'
+    )
+    assert kinds(edited) == ["merge"]
+    assert edited.auto().rulebook == edited.rulebook
+
+
+def test_a_column_passed_as_the_labels_is_no_evidence(review, pumps):
+    passed = ls.review(pumps, labels=pumps["state"])
+    assert [r.confidence for r in passed.recommendations] == [
+        r.confidence for r in review.recommendations
+    ]

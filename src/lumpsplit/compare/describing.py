@@ -53,7 +53,10 @@ class Describer:
 
         row_parts = self._parts_of_all_rows(split, parts)
         rows = row_parts >= 0
-        dealt = deal(survey.dataset.frame.filter(rows), steps)
+        # A part that keeps the label gets no amendment: it is whatever the others leave.
+        kept = names.index(label) if label in names else -1
+        dealt = deal(survey.dataset.frame.filter(rows), [s for s in steps if s.part != kept])
+        dealt[dealt < 0] = kept
         hits = np.bincount(dealt[dealt == row_parts[rows]], minlength=len(names))
         evidence = Evidence(
             basis="gap",

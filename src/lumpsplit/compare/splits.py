@@ -6,6 +6,7 @@ import numpy as np
 
 from lumpsplit.compare import equations
 from lumpsplit.compare.survey import Survey
+from lumpsplit.data.kinds import Kind
 from lumpsplit.evidence.chances import normal_cdf
 from lumpsplit.evidence.gap import CLEAR, Gap, find_gap
 from lumpsplit.evidence.valley import fewest_rows
@@ -79,11 +80,24 @@ def _cut(survey: Survey, label: int, places: Ints) -> Gap | None:
     given = survey.clusters_are_given
     hints = _hints(survey, label, places, MOST_PARTS if given else _HINTS)
     gap = find_gap(survey.sample.take(places), hints, survey.rng(), only_hints=given)
+    if gap and _rests_on_one_word(survey, places, gap.upper):
+        return None
     if gap and given:
         counts = equations.contingency(gap.upper * 1, survey.clusterings[0][places])
         if counts.min(0).sum() > (1 - _DRAWN_BY_CLUSTERS) * counts.sum(1).min():
             return None
     return gap
+
+
+def _rests_on_one_word(survey: Survey, places: Ints, upper: Mask) -> bool:
+    features = survey.sample.features
+    shift = np.subtract(*group_means(features.values[places], upper * 1, 2)) ** 2
+    name = list(features.kinds)[np.bincount(features.sources, shift).argmax()]
+    if features.kinds[name] is not Kind.TEXT:
+        return False
+    from lumpsplit.compare.words import words_go_together  # SciPy is slow to import
+
+    return not words_go_together(survey.dataset.frame[name].gather(survey.rows[places]), upper)
 
 
 def _hints(survey: Survey, label: int, places: Ints, most: int) -> Mask:

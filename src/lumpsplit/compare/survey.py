@@ -59,10 +59,11 @@ class Survey:
         features = self._scale.apply(encoded, self.labels)
         shared = shared_covariance(features.values, self.labels)
         timeline = None if dataset.times is None else self._timeline(dataset.times)
-        self.sample = Sample(features, telling_features(features, self.labels), shared, timeline)
+        steps, self.stepped = find_steps(features)
+        telling = telling_features(features, self.labels)
+        self.sample = Sample(features, telling, shared, timeline, steps * ~self.stepped)
 
         doubt = typical(np.linalg.eigvalsh(shared)) * len(shared) / len(self.rows)
-        steps, self.stepped = find_steps(features)
         self.axes = whitening(shared + np.diag(doubt + steps**2 / 12))
         self.points = features.values @ self.axes
         self.neighbourhood = Neighbourhood.of(self.points, self.labels, self.sizes)

@@ -62,7 +62,7 @@ def choose_columns(
 ) -> Columns:
     """Choose the columns that can say something about a row.
 
-    `text` columns are read as words whatever they hold; `skip` maps columns to the reason
+    `text` columns are read as words however short they are; `skip` maps columns to the reason
     for which the caller leaves them out. Ids, row numbers and times are left out because
     they look like structure in every table.
     """
@@ -75,6 +75,8 @@ def choose_columns(
     for name in sorted(set(frame.columns) - set(left_out)):
         reason = _why_blank(frame[name])
         if reason is None:
+            if name in text and frame[name].dtype != pl.String:
+                raise LumpsplitError(f"{name!r} holds no text, so it can't be read as words.")
             kind = Kind.TEXT if name in text else kind_of(frame[name])
             reason = _why_misleading(present(frame[name]), kind)
         if reason is None:

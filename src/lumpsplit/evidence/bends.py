@@ -2,27 +2,25 @@
 
 import numpy as np
 
-from lumpsplit.evidence.curves import TOUCHING, crossing
+from lumpsplit.evidence.curves import ROWS_AT_MOST, TOUCHING, crossing
 from lumpsplit.features.arrays import Floats, Mask, group_means
-from lumpsplit.features.covariance import rein_in
+from lumpsplit.features.covariance import rein_in, whitening
+from lumpsplit.features.neighbours import nearest
 
 _ROWS_FOR_AN_ARC = 20
+_THIN = 0.85
 _ARC_FITS = 0.65  # an arc's misfit, as a share of the thickness of the two sides
 
 
 def along_arc(points: Floats, upper: Mask) -> Floats | None:
     """Each row's angle along an arc, if that fits the rows much better than two bars do."""
-    if points.shape[1] < 2:
+    if (found := _main_plane(points)) is None:
         return None
-    centred = points - points.mean(0)
-    tamed = rein_in(centred)
-    variances, axes = np.linalg.eigh(tamed.T @ tamed)
-    if variances[-2] <= 1e-6 * variances[-1] or variances[-2:].sum() < 0.4 * variances.sum():
-        return None
+    flat, aspect = found
     best, angles = _ARC_FITS, None
     # Scaling the columns has made any circle an ellipse.
-    for stretch in (variances[-1] / variances[-2]) ** np.array([0, 0.25, 0.5]):
-        plane = centred @ axes[:, [-1, -2]] * [1, stretch]
+    for stretch in aspect ** np.array([0, 0.5, 1]):
+        plane = flat * [1, stretch]
         design = np.column_stack([2 * plane, np.ones(len(plane))])
         spokes = plane - np.linalg.lstsq(design, (plane**2).sum(1))[0][:2]
         within = plane - group_means(plane, upper * 1, 2)[upper * 1]
@@ -40,14 +38,43 @@ def along_arc(points: Floats, upper: Mask) -> Floats | None:
     return (angles - ordered[opening]) % (2 * np.pi)
 
 
+def ribbon(points: Floats, upper: Mask) -> Floats | None:
+    """The rows in their main plane, if each side is far thinner there than a bell of its shape."""
+    if (found := _main_plane(points[:ROWS_AT_MOST])) is None:
+        return None
+    plane, upper = found[0], upper[:ROWS_AT_MOST]
+    thinness = []
+    for side in (plane[upper], plane[~upper]):
+        if len(side) >= _ROWS_FOR_AN_ARC:
+            round_ = side @ whitening(np.cov(side.T) + 1e-9 * np.eye(2))
+            # Half the rows of a round bell have their fourth neighbour within this distance.
+            in_a_bell = np.sqrt(4 * 3.67 / len(side))
+            thinness.append(np.median(nearest(round_, round_, 5)[1][:, -1]) / in_a_bell)
+    return _standard(plane) if thinness and np.mean(thinness) < _THIN else None
+
+
+def _main_plane(points: Floats) -> tuple[Floats, float] | None:
+    """The two widest axes and their aspect ratio, if they hold much of the rows' spread."""
+    if points.shape[1] < 2:
+        return None
+    centred = points - points.mean(0)
+    tamed = rein_in(centred)
+    variances, axes = np.linalg.eigh(tamed.T @ tamed)
+    if variances[-2] <= 1e-6 * variances[-1] or variances[-2:].sum() < 0.4 * variances.sum():
+        return None
+    return centred @ axes[:, [-1, -2]], float(np.sqrt(variances[-1] / variances[-2]))
+
+
 def _deviation(values: Floats) -> float:
     return float(np.abs(values - np.median(values)).mean())
 
 
 def is_bridged(points: Floats, scores: Floats, upper: Mask) -> bool:
     """Whether the sides are joined around a bend, however thin the middle of their scores."""
-    plane = _bend(points, scores)
-    return plane is not None and crossing(plane, upper, coarse=True) < TOUCHING
+    planes = _bend(points, scores), ribbon(points, upper)
+    return any(
+        p is not None and crossing(p, upper[: len(p)], coarse=True) < TOUCHING for p in planes
+    )
 
 
 def _bend(values: Floats, scores: Floats) -> Floats | None:

@@ -83,16 +83,17 @@ def _search(
                 return gap
             found.append(gap)
     gap = judge(partial(_propose_curve, cloud.points))
-    if gap and curves.crossing(cloud.points, gap.upper) > curves.TOUCHING:
+    strides = (curves.crossing(cloud.points, gap.upper, coarse=c) for c in (False, True) if gap)
+    if gap and min(strides) > curves.TOUCHING:
         found.append(replace(_straightened(gap, cloud.points), curved=True))
     return max(found, key=lambda gap: _merit(gap.strength, gap.upper), default=None)
 
 
 def _straightened(gap: Gap, points: Floats) -> Gap:
     """If the cut goes across an arc, its valley counts only as far as it shows along the arc."""
-    angles = bends.along_arc(points, gap.upper) if gap.strength > 0 else None
+    angles = bends.along_arc(points, gap.upper)
     if angles is None:
-        return gap
+        return replace(gap, curved=bends.ribbon(points, gap.upper) is not None)
     return replace(gap, strength=min(gap.strength, clearest_valley(angles).strength), curved=True)
 
 

@@ -79,8 +79,12 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
         angles = bends.along_arc(cloud.points, upper)
         dip = None if angles is None else clearest_valley(angles)
         on_arc = dip is not None and (dip.strength < 1.5 or dip.ratio > 0.5)
-        if on_arc:
-            ratio, flat = max(ratio, 1.0), True
+        if angles is not None and on_arc:
+            in_turn = abs(_area_under_roc(angles, upper) - 0.5) > 0.45
+            centred = angles - np.median(angles[upper]) / 2 - np.median(angles[~upper]) / 2
+            ratio, flat = max(ratio, _middle_density(centred, upper) if in_turn else 1.0), True
+        elif plane_error > 0.25 and not flat:
+            blurred, ratio = curved, _middle_density(curved, upper)
         elif any(bends.is_arc(cloud.points[side]) for side in (upper, ~upper)):
             flat = False
         if curve_error < plane_error + 0.03:
@@ -94,7 +98,7 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
         )
     error = min(plane_error, curve_error)
     # Even a clean cut is learnt imperfectly from few rows, and gaps and wrong labels blur it.
-    sharp = error < 0.05 + (0.6 * cloud.values.shape[1] + 2) * scarcity + gaps.mean()
+    sharp = flat and error < 0.05 + (0.3 * cloud.values.shape[1] + 1) * scarcity + gaps.mean()
     sharp &= sample.features.of_kind(Kind.TEXT).mean() < 0.5  # topics always shade into others
     by_a_switch = _middle_density(straight, upper) < ratio / 2 and not on_arc
     doubt = float(np.sqrt(0.35 * scarcity + 0.08**2))

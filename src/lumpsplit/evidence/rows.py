@@ -1,6 +1,6 @@
 """The rows that a test looks at, and how some of them are held out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,13 +28,14 @@ class Sample:
     telling: Mask  # the features along which to follow curves
     shared: Floats  # the covariance within labels
     timeline: Timeline | None = None
+    grid: Floats | None = None  # the step of each feature that has many in the whole table
 
     def __len__(self) -> int:
         return len(self.features.values)
 
     def take(self, rows: Ints | Mask) -> "Sample":
         timeline = self.timeline and self.timeline.take(rows)
-        return Sample(self.features.take(rows), self.telling, self.shared, timeline)
+        return replace(self, features=self.features.take(rows), timeline=timeline)
 
     def folds(self, sides: Mask | None = None) -> list[tuple[Ints, Ints]]:
         """Training and held-out rows, each of the two `sides` dealt evenly among the folds.

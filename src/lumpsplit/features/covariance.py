@@ -9,6 +9,9 @@ def shared_covariance(values: Floats, groups: Ints) -> Floats:
     """The covariance within groups, its correlations trusted as far as the rows allow."""
     residuals = rein_in(values - group_means(values, groups, int(groups.max()) + 1)[groups])
     covariance = residuals.T @ residuals / len(values)
+    if values.shape[1] > len(values) / 2:
+        # It would then describe each row, and carry held-out rows into what is fitted without them.
+        covariance = np.diag(covariance.diagonal())
     doubt = 1e-4 + 0.1 * (values.shape[1] / len(values)) ** 2
     return covariance + doubt * np.eye(len(covariance))
 

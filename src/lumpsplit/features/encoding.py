@@ -9,6 +9,7 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _LEVELS_KEPT = 30
+_NO_READING = {999, 999.9, 999.99, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Encoder:
         self._kinds = kinds
         self._topics = {}
         self._levels = {}
+        self.missing_codes: dict[str, float] = {}
         for name, kind in kinds.items():
             if kind is Kind.TEXT:
                 from lumpsplit.features.text import Topics  # SciPy is slow to import
@@ -45,6 +47,8 @@ class Encoder:
                 counts = frame[name].alias("level").drop_nulls().value_counts()
                 commonest = counts.sort("count", "level", descending=True).head(_LEVELS_KEPT)
                 self._levels[name] = commonest["level"]
+            elif kind is Kind.NUMERIC and (code := _missing_code(frame[name])) is not None:
+                self.missing_codes[name] = code
 
     def encode(self, frame: pl.DataFrame) -> Features:
         blocks = [self._encode(frame[name]) for name in self._kinds]
@@ -60,4 +64,16 @@ class Encoder:
             if levels.len():
                 return np.column_stack([(column == level).cast(pl.Float64) for level in levels])
         numbers = column.cast(pl.Float64, strict=False).to_numpy()
-        return np.where(np.isfinite(numbers), numbers, np.nan)[:, None]
+        known = np.isfinite(numbers) & (numbers != self.missing_codes.get(column.name, np.nan))
+        return np.where(known, numbers, np.nan)[:, None]
+
+
+def _missing_code(column: pl.Series) -> float | None:
+    """A number such as -999 that loggers write for no reading, if it lies far from all others."""
+    values = column.cast(pl.Float64).drop_nans().drop_nulls().to_numpy()
+    for end in (values.min(), values.max()) if len(values) else ():
+        if round(abs(end), 2) in _NO_READING:
+            others = values[values != end]
+            if np.abs(others - end).min() > np.ptp(others):
+                return float(end)
+    return None

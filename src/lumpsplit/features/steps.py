@@ -8,10 +8,15 @@ from lumpsplit.features.encoding import Features
 
 _FEW_STEPS = 6
 _JITTER = 0.02  # as a share of the column's range
+_COMMON = 0.02  # the share of the rows that makes a value a common one
 
 
-def find_steps(features: Features) -> tuple[Floats, Mask]:
-    """Each feature's step, and whether it has so few that its whole range counts as one."""
+def find_steps(features: Features, grid: Floats | None = None) -> tuple[Floats, Mask]:
+    """Each feature's step, and whether it has so few that its whole range counts as one.
+
+    `grid` is the step in the whole table, for features that have many there. Rows that use
+    only a few points of a grid are measurements all the same.
+    """
     ordered = np.sort(features.values, axis=0)
     rows, spans = len(ordered), ordered[-1] - ordered[0]
     rises = np.diff(ordered, axis=0, prepend=ordered[:1])
@@ -22,6 +27,22 @@ def find_steps(features: Features) -> tuple[Floats, Mask]:
     tight = (rises * ~large).sum(0) <= 4 * _JITTER * spans
     stepped = (levels <= rows / 4) & (levels <= 4 * clumps) & tight
     few = (levels <= 2) | (stepped & (clumps <= np.where(levels > clumps, 2, 1) * _FEW_STEPS))
+
     rises.sort(axis=0)
-    steps = np.where(few, spans, rises[rows - np.maximum(levels // 2, 1), np.arange(len(levels))])
-    return np.where(features.of_kind(Kind.TEXT), 0, steps), few
+    steps = rises[rows - np.maximum(levels // 2, 1), np.arange(len(levels))]
+    for feature in np.flatnonzero(~few & (levels < 0.7 * rows)):
+        steps[feature] = max(steps[feature], _between_common_values(ordered[:, feature]))
+    if grid is not None:
+        on_grid = grid > _JITTER * spans
+        few, steps = few & ~on_grid, np.where(few & on_grid, grid, np.maximum(steps, grid))
+    return np.where(features.of_kind(Kind.TEXT), 0, np.where(few, spans, steps)), few
+
+
+def _between_common_values(ordered: Floats) -> float:
+    """The step of a reading that mostly rests on a grid, though some values lie off it."""
+    values, counts = np.unique(ordered, return_counts=True)
+    common = counts >= max(3, _COMMON * len(ordered))
+    rises = np.diff(values[common])
+    if not len(rises) or counts[common].sum() < 0.3 * len(ordered):
+        return 0.0
+    return float(np.median(rises[rises > 0.1 * np.quantile(rises, 0.8)]))

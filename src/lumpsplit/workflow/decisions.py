@@ -35,12 +35,10 @@ class Step:
     before: Labelling
 
     def settles(self, recommendation: Recommendation, now: Labelling) -> bool:
-        """Whether the recommendation was rejected here, or would undo what was done here."""
-        if self.decision.kind is None:
-            return False
+        """Whether the recommendation was rejected here, or would undo a split or merge made here."""
         if self.decision.action == "reject":
             return recommendation.kind == self.decision.kind and self._rejects(recommendation, now)
-        return recommendation.kind != self.decision.kind and self._is_undone_by(recommendation)
+        return self.decision.action != "edit" and self.is_undone_by(recommendation)
 
     def _rejects(self, recommendation: Recommendation, now: Labelling) -> bool:
         """Labels are known by their rows, so a rejection outlasts a new name but not new rows."""
@@ -51,16 +49,20 @@ class Step:
         )
         return unchanged >= (2 if recommendation.kind == "merge" else 1)
 
-    def _is_undone_by(self, recommendation: Recommendation) -> bool:
+    def is_undone_by(self, recommendation: Recommendation) -> bool:
+        """Whether it would join rows that were parted here, or part rows that were joined."""
+        if recommendation.kind == self.decision.kind or self.decision.action == "reject":
+            return False
         rows = recommendation.row_parts >= 0
         counts = equations.contingency(recommendation.row_parts[rows], self.before.codes[rows] + 1)
         # The label that most of each part had before the decision, if one did.
-        origins = counts.argmax(1)[counts.max(1) >= _MOSTLY * counts.sum(1)] - 1
-        decided = [
-            origin
-            for origin in origins
-            if origin >= 0 and self.before.names[origin] in self.decision.labels
+        origins = [
+            self.before.names[origin - 1]
+            for origin in counts.argmax(1)[counts.max(1) >= _MOSTLY * counts.sum(1)]
+            if origin
         ]
+        if self.decision.action != "edit":
+            origins = [origin for origin in origins if origin in self.decision.labels]
         if recommendation.kind == "merge":
-            return len(decided) >= 2
-        return len(decided) == len(counts) and len(set(decided)) >= 2
+            return len(set(origins)) < len(origins)
+        return len(set(origins)) >= 2

@@ -104,6 +104,11 @@ class Labelling:
         if self.findings.too_small:
             few = listed(listing([label]) for label in self.findings.too_small)
             warnings.append(f"There are too few rows to tell whether to split {few}.")
+        for column, code in self.source.prepared(self.rulebook)[0].encoder.missing_codes.items():
+            warnings.append(
+                f"{column!r} holds {code:g}, which looks like a code for no reading. The tests "
+                "take it as missing, but rules read it as a number; blank it to be safe."
+            )
         by_reason = defaultdict(list)
         for column, reason in self.source.prepared(self.rulebook)[1].items():
             by_reason[reason].append(repr(column))

@@ -99,7 +99,9 @@ class Review:
             if label not in now.names:
                 known = suggest(str(label), [name for name in now.names if name is not None])
                 raise LumpsplitError(f"No row has the label {label!r}. {known}")
-        if name is None and len(chosen) > 1:
+        if name is None and len(chosen) < 2:
+            raise LumpsplitError("Name two labels or more to merge, or one and its new name.")
+        if name is None:
             name = merged_name(chosen, [now.rows_of(label).sum() for label in chosen], now.names)
         name = _names([name])[0]
         amendments = relabel(self.rulebook.target, chosen, name)
@@ -109,8 +111,9 @@ class Review:
         after = Labelling(now.source, self.rulebook.amended(amendments, summary))
         return self._after(after, "merge", summary, kind="merge", labels=chosen)
 
-    def edit(self, rulebook: Rulebook | str) -> Review:
-        """Put another rulebook, or its text, in force."""
+    def edit(self, rulebook: Rulebook | str | PathLike[str]) -> Review:
+        """Put another rulebook in force. A string is its text, and a Path its file."""
+        rulebook = Rulebook.load(rulebook) if isinstance(rulebook, PathLike) else rulebook
         rulebook = Rulebook.parse(rulebook) if isinstance(rulebook, str) else rulebook
         if rulebook == self.rulebook:
             return self
@@ -127,20 +130,17 @@ class Review:
 
     def auto(self) -> Review:
         """Accept, one at a time, what is sure and what rules can express, until nothing is."""
-        review, sure = self, set[tuple[str, tuple[Label, ...]]]()
+        review, verdicts = self, dict[tuple[str, tuple[Label, ...]], bool]()
         for _ in range(_MOST_AUTOMATIC_STEPS):
-            # What was sure stays so while it is recommended, though each step redraws the tests.
-            sure = {
-                (r.kind, r.labels)
-                for r in review._open
-                if (r.confidence >= SURE or (r.kind, r.labels) in sure) and not r.breaks
-            }
-            safe = (
-                r for r in review._open if (r.kind, r.labels) in sure and r.fidelity >= FAITHFUL
-            )
+            # Each step redraws the tests. A first verdict stands, unless a later one is emphatic.
+            for each in review._open:
+                key = each.kind, each.labels
+                verdicts[key] = verdicts.get(key, each.confidence >= SURE) or each.confidence > 0.98
+            safe = (r for r in review._open if verdicts[r.kind, r.labels] and review._is_safe(r))
             if (recommendation := next(safe, None)) is None:
                 break
-            sure = {key for key in sure if not set(key[1]) & set(recommendation.labels)}
+            touched = {*recommendation.labels, *recommendation.names}
+            verdicts = {key: sure for key, sure in verdicts.items() if touched.isdisjoint(key[1])}
             stage(recommendation.title)
             review = review._accept(recommendation, None, automatic=True)
         return review
@@ -201,6 +201,10 @@ class Review:
             if not any(step.settles(recommendation, self._now) for step in self._steps)
         ]
 
+    def _is_safe(self, recommendation: Recommendation) -> bool:
+        undoes = any(step.is_undone_by(recommendation) for step in self._steps)
+        return recommendation.fidelity >= FAITHFUL and not recommendation.breaks and not undoes
+
     def _accept(self, chosen: Recommendation, names: list[str] | None, automatic: bool) -> Review:
         amendments = chosen.amendments(names)
         if not amendments:
@@ -233,7 +237,7 @@ def _about(recommendation: Recommendation) -> dict[str, Any]:
 
 
 def _as_labels(values: Iterable[Any]) -> list[Label]:
-    values = [values] if isinstance(values, str) else values
+    values = [values] if isinstance(values, str | int | float) else values
     return [as_labels(as_series([value], "label"))[0] for value in values]
 
 

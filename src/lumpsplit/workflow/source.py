@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.kinds import TIME_REASON, choose_columns
-from lumpsplit.data.names import find_column
+from lumpsplit.data.names import find_column, match_column
 from lumpsplit.rules.rulebook import Rulebook
 
 
@@ -67,8 +67,16 @@ class Source:
         for column in columns:
             if targets & {column.casefold(), column.casefold().removesuffix("_before")}:
                 reasons[column] = "it holds labels"
+        if not rulebook.rules and (labelled := match_column(rulebook.target, columns)):
+            reasons.update(dict.fromkeys(_copies(self.frame, labelled), "it holds labels"))
         skip = {column: reason for column, reason in reasons.items() if column}
         chosen = choose_columns(self.frame, text=options.text, skip=skip)
         clocks = [column for column, reason in chosen.left_out.items() if reason == TIME_REASON]
         time = time or (clocks[0] if len(clocks) == 1 else None)
         return Dataset(self.frame, chosen.kinds, time, group, options.random_state), chosen.left_out
+
+
+def _copies(frame: pl.DataFrame, name: str) -> list[str]:
+    """The columns that hold just what this one holds."""
+    alike = [column.name for column in frame if column.dtype == frame[name].dtype]
+    return [other for other in alike if frame[other].equals(frame[name])]
