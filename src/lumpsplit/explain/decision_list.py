@@ -62,7 +62,7 @@ class DecisionList:
                 fresh[code], promise[code] = self._candidate(code, left)
             elif (formula := fresh[code]) is not None:
                 condition = self._thresholds.finish(formula, Group(self._codes == code, left))
-                found += [(code, _decidable(c, self._gappy)) for c in alternatives_in(condition)]
+                found += [(code, decidable(c, self._gappy)) for c in alternatives_in(condition)]
                 left &= ~unpack(formula.rows, len(left))
                 fresh.clear()
         fallback = int(np.bincount(self._codes[left] if left.any() else self._codes).argmax())
@@ -83,14 +83,14 @@ class DecisionList:
         return None, 0.0
 
 
-def _decidable(condition: Expression, gappy: Collection[str]) -> Expression:
+def decidable(condition: Expression, gappy: Collection[str]) -> Expression:
     """The condition, made false where a missing value would leave the row undecidable."""
     if isinstance(condition, Or):
-        return Or(tuple(_decidable(part, gappy) for part in condition.operands))
+        return Or(tuple(decidable(part, gappy) for part in condition.operands))
     parts: list[Expression] = []
     for part in condition.operands if isinstance(condition, And) else [condition]:
         if isinstance(part, Or):
-            part = _decidable(part, gappy)
+            part = decidable(part, gappy)
         elif not isinstance(part, IsMissing) and (name := columns_in(part)[0]) in gappy:
             parts.append(IsMissing(Column(name), negated=True))
         parts.append(part)
