@@ -117,7 +117,9 @@ class Merger:
         alike = overlap.alike >= 0.5
         # The middle one of three slices is sharply cut from each, if not from both at once.
         pairs = (self._overlaps.get(((min(a, b),), (max(a, b),))) for a in first for b in second)
-        if any(pair and pair.sharp and pair.confidence() >= 0.9 for pair in pairs):
+        if any(
+            pair and pair.sharp and min(pair.accuracy, pair.confidence()) >= 0.9 for pair in pairs
+        ):
             overlap = replace(overlap, sharp=True)
         if not alike and any(label in self._splits for label in labels):
             if overlap.flat and overlap.touching > 0.01 and self._has_no_gap(places):

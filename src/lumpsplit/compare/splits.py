@@ -144,5 +144,6 @@ def _width_bonus(survey: Survey, label: int, places: Ints, upper: Mask) -> float
 
     usual = width(others, survey.labels[others])
     whole, part = (abs(np.log(width(places, groups) / usual)) for groups in (upper * 0, upper * 1))
-    enough = min(1, min(upper.sum(), (~upper).sum()) / _ROWS_TO_TELL_A_WIDTH)
+    # A few rows can't tell a width, and among many a real valley would show by itself.
+    enough = min(1, min(upper.sum(), (~upper).sum()) / _ROWS_TO_TELL_A_WIDTH, 200 / len(upper))
     return float(np.clip(1.5 * (whole - part), -1, 1.6 * enough))

@@ -8,7 +8,7 @@ from lumpsplit.features.covariance import rein_in, whitening
 from lumpsplit.features.neighbours import nearest
 
 _ROWS_FOR_AN_ARC = 20
-_THIN = 0.85
+_THIN = 0.82
 _ARC_FITS = 0.65  # an arc's misfit, as a share of the thickness of the two sides
 
 
@@ -38,19 +38,25 @@ def along_arc(points: Floats, upper: Mask) -> Floats | None:
     return (angles - ordered[opening]) % (2 * np.pi)
 
 
-def ribbon(points: Floats, upper: Mask) -> Floats | None:
-    """The rows in their main plane, if each side is far thinner there than a bell of its shape."""
+def ribbon(points: Floats, upper: Mask, ratio: float) -> Floats | None:
+    """The rows in their main plane, if they are far thinner there than bells would be.
+
+    Two bells with a deep valley (`ratio`) between them are thin together, but not one by one.
+    """
     if (found := _main_plane(points[:ROWS_AT_MOST])) is None:
         return None
     plane, upper = found[0], upper[:ROWS_AT_MOST]
-    thinness = []
-    for side in (plane[upper], plane[~upper]):
-        if len(side) >= _ROWS_FOR_AN_ARC:
-            round_ = side @ whitening(np.cov(side.T) + 1e-9 * np.eye(2))
-            # Half the rows of a round bell have their fourth neighbour within this distance.
-            in_a_bell = np.sqrt(4 * 3.67 / len(side))
-            thinness.append(np.median(nearest(round_, round_, 5)[1][:, -1]) / in_a_bell)
-    return _standard(plane) if thinness and np.mean(thinness) < _THIN else None
+    sides = [plane[side] for side in (upper, ~upper) if side.sum() >= _ROWS_FOR_AN_ARC]
+    thin = sides and np.mean([_thickness(side) for side in sides]) < _THIN
+    return _standard(plane) if thin or (ratio > 0.2 and _thickness(plane) < _THIN) else None
+
+
+def _thickness(plane: Floats) -> float:
+    """How far apart neighbours are, as a share of how far they'd be in a bell of this shape."""
+    round_ = plane @ whitening(np.cov(plane.T) + 1e-9 * np.eye(2))
+    # Half the rows of a round bell have their fourth neighbour within this distance.
+    in_a_bell = np.sqrt(4 * 3.67 / len(plane))
+    return float(np.median(nearest(round_, round_, 5)[1][:, -1]) / in_a_bell)
 
 
 def _main_plane(points: Floats) -> tuple[Floats, float] | None:
@@ -69,9 +75,9 @@ def _deviation(values: Floats) -> float:
     return float(np.abs(values - np.median(values)).mean())
 
 
-def is_bridged(points: Floats, scores: Floats, upper: Mask) -> bool:
+def is_bridged(points: Floats, scores: Floats, upper: Mask, ratio: float) -> bool:
     """Whether the sides are joined around a bend, however thin the middle of their scores."""
-    planes = _bend(points, scores), ribbon(points, upper)
+    planes = _bend(points, scores), ribbon(points, upper, ratio)
     return any(
         p is not None and crossing(p, upper[: len(p)], coarse=True) < TOUCHING for p in planes
     )

@@ -77,7 +77,7 @@ def _search(
         gap = judge(
             partial(propose_lines, cloud, hints, only_hints=only_hints, like_others=like_others)
         )
-        if gap and not bends.is_bridged(cloud.points, gap.scores, gap.upper):
+        if gap and not bends.is_bridged(cloud.points, gap.scores, gap.upper, gap.ratio):
             gap = _straightened(gap, cloud.points)
             if gap.strength > _BEYOND_DOUBT and gap.ratio < 0.1:
                 return gap
@@ -93,7 +93,7 @@ def _straightened(gap: Gap, points: Floats) -> Gap:
     """If the cut goes across an arc, its valley counts only as far as it shows along the arc."""
     angles = bends.along_arc(points, gap.upper)
     if angles is None:
-        return replace(gap, curved=bends.ribbon(points, gap.upper) is not None)
+        return replace(gap, curved=bends.ribbon(points, gap.upper, gap.ratio) is not None)
     return replace(gap, strength=min(gap.strength, clearest_valley(angles).strength), curved=True)
 
 

@@ -82,7 +82,7 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
         if angles is not None and on_arc:
             in_turn = abs(_area_under_roc(angles, upper) - 0.5) > 0.45
             centred = angles - np.median(angles[upper]) / 2 - np.median(angles[~upper]) / 2
-            ratio, flat = max(ratio, _middle_density(centred, upper) if in_turn else 1.0), True
+            ratio = max(ratio, _middle_density(centred, upper) if in_turn else 1.0)
         elif plane_error > 0.25 and not flat:
             blurred, ratio = curved, _middle_density(curved, upper)
         elif any(bends.is_arc(cloud.points[side]) for side in (upper, ~upper)):

@@ -26,7 +26,9 @@ def fill(features: Features, groups: Ints) -> Features:
         donors[rows] = rows[chosen]
     filled = replace(features, values=values)
 
-    measured = features.of_kind(Kind.NUMERIC) & ~find_steps(filled)[1]
+    # Values on a coarse grid stay on it.
+    fine = find_steps(filled)[0] < 0.04 * np.ptp(values, axis=0)
+    measured = features.of_kind(Kind.NUMERIC) & fine
     needy = np.flatnonzero(features.gaps[:, measured].any(1))
     for _ in range(_SWEEPS if len(needy) else 0):
         # If a row's load is above its donor's, so is its missing value. Regression says how far.
