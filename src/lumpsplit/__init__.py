@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from lumpsplit.cluster.pairs.sources import pairs_from_groups as pairs_from_groups
     from lumpsplit.cluster.pairs.sources import pairs_from_labels as pairs_from_labels
     from lumpsplit.cluster.pairs.sources import read_pairs as read_pairs
+    from lumpsplit.cluster.som.estimator import BSOM as BSOM
+    from lumpsplit.cluster.som.estimator import SOM as SOM
+    from lumpsplit.cluster.sprada.estimator import SPRADA as SPRADA
     from lumpsplit.compare.knac import KnAC as KnAC
     from lumpsplit.compare.recommendation import Recommendation as Recommendation
     from lumpsplit.data.reading import read_table as read_table
@@ -33,6 +36,9 @@ _HOMES = {
     "AnchorExplainer": "explain.anchor_explainer",
     "ExClus": "cluster.exclus.estimator",
     "profile": "explain.profiles",
+    "SPRADA": "cluster.sprada.estimator",
+    "SOM": "cluster.som.estimator",
+    "BSOM": "cluster.som.estimator",
     "KnAC": "compare.knac",
     "MHR": "explain.boxes.estimator",
     "RuleExplainer": "explain.rule_explainer",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lumpsplit.cli import deciding, explaining, lanes, reviewing, using
+from lumpsplit.cli import clustering, deciding, explaining, lanes, reviewing, using
 from lumpsplit.cli.output import reporting, tell
 from lumpsplit.errors import LumpsplitError
 
@@ -32,6 +32,7 @@ for command in (
     using.audit,
     using.export,
     explaining.explain,
+    clustering.cluster,
     lanes.lanes,
 ):
     app.command()(command)

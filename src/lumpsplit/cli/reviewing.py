@@ -43,7 +43,7 @@ def review(
         str | None, Option(metavar="COL", help="A clustering of your own, to make the proposals.")
     ] = None,
     method: Annotated[
-        str, Option(metavar="NAME", help="Or the method that makes them: auto or kmeans.")
+        str, Option(metavar="NAME", help="Or its method: sprada, kmeans, exclus or cop-kmeans.")
     ] = "auto",
     text: TextColumns = None,
     time: Annotated[str | None, Option(metavar="COL", help="The column of times.")] = None,
@@ -62,7 +62,7 @@ def review(
 ) -> None:
     """Find which of a table's categories to split or merge.
 
-    With neither --labels nor --rules, all rows start under one label.
+    With neither --labels nor --rules, the categories are found in the data.
     """
     stage("Starting")
     from lumpsplit.workflow.folder import check_vacant

@@ -8,8 +8,17 @@ from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, group_means
 
+_METHODS = ("auto", "sprada", "kmeans", "exclus")
 _ROWS_TO_FIT = 5_000
 _STARTS = 10
+
+
+def check_method(method: Any) -> None:
+    if not hasattr(method, "fit_predict") and not (isinstance(method, str) and method in _METHODS):
+        raise LumpsplitError(
+            f"There is no method {method!r}. Use {', '.join(map(repr, _METHODS))} or, from "
+            "Python, an object with fit_predict."
+        )
 
 
 def cluster_rows(method: Any, values: Floats, order: Ints, count: int, seed: int) -> Any:
@@ -17,9 +26,7 @@ def cluster_rows(method: Any, values: Floats, order: Ints, count: int, seed: int
     if hasattr(method, "fit_predict"):
         return method.fit_predict(values)
     if not isinstance(method, str) or method != "kmeans":
-        raise LumpsplitError(
-            f"There is no method {method!r}. Use 'auto', 'kmeans' or an object with fit_predict."
-        )
+        raise LumpsplitError(f"The clusterer must be 'kmeans' or have fit_predict, not {method!r}.")
     sample, rng = values[order[:_ROWS_TO_FIT]], np.random.default_rng(seed)
 
     def inertia(centres: Floats) -> float:

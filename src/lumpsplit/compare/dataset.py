@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.sampling import originals, shuffled_rows, sorted_rows
+from lumpsplit.data.sampling import originals, places_in_time, shuffled_rows
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.encoding import Encoder, Features
 
@@ -35,10 +34,7 @@ class Dataset:
     @cached_property
     def times(self) -> Ints | None:
         """Each row's place in time, one machine after another."""
-        if self.time is None:
-            return None
-        by = [self.frame[name] for name in (self.group, self.time) if name is not None]
-        return np.argsort(sorted_rows(by))
+        return places_in_time(self.frame, self.time, self.group)
 
     @cached_property
     def originals(self) -> Ints:

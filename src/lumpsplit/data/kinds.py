@@ -86,6 +86,12 @@ def choose_columns(
     return Columns(kinds, left_out)
 
 
+def clock_among(left_out: Mapping[str, str]) -> str | None:
+    """The table's column of times, if it has just one."""
+    clocks = [column for column, reason in left_out.items() if reason == TIME_REASON]
+    return clocks[0] if len(clocks) == 1 else None
+
+
 def is_pattern(name: str) -> bool:
     """Whether Polars would take this name for a choice of columns."""
     return name == "*" or (name.startswith("^") and name.endswith("$"))

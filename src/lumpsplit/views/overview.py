@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.data.kinds import Kind
 from lumpsplit.rules.rulebook import Rulebook
@@ -24,3 +25,4 @@ class Overview:
     too_small: tuple[Label, ...]  # labels with too few rows to tell
     warnings: tuple[str, ...]
     decisions: tuple[str, ...]
+    states: StateLog | None = None  # the present labels, if the review began by finding them

@@ -12,17 +12,22 @@ from lumpsplit.compare.recommendation import Recommendation
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.views.case import Case
 from lumpsplit.views.contingency import heat_map, review_heat_map
+from lumpsplit.views.decomposition import som_figure, sprada_figure
 from lumpsplit.views.explainers import growth_figure, score_figure
 from lumpsplit.views.maps import map_figure
 from lumpsplit.views.profiles import profile_figure
+from lumpsplit.views.states import states_figure
 from lumpsplit.views.style import MUTED, Figure, plain
 
 _GROWTH_COLUMNS = {"label", "max_conditions", "precision", "coverage"}
 
 
-def plot(result: Any) -> go.Figure:
-    """The figure of a recommendation, a review, a fitted estimator or a `growth` table."""
-    drawn = go.Figure(figure_of(result)).update_layout(template="none")
+def plot(result: Any, view: str | None = None) -> go.Figure:
+    """The figure of a recommendation, a review, a fitted estimator or a `growth` table.
+
+    `view` chooses among those of a `SPRADA`: "time", "ecd" or "tree".
+    """
+    drawn = go.Figure(figure_of(result, view)).update_layout(template="none")
     # The report prints the caption under the figure; on its own, a figure has to carry it.
     lines = [plain(line, 200) for line in wrap(drawn.layout.meta["caption"], 80)]
     caption = {"text": "<br>".join(lines), "font": {"size": 13, "color": MUTED}}
@@ -32,14 +37,21 @@ def plot(result: Any) -> go.Figure:
     return drawn.update_layout(height=drawn.layout.height + room - 50, margin_b=room)
 
 
-def figure_of(result: Any) -> Figure:
+def figure_of(result: Any, view: str | None = None) -> Figure:
     """Estimators are known by their fitted attributes, so that none has to be imported."""
+    if hasattr(result, "tree_rows_"):
+        return sprada_figure(result, view)
+    if view is not None:
+        raise LumpsplitError("Only a fitted SPRADA has several views. Leave `view` out.")
+    if hasattr(result, "hits_"):
+        return som_figure(result.prototypes_, result.hits_)
     if isinstance(result, Recommendation):
         return Case(result).figure()
     if isinstance(result, pl.DataFrame) and _GROWTH_COLUMNS.issubset(result.columns):
         return growth_figure(result)
     if callable(getattr(result, "overview", None)):
-        return review_heat_map(result.overview())
+        overview = result.overview()
+        return states_figure(overview.states) if overview.states else review_heat_map(overview)
     if hasattr(result, "contingency_"):
         names = [[str(name) for name in each] for each in (result.classes_, result.clusters_)]
         return heat_map(np.asarray(result.contingency_), *names)

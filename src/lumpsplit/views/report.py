@@ -13,6 +13,7 @@ from lumpsplit.views.case import Case
 from lumpsplit.views.contingency import review_heat_map
 from lumpsplit.views.examples import examples_of
 from lumpsplit.views.overview import Overview
+from lumpsplit.views.states import states_figure
 
 _MOST_CASES = 24
 _LONGEST_TEXT = 2_000
@@ -21,6 +22,7 @@ _LONGEST_TEXT = 2_000
 def report_html(overview: Overview, folder: str | None = None) -> str:
     """With the review's `folder`, commands are for the shell; without, for Python."""
     cases = [Case(each, overview.kinds) for each in overview.recommendations[:_MOST_CASES]]
+    states = [states_figure(overview.states)] if overview.states else []
     return (
         _templates()
         .get_template("report.html")
@@ -30,7 +32,7 @@ def report_html(overview: Overview, folder: str | None = None) -> str:
             cases=cases,
             # The columns left out have a table of their own.
             warnings=[line for line in overview.warnings if not line.startswith("Left out ")],
-            figures=[*(case.figure() for case in cases), review_heat_map(overview)],
+            figures=[*(case.figure() for case in cases), *states, review_heat_map(overview)],
             plotly=Markup(
                 files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
             ),

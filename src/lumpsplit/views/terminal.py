@@ -10,6 +10,7 @@ from lumpsplit.compare.recommendation import Recommendation
 from lumpsplit.rules.printing import show
 from lumpsplit.views import verdict as say
 from lumpsplit.views.overview import Overview
+from lumpsplit.views.state_table import states_text
 from lumpsplit.views.wording import clipped, counted, printable, shortened
 
 _IN_DETAIL, _LISTED, _PARTS = 3, 10, 6
@@ -35,6 +36,8 @@ def summary(
     lines.append(_line(f"{verdict.headline}.", "bold green" if verdict.fits else "bold"))
     if not found:
         lines.append(_line(verdict.detail))
+    if overview.states:
+        lines += _paragraph(map(_line, states_text(overview.states).split("\n")))
     detailed = found if everything else found[:_IN_DETAIL]
     for recommendation in detailed:
         lines += [Text(), _heading(recommendation), *_details(recommendation, everything)]

@@ -37,6 +37,9 @@ def verdict(overview: Overview) -> Verdict:
     if overview.settled:
         aside = counted(overview.settled, "recommendation")
         return Verdict("Nothing is left to decide", f"Your decisions set aside {aside}.{untested}")
+    if overview.states:
+        found_states = counted(len(overview.states.names), "state")
+        return Verdict(f"Found {found_states}", f"No split or merge is called for.{untested}", True)
     if small:
         detail = f"No split or merge was found.{untested}"
         return Verdict("Your categories fit the data, where there is enough of it", detail)

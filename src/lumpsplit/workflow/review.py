@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.findings import SURE, in_turn
 from lumpsplit.compare.naming import merged_name
 from lumpsplit.compare.recommendation import Label, Recommendation, listing, relabel
@@ -51,7 +52,7 @@ class Review:
 
     @property
     def clusters(self) -> pl.Series:
-        """The user's clustering, or else k-means with as many groups as the evidence supports."""
+        """The user's clustering or the states found, or else k-means as the evidence supports."""
         given = self._now.source.clusters
         found = pl.Series(self._now.findings.clusters) if given is None else given
         return found.cast(pl.String).alias("cluster")
@@ -173,6 +174,11 @@ class Review:
             too_small=self._now.findings.too_small,
             warnings=self._now.warnings,
             decisions=tuple(decision.summary for decision in self.decisions),
+            states=StateLog.of_labels(
+                self.data, dataset.kinds, self.labels, dataset.time, dataset.group
+            )
+            if self._now.source.options.discovered
+            else None,
         )
 
     def save(self, path: str | PathLike[str]) -> None:

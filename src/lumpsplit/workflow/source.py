@@ -6,7 +6,7 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict
 
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.data.kinds import TIME_REASON, choose_columns
+from lumpsplit.data.kinds import TIME_REASON, choose_columns, clock_among
 from lumpsplit.data.names import find_column, match_column
 from lumpsplit.rules.rulebook import Rulebook
 
@@ -26,6 +26,7 @@ class Options(BaseModel):
     must_link: tuple[tuple[int, int], ...] = ()
     cannot_link: tuple[tuple[int, int], ...] = ()
     search_too: bool = False  # whether given clusters only add to the search for proposals
+    discovered: bool = False  # whether the first rulebook was written from the clusters
 
     @property
     def has_pairs(self) -> bool:
@@ -71,8 +72,7 @@ class Source:
             reasons.update(dict.fromkeys(_copies(self.frame, labelled), "it holds labels"))
         skip = {column: reason for column, reason in reasons.items() if column}
         chosen = choose_columns(self.frame, text=options.text, skip=skip)
-        clocks = [column for column, reason in chosen.left_out.items() if reason == TIME_REASON]
-        time = time or (clocks[0] if len(clocks) == 1 else None)
+        time = time or clock_among(chosen.left_out)
         return Dataset(self.frame, chosen.kinds, time, group, options.random_state), chosen.left_out
 
 

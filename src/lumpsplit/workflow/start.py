@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.choosing import cluster_rows
 from lumpsplit.data.frames import as_frame, as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_column
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.features.preparing import standardised
 from lumpsplit.progress import stage
-from lumpsplit.rules.model import Rule
 from lumpsplit.rules.output import with_targets
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.workflow.discovery import find_clusters, one_state, with_first_rulebook
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.pairs import cluster_by_pairs, gather_pairs
 from lumpsplit.workflow.review import Review
@@ -47,9 +45,10 @@ def review(
     """Check a table's categories against its data, and recommend which to split or merge.
 
     The categories are `labels` (a column's name, or one value a row) or are given by `rules`
-    (a Rulebook or its file). With neither, all rows start under one label. `clusters`, in the
-    same forms as `labels`, or a `method` ("kmeans", or an object with `fit_predict`) replaces
-    the search for proposals. `text` columns are read as words, `ignore` columns not at all;
+    (a Rulebook or its file). With neither, they are found, and a first rulebook is written.
+    `clusters`, in the same forms as `labels`, or a `method` ("sprada", "kmeans", "exclus",
+    "cop-kmeans", or an object with `fit_predict`) replaces the search for them or for proposals.
+    `text` columns are read as words, `ignore` columns not at all;
     `time` orders the rows of each `group`. `must_link` and `cannot_link` (pairs of row numbers)
     or `pairs` (a table `i,j,type`, by row number or by the column `id`) steer the clustering, and
     a recommendation that would break one says so.
@@ -83,19 +82,23 @@ def review(
     ).model_copy(update=gather_pairs(frame, pairs, column(id), must_link, cannot_link))
     start = Labelling(Source(frame, rulebook, options), rulebook)
     start.check()
+    discovering = labels is None and rules is None
+    by_sprada = clusters is None and method in ("auto", "sprada")
     if options.cluster_column:
         clusters = frame[options.cluster_column]
     elif method == "cop-kmeans" or (options.has_pairs and options.search_too):
         stage("Clustering")
         clusters = cluster_by_pairs(start.source.prepared(rulebook)[0], options)
-    elif own_method:
+    elif own_method or (discovering and clusters is None):
         stage("Clustering")
-        dataset = start.source.prepared(rulebook)[0]
-        values = standardised(dataset.encoder.encode(frame))
-        clusters = cluster_rows(method, values, dataset.order, 2 * len(start.names), dataset.seed)
+        count = None if discovering else 2 * len(start.names)
+        clusters = find_clusters(start.source.prepared(rulebook)[0], method, count)
     if clusters is not None:
         given = as_labels(_one_a_row(clusters, "cluster", frame))
-        start = Labelling(replace(start.source, clusters=given), rulebook)
+        source = replace(start.source, clusters=given)
+        if discovering:
+            source = with_first_rulebook(source, given, rename=by_sprada)
+        start = Labelling(source, source.rulebook)
     started = Review(start)
     started.recommendations  # noqa: B018 (the work, and any error in it, belongs to this call)
     return started
@@ -105,7 +108,7 @@ def _first_rulebook(frame: pl.DataFrame, labels: Any, rules: Any) -> tuple[pl.Da
     if rules is not None:
         return frame, rules if isinstance(rules, Rulebook) else Rulebook.load(rules)
     if labels is None:
-        return frame, Rulebook.from_statements([Rule("cluster", "all")])
+        return frame, one_state(frame)
     if isinstance(labels, str):
         return frame, Rulebook.of_column(find_column(labels, frame.columns))
     return with_targets(frame, [_one_a_row(labels, "label", frame)]), Rulebook.of_column("label")

@@ -1,0 +1,1 @@
+"""SPRADA: cut the rows into small pieces, then grow the pieces back into states."""

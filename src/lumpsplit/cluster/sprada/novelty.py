@@ -1,0 +1,39 @@
+"""Place new rows among the states that were found, and tell those that fit none."""
+
+import numpy as np
+
+from lumpsplit.cluster.sprada.episodes import misfit_limit
+from lumpsplit.cluster.sprada.paths import steady_path
+from lumpsplit.cluster.sprada.shapes import Shapes
+from lumpsplit.cluster.sprada.states import States
+from lumpsplit.data.sampling import first_of_each
+from lumpsplit.features.arrays import Floats, Ints, Mask, members
+
+_ROWS_A_STATE = 5_000
+_KNOWN = 0.998  # the share of a state's own rows that its reach takes in
+
+
+class KnownStates:
+    def __init__(self, states: States, order: Ints, times: Ints | None) -> None:
+        """`order` is a random order of the rows, and `times` each row's place in time."""
+        rows = order[first_of_each(states.labels[order], _ROWS_A_STATE)]
+        points, labels = states.points[rows], states.labels[rows]
+        self._used = states.weights > 0
+        self._log_shares = np.log(np.bincount(states.labels) / len(states.labels))
+        self._history = None if times is None else states.labels[np.argsort(times)]
+        self._marks = Shapes.fit(points[:, self._used], labels, states.floor[self._used])
+        # A sensor that only drifts marks no state, but it can still leave its known range.
+        self._wholes = Shapes.fit(points, labels, states.floor)
+        radii = np.linalg.norm(self._wholes.residuals(points, labels), axis=1)
+        own = [np.quantile(radii[each], _KNOWN) for each in members(labels, len(self._log_shares))]
+        self._reaches = np.maximum(own, misfit_limit(points.shape[1]))
+
+    def place(self, points: Floats, times: Ints | None) -> Ints:
+        """Each row's likeliest state. With `times`, states last as long as they were seen to."""
+        fits = self._marks.log_likelihoods(points[:, self._used])
+        if times is None or self._history is None:
+            return (fits + self._log_shares).argmax(1)
+        return steady_path(fits[np.argsort(times)], self._history)[times]
+
+    def fit_none(self, points: Floats) -> Mask:
+        return (self._wholes.squared_distances(points) > self._reaches**2).all(1)

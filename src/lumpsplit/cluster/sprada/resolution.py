@@ -1,0 +1,62 @@
+"""How finely each column can tell rows apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lumpsplit.features.arrays import Floats, Mask
+from lumpsplit.features.encoding import Features
+from lumpsplit.features.steps import find_steps
+
+_AT_REST = 0.05  # the share of rows with one exact value at which a sensor counts as resting there
+_HAZE = 0.04  # in spreads of the whole table, as are the next two
+_COARSEST_GRID = 1
+_FINEST = 1e-3
+_LEAST_WEIGHT = 0.1
+_JITTER = 0.02  # as a share of a column's range
+
+
+def dither(stream: int = 0) -> np.random.Generator:
+    """The noise that smears steps is always the same, so that no state hangs on a seed."""
+    return np.random.default_rng(stream)
+
+
+@dataclass(frozen=True)
+class Resolution:
+    steps: Floats
+    switches: Mask  # the columns with only a few settings
+    # A sensor at rest has no spread, so a valley beside it counts only if it outlasts this blur.
+    haze: Floats
+
+    @classmethod
+    def of(cls, features: Features) -> "Resolution":
+        ordered = np.sort(features.values, axis=0)
+        tied = max(int(_AT_REST * len(ordered)), min(5, len(ordered) - 1))
+        rests = (ordered[tied:] == ordered[: len(ordered) - tied]).any(0)
+        steps, switches = find_steps(features)
+        # A sensor that often rests at two far values has two states, and not a coarse grid.
+        for column in np.flatnonzero(~switches & (steps > _COARSEST_GRID)):
+            steps[column] = np.median(np.diff(np.unique(ordered[:, column])))
+        # A rare far reading is no setting, and must not make a switch's steps seem wider.
+        usual = ordered[len(ordered) // 100 : len(ordered) - len(ordered) // 100]
+        spans = usual[-1] - usual[0]
+        rises = (np.diff(usual, axis=0) > _JITTER * spans).sum(0)
+        steps = np.where(switches & (rises > 0), spans / np.maximum(rises, 1), steps)
+        return cls(steps, switches, _HAZE * rests)
+
+    @property
+    def floor(self) -> Floats:
+        """The least spread that a state can be said to have."""
+        return np.maximum(self.steps / np.sqrt(12), np.maximum(3 * self.haze, _FINEST))
+
+    def blurred(self, points: Floats) -> Floats:
+        """The points smeared over their steps, which would otherwise all be valleys."""
+        reach = np.maximum(self.steps, np.sqrt(12) * self.haze)
+        return points + reach * (dither().random(points.shape, np.float32) - 0.5)
+
+    def weights(self, features: Features) -> Floats:
+        """A switch counts as far as another column moves with it, and a measurement in full."""
+        centred = features.values - features.values.mean(0)
+        units = centred / (np.linalg.norm(centred, axis=0) + 1e-12)
+        links = np.abs(units.T @ units) * (features.sources[:, None] != features.sources)
+        return np.where(self.switches, np.maximum(links.max(1), _LEAST_WEIGHT), 1)

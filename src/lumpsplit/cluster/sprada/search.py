@@ -1,0 +1,106 @@
+"""Split and merge a sample, with the evidence deciding what stays apart."""
+
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from lumpsplit.cluster.kmeans import assign, settle_centres
+from lumpsplit.cluster.sprada import signals
+from lumpsplit.cluster.sprada.decomposition import Tree
+from lumpsplit.cluster.sprada.ecd import LEVELS, inverse_ecds
+from lumpsplit.cluster.sprada.growing import Regions
+from lumpsplit.cluster.sprada.method import Method
+from lumpsplit.cluster.sprada.resolution import Resolution
+from lumpsplit.cluster.sprada.separation import Separation
+from lumpsplit.evidence.rows import Sample, Timeline
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, renumbered
+from lumpsplit.features.encoding import Features
+
+_FARTHEST = 8  # in spreads; or each wild reading would use up a leaf
+_UNEVEN = 2.5
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What was found on the sample."""
+
+    weights: Floats  # of each feature; zero for one that only drifts
+    tree: Tree
+    regions: Ints  # of each row
+
+
+def search(
+    features: Features, rows: Ints, method: Method, rng: np.random.Generator, *, in_time: bool
+) -> Draft:
+    """The regions among the sampled `rows`."""
+    everything = np.ones(features.values.shape[1], bool)
+    if not in_time:
+        return _refined(features.take(rows), everything, None, method, rng)
+    reaches = signals.noise_reaches(features.values)
+    calm = replace(features, values=signals.smoothed(features.values, reaches))
+    stepping, resting = signals.stepping_and_resting(calm.values, reaches)
+    sample, timeline = calm.take(rows), Timeline(rows, np.zeros_like(rows))
+    draft = _refined(sample, stepping, timeline, method, rng)
+    if not draft.regions.any() and (resting & ~stepping).any():
+        return _refined(sample, stepping | resting, timeline, method, rng)
+    return draft
+
+
+def _refined(
+    sample: Features,
+    used: Mask,
+    timeline: Timeline | None,
+    method: Method,
+    rng: np.random.Generator,
+) -> Draft:
+    """Columns of noise blur the leaves, so look again with less weight on those that seem to be.
+
+    The evidence judges each try alike, and the one that shows the most states is kept.
+    """
+    if not used.any():
+        together = np.zeros(len(sample.values), int)
+        return Draft(np.ones(len(used)), Tree(np.array([-1]), together), together)
+    values, gaps = sample.values[:, used], sample.gaps[:, used]
+    sample = Features(values, gaps, sample.sources[used], sample.kinds)
+    resolution = Resolution.of(sample)
+    switches = resolution.switches
+    evidence = Sample(sample, ~switches, np.eye(len(switches)), timeline)
+    separation = Separation(evidence, resolution)
+    points = np.clip(values, -_FARTHEST, _FARTHEST)
+
+    def split_and_merge(weights: Floats) -> Draft:
+        weighted = points * weights
+        tree = method.decompose(weighted, rng)
+        # The first cuts go through groups, and leave slivers of them in their neighbours' leaves.
+        centres = group_means(weighted, tree.leaves, int(tree.leaves.max()) + 1)
+        leaves = renumbered(assign(weighted, settle_centres(weighted, centres)))
+        regions = Regions(weighted, leaves)
+        regions.grow(separation)
+        every_weight = np.zeros(len(used))
+        every_weight[used] = weights
+        return Draft(every_weight, tree, renumbered(regions.of_leaves[leaves]))
+
+    def better(draft: Draft, emphasis: Floats) -> Draft:
+        measured = emphasis[~switches]
+        if not len(measured) or measured.max() <= _UNEVEN * measured.min():
+            return draft
+        again = split_and_merge(np.where(switches, weights, emphasis / measured.max()))
+        return again if again.regions.max() > draft.regions.max() else draft
+
+    weights = resolution.weights(sample)
+    draft = split_and_merge(weights)
+    if timeline and draft.regions.any():
+        return draft
+    draft = better(draft, _unlike_a_bell(points))
+    centres = group_means(points, draft.regions, int(draft.regions.max()) + 1)
+    within = np.maximum((points - centres[draft.regions]).std(0), resolution.floor)
+    return better(draft, np.maximum(points.std(0), within) / within)
+
+
+def _unlike_a_bell(points: Floats) -> Floats:
+    """For each column, how far its ECD is from a bell's, and at least as far as chance takes it."""
+    standard = (points - points.mean(0)) / (points.std(0) + 1e-12)
+    bell = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+    areas = np.abs(inverse_ecds(standard) - bell[:, None]).mean(0)
+    return np.clip(areas * np.sqrt(len(points)), 1, 2.5) ** 2

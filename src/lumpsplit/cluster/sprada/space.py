@@ -1,0 +1,63 @@
+"""The numbers that SPRADA works on: scaled, filled, and few enough."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.features.arrays import Floats
+from lumpsplit.features.encoding import Features
+from lumpsplit.features.preparing import Scale
+
+_WIDEST = 100
+_AXES_KEPT = 30
+_DONORS = 1_000
+
+
+@dataclass(frozen=True)
+class Space:
+    """It is fitted on a sample, and places any rows alike."""
+
+    scale: Scale
+    donors: Floats  # rows as they were read, from which a few new rows can fill their gaps
+    axes: Floats | None = None  # the principal ones, of a very wide table
+
+    @classmethod
+    def fit(cls, sample: Features) -> "Space":
+        scale = Scale.fit(sample, np.zeros(len(sample.values), int))
+        space = cls(scale, sample.values[:_DONORS])
+        if sample.values.shape[1] <= _WIDEST:
+            return space
+        return replace(space, axes=_principal_axes(space.place(sample).values))
+
+    @classmethod
+    def unit_cube(cls, features: Features) -> "Space":
+        """Every column from 0 to 1, as in the paper."""
+        low, high = np.fmin.reduce(features.values), np.fmax.reduce(features.values)
+        scale = Scale(np.nan_to_num(low), np.where(high > low, high - low, 1))
+        return cls(scale, features.values[:_DONORS])
+
+    def place(self, features: Features) -> Features:
+        rows = len(features.values)
+        if rows < _DONORS and features.gaps.any():
+            values = np.vstack([features.values, self.donors])
+            features = replace(features, values=values, gaps=np.isnan(values))
+        placed = self.scale.apply(features, np.zeros(len(features.values), int))
+        placed = replace(placed, values=placed.values[:rows], gaps=placed.gaps[:rows])
+        if self.axes is None:
+            return placed
+        values, places = placed.values @ self.axes, np.arange(self.axes.shape[1])
+        kinds = dict.fromkeys(map(str, places), Kind.NUMERIC)
+        return Features(values, np.zeros(values.shape, bool), places, kinds)
+
+
+def _principal_axes(values: Floats) -> Floats:
+    """By subspace iteration, and scaled so that the rows' spread along them is about one."""
+    centred = values - values.mean(0)
+    axes = centred[: 2 * _AXES_KEPT].T
+    for _ in range(4):
+        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
+    along = centred @ axes
+    variances, turn = np.linalg.eigh(along.T @ along / len(along))
+    kept = np.flatnonzero(variances >= 1e-9 * variances[-1])[::-1][:_AXES_KEPT]
+    return axes @ turn[:, kept] / (np.sqrt(variances[kept].mean()) or 1)

@@ -1,0 +1,132 @@
+"""Find a table's states, from its features to one state for each row."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from lumpsplit.cluster.sprada.decomposition import Tree
+from lumpsplit.cluster.sprada.ecd import ecd_test
+from lumpsplit.cluster.sprada.episodes import FEWEST_ROWS, RARE, find_episodes
+from lumpsplit.cluster.sprada.method import Method
+from lumpsplit.cluster.sprada.paths import is_passage, steady_path
+from lumpsplit.cluster.sprada.resolution import Resolution
+from lumpsplit.cluster.sprada.search import Draft, search
+from lumpsplit.cluster.sprada.shapes import Shapes
+from lumpsplit.cluster.sprada.space import Space
+from lumpsplit.data.kinds import Kind
+from lumpsplit.features.arrays import Floats, Ints, Mask, renumbered
+from lumpsplit.features.encoding import Features
+
+_SAMPLE_ROWS = 4_000
+_GOLDEN = (5**0.5 - 1) / 2
+_thread_pools = cache(ThreadpoolController)
+
+
+@dataclass(frozen=True)
+class States:
+    labels: Ints  # of each row; the largest state is 0
+    points: Floats  # the rows, as placed in `space`
+    space: Space
+    weights: Floats  # of each feature; zero for one that only drifts
+    floor: Floats  # the least spread of a state in each feature
+    tree: Tree
+    sample: Ints  # the rows of the tree
+
+    @property
+    def rare(self) -> Mask:
+        return rare_states(self.labels)
+
+
+def rare_states(labels: Ints) -> Mask:
+    """For each state, whether it is a rare episode. If small states are the rule, none is."""
+    shares = np.bincount(labels) / len(labels)
+    return (shares < RARE) & (shares < shares.max() / 5)
+
+
+def largest_first(labels: Ints) -> Ints:
+    """The same groups, numbered by size."""
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+def find_states(
+    features: Features, order: Ints, times: Ints | None, seed: int, method: Method | None = None
+) -> States:
+    """`order` is a random order of the rows, and `times` each row's place in time."""
+    method, rng = method or Method(), np.random.default_rng(seed)
+    # Threads only slow such small matrices, and would make sums depend on the machine.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        if method.epsilon is not None:
+            return _as_published(features, method, method.epsilon, rng)
+        if times is None:
+            return _by_evidence(features, order[:_SAMPLE_ROWS], None, method, rng)
+        return _by_evidence(features, _spread_in_time(len(times)), times, method, rng)
+
+
+def _as_published(
+    features: Features, method: Method, epsilon: float, rng: np.random.Generator
+) -> States:
+    space = Space.unit_cube(features)
+    placed = space.place(features)
+    points, floor = placed.values, Resolution.of(placed).floor
+    tree = method.decompose(points, rng)
+    labels = largest_first(ecd_test(points, tree.leaves, epsilon)[tree.leaves])
+    return States(labels, points, space, np.ones_like(floor), floor, tree, np.arange(len(points)))
+
+
+def _by_evidence(
+    features: Features, sampled: Ints, times: Ints | None, method: Method, rng: np.random.Generator
+) -> States:
+    """If there are `times`, `sampled` counts in their order."""
+    in_order = None if times is None else np.argsort(times)
+    rows = sampled if in_order is None else in_order[sampled]
+    space = Space.fit(features.take(rows))
+    placed = space.place(features)
+    ordered, in_time = placed if in_order is None else placed.take(in_order), times is not None
+    draft = search(ordered, sampled, method, rng, in_time=in_time)
+
+    resolution, used = Resolution.of(ordered.take(sampled)), draft.weights > 0
+    points = _columns(ordered.values, used)
+    labels, shapes = _label_all(points, sampled, draft, resolution.floor[used], in_time)
+    blurred = _columns(resolution.blurred(ordered.values), used)
+    measured = ordered.of_kind(Kind.NUMERIC, Kind.TEXT)[used]
+    residuals = _columns(shapes.residuals(blurred, labels), measured)
+    for episode in find_episodes(_columns(blurred, measured), residuals, labels, in_time=in_time):
+        labels[episode] = labels.max() + 1
+    labels = largest_first(labels if times is None else labels[times])
+    return States(labels, placed.values, space, draft.weights, resolution.floor, draft.tree, rows)
+
+
+def _label_all(
+    points: Floats, sampled: Ints, draft: Draft, floor: Floats, in_time: bool
+) -> tuple[Ints, Shapes]:
+    """Give every row its likeliest state, and refit the states to those rows."""
+    sample = points[sampled]
+    shapes = Shapes.fit(sample, draft.regions, floor)
+    regions = _steadily(shapes, points)[sampled] if in_time else shapes.likeliest(sample)
+    sizes = np.bincount(regions)
+    kept = sizes >= min(FEWEST_ROWS, sizes.max())
+    if in_time:
+        in_order = regions[np.argsort(sampled)]
+        for small in np.flatnonzero(rare_states(regions)):
+            kept[small] &= not is_passage(in_order == small, in_order)
+    shapes = Shapes.fit(sample[kept[regions]], renumbered(regions[kept[regions]]), floor)
+    return (_steadily(shapes, points) if in_time else shapes.likeliest(points)), shapes
+
+
+def _steadily(shapes: Shapes, points: Floats) -> Ints:
+    fits = shapes.log_likelihoods(points)
+    return steady_path(fits, steady_path(fits, (fits + shapes.log_shares).argmax(1)))
+
+
+def _columns(values: Floats, kept: Mask) -> Floats:
+    return values if kept.all() else values[:, kept]
+
+
+def _spread_in_time(rows: int) -> Ints:
+    """A sample that misses no stretch of a log, and falls in step with no cycle in it."""
+    if rows <= _SAMPLE_ROWS:
+        return np.argsort(np.arange(rows) * _GOLDEN % 1)
+    places = (np.arange(_SAMPLE_ROWS) * _GOLDEN % 1 * rows).astype(int)
+    return places[np.sort(np.unique(places, return_index=True)[1])]

@@ -1,0 +1,96 @@
+"""Find the groups in a table, and start a review from them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.cluster.choosing import check_method, cluster_rows
+from lumpsplit.cluster.sprada.grain import at_grain
+from lumpsplit.cluster.sprada.states import States, find_states, largest_first
+from lumpsplit.cluster.sprada.summary import StateLog
+from lumpsplit.compare.dataset import Dataset
+from lumpsplit.data.frames import as_series
+from lumpsplit.data.labels import as_labels, label_codes
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.features.arrays import Ints
+from lumpsplit.features.preparing import standardised
+from lumpsplit.progress import stage
+from lumpsplit.rules.model import Rule
+from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.workflow.first_rules import first_rulebook
+from lumpsplit.workflow.source import Options, Source
+from lumpsplit.workflow.state_names import name_states
+
+_MOST_STATES = 100
+
+
+def one_state(frame: pl.DataFrame) -> Rulebook:
+    """What is known before anything is found. Its target hides no column."""
+    taken = {name.casefold().removesuffix("_before") for name in frame.columns}
+    targets = ["state", "found_state", *(f"found_state_{n + 2}" for n in range(frame.width))]
+    return Rulebook.from_statements([Rule(next(t for t in targets if t not in taken), "all")])
+
+
+def find_clusters(dataset: Dataset, method: Any, count: int | None = None) -> Any:
+    """One cluster for each row. Only k-means needs a `count`; with none, it takes SPRADA's."""
+    check_method(method)
+    if method in ("auto", "sprada"):
+        return _states(dataset).labels
+    if method == "exclus":
+        from lumpsplit.cluster.exclus.estimator import ExClus  # scikit-learn is slow to import
+
+        return ExClus(random_state=dataset.seed).fit_predict(dataset.frame[list(dataset.kinds)])
+    if count is None and method == "kmeans":
+        count = int((~_states(dataset).rare).sum())
+    values = standardised(dataset.encoder.encode(dataset.frame))
+    return cluster_rows(method, values, dataset.order, count or 1, dataset.seed)
+
+
+def with_first_rulebook(source: Source, clusters: pl.Series, *, rename: bool) -> Source:
+    """A source whose rulebook gives the clusters, which with `rename` take their new names too."""
+    dataset = source.prepared(source.rulebook)[0]
+    states = _numbered(clusters)
+    stage("Writing the first rules")
+    names = name_states(dataset, states)
+    rulebook = first_rulebook(dataset, states, names, source.rulebook.target)
+    clusters = pl.Series("cluster", names).gather(states) if rename else clusters
+    options = source.options.model_copy(update={"discovered": True, "search_too": True})
+    return replace(source, rulebook=rulebook, clusters=clusters, options=options)
+
+
+def cluster_table(
+    frame: pl.DataFrame, options: Options, method: str, count: int | None
+) -> StateLog:
+    """Each row's group, named by what marks it, with no rulebook and no review."""
+    check_method(method)
+    rulebook = Rulebook.from_statements([Rule("cluster", "all")])
+    dataset = Source(frame, rulebook, options).prepared(rulebook)[0]
+    stage("Clustering")
+    if not dataset.kinds:
+        clusters = np.zeros(frame.height, int)
+    elif count is None or method == "kmeans":
+        clusters = find_clusters(dataset, method, count)
+    elif method in ("auto", "sprada"):
+        clusters = at_grain(_states(dataset), count)
+    else:
+        raise LumpsplitError(f"{method} chooses its own number. Leave it out, or use sprada.")
+    states = _numbered(as_labels(as_series(clusters, "cluster")))
+    names = name_states(dataset, states)
+    return StateLog(frame, dataset.kinds, states, names, dataset.time, dataset.group)
+
+
+def _states(dataset: Dataset) -> States:
+    features = dataset.encoder.encode(dataset.frame)
+    return find_states(features, dataset.order, dataset.times, dataset.seed)
+
+
+def _numbered(clusters: pl.Series) -> Ints:
+    names, codes = label_codes(clusters)
+    if len(names) > _MOST_STATES:
+        raise LumpsplitError(
+            f"There are {len(names):,} clusters, and at most {_MOST_STATES} can be named. "
+            "Use a coarser clustering."
+        )
+    return largest_first(codes)

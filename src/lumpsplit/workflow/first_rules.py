@@ -1,0 +1,124 @@
+"""The first rulebook: the plainest rules that give the groups that were found."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.compare.dataset import Dataset
+from lumpsplit.data.kinds import Kind, present
+from lumpsplit.explain.decision_list import DecisionList, decidable
+from lumpsplit.explain.partition import Step, deal
+from lumpsplit.explain.sampling import head_with_all_groups
+from lumpsplit.explain.scoring import covered_rows
+from lumpsplit.explain.search import RuleSearch
+from lumpsplit.explain.weighted import weighted_rule
+from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.rules.logic import all_of
+from lumpsplit.rules.model import Column, Expression, IsMissing, Rule
+from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.tree import columns_in
+from lumpsplit.views.wording import percent
+from lumpsplit.workflow.state_names import tests_in
+
+Lines = list[Step]  # the first whose condition holds gives the state
+
+_ROWS, _ROWS_OF_EACH = 8_000, 100
+_CONDITIONS_A_STATE = 4
+_FAITHFUL = 0.965
+_WORTH_THE_TROUBLE = 0.01  # the share of rows that a less plain list must put right
+
+
+def first_rulebook(dataset: Dataset, states: Ints, names: Sequence[str], target: str) -> Rulebook:
+    """`states` are places in `names`, and each of those has rows."""
+    if len(names) == 1:
+        return Rulebook.from_statements([Rule(target, names[0])], "No states stand apart.")
+    frame = dataset.frame[list(dataset.kinds)]
+    rows = head_with_all_groups(dataset.order, states, _ROWS, _ROWS_OF_EACH)
+    gappy = {name for name in dataset.kinds if present(frame[name]).len() < frame.height}
+    best: Lines = []
+    fidelity = -1.0
+    for lines in _Learner(frame[rows], dataset.kinds, states[rows], gappy).plainest_first():
+        share = float(np.mean(deal(frame, lines) == states))
+        if share > fidelity + _WORTH_THE_TROUBLE:
+            best, fidelity = lines, share
+        if fidelity >= _FAITHFUL:
+            break
+    comment = (
+        f"The first rule that holds wins. They give {percent(fidelity)} of rows the state found."
+    )
+    return Rulebook.from_statements([Rule(target, names[s], test) for s, test in best], comment)
+
+
+class _Learner:
+    def __init__(
+        self, frame: pl.DataFrame, kinds: Mapping[str, Kind], states: Ints, gappy: set[str]
+    ) -> None:
+        self._frame, self._kinds, self._states, self._gappy = frame, kinds, states, gappy
+        self._search = RuleSearch(frame, kinds)
+        self._count = int(states.max()) + 1
+
+    def plainest_first(self) -> Iterator[Lines]:
+        """A rule for each state; then several; then weighted sums, for states that lie aslant."""
+        everything = np.ones(len(self._states), bool)
+        order = sorted(range(self._count), key=lambda state: self._plain(state, everything)[0])
+        yield self._one_each(order, weighted=False)
+        several = DecisionList(self._frame, self._kinds, self._states, everything).conditions()
+        if shortened := self._shortened([Step(*line) for line in several]):
+            yield shortened
+        yield self._one_each(order, weighted=True)
+
+    def _one_each(self, order: list[int], *, weighted: bool) -> Lines:
+        """Each state's rule need only tell it from the rows that earlier rules have left."""
+        left = np.ones(len(self._states), bool)
+        lines: Lines = []
+        for state in order[:-1]:
+            error, condition = self._plain(state, left)
+            if weighted and error > 1 - _FAITHFUL:
+                rival_error, rival = self._weighted(state, left)
+                condition = rival if rival_error < error else condition
+            if condition is not None:
+                lines.append(Step(state, condition))
+                left &= ~covered_rows(condition, self._frame)
+        return [*lines, Step(order[-1], None)]
+
+    def _plain(self, state: int, left: Mask) -> tuple[float, Expression | None]:
+        found = self._search.best(
+            self._states == state, among=left, max_conditions=_CONDITIONS_A_STATE
+        )
+        condition = found and decidable(found, self._gappy)
+        return self._error(condition, state, left), condition
+
+    def _weighted(self, state: int, left: Mask) -> tuple[float, Expression | None]:
+        inside = self._states[left] == state
+        if inside.all() or not inside.any():
+            return np.inf, None
+        found = weighted_rule(self._frame.filter(left), self._kinds, inside)
+        known = [IsMissing(Column(n), negated=True) for n in columns_in(found) if n in self._gappy]
+        condition = found and all_of([*known, found])
+        return self._error(condition, state, left), condition
+
+    def _error(self, condition: Expression | None, state: int, left: Mask) -> float:
+        if condition is None:
+            return np.inf
+        inside = self._states == state
+        return float(((covered_rows(condition, self._frame) != inside) & left).sum() / inside.sum())
+
+    def _shortened(self, lines: Lines) -> Lines | None:
+        """Less the lines that do least, until the rest are short enough, if they can be."""
+        holds = np.array([covered_rows(condition, self._frame) for _, condition in lines])
+        gives = np.array([state for state, _ in lines])
+        lengths = np.array([len(tests_in(condition)) for _, condition in lines])
+        kept = list(range(len(lines)))
+
+        def right(without: int | None) -> int:
+            places = [line for line in kept if line != without]
+            return int((gives[places][holds[places].argmax(0)] == self._states).sum())
+
+        while lengths[kept].sum() > _CONDITIONS_A_STATE * self._count:
+            spare = [line for line in kept[:-1] if (gives[kept] == gives[line]).sum() > 1]
+            if not spare:
+                return None
+            now = right(None)
+            kept.remove(min(spare, key=lambda line: (now - right(line)) / lengths[line]))
+        return [lines[line] for line in kept] if len(set(gives)) == self._count else None
