@@ -38,7 +38,7 @@ def timeline(log: StateLog) -> Figure:
         y = f"y{panel + 1 if panel else ''}"
         values = states * 1.0 if name is None else _readings(log, name, rows)
         span = [max(tops[panel + 1], 0), tops[panel] - 26 / sum(heights)]
-        strip = {"visible": False, "range": [len(log.names), -1]}
+        strip: dict[str, Any] = {"visible": False, "range": [len(log.names), -1]}
         axes[f"yaxis{y[1:]}"] = style.axis(domain=span, nticks=4, **(strip if not panel else {}))
         titles.append(_panel_title(name or "state", span[1]))
         for state, entry in enumerate(_legend(log)):

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from typing import NamedTuple
 
+from lumpsplit.cluster.sprada.states import rare_states
 from lumpsplit.compare.findings import SURE
 from lumpsplit.compare.recommendation import Recommendation, listing
 from lumpsplit.data.notes import listed
@@ -38,7 +39,9 @@ def verdict(overview: Overview) -> Verdict:
         aside = counted(overview.settled, "recommendation")
         return Verdict("Nothing is left to decide", f"Your decisions set aside {aside}.{untested}")
     if overview.states:
-        found_states = counted(len(overview.states.names), "state")
+        rare = int(rare_states(overview.states.states).sum())
+        found_states = counted(len(overview.states.names) - rare, "state")
+        found_states += f" and {counted(rare, 'rare episode')}" if rare else ""
         return Verdict(f"Found {found_states}", f"No split or merge is called for.{untested}", True)
     if small:
         detail = f"No split or merge was found.{untested}"

@@ -14,7 +14,7 @@ from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.features.arrays import Ints
+from lumpsplit.explain.sampling import Codes
 from lumpsplit.features.preparing import standardised
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Rule
@@ -86,11 +86,11 @@ def _states(dataset: Dataset) -> States:
     return find_states(features, dataset.order, dataset.times, dataset.seed)
 
 
-def _numbered(clusters: pl.Series) -> Ints:
+def _numbered(clusters: pl.Series) -> Codes:
     names, codes = label_codes(clusters)
     if len(names) > _MOST_STATES:
         raise LumpsplitError(
             f"There are {len(names):,} clusters, and at most {_MOST_STATES} can be named. "
             "Use a coarser clustering."
         )
-    return largest_first(codes)
+    return largest_first(codes).astype(np.intp)

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from lumpsplit.cluster.sprada.states import rare_states
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.kinds import Kind, present
 from lumpsplit.explain.decision_list import DecisionList, decidable
 from lumpsplit.explain.partition import Step, deal
-from lumpsplit.explain.sampling import head_with_all_groups
+from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.explain.search import RuleSearch
 from lumpsplit.explain.weighted import weighted_rule
-from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.logic import all_of
 from lumpsplit.rules.model import Column, Expression, IsMissing, Rule
 from lumpsplit.rules.rulebook import Rulebook
@@ -29,16 +30,17 @@ _FAITHFUL = 0.965
 _WORTH_THE_TROUBLE = 0.01  # the share of rows that a less plain list must put right
 
 
-def first_rulebook(dataset: Dataset, states: Ints, names: Sequence[str], target: str) -> Rulebook:
+def first_rulebook(dataset: Dataset, states: Codes, names: Sequence[str], target: str) -> Rulebook:
     """`states` are places in `names`, and each of those has rows."""
     if len(names) == 1:
         return Rulebook.from_statements([Rule(target, names[0])], "No states stand apart.")
     frame = dataset.frame[list(dataset.kinds)]
-    rows = head_with_all_groups(dataset.order, states, _ROWS, _ROWS_OF_EACH)
+    rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
     gappy = {name for name in dataset.kinds if present(frame[name]).len() < frame.height}
     best: Lines = []
     fidelity = -1.0
-    for lines in _Learner(frame[rows], dataset.kinds, states[rows], gappy).plainest_first():
+    learner = _Learner(frame[rows], dataset.kinds, states[rows], rare_states(states), gappy)
+    for lines in learner.plainest_first():
         share = float(np.mean(deal(frame, lines) == states))
         if share > fidelity + _WORTH_THE_TROUBLE:
             best, fidelity = lines, share
@@ -52,16 +54,23 @@ def first_rulebook(dataset: Dataset, states: Ints, names: Sequence[str], target:
 
 class _Learner:
     def __init__(
-        self, frame: pl.DataFrame, kinds: Mapping[str, Kind], states: Ints, gappy: set[str]
+        self,
+        frame: pl.DataFrame,
+        kinds: Mapping[str, Kind],
+        states: Codes,
+        rare: Mask,
+        gappy: set[str],
     ) -> None:
         self._frame, self._kinds, self._states, self._gappy = frame, kinds, states, gappy
         self._search = RuleSearch(frame, kinds)
-        self._count = int(states.max()) + 1
+        self._rare, self._count = rare, len(rare)
 
     def plainest_first(self) -> Iterator[Lines]:
         """A rule for each state; then several; then weighted sums, for states that lie aslant."""
         everything = np.ones(len(self._states), bool)
-        order = sorted(range(self._count), key=lambda state: self._plain(state, everything)[0])
+        errors = np.array([self._plain(state, everything)[0] for state in range(self._count)])
+        # The surest come first, and before them the episodes: those must not get the leftovers.
+        order = np.argsort(errors - (self._rare & (errors < 0.5)), kind="stable").tolist()
         yield self._one_each(order, weighted=False)
         several = DecisionList(self._frame, self._kinds, self._states, everything).conditions()
         if shortened := self._shortened([Step(*line) for line in several]):

@@ -1,22 +1,23 @@
 """Name each group that was found by what marks it."""
 
+import numpy as np
+
 from lumpsplit.cluster.sprada.states import rare_states
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.naming import trait_of, unused_name
-from lumpsplit.explain.sampling import head_with_all_groups
+from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.search import RuleSearch
-from lumpsplit.features.arrays import Ints
 from lumpsplit.rules.model import And, Compare, Expression, Or
 from lumpsplit.rules.tree import columns_in
 
 _ROWS, _ROWS_OF_EACH = 3_000, 100
 
 
-def name_states(dataset: Dataset, states: Ints) -> list[str]:
+def name_states(dataset: Dataset, states: Codes) -> list[str]:
     """Names such as "high load, low speed" and "rare: high vibration"."""
     if not states.any():
         return ["all"]
-    rows = head_with_all_groups(dataset.order, states, _ROWS, _ROWS_OF_EACH)
+    rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
     search = RuleSearch(dataset.frame[list(dataset.kinds)][rows], dataset.kinds)
     names: list[str] = []
     for state, is_rare in enumerate(rare_states(states)):

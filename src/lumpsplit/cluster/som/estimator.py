@@ -1,5 +1,6 @@
 """SOM and BSOM as scikit-learn estimators."""
 
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, Self
 
@@ -23,7 +24,7 @@ class SOM(ClusterMixin, BaseEstimator):
 
     Args:
         shape: the grid's rows and columns.
-        n_steps: the number of rows drawn in training; by default 300 for each unit.
+        n_steps: the number of rows drawn in training; by default 300 a unit, and 10,000 or more.
 
     Attributes:
         labels_, n_clusters_, cluster_centers_: the clusters, in the order of the grid.
@@ -61,6 +62,9 @@ class SOM(ClusterMixin, BaseEstimator):
         return train_map(points, shape, rng, self.n_steps)
 
     def _points(self, X: Any, *, reset: bool) -> Floats:
+        if isinstance(X, np.ndarray) and X.dtype == object:
+            with suppress(ValueError):  # text is refused below, by name
+                X = X.astype(float)
         frame = read_features(self, X, reset=reset)
         for name, dtype in frame.schema.items():
             if not dtype.is_numeric() and dtype.to_python() is not bool:

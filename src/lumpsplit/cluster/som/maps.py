@@ -9,9 +9,9 @@ from lumpsplit.features.neighbours import nearest
 Shape = tuple[int, int]
 
 _STAGES = 24  # the rate and the reach shrink in stages, so that no step computes an exponential
-_RATES = (0.5, 0.02)
-_LAST_REACH = 0.3  # in cells of the grid
-_STEPS_A_UNIT = 300
+_RATES = (0.7, 0.05)
+_LAST_REACH = 0.05  # in cells of the grid
+_STEPS_A_UNIT, _FEWEST_STEPS = 300, 10_000
 
 
 def grid_distances(shape: Shape) -> Floats:
@@ -31,7 +31,7 @@ def train_map(
 ) -> Floats:
     """A SOM's prototypes, after so many rows drawn at random."""
     units = shape[0] * shape[1]
-    drawn = rng.integers(len(points), size=steps or _STEPS_A_UNIT * units)
+    drawn = rng.integers(len(points), size=steps or max(_STEPS_A_UNIT * units, _FEWEST_STEPS))
     # Single precision doubles the speed, and suffices once the rows are centred and scaled.
     centre = points.mean(0)
     centred = points - centre
@@ -40,7 +40,7 @@ def train_map(
     prototypes = np.ascontiguousarray(small[rng.choice(len(small), units, units > len(small))].T)
     apart = grid_distances(shape).astype(np.float32)
     rates = np.geomspace(*_RATES, _STAGES).tolist()
-    reaches = np.geomspace(max(max(shape) / 3, _LAST_REACH), _LAST_REACH, _STAGES).tolist()
+    reaches = np.geomspace(max(shape) / 3, _LAST_REACH, _STAGES).tolist()
     for rows, rate, reach in zip(np.array_split(drawn, _STAGES), rates, reaches, strict=True):
         learn(prototypes, small, rows, rate * neighbourhood(apart, reach))
     return prototypes.T.astype(float) * unit + centre

@@ -18,8 +18,10 @@ _SUSPECTS_COMPARED = 400
 _ALIKE = 0.7  # as a cosine
 _TRIES = 10
 _MOST_RUNS = 5
+_FEW_VISITS = 3
 _SHORTEST_RUN = 0.001  # as a share of the log
-_EMPTY_AND_CLEAR = 2.5
+_EMPTY_AND_CLEAR = 2.5  # the strength that will do for a valley with no row in it
+_DEEP = 0.3
 
 
 def misfit_limit(width: int) -> float:
@@ -46,6 +48,25 @@ def find_episodes(points: Floats, residuals: Floats, states: Ints, *, in_time: b
     if in_time:
         keep(_runs(residuals))
     return found
+
+
+def joined_in_time(states: Ints, rare: Mask) -> Ints:
+    """Rare groups that follow straight on one another are one episode, seen in several states."""
+    for _ in range(int(rare.sum())):
+        visits = states[visit_starts(states)]
+        before, after = visits[:-1], visits[1:]
+        touching = rare[before] & rare[after]
+        # Groups that also turn up by themselves are different things that once met.
+        counts = np.bincount(visits)
+        touching &= np.minimum(counts[before], counts[after]) <= _FEW_VISITS
+        if not touching.any():
+            break
+        first = touching.argmax()
+        joined = (states == before[first]) | (states == after[first])
+        if joined.mean() >= RARE:
+            break
+        states = np.where(joined, before[first], states)
+    return states
 
 
 def _lengths(residuals: Floats) -> Floats:
@@ -90,10 +111,16 @@ def _bumps(residuals: Floats) -> list[Mask]:
 def _beyond_valley(scores: Floats, expected: int) -> Mask:
     # Among all the rows, so few would be too small a part for the test to look at.
     start = max(len(scores) - 30 * expected, 0)
-    valley = clearest_valley(np.partition(scores, start)[start:])
-    beyond = scores > valley.place
-    clear = valley.strength > (CLEAR if valley.ratio else _EMPTY_AND_CLEAR) and valley.ratio < 0.3
-    return beyond & (clear and beyond.mean() < RARE and valley.place > _SUSPECT)
+    top = np.sort(np.partition(scores, start)[start:])[::-1]
+    valley = clearest_valley(top)
+    if valley.strength < (CLEAR if valley.ratio else _EMPTY_AND_CLEAR) or valley.ratio > _DEEP:
+        return np.zeros(len(scores), bool)
+    # The valley's place may be at its very edge, so cut at the widest step near it.
+    about = np.count_nonzero(top > valley.place)
+    near = top[about // 2 : 2 * about + 1]
+    cut = near[np.diff(near).argmin()]
+    beyond = scores >= cut
+    return beyond & (beyond.mean() < RARE and cut > _SUSPECT)
 
 
 def _runs(residuals: Floats) -> list[Mask]:

@@ -1,6 +1,6 @@
 """SPRADA as a scikit-learn estimator."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -152,7 +152,7 @@ def _splitter(clusterer: Any) -> Splitter:
             f"clusterer must be one of {[*SPLITTERS]} or have fit_predict, not {clusterer!r}."
         )
     wanted = getattr(clusterer, "n_clusters", None) or getattr(clusterer, "n_components", None)
-    fewest = wanted if isinstance(wanted, Integral) else 2
+    fewest = wanted if isinstance(wanted, int) else 2
 
     def split(points: Floats, rng: np.random.Generator) -> Ints:
         if len(np.unique(points, axis=0)) < fewest:

@@ -36,4 +36,4 @@ class KnownStates:
         return steady_path(fits[np.argsort(times)], self._history)[times]
 
     def fit_none(self, points: Floats) -> Mask:
-        return (self._wholes.squared_distances(points) > self._reaches**2).all(1)
+        return (self._wholes.squared_distances(points) / self._reaches**2).min(1) > 1

@@ -19,6 +19,8 @@ from lumpsplit.features.encoding import Features
 
 _FARTHEST = 8  # in spreads; or each wild reading would use up a leaf
 _UNEVEN = 2.5
+_FEW_ROWS = 8
+_MOST_STATES = 24  # categories and texts can fall into more groups than anyone would read
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,12 @@ def _refined(
         centres = group_means(weighted, tree.leaves, int(tree.leaves.max()) + 1)
         leaves = renumbered(assign(weighted, settle_centres(weighted, centres)))
         regions = Regions(weighted, leaves)
-        regions.grow(separation)
+        # A table of a few distinct rows has no valleys to look for: each is a state.
+        if not (
+            switches.all() and len(regions) <= min(_FEW_ROWS, 2 * len(switches)) < len(leaves) / 5
+        ):
+            regions.grow(separation)
+        regions.grow(lambda first, second: False, _MOST_STATES)
         every_weight = np.zeros(len(used))
         every_weight[used] = weights
         return Draft(every_weight, tree, renumbered(regions.of_leaves[leaves]))

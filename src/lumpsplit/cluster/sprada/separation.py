@@ -15,7 +15,7 @@ _ROWS_AT_MOST = 1_500
 _ROWS_A_COLUMN = 4
 _PLACES = 9
 _DEEP = 0.5  # a valley between states is at most this dense, beside the thinner of them
-_LEAST_WORTH = 0.1  # of a row in a log, however like its neighbours it is
+_LEAST_WORTH = 1 / 3  # of a row in a log, however like its neighbours it is
 
 
 class Separation:
@@ -49,10 +49,11 @@ class Separation:
     def _along_discriminant(self, rows: Ints, upper: Mask) -> Floats:
         """Each row's own pull on the direction is taken out, or many columns would fake a gap."""
         values = self._cloud.values[rows]
-        sphered, axes = values - values.mean(0), np.eye(values.shape[1])
         # Made round, any two sets of very few rows would lie far apart.
-        if len(rows) >= _ROWS_A_COLUMN * len(axes):
+        if len(rows) >= _ROWS_A_COLUMN * values.shape[1]:
             sphered, axes = self._cloud.sphere(rows, like_others=False, sides=upper)
+        else:
+            sphered, axes = values - values.mean(0), np.eye(values.shape[1])
         weights = _contrast(upper)
         direction = axes @ (weights @ sphered)
         own_pull = weights * (sphered**2).sum(1)

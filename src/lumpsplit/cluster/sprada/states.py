@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController
 
 from lumpsplit.cluster.sprada.decomposition import Tree
 from lumpsplit.cluster.sprada.ecd import ecd_test
-from lumpsplit.cluster.sprada.episodes import FEWEST_ROWS, RARE, find_episodes
+from lumpsplit.cluster.sprada.episodes import FEWEST_ROWS, RARE, find_episodes, joined_in_time
 from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.paths import is_passage, steady_path
 from lumpsplit.cluster.sprada.resolution import Resolution
@@ -94,7 +94,9 @@ def _by_evidence(
     residuals = _columns(shapes.residuals(blurred, labels), measured)
     for episode in find_episodes(_columns(blurred, measured), residuals, labels, in_time=in_time):
         labels[episode] = labels.max() + 1
-    labels = largest_first(labels if times is None else labels[times])
+    if times is not None:
+        labels = joined_in_time(labels, rare_states(labels))[times]
+    labels = largest_first(labels)
     return States(labels, placed.values, space, draft.weights, resolution.floor, draft.tree, rows)
 
 
