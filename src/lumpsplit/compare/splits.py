@@ -14,7 +14,7 @@ from lumpsplit.features.arrays import Ints, Mask, group_means
 
 MOST_PARTS = 8
 _HINTS = 4
-_EVEN_ODDS = 2.2  # the strength that about one label in a hundred reaches with no gap in it
+_EVEN_ODDS = 2.7  # the strength that about one label in a hundred reaches with no gap in it
 _CIRCUMSTANTIAL = 0.7  # the most confidence that such a gap gets
 _ROWS_TO_TELL_A_WIDTH = 40
 _WORTH_SHOWING = 0.3
@@ -47,11 +47,10 @@ def _first_cut(survey: Survey, label: int) -> Split | None:
     gap = _cut(survey, label, places)
     if gap is None:
         return None
-    # A curve is wide in any case, and as flat along its length as a valley-free shape can be.
-    bonus = -0.5 if gap.curved else _width_bonus(survey, label, places, gap.upper)
-    # A thin tail has many places at which it is empty by chance.
+    # A curve is wide in any case. A thin tail has many places at which it is empty by chance.
+    bonus = 0 if gap.curved else _width_bonus(survey, label, places, gap.upper)
     lopsided = 1 - 2 * gap.upper.std()
-    strength = gap.strength + bonus - 0.9 * lopsided
+    strength = gap.strength + gap.weight * (bonus + _size_bonus(survey, label)) - 0.9 * lopsided
     if strength < _EVEN_ODDS:
         return None
     confidence = normal_cdf(1.2 * (strength - _EVEN_ODDS))
@@ -127,6 +126,12 @@ def _cut_further(survey: Survey, split: Split) -> Split:
             parts[inside[gap.upper]] = parts.max() + 1
             pending += [part, int(parts.max())]
     return replace(split, parts=parts)
+
+
+def _size_bonus(survey: Survey, label: int) -> float:
+    """A label that holds two groups tends to be larger than the others."""
+    usual = np.median(np.delete(survey.sizes, label)) if survey.count > 1 else survey.sizes[label]
+    return float(0.9 * np.clip(np.log2(survey.sizes[label] / usual), -0.3, 1))
 
 
 def _width_bonus(survey: Survey, label: int, places: Ints, upper: Mask) -> float:

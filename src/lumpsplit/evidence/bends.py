@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from lumpsplit.evidence.curves import ROWS_AT_MOST, TOUCHING, crossing
+from lumpsplit.evidence.curves import ROWS_AT_MOST, crossing
 from lumpsplit.features.arrays import Floats, Mask, group_means
 from lumpsplit.features.covariance import rein_in, whitening
 from lumpsplit.features.neighbours import nearest
 
 _ROWS_FOR_AN_ARC = 20
+_BRIDGED = 1.15
 _THIN = 0.82
 _ARC_FITS = 0.65  # an arc's misfit, as a share of the thickness of the two sides
 
@@ -32,7 +33,7 @@ def along_arc(points: Floats, upper: Mask) -> Floats | None:
         return None
     order = np.argsort(angles)
     ordered, sides = angles[order], upper[order]
-    if (sides[1:] != sides[:-1]).sum() > 0.5 * min(upper.sum(), (~upper).sum()):
+    if (sides[1:] != sides[:-1]).sum() > 4 + 0.25 * min(upper.sum(), (~upper).sum()):
         return None  # the sides lie alongside each other, not one after the other
     opening = np.diff(ordered, prepend=ordered[-1] - 2 * np.pi).argmax()
     return (angles - ordered[opening]) % (2 * np.pi)
@@ -79,7 +80,7 @@ def is_bridged(points: Floats, scores: Floats, upper: Mask, ratio: float) -> boo
     """Whether the sides are joined around a bend, however thin the middle of their scores."""
     planes = _bend(points, scores), ribbon(points, upper, ratio)
     return any(
-        p is not None and crossing(p, upper[: len(p)], coarse=True) < TOUCHING for p in planes
+        p is not None and crossing(p, upper[: len(p)], coarse=True) < _BRIDGED for p in planes
     )
 
 

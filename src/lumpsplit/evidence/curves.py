@@ -45,9 +45,10 @@ def crossing(points: Floats, upper: Mask, *, coarse: bool = False) -> float:
     kept = np.arange(min(len(upper), ROWS_AT_MOST)) if coarse else kept
     points, upper = points[kept], upper[kept]
     # A wrongly labelled row takes its neighbours' side, or it would be a crossing by itself.
-    upper = upper[nearest(points, points, 5)[0]].mean(1) > 0.5
+    given, upper = upper, upper[nearest(points, points, 5)[0]].mean(1) > 0.5
     smaller = min(upper.sum(), (~upper).sum())
-    if smaller < 4:
+    # Sides that are mixed up in this view are parted in another, and it says nothing of them.
+    if smaller < 4 or (coarse and (given != upper).sum() > 1 + 0.12 * smaller):
         return np.inf if coarse else 0.0
     strides, crowding = _strides(points, int(np.clip(smaller // 8, 4, 20)) if coarse else 3)
     usual = max(np.median(crowding[upper]), np.median(crowding[~upper]))

@@ -23,6 +23,7 @@ from lumpsplit.features.arrays import Floats, Ints, Mask
 FEWEST_ROWS = 16
 CLEAR = 3.5  # a strength that rows with no gap all but never reach
 _BEYOND_DOUBT = 6
+_EMPTY = 0.08  # no bend's shadow is this thin
 
 Proposer = Callable[[Ints], Cuts]  # from the training rows
 
@@ -33,6 +34,7 @@ class Gap:
     scores: Floats  # each row's place across the cut, from a fit that did not see it
     strength: float  # of the valley among those scores, in standard errors
     ratio: float  # the valley's density over that of the thinner side
+    weight: float = 1.0  # by which `strength` was scaled down because the rows drift in time
     curved: bool = False  # whether the rows, or the cut, follow a curve
     circumstantial: bool = False  # in a log: only switches mark it, and it is no phase
 
@@ -77,11 +79,10 @@ def _search(
         gap = judge(
             partial(propose_lines, cloud, hints, only_hints=only_hints, like_others=like_others)
         )
+        if gap and gap.strength > _BEYOND_DOUBT and gap.ratio < _EMPTY:
+            return gap
         if gap and not bends.is_bridged(cloud.points, gap.scores, gap.upper, gap.ratio):
-            gap = _straightened(gap, cloud.points)
-            if gap.strength > _BEYOND_DOUBT and gap.ratio < 0.1:
-                return gap
-            found.append(gap)
+            found.append(_straightened(gap, cloud.points))
     gap = judge(partial(_propose_curve, cloud.points))
     strides = (curves.crossing(cloud.points, gap.upper, coarse=c) for c in (False, True) if gap)
     if gap and min(strides) > curves.TOUCHING:
@@ -127,8 +128,8 @@ def _judge(sample: Sample, propose: Proposer) -> Gap | None:
     if min(upper.sum(), (~upper).sum()) < fewest_rows(len(sample)):
         return None
     valley = valley_between(held_out, -0.1, 0.1)
-    strength = valley.strength * np.sqrt(sample.independence(held_out, upper))
-    return Gap(upper, held_out, float(strength), valley.ratio)
+    weight = float(np.sqrt(sample.independence(held_out, upper)))
+    return Gap(upper, held_out, valley.strength * weight, valley.ratio, weight)
 
 
 def _merit(strength: Floats | float, upper: Mask) -> Floats:

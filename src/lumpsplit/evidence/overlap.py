@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence import bends, curves
 from lumpsplit.evidence.chances import normal_cdf
 from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.rows import Sample
+from lumpsplit.evidence.telling_apart import area_under_roc, balanced, error_rate, held_out_scores
 from lumpsplit.evidence.valley import clearest_valley, valley_between
-from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.arrays import Floats, Mask
 
 FEWEST_ROWS = 5
-_NEWTON_STEPS = 4
 _TOLD_APART = 0.68  # as an area under the ROC curve
+_USELESS = 0.25  # the error of a plane along which there is no sense in measuring
 # Rows are this dense between two bells 3.3 standard deviations apart, and 1 or more at a cut.
 SEAMLESS = 0.7
 # Labels that mingle but differ may know something that the table doesn't, and one switch may be
@@ -27,14 +27,14 @@ _MEANT = 0.85
 class Overlap:
     """All figures come from fits that did not see the row, with both sides weighted alike."""
 
-    scores: Floats  # each row's place across the best plane between the sides
+    scores: Floats  # each row's place across the boundary between the sides
     accuracy: float  # of that plane or of the nearest rows, whichever is better
     ratio: float  # the density at the boundary between the sides, over that at their centres
     alike: float  # the confidence that the sides can't be told apart
     doubt: float  # the standard error of the logarithm of `ratio`
     touching: float  # the confidence that the sides' nearest rows meet
-    flat: bool  # whether a plane, or a place on an arc, parts them as well as any curve
-    sharp: bool  # whether the sides meet at a clean cut, rather than mingle
+    flat: bool  # whether a plane parts them as well as any curve
+    sharp: bool  # whether the sides meet at a clean cut, rather than mingle as topics do
     by_a_switch: bool  # whether there would be a gap if steps counted as gaps
 
     def seamless(self, bar: float = SEAMLESS) -> float:
@@ -58,84 +58,68 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
     if sizes.min() < FEWEST_ROWS or np.abs(gaps[upper].mean(0) - gaps[~upper].mean(0)).max() > 0.75:
         return None
     cloud = Cloud(sample, rng)
-    blurred, straight, curved = np.zeros((3, len(sample)))
-    for train, test in sample.folds(upper) if cloud.varying.any() else []:
-        direction, offset = _fit_plane(cloud, train, upper[train])
-        blurred[test] = cloud.scores(test, direction[None])[0] + offset
-        straight[test] = cloud.values[test] @ direction + offset
-        if cloud.points.shape[1]:
-            few = train[first_of_each(upper[train] * 1, min(sizes.min(), curves.ROWS_AT_MOST // 2))]
-            curved[test] = curves.side_scores(cloud.points[test], cloud.points[few], upper[few])
+    straight, scores, curved = held_out_scores(sample, cloud, upper)
     scarcity = float((1 / sizes).sum())
-
-    area = max(_area_under_roc(straight, upper), _area_under_roc(curved, upper))
+    area = max(area_under_roc(straight, upper), area_under_roc(curved, upper))
     alike = normal_cdf((_TOLD_APART - area) / np.sqrt(scarcity / 10 + 0.02**2))
-    ratio = _middle_density(blurred, upper)
-    plane_error, curve_error = _error(straight, upper), _error(curved, upper)
-    touching, on_arc = 1.0, False
-    # Where a curve parts the sides better than a plane, the plane's shadow fills their gap.
-    flat = plane_error < curve_error + 0.03 + 0.15 * np.sqrt(scarcity)
-    if ratio > SEAMLESS / 3 and cloud.points.shape[1] and alike < 0.9:
-        angles = bends.along_arc(cloud.points, upper)
-        dip = None if angles is None else clearest_valley(angles)
-        on_arc = dip is not None and (dip.strength < 1.5 or dip.ratio > 0.5)
-        if angles is not None and on_arc:
-            in_turn = abs(_area_under_roc(angles, upper) - 0.5) > 0.45
-            centred = angles - np.median(angles[upper]) / 2 - np.median(angles[~upper]) / 2
-            ratio = max(ratio, _middle_density(centred, upper) if in_turn else 1.0)
-        elif plane_error > 0.25 and not flat:
-            blurred, ratio = curved, _middle_density(curved, upper)
-        elif any(bends.is_arc(cloud.points[side]) for side in (upper, ~upper)):
-            flat = False
-        if curve_error < plane_error + 0.03:
-            crossing = curves.crossing(cloud.points, upper)
-            touching = normal_cdf(((1.8 if flat else 1.05) - crossing) / 0.25)
-    # A gap can be too narrow to thin the boundary by much, and yet be quite empty.
-    inner = np.quantile(blurred[~upper], 0.75), np.quantile(blurred[upper], 0.25)
-    if inner[0] < inner[1] and not on_arc:
-        touching = min(
-            touching, normal_cdf(2 * (2.8 - valley_between(blurred, *inner, 15).strength))
-        )
+    plane_error, curve_error = error_rate(straight, upper), error_rate(curved, upper)
     error = min(plane_error, curve_error)
+    flat = bool(plane_error < curve_error + 0.03 + 0.15 * np.sqrt(scarcity))
+
+    ratio, on_arc, touching = _middle_density(scores, upper), None, 1.0
+    if ratio > SEAMLESS / 3 and cloud.points.shape[1] and alike < 0.9:
+        on_arc = _density_on_arc(cloud.points, upper)
+        if on_arc is not None:
+            ratio = max(ratio, on_arc)
+        elif plane_error > _USELESS and not flat:
+            scores, ratio = curved, _middle_density(curved, upper)
+        if curve_error < plane_error + 0.03:
+            touching = _touching(cloud.points, upper, flat=flat, on_arc=on_arc is not None)
+    if on_arc is None:
+        touching = min(touching, _no_seam(scores, upper))
+
     # Even a clean cut is learnt imperfectly from few rows, and gaps and wrong labels blur it.
-    sharp = flat and error < 0.05 + (0.3 * cloud.values.shape[1] + 1) * scarcity + gaps.mean()
-    sharp &= sample.features.of_kind(Kind.TEXT).mean() < 0.5  # topics always shade into others
-    by_a_switch = _middle_density(straight, upper) < ratio / 2 and not on_arc
-    doubt = float(np.sqrt(0.35 * scarcity + 0.08**2))
+    excused = (0.3 * cloud.values.shape[1] + 1) * scarcity + gaps.mean()
+    clean = error < max(0.05, 0.08 * min(ratio, 1.1)) + excused
+    by_a_switch = on_arc is None and error < 0.03 and _middle_density(straight, upper) < ratio / 2
+    of_topics = sample.features.of_kind(Kind.TEXT).mean() >= 0.5
     return Overlap(
-        blurred, 1 - error, ratio, alike, doubt, touching, bool(flat), bool(sharp), by_a_switch
+        scores=scores,
+        accuracy=1 - error,
+        ratio=ratio,
+        alike=alike,
+        doubt=float(np.sqrt(0.35 * scarcity + 0.08**2)),
+        touching=touching,
+        flat=flat,
+        sharp=bool(flat and clean and not of_topics),
+        by_a_switch=by_a_switch,
     )
 
 
-def _fit_plane(cloud: Cloud, train: Ints, upper: Mask) -> tuple[Floats, float]:
-    """Ridge logistic regression, as a direction of unit spread and an offset."""
-    sphered, axes = cloud.sphere(train, like_others=True, sides=upper)
-    design = np.column_stack([sphered, np.ones(len(train))])
-    weights = len(train) * _balanced(upper)
-    ridge = np.diag([1.0] * sphered.shape[1] + [1e-6])
-    coefficients = np.zeros(design.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        chance = 0.5 + 0.5 * np.tanh(design @ coefficients / 2)
-        curvature = (design.T * (weights * chance * (1 - chance))) @ design + ridge
-        slope = design.T @ (weights * (upper - chance)) - ridge @ coefficients
-        coefficients += np.linalg.solve(curvature, slope)
-    coefficients /= np.linalg.norm(coefficients[:-1]) + 1e-12
-    direction = axes @ coefficients[:-1]
-    return direction, float(np.median(design @ coefficients - cloud.values[train] @ direction))
+def _density_on_arc(points: Floats, upper: Mask) -> float | None:
+    """The density where the sides meet along an arc, if together they are an unbroken one."""
+    angles = bends.along_arc(points, upper)
+    if angles is None or ((dip := clearest_valley(angles)).strength > 1.5 and dip.ratio < 0.5):
+        return None
+    if abs(area_under_roc(angles, upper) - 0.5) < 0.45:
+        return 1.0  # one side is the middle of the arc, and the other both its ends
+    middle = (np.median(angles[upper]) + np.median(angles[~upper])) / 2
+    return _middle_density(angles - middle, upper)
 
 
-def _balanced(upper: Mask) -> Floats:
-    return np.where(upper, 0.5 / upper.sum(), 0.5 / (~upper).sum())
+def _touching(points: Floats, upper: Mask, *, flat: bool, on_arc: bool) -> float:
+    """Where sides curl around each other a plane's shadow fills their gap, so ask for more."""
+    curled = not flat or any(bends.is_arc(points[side]) for side in (upper, ~upper))
+    longest = 1.05 if curled and not on_arc else 1.8
+    return normal_cdf((longest - curves.crossing(points, upper)) / 0.25)
 
 
-def _error(scores: Floats, upper: Mask) -> float:
-    return float(((scores > 0) != upper) @ _balanced(upper))
-
-
-def _area_under_roc(scores: Floats, upper: Mask) -> float:
-    lower = np.sort(scores[~upper])
-    beaten = lower.searchsorted(scores[upper], "left") + lower.searchsorted(scores[upper], "right")
-    return float(beaten.mean() / 2 / len(lower))
+def _no_seam(scores: Floats, upper: Mask) -> float:
+    """A gap can be too narrow to thin the boundary by much, and yet be quite empty."""
+    low, high = np.quantile(scores[~upper], 0.75), np.quantile(scores[upper], 0.25)
+    if low >= high:
+        return 1.0
+    return normal_cdf(2 * (2.8 - valley_between(scores, low, high, places=15).strength))
 
 
 def _middle_density(scores: Floats, upper: Mask) -> float:
@@ -145,5 +129,5 @@ def _middle_density(scores: Floats, upper: Mask) -> float:
     bandwidth = 0.18 * max(high - low, 2 * spread, 1e-9)
     boundary = np.clip(0, 0.7 * low + 0.3 * high, 0.3 * low + 0.7 * high)
     offsets = (scores - np.array([[low], [boundary], [high]])) / bandwidth
-    left, middle, right = np.exp(-(offsets**2) / 2) @ _balanced(upper) + 1e-9
+    left, middle, right = np.exp(-(offsets**2) / 2) @ balanced(upper) + 1e-9
     return float(2 * middle / (left + right))
