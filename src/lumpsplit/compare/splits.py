@@ -15,7 +15,8 @@ from lumpsplit.features.arrays import Ints, Mask, group_means
 MOST_PARTS = 8
 _HINTS = 4
 _EVEN_ODDS = 2.7  # the strength that about one label in a hundred reaches with no gap in it
-_CIRCUMSTANTIAL = 0.7  # the most confidence that such a gap gets
+_SHALLOW = 0.5
+_NEVER_SURE = 0.74  # the most confidence that a shallow or circumstantial gap gets
 _ROWS_TO_TELL_A_WIDTH = 40
 _WORTH_SHOWING = 0.3
 _WORTH_REFINING = 0.75
@@ -54,7 +55,7 @@ def _first_cut(survey: Survey, label: int) -> Split | None:
     if strength < _EVEN_ODDS:
         return None
     confidence = normal_cdf(1.2 * (strength - _EVEN_ODDS))
-    confidence *= _CIRCUMSTANTIAL if gap.circumstantial else 1
+    confidence *= _NEVER_SURE if gap.circumstantial or gap.ratio > _SHALLOW else 1
     low, high = group_means(survey.points[places], gap.upper * 1, 2)
     gain = survey.sizes[label] * gap.upper.var() * ((high - low) ** 2).sum()
     return Split(label, places, gap.upper * 1, gap, confidence, float(gain))
@@ -78,7 +79,7 @@ def _among_peers(split: Split, splits: list[Split], survey: Survey) -> Split:
 def _cut(survey: Survey, label: int, places: Ints) -> Gap | None:
     given = survey.clusters_are_given
     hints = _hints(survey, label, places, MOST_PARTS if given else _HINTS)
-    gap = find_gap(survey.sample.take(places), hints, survey.rng(), only_hints=given)
+    gap = find_gap(survey.sample_of(label, places), hints, survey.rng(), only_hints=given)
     if gap and _rests_on_one_word(survey, places, gap.upper):
         return None
     if gap and given:
@@ -120,7 +121,7 @@ def _cut_further(survey: Survey, split: Split) -> Split:
         part = pending.pop(0)
         inside = np.flatnonzero(parts == part)
         gap = _cut(survey, split.label, split.places[inside])
-        if gap is None or gap.circumstantial or gap.strength < CLEAR:
+        if gap is None or gap.circumstantial or gap.strength < CLEAR or gap.ratio > _SHALLOW:
             continue
         if min(gap.upper.sum(), (~gap.upper).sum()) >= fewest_rows(len(parts)):
             parts[inside[gap.upper]] = parts.max() + 1

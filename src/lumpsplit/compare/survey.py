@@ -1,6 +1,7 @@
 """A sample of one labelling of the table, prepared for the tests of splits and merges."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -112,6 +113,15 @@ class Survey:
         if self.unlabelled in labels:
             return places
         return self.neighbourhood.at_home(places, *labels)
+
+    def sample_of(self, label: int, places: Ints) -> Sample:
+        """Some of one label's rows, to look for a gap in."""
+        sample, others = self.sample.take(places), self.labels != label
+        if sample.timeline is None or not others.any():
+            return sample
+        values, labels = self.sample.features.values[others], self.labels[others]
+        spreads = (values - group_means(values, labels, self.count)[labels]).std(0)
+        return replace(sample, elsewhere=spreads + 1e-3)
 
     def values(self, rows: Ints) -> Floats:
         """Any rows of the table, prepared as the sample is."""

@@ -23,6 +23,7 @@ class Cloud:
         self.varying = np.ptp(features.values, axis=0) > 0
         self.values = (features.values - features.values.mean(0))[:, self.varying]
         self.smooth: Mask = ~few[self.varying]
+        self.usual = 1 if sample.elsewhere is None else sample.elsewhere[self.varying]
         self._shared = sample.shared[np.ix_(self.varying, self.varying)]
         self._steps = steps[self.varying]
         self._starts = np.flatnonzero(np.diff(features.sources[self.varying], prepend=-1))

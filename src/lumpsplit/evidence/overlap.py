@@ -116,7 +116,7 @@ def _touching(points: Floats, upper: Mask, *, flat: bool, on_arc: bool) -> float
 
 def _no_seam(scores: Floats, upper: Mask) -> float:
     """A gap can be too narrow to thin the boundary by much, and yet be quite empty."""
-    low, high = np.quantile(scores[~upper], 0.75), np.quantile(scores[upper], 0.25)
+    low, high = float(np.quantile(scores[~upper], 0.75)), float(np.quantile(scores[upper], 0.25))
     if low >= high:
         return 1.0
     return normal_cdf(2 * (2.8 - valley_between(scores, low, high, places=15).strength))

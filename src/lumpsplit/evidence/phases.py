@@ -6,7 +6,7 @@ from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.rows import Timeline
 from lumpsplit.features.arrays import Mask
 
-_MEASURED = 1.5  # in spreads within labels
+_MEASURED = 2  # in spreads within the other labels
 _FEWEST_VISITS = 5
 _ROWS_A_VISIT = 4
 
@@ -25,7 +25,7 @@ def mark_states(cloud: Cloud, timeline: Timeline, sides: Mask) -> Mask:
     """
     shares = sides.mean(1, keepdims=True)
     contrast = sides / np.maximum(shares, 1e-9) - ~sides / np.maximum(1 - shares, 1e-9)
-    shifts = contrast @ cloud.values[:, cloud.smooth] / len(cloud)
+    shifts = (contrast @ cloud.values / cloud.usual)[:, cloud.smooth] / len(cloud)
     measured = np.abs(shifts).max(1, initial=0) >= _MEASURED
 
     order = np.argsort(timeline.times)

@@ -29,6 +29,7 @@ class Sample:
     shared: Floats  # the covariance within labels
     timeline: Timeline | None = None
     grid: Floats | None = None  # the step of each feature that has many in the whole table
+    elsewhere: Floats | None = None  # each feature's spread within the other labels
 
     def __len__(self) -> int:
         return len(self.features.values)
