@@ -40,8 +40,9 @@ class Scale:
 
     def measure(self, features: Features) -> Features:
         """The features scaled, gaps and all."""
-        scaled = (features.values - self.middle) / self.spread
-        return replace(features, values=np.clip(scaled, -_FARTHEST, _FARTHEST))
+        scaled = features.values - self.middle
+        scaled /= self.spread  # in place: on a large table, fresh memory costs more than sums do
+        return replace(features, values=np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled))
 
     def apply(self, features: Features, groups: Ints) -> Features:
         """The features scaled, with each gap filled from a like row of the same group."""

@@ -117,6 +117,7 @@ def _telling_sensors(log: StateLog) -> list[str]:
             values = _readings(log, name, rows)
             known = ~np.isnan(values)
             if known.any():
+                values = values / (np.abs(values[known]).max() or 1)
                 means = group_means(values[known, None], states[known], len(log.names))
                 share = means[states[known]].var() / (values[known].var() + 1e-300)
                 shares[name] = share * (1 if kind is Kind.NUMERIC else 0.5)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.choosing import check_method, cluster_rows
+from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.grain import at_grain
 from lumpsplit.cluster.sprada.states import States, find_states, largest_first
 from lumpsplit.cluster.sprada.summary import StateLog
@@ -83,7 +84,8 @@ def cluster_table(
 
 def _states(dataset: Dataset) -> States:
     features = dataset.encoder.encode(dataset.frame)
-    return find_states(features, dataset.order, dataset.times, dataset.seed)
+    clock = Clock.of(dataset.frame, dataset.time, dataset.group)
+    return find_states(features, dataset.order, clock, dataset.seed)
 
 
 def _numbered(clusters: pl.Series) -> Codes:

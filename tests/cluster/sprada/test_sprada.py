@@ -72,6 +72,16 @@ def test_order_keeps_overlapping_states_from_flickering():
     assert (ls.SPRADA(time="time").fit_predict(log[shuffle]) == labels[shuffle]).all()
 
 
+def test_leaps_between_machines_and_shifts_are_no_states():
+    shifts = [simulate_shift(seed) for seed in range(4)]
+    log = pl.concat(
+        shift.readings.with_columns(pl.col("oil_temperature") + 25 * (day % 2), machine=day // 2)
+        for day, shift in enumerate(shifts)
+    )
+    truth = pl.concat(shift.truth for shift in shifts)
+    assert ari(truth, ls.SPRADA(group="machine").fit_predict(log)) > 0.99
+
+
 def test_drift_is_no_state():
     log = machine_log(0, apart=0, memory=0.9)[0]
     assert ls.SPRADA(time="time").fit(log).n_clusters_ == 1
@@ -84,6 +94,15 @@ def test_a_planted_episode_is_rare_and_nothing_else_is(time):
     model = ls.SPRADA(time=time).fit(log)
     assert (model.rare_[model.labels_] == planted).all()
     assert ari(truth[~planted], model.labels_[~planted]) > 0.98
+
+
+def test_an_episode_in_a_drifting_sensor_leaves_the_states_alone():
+    shift = simulate_shift(0)
+    log, planted = with_episode(shift.readings, "position", seed=0)
+    model = ls.SPRADA().fit(log)
+    assert ari(shift.truth.filter(~planted), model.labels_[~planted]) > 0.99
+    assert (model.rare_[model.labels_] == planted).all()
+    assert (model.rare_[model.predict(log)] == planted).all()
 
 
 def test_an_episode_within_every_sensors_range():

@@ -5,15 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from lumpsplit.cluster.sprada.paths import is_passage, visit_starts
-from lumpsplit.cluster.sprada.signals import running_mean
+from lumpsplit.cluster.sprada.signals import OFF_THE_SCALE, RARE, running_mean
 from lumpsplit.evidence.gap import CLEAR
 from lumpsplit.evidence.valley import clearest_valley
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
-RARE = 0.02  # a group with less than this share of the rows is an episode, not a regular state
 FEWEST_ROWS = 5
 _SUSPECT, _MISFIT = 2.2, 3.2  # in spreads beyond the usual distance from a state's centre
-_FAR_ALONE = 4  # in spreads, for a single sensor
 _SUSPECTS_COMPARED = 400
 _ALIKE = 0.7  # as a cosine
 _TRIES = 10
@@ -22,6 +20,7 @@ _FEW_VISITS = 3
 _SHORTEST_RUN = 0.001  # as a share of the log
 _EMPTY_AND_CLEAR = 2.5  # the strength that will do for a valley with no row in it
 _DEEP = 0.3
+_LEAP = 1  # in spreads; a sensor that creeps leaves narrower gaps by chance
 
 
 def misfit_limit(width: int) -> float:
@@ -75,12 +74,16 @@ def _lengths(residuals: Floats) -> Floats:
 
 def _off_the_scale(points: Floats) -> Iterator[Mask]:
     """Rows in which one sensor reads beyond every state, past a valley."""
-    for sign, far in ((1, points > _FAR_ALONE), (-1, points < -_FAR_ALONE)):
+    for sign, far in ((1, points > OFF_THE_SCALE), (-1, points < -OFF_THE_SCALE)):
         counts = np.count_nonzero(far, axis=0)
         for column in np.flatnonzero(counts >= FEWEST_ROWS):
-            beyond = _beyond_valley(sign * points[:, column], counts[column])
-            if beyond.any():
-                yield beyond
+            readings = sign * points[:, column]
+            # The sensor's own tail may hold most of the far rows.
+            for expected in (counts[column], counts[column] // 5 + FEWEST_ROWS):
+                beyond = _beyond_valley(readings, expected)
+                if beyond.any() and readings[beyond].min() - readings[~beyond].max() > _LEAP:
+                    yield beyond
+                    break
 
 
 def _bumps(residuals: Floats) -> list[Mask]:
@@ -126,7 +129,9 @@ def _beyond_valley(scores: Floats, expected: int) -> Mask:
 def _runs(residuals: Floats) -> list[Mask]:
     """Stretches of time in which most rows fit no state. Those that lie one way are one kind."""
     radii = _lengths(residuals)
-    misfits = (radii > misfit_limit(residuals.shape[1])) | (np.abs(residuals) > _FAR_ALONE).any(1)
+    misfits = (radii > misfit_limit(residuals.shape[1])) | (np.abs(residuals) > OFF_THE_SCALE).any(
+        1
+    )
     if misfits.sum() < FEWEST_ROWS:
         return []
     inside = (running_mean(misfits[:, None] * 1.0, 2)[:, 0] > 0.5) & (radii > 0)

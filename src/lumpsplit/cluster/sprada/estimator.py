@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lumpsplit.cluster.som.parameters import check_number, seed_of
+from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.grain import at_grain
 from lumpsplit.cluster.sprada.integrity import MEASURES
 from lumpsplit.cluster.sprada.method import Method
@@ -20,7 +21,7 @@ from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.data.kinds import Kind, choose_columns, clock_among
 from lumpsplit.data.names import find_column
-from lumpsplit.data.sampling import places_in_time, shuffled_rows
+from lumpsplit.data.sampling import shuffled_rows
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
@@ -86,10 +87,10 @@ class SPRADA(ClusterMixin, BaseEstimator):
         columns = choose_columns(frame, skip=orders)
         self._columns, self._kinds = frame.columns, columns.kinds
         self._time, self._group = time or clock_among(columns.left_out), group
-        order, times = shuffled_rows(frame, self._kinds, seed), self._times(frame)
+        order, clock = shuffled_rows(frame, self._kinds, seed), self._clock(frame)
         self._encoder = Encoder(frame, self._kinds, order)
-        self._states = states = find_states(self._encode(frame), order, times, seed, method)
-        self._known = KnownStates(states, order, times)
+        self._states = states = find_states(self._encode(frame), order, clock, seed, method)
+        self._known = KnownStates(states, order, clock)
         self.labels_, self.rare_, self.left_out_ = states.labels, states.rare, columns.left_out
         self.n_clusters_, self.tree_, self.tree_rows_ = len(self.rare_), states.tree, states.sample
         names = [f"{state} (rare)" if rare else str(state) for state, rare in enumerate(self.rare_)]
@@ -112,7 +113,7 @@ class SPRADA(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> Ints:
         """Each row's likeliest state, however badly it fits."""
         frame = self._read(X)
-        return self._known.place(self._points(frame), self._times(frame))
+        return self._known.place(self._points(frame), self._clock(frame))
 
     def is_novel(self, X: Any) -> Mask:
         """For each row, whether it fits no known state or episode."""
@@ -131,8 +132,8 @@ class SPRADA(ClusterMixin, BaseEstimator):
         frame = read_features(self, X, reset=False)
         return frame.rename(dict(zip(frame.columns, self._columns, strict=True)))
 
-    def _times(self, frame: pl.DataFrame) -> Ints | None:
-        return places_in_time(frame, self._time, self._group)
+    def _clock(self, frame: pl.DataFrame) -> Clock | None:
+        return Clock.of(frame, self._time, self._group)
 
     def _points(self, frame: pl.DataFrame) -> Floats:
         return self._states.space.place(self._encode(frame)).values

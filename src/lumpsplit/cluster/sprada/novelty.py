@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.episodes import misfit_limit
 from lumpsplit.cluster.sprada.paths import steady_path
 from lumpsplit.cluster.sprada.shapes import Shapes
@@ -14,13 +15,13 @@ _KNOWN = 0.998  # the share of a state's own rows that its reach takes in
 
 
 class KnownStates:
-    def __init__(self, states: States, order: Ints, times: Ints | None) -> None:
-        """`order` is a random order of the rows, and `times` each row's place in time."""
+    def __init__(self, states: States, order: Ints, clock: Clock | None) -> None:
+        """`order` is a random order of the rows."""
         rows = order[first_of_each(states.labels[order], _ROWS_A_STATE)]
         points, labels = states.points[rows], states.labels[rows]
-        self._used = states.weights > 0
+        self._used, self._rare = states.weights > 0, states.rare
         self._log_shares = np.log(np.bincount(states.labels) / len(states.labels))
-        self._history = None if times is None else states.labels[np.argsort(times)]
+        self._history = None if clock is None else states.labels[clock.rows]
         self._marks = Shapes.fit(points[:, self._used], labels, states.floor[self._used])
         # A sensor that only drifts marks no state, but it can still leave its known range.
         self._wholes = Shapes.fit(points, labels, states.floor)
@@ -28,12 +29,17 @@ class KnownStates:
         own = [np.quantile(radii[each], _KNOWN) for each in members(labels, len(self._log_shares))]
         self._reaches = np.maximum(own, misfit_limit(points.shape[1]))
 
-    def place(self, points: Floats, times: Ints | None) -> Ints:
-        """Each row's likeliest state. With `times`, states last as long as they were seen to."""
+    def place(self, points: Floats, clock: Clock | None) -> Ints:
+        """Each row's likeliest state. With a clock, states last as long as they were seen to."""
         fits = self._marks.log_likelihoods(points[:, self._used])
-        if times is None or self._history is None:
+        if self._rare.any():
+            # Any sensor may mark an episode, so its lead over the regular states is judged on all.
+            wholes, regular = self._wholes.log_likelihoods(points), ~self._rare
+            shift = fits[:, regular].max(1) - wholes[:, regular].max(1)
+            fits[:, self._rare] = wholes[:, self._rare] + shift[:, None]
+        if clock is None or self._history is None:
             return (fits + self._log_shares).argmax(1)
-        return steady_path(fits[np.argsort(times)], self._history)[times]
+        return steady_path(fits[clock.rows], self._history)[clock.places]
 
     def fit_none(self, points: Floats) -> Mask:
         return (self._wholes.squared_distances(points) / self._reaches**2).min(1) > 1

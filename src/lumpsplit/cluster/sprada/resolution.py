@@ -52,7 +52,11 @@ class Resolution:
     def blurred(self, points: Floats) -> Floats:
         """The points smeared over their steps, which would otherwise all be valleys."""
         reach = np.maximum(self.steps, np.sqrt(12) * self.haze)
-        return points + reach * (dither().random(points.shape, np.float32) - 0.5)
+        blurred = dither().random(points.shape, np.float32)
+        blurred -= 0.5
+        blurred *= reach
+        blurred += points
+        return blurred
 
     def weights(self, features: Features) -> Floats:
         """A switch counts as far as another column moves with it, and a measurement in full."""

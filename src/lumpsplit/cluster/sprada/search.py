@@ -7,6 +7,7 @@ import numpy as np
 
 from lumpsplit.cluster.kmeans import assign, settle_centres
 from lumpsplit.cluster.sprada import signals
+from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.decomposition import Tree
 from lumpsplit.cluster.sprada.ecd import LEVELS, inverse_ecds
 from lumpsplit.cluster.sprada.growing import Regions
@@ -33,15 +34,15 @@ class Draft:
 
 
 def search(
-    features: Features, rows: Ints, method: Method, rng: np.random.Generator, *, in_time: bool
+    features: Features, rows: Ints, clock: Clock | None, method: Method, rng: np.random.Generator
 ) -> Draft:
-    """The regions among the sampled `rows`."""
+    """The regions among the sampled `rows`. With a clock, the features are in its order."""
     everything = np.ones(features.values.shape[1], bool)
-    if not in_time:
+    if clock is None:
         return _refined(features.take(rows), everything, None, method, rng)
     reaches = signals.noise_reaches(features.values)
     calm = replace(features, values=signals.smoothed(features.values, reaches))
-    stepping, resting = signals.stepping_and_resting(calm.values, reaches)
+    stepping, resting = signals.stepping_and_resting(calm.values, reaches, clock.stretches)
     sample, timeline = calm.take(rows), Timeline(rows, np.zeros_like(rows))
     draft = _refined(sample, stepping, timeline, method, rng)
     if not draft.regions.any() and (resting & ~stepping).any():

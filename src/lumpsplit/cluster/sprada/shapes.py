@@ -53,12 +53,17 @@ class Shapes:
         return np.linalg.slogdet(self.axes)[1] - falls
 
     def likeliest(self, points: Floats) -> Ints:
-        return (self.log_likelihoods(points) + self.log_shares).argmax(1)
+        blocks = np.array_split(points, 1 + len(points) // _ROWS_AT_ONCE)
+        return np.concatenate(
+            [(self.log_likelihoods(b) + self.log_shares).argmax(1) for b in blocks]
+        )
 
     def residuals(self, points: Floats, states: Ints) -> Floats:
         """Each row's offset from the centre of its state, in that state's spreads."""
         offsets = np.empty_like(points)
-        for state, (centre, axes) in enumerate(zip(self.centres, self.axes, strict=True)):
-            rows = np.flatnonzero(states == state)
-            offsets[rows] = (points[rows] - centre) @ axes
+        for start in range(0, len(points), 4 * _ROWS_AT_ONCE):
+            block = states[start : start + 4 * _ROWS_AT_ONCE]
+            for state, (centre, axes) in enumerate(zip(self.centres, self.axes, strict=True)):
+                rows = start + np.flatnonzero(block == state)
+                offsets[rows] = (points[rows] - centre) @ axes
         return offsets

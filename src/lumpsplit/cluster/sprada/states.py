@@ -6,14 +6,16 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.decomposition import Tree
 from lumpsplit.cluster.sprada.ecd import ecd_test
-from lumpsplit.cluster.sprada.episodes import FEWEST_ROWS, RARE, find_episodes, joined_in_time
+from lumpsplit.cluster.sprada.episodes import FEWEST_ROWS, find_episodes, joined_in_time
 from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.paths import is_passage, steady_path
 from lumpsplit.cluster.sprada.resolution import Resolution
 from lumpsplit.cluster.sprada.search import Draft, search
 from lumpsplit.cluster.sprada.shapes import Shapes
+from lumpsplit.cluster.sprada.signals import RARE
 from lumpsplit.cluster.sprada.space import Space
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats, Ints, Mask, renumbered
@@ -51,17 +53,17 @@ def largest_first(labels: Ints) -> Ints:
 
 
 def find_states(
-    features: Features, order: Ints, times: Ints | None, seed: int, method: Method | None = None
+    features: Features, order: Ints, clock: Clock | None, seed: int, method: Method | None = None
 ) -> States:
-    """`order` is a random order of the rows, and `times` each row's place in time."""
+    """`order` is a random order of the rows."""
     method, rng = method or Method(), np.random.default_rng(seed)
     # Threads only slow such small matrices, and would make sums depend on the machine.
     with _thread_pools().limit(limits=1, user_api="blas"):
         if method.epsilon is not None:
             return _as_published(features, method, method.epsilon, rng)
-        if times is None:
+        if clock is None:
             return _by_evidence(features, order[:_SAMPLE_ROWS], None, method, rng)
-        return _by_evidence(features, _spread_in_time(len(times)), times, method, rng)
+        return _by_evidence(features, _spread_in_time(len(order)), clock, method, rng)
 
 
 def _as_published(
@@ -76,26 +78,25 @@ def _as_published(
 
 
 def _by_evidence(
-    features: Features, sampled: Ints, times: Ints | None, method: Method, rng: np.random.Generator
+    features: Features, sampled: Ints, clock: Clock | None, method: Method, rng: np.random.Generator
 ) -> States:
-    """If there are `times`, `sampled` counts in their order."""
-    in_order = None if times is None else np.argsort(times)
-    rows = sampled if in_order is None else in_order[sampled]
+    """With a clock, `sampled` counts in its order."""
+    rows = sampled if clock is None else clock.rows[sampled]
     space = Space.fit(features.take(rows))
     placed = space.place(features)
-    ordered, in_time = placed if in_order is None else placed.take(in_order), times is not None
-    draft = search(ordered, sampled, method, rng, in_time=in_time)
+    ordered, in_time = placed if clock is None else placed.take(clock.rows), clock is not None
+    draft = search(ordered, sampled, clock, method, rng)
 
     resolution, used = Resolution.of(ordered.take(sampled)), draft.weights > 0
     points = _columns(ordered.values, used)
     labels, shapes = _label_all(points, sampled, draft, resolution.floor[used], in_time)
-    blurred = _columns(resolution.blurred(ordered.values), used)
-    measured = ordered.of_kind(Kind.NUMERIC, Kind.TEXT)[used]
-    residuals = _columns(shapes.residuals(blurred, labels), measured)
+    blurred = resolution.blurred(ordered.values)
+    measured = ordered.of_kind(Kind.NUMERIC, Kind.TEXT)
+    residuals = _columns(shapes.residuals(_columns(blurred, used), labels), measured[used])
     for episode in find_episodes(_columns(blurred, measured), residuals, labels, in_time=in_time):
         labels[episode] = labels.max() + 1
-    if times is not None:
-        labels = joined_in_time(labels, rare_states(labels))[times]
+    if clock is not None:
+        labels = joined_in_time(labels, rare_states(labels))[clock.places]
     labels = largest_first(labels)
     return States(labels, placed.values, space, draft.weights, resolution.floor, draft.tree, rows)
 

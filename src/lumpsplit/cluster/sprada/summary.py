@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import label_codes
-from lumpsplit.data.sampling import places_in_time
 from lumpsplit.features.arrays import Ints
 
 
@@ -29,8 +29,8 @@ class StateLog:
     @cached_property
     def in_order(self) -> Ints:
         """The rows in the order of time, one machine after another, or else as they came."""
-        times = places_in_time(self.frame, self.time, self.group)
-        return np.arange(self.frame.height) if times is None else np.argsort(times)
+        clock = Clock.of(self.frame, self.time, self.group)
+        return np.arange(self.frame.height) if clock is None else clock.rows
 
     @classmethod
     def of_labels(
