@@ -18,18 +18,9 @@ from benchmarks.faults.tables import (
     real_table,
     synthetic_table,
 )
+from benchmarks.measuring import print_table
 
 LARGE = 200_000
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|")
-
-
-def header(*cells: object) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def synthetic(seeds: range) -> None:
@@ -39,20 +30,23 @@ def synthetic(seeds: range) -> None:
         table = synthetic_table(seed, LARGE if seed % 25 == 0 else None)
         faulty.append(run(plant(table, seed, fold=True, cut=True), auto=True))
         clean.append(run(plant(table, seed, fold=False, cut=False)))
-    header("F1 on", "Runs", *METHODS, "V after `auto`")
-    for trait in ("all", *SHAPES, *NUISANCES, *(f"{rows} rows" for rows in (*SIZES, LARGE))):
+    rows: list[tuple[object, ...]] = []
+    for trait in ("all", *SHAPES, *NUISANCES, *(f"{size} rows" for size in (*SIZES, LARGE))):
         if chosen := [each for each in faulty if trait in ("all", *each.case.table.traits)]:
             scores = [f1(chosen, method) for method in METHODS]
-            row(trait, len(chosen), *scores, np.mean([each.v_after_auto for each in chosen]))
+            rows.append(
+                (trait, len(chosen), *scores, np.mean([each.v_after_auto for each in chosen]))
+            )
     alarms = [np.mean([bool(each.recommendations[m]) for each in clean]) for m in METHODS]
-    row("Clean runs with a recommendation", len(clean), *alarms, "")
+    rows.append(("Clean runs with a recommendation", len(clean), *alarms, ""))
+    print_table(["F1 on", "Runs", *METHODS, "V after `auto`"], rows)
     print(
-        "\nRight among sure: {:.3f}. Sure among right: {:.3f}.".format(*calibration(faulty + clean))
+        "Right among sure: {:.3f}. Sure among right: {:.3f}.\n".format(*calibration(faulty + clean))
     )
 
 
 def real(seeds: range) -> None:
-    header("First is right (split, merge)", *METHODS)
+    rows: list[tuple[object, ...]] = []
     seeds, everything = seeds[:: max(len(seeds) // 30, 1)][:30], []
     for name in REAL:
         table = real_table(name)
@@ -64,11 +58,14 @@ def real(seeds: range) -> None:
             [np.mean([each.first_is_right(method, kind) for each in runs[kind]]) for kind in runs]
             for method in METHODS
         ]
-        row(name, *(f"{split:.2f}, {merge:.2f}" for split, merge in shares))
+        rows.append((name, *(f"{split:.2f}, {merge:.2f}" for split, merge in shares)))
         everything += [(kind, each) for kind in runs for each in runs[kind]]
-    row("all", *(np.mean([each.first_is_right(m, k) for k, each in everything]) for m in METHODS))
+    rows.append(
+        ("all", *(np.mean([each.first_is_right(m, k) for k, each in everything]) for m in METHODS))
+    )
+    print_table(["First is right (split, merge)", *METHODS], rows)
     figures = calibration(each for _, each in everything)
-    print("\nRight among sure: {:.3f}. Sure among right: {:.3f}.".format(*figures))
+    print("Right among sure: {:.3f}. Sure among right: {:.3f}.\n".format(*figures))
 
 
 def catalogue(seeds: range) -> None:
@@ -76,25 +73,27 @@ def catalogue(seeds: range) -> None:
     truth = ls.read_table(SHARED / "catalogue" / "amazon_truth.csv").to_series()
     column = frame.columns[0]
     puppets = set(frame.filter(truth.str.contains("Hand Puppets"))[column])
-    header("Seed", "Puppets first", "Science Fiction among splits", "V before", "V after `auto`")
+    rows = []
     for seed in seeds[:10]:
         review = ls.review(frame, labels=column, text="description", random_state=seed)
         splits = [r.labels[0] for r in review.recommendations if r.kind == "split"]
         place = next((n for n, label in enumerate(splits, 1) if "Science Fiction" in label), "no")
         scores = (v_measure_score(truth, each.labels) for each in (review, review.auto()))
-        row(seed, set(review.recommendations[0].labels) == puppets, place, *scores)
+        rows.append((seed, set(review.recommendations[0].labels) == puppets, place, *scores))
+    print_table(["Seed", "Puppets first", "Science Fiction's place", "V", "After `auto`"], rows)
 
 
 def genesis(seeds: range) -> None:
     frame = ls.read_table(SHARED / "logs" / "genesis.csv")
     early, late = frame[: int(0.6 * frame.height)].drop("Label"), frame[int(0.6 * frame.height) :]
     rules = SHARED / "logs" / "genesis_rough.rules"
-    header("Seed", "ARI before", "ARI after `auto`", "Labels")
+    rows = []
     for seed in seeds[:10]:
         review = ls.review(early, rules=rules, time="Timestamp", random_state=seed)
         labels = [each.rulebook.label(late).fill_null("") for each in (review, review.auto())]
         scores = (adjusted_rand_score(late["Label"], each) for each in labels)
-        row(seed, *scores, labels[1].n_unique())
+        rows.append((seed, *scores, labels[1].n_unique()))
+    print_table(["Seed", "ARI", "After `auto`", "Labels"], rows)
 
 
 def invariance(seeds: range) -> None:
@@ -121,9 +120,8 @@ def invariance(seeds: range) -> None:
             after = ls.review(*inputs).recommendations
             found = [(r.kind, {label.split()[-1] for label in r.labels}) for r in after]
             kept.setdefault(change, []).extend((r.kind, set(r.labels)) in found for r in clear)
-    header("Change", "Clear recommendations", "Unchanged")
-    for change, survived in kept.items():
-        row(change, len(survived), sum(survived))
+    rows = [(change, len(survived), sum(survived)) for change, survived in kept.items()]
+    print_table(["Change", "Clear recommendations", "Unchanged"], rows)
 
 
 if __name__ == "__main__":

@@ -307,3 +307,17 @@ def test_a_code_for_no_reading_is_no_group():
 def test_auto_merges_no_true_classes(shared, name):
     review = ls.review(shared / "shapes" / f"{name}.csv", labels="label")
     assert [d.summary for d in review.auto().decisions if d.kind == "merge"] == []
+
+
+def test_a_sensor_that_rests_at_two_values_parts_two_labels():
+    labels, rng = two_labels(1_000)
+    light = np.where(rng.random(2_000) < 0.6, 0, rng.gamma(2, 20, 2_000)) + 430 * labels
+    values = np.column_stack([light, rng.normal(size=2_000)])
+    assert [r for r in ls.review(values, labels).recommendations if r.kind == "merge"] == []
+
+
+def test_doubtful_merges_do_not_chain_across_a_rig(shared):
+    log = ls.read_table(shared / "logs" / "genesis.csv")[:9_732].drop("Label")
+    rules = shared / "logs" / "genesis_rough.rules"
+    review = ls.review(log, rules=rules, time="Timestamp", random_state=50_007)
+    assert {r.kind for r in review.recommendations} == {"split"}

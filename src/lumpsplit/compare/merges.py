@@ -13,6 +13,7 @@ from lumpsplit.features.arrays import Ints, Mask
 
 _NEIGHBOURS_TRIED = 4
 _CONTACT = 0.01
+_GULF = 8  # the strength of a gap that rules a merge out
 _NEAR = 5  # spreads between centres
 _SIMILAR = 0.3
 _CLEAR_LABELS_ASSUMED = 4  # so that a few faults don't count as the way of the table
@@ -121,19 +122,27 @@ class Merger:
             pair and pair.sharp and min(pair.accuracy, pair.confidence()) >= 0.9 for pair in pairs
         ):
             overlap = replace(overlap, sharp=True)
-        if not alike and any(label in self._splits for label in labels):
-            if overlap.flat and overlap.touching > 0.01 and self._has_no_gap(places):
-                # One fills the gap in the other, which is better proof of touching than any.
-                overlap = replace(overlap, touching=max(overlap.touching, 0.95))
-            elif not (self._all_touch(first, second) and self._all_touch(second, first)):
-                return None
+        if not alike:
+            gap = self._gap_in_union(labels, places)
+            if gap and gap.strength > _GULF and gap.ratio < SEAMLESS / 2:
+                return None  # together they are not one group, however they meet
+            if any(label in self._splits for label in labels):
+                if overlap.flat and overlap.touching > 0.01 and (not gap or gap.strength < 1.5):
+                    # One fills the gap in the other, which is better proof of touching than any.
+                    overlap = replace(overlap, touching=max(overlap.touching, 0.95))
+                elif not (self._all_touch(first, second) and self._all_touch(second, first)):
+                    return None
         confidence = overlap.confidence(bar)
         return Merge(labels, places, overlap, confidence, alike) if confidence >= 0.5 else None
 
-    def _has_no_gap(self, places: Ints) -> bool:
-        no_hints = np.zeros((0, len(places)), bool)
-        gap = find_gap(self._survey.sample.take(places), no_hints, self._survey.rng())
-        return gap is None or gap.strength < 1.5
+    def _gap_in_union(self, labels: Labels, places: Ints) -> Gap | None:
+        """The gaps already found in these labels are the first to be tried again."""
+        splits = [self._splits[label] for label in labels if label in self._splits]
+        hints = [
+            np.isin(places, s.places[side]) for s in splits for side in (s.gap.upper, ~s.gap.upper)
+        ]
+        marks = np.array(hints, bool).reshape(len(hints), len(places))
+        return find_gap(self._survey.sample.take(places), marks, self._survey.rng())
 
     def _all_touch(self, labels: Labels, others: Labels) -> bool:
         """Whether most of a label that has a gap in it lies in parts that touch the `others`."""
@@ -142,7 +151,8 @@ class Merger:
             return True
         sizes = np.bincount(split.parts)
         parts = np.flatnonzero(sizes > 0.2 * sizes.sum()).tolist()
-        return all(self._belonging(split, part, others) >= 0.3 for part in parts)
+        needed = 0.9 if split.gap.strength > _GULF else 0.3
+        return all(self._belonging(split, part, others) >= needed for part in parts)
 
     def _home(self, split: Split, part: int) -> int | None:
         survey = self._survey

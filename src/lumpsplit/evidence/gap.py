@@ -24,6 +24,7 @@ FEWEST_ROWS = 16
 CLEAR = 3.5  # a strength that rows with no gap all but never reach
 _BEYOND_DOUBT = 6
 _EMPTY = 0.08  # no bend's shadow is this thin
+_DEEP = 0.2  # and only that of a long arc is this thin
 
 Proposer = Callable[[Ints], Cuts]  # from the training rows
 
@@ -79,9 +80,13 @@ def _search(
         gap = judge(
             partial(propose_lines, cloud, hints, only_hints=only_hints, like_others=like_others)
         )
-        if gap and gap.strength > _BEYOND_DOUBT and gap.ratio < _EMPTY:
+        if gap is None:
+            continue
+        certain = gap.strength > _BEYOND_DOUBT
+        if certain and gap.ratio < _EMPTY:
             return gap
-        if gap and not bends.is_bridged(cloud.points, gap.scores, gap.upper, gap.ratio):
+        deep = certain and gap.ratio < _DEEP
+        if deep or not bends.is_bridged(cloud.points, gap.scores, gap.upper, gap.ratio):
             found.append(_straightened(gap, cloud.points))
     gap = judge(partial(_propose_curve, cloud.points))
     strides = (curves.crossing(cloud.points, gap.upper, coarse=c) for c in (False, True) if gap)

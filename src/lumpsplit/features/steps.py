@@ -43,6 +43,8 @@ def _between_common_values(ordered: Floats) -> float:
     values, counts = np.unique(ordered, return_counts=True)
     common = counts >= max(3, _COMMON * len(ordered))
     rises = np.diff(values[common])
-    if not len(rises) or counts[common].sum() < 0.3 * len(ordered):
+    if len(rises) < 2 or counts[common].sum() < 0.3 * len(ordered):
         return 0.0
-    return float(np.median(rises[rises > 0.1 * np.quantile(rises, 0.8)]))
+    step = np.median(rises[rises > 0.1 * np.quantile(rises, 0.8)])
+    # Two resting values are two states; it takes equal steps to make a grid.
+    return float(step) if np.isclose(rises, step, rtol=0.2).sum() >= 2 else 0.0

@@ -9,8 +9,7 @@ from lumpsplit.features.encoding import Features
 from lumpsplit.features.steps import find_steps
 
 _AT_REST = 0.05  # the share of rows with one exact value at which a sensor counts as resting there
-_HAZE = 0.04  # in spreads of the whole table, as are the next two
-_COARSEST_GRID = 1
+_HAZE = 0.04  # in spreads of the whole table, as is the next
 _FINEST = 1e-3
 _LEAST_WEIGHT = 0.1
 _JITTER = 0.02  # as a share of a column's range
@@ -34,9 +33,6 @@ class Resolution:
         tied = max(int(_AT_REST * len(ordered)), min(5, len(ordered) - 1))
         rests = (ordered[tied:] == ordered[: len(ordered) - tied]).any(0)
         steps, switches = find_steps(features)
-        # A sensor that often rests at two far values has two states, and not a coarse grid.
-        for column in np.flatnonzero(~switches & (steps > _COARSEST_GRID)):
-            steps[column] = np.median(np.diff(np.unique(ordered[:, column])))
         # A rare far reading is no setting, and must not make a switch's steps seem wider.
         usual = ordered[len(ordered) // 100 : len(ordered) - len(ordered) // 100]
         spans = usual[-1] - usual[0]
