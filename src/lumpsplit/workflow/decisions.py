@@ -35,7 +35,7 @@ class Step:
     before: Labelling
 
     def settles(self, recommendation: Recommendation, now: Labelling) -> bool:
-        """Whether the recommendation was rejected here, or would undo a split or merge made here."""
+        """Whether the recommendation was rejected here, or would undo this split or merge."""
         if self.decision.action == "reject":
             return recommendation.kind == self.decision.kind and self._rejects(recommendation, now)
         return self.decision.action != "edit" and self.is_undone_by(recommendation)
