@@ -59,7 +59,8 @@ def _strides(points: Floats, neighbours: int) -> tuple[Floats, Floats]:
     """Mutual reachability: a stride is at least as long as either end's neighbourhood."""
     between = distances(points, points)
     crowding = np.partition(between, neighbours, axis=1)[:, neighbours]
-    return np.maximum(between, np.maximum.outer(crowding, crowding)), crowding
+    np.maximum(between, crowding, out=between)
+    return np.maximum(between, crowding[:, None], out=between), crowding
 
 
 @njit(cache=True, nogil=True)

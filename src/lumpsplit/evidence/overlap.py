@@ -61,7 +61,9 @@ def measure_overlap(sample: Sample, upper: Mask, rng: np.random.Generator) -> Ov
     straight, scores, curved = held_out_scores(sample, cloud, upper)
     scarcity = float((1 / sizes).sum())
     area = max(area_under_roc(straight, upper), area_under_roc(curved, upper))
-    alike = normal_cdf((_TOLD_APART - area) / np.sqrt(scarcity / 10 + 0.02**2))
+    # Few rows can't tell faint differences from none, and real classes are far from faint.
+    told_apart = _TOLD_APART + min(0.08, 0.25 * np.sqrt(scarcity))
+    alike = normal_cdf((told_apart - area) / np.sqrt(scarcity / 10 + 0.02**2))
     plane_error, curve_error = error_rate(straight, upper), error_rate(curved, upper)
     error = min(plane_error, curve_error)
     flat = bool(plane_error < curve_error + 0.03 + 0.15 * np.sqrt(scarcity))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from lumpsplit.features.arrays import Floats
+from lumpsplit.features.arrays import Floats, Ints
 
 # A valley counts in so far as it is emptier than this share of the thinner side.
 _SHALLOWEST = 0.85
@@ -75,11 +75,14 @@ def _valleys(ordered: Floats, places: Floats) -> Floats:
 def _scan(lines: Floats, places: Floats, fewest: int, reaches: Floats, found: Floats) -> None:
     """Compare the density around each place with that of the core of each side of it."""
     count = lines.shape[1]
+    firsts = np.empty(count, np.int64)
     for line in range(len(lines)):
         scores = lines[line]
+        start, stop = scores[count // 50], scores[count - 1 - count // 50]
+        grid = firsts, start, _index(scores, start, stop, firsts)
         best, best_place, best_ratio = -99.0, scores[count // 2], 1.0
         for place in places[line]:
-            left = _count_below(scores, place)
+            left = _count_below(scores, place, *grid)
             if left < fewest or count - left < fewest:
                 continue
             left_rows, left_width = _core(scores, 0, left)
@@ -87,7 +90,8 @@ def _scan(lines: Floats, places: Floats, fewest: int, reaches: Floats, found: Fl
             for step in range(len(reaches)):
                 low = place + reaches[step, 0] * (scores[(left - 1) // 2] - place)
                 high = place + reaches[step, 0] * (scores[(left + count) // 2] - place)
-                inside, width = _count_below(scores, high) - _count_below(scores, low), high - low
+                inside = _count_below(scores, high, *grid) - _count_below(scores, low, *grid)
+                width = high - low
                 sparser = max(left_width / left_rows, right_width / right_rows)
                 ratio = inside / (width + 1e-300) * sparser
                 if ratio > 1 and best > -1:
@@ -103,13 +107,29 @@ def _scan(lines: Floats, places: Floats, fewest: int, reaches: Floats, found: Fl
 
 
 @njit(cache=True, nogil=True)
-def _count_below(scores: Floats, limit: float) -> int:
-    low, size = 0, len(scores)
-    while size > 1:  # with no branch to mispredict
-        half = size // 2
-        low += half * (scores[low + half - 1] < limit)
-        size -= half
-    return low + (scores[low] < limit)
+def _index(scores: Floats, start: float, stop: float, firsts: Ints) -> float:
+    """Note how many scores lie below each of some equal cells; returns the cells in one unit."""
+    scale = len(firsts) / max(stop - start, 1e-300)
+    firsts[:] = 0
+    for score in scores:
+        firsts[_cell(score, start, scale, len(firsts))] += 1
+    total = 0
+    for cell in range(len(firsts)):
+        firsts[cell], total = total, total + firsts[cell]
+    return scale
+
+
+@njit(cache=True, nogil=True)
+def _cell(score: float, start: float, scale: float, cells: int) -> int:
+    return int(min(max((score - start) * scale, 0.0), cells - 1.0))
+
+
+@njit(cache=True, nogil=True)
+def _count_below(scores: Floats, limit: float, firsts: Ints, start: float, scale: float) -> int:
+    count = firsts[_cell(limit, start, scale, len(firsts))]
+    while count < len(scores) and scores[count] < limit:
+        count += 1
+    return count
 
 
 @njit(cache=True, nogil=True)

@@ -12,8 +12,10 @@ def distances(first: Floats, second: Floats) -> Floats:
     """The Euclidean distance from each row of `first` to each row of `second`."""
     centre = second.mean(0)
     first, second = first - centre, second - centre
-    squares = (first**2).sum(1)[:, None] + (second**2).sum(1) - 2 * first @ second.T
-    return np.sqrt(np.maximum(squares, 0))
+    squares = -2 * first @ second.T
+    squares += (first**2).sum(1)[:, None]
+    squares += (second**2).sum(1)
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 def nearest(queries: Floats, references: Floats, count: int) -> tuple[Ints, Floats]:

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.pairs.closure import close
 from lumpsplit.cluster.pairs.model import Pairs, as_row_pairs, broken_pairs
-from lumpsplit.cluster.pairs.sources import read_pairs
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.recommendation import Recommendation
 from lumpsplit.features.arrays import Ints
@@ -23,6 +21,11 @@ def gather_pairs(
     frame: pl.DataFrame, table: Any, id_column: str | None, must_link: Any, cannot_link: Any
 ) -> dict[str, RowPairs]:
     """The pairs from a table and from lists, checked, as `Options` keeps them."""
+    if table is None and must_link is None and cannot_link is None:
+        return {}
+    from lumpsplit.cluster.pairs.closure import close  # SciPy's graphs are slow to import
+    from lumpsplit.cluster.pairs.sources import read_pairs
+
     pairs = Pairs(
         as_row_pairs(must_link, "must_link", frame.height),
         as_row_pairs(cannot_link, "cannot_link", frame.height),

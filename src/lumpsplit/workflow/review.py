@@ -18,7 +18,6 @@ from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.standalone import learn_rulebook
 from lumpsplit.progress import stage
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
@@ -136,7 +135,7 @@ class Review:
             # Each step redraws the tests. A first verdict stands, unless a later one is emphatic.
             for each in review._open:
                 key = each.kind, each.labels
-                verdicts[key] = verdicts.get(key, each.confidence >= SURE) or each.confidence > 0.98
+                verdicts[key] = verdicts.get(key, each.confidence >= SURE) or each.confidence > 0.95
             safe = (r for r in review._open if verdicts[r.kind, r.labels] and review._is_safe(r))
             if (recommendation := next(safe, None)) is None:
                 break
@@ -151,6 +150,8 @@ class Review:
         book = self.rulebook
         if book.target.casefold() not in map(str.casefold, book.inputs):
             return replace(book, accuracy=1.0)
+        from lumpsplit.explain.standalone import learn_rulebook  # slow to import
+
         stage("Learning a rulebook")
         dataset = self._now.source.prepared(book)[0]
         learnt, accuracy = learn_rulebook(
