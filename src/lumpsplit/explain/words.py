@@ -4,7 +4,6 @@ from functools import lru_cache
 
 import numpy as np
 import polars as pl
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from lumpsplit.features.arrays import Floats, Mask
@@ -56,5 +55,7 @@ def fit_linear(presence: csr_array, inside: Mask, scales: Floats) -> tuple[Float
         return errors @ errors + _PENALTY * weights @ weights, 2 * slopes
 
     start = np.append(np.zeros(len(scales)), signs.mean())
+    from scipy.optimize import minimize  # slow to import, and only texts need it
+
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6, "maxcor": 5}).x
     return best[:-1] * scales, float(best[-1])
