@@ -128,7 +128,7 @@ if __name__ == "__main__":
     suites = {suite.__name__: suite for suite in (synthetic, real, catalogue, genesis, invariance)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", help="by default, all of them")
-    parser.add_argument("--first-seed", type=int, default=60_000)
+    parser.add_argument("--first-seed", type=int, default=70_000)
     parser.add_argument("--runs", type=int, default=400)
     arguments = parser.parse_args()
     for name in arguments.suites or suites:

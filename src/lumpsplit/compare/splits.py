@@ -35,7 +35,7 @@ class Split:
 
 def find_splits(survey: Survey) -> list[Split]:
     splits = list(filter(None, (_first_cut(survey, label) for label in range(survey.count))))
-    weighed = [_among_peers(split, splits, survey) for split in splits]
+    weighed = [_capped(_among_peers(split, splits, survey)) for split in splits]
     return [
         _cut_further(survey, split) if split.confidence >= _WORTH_REFINING else split
         for split in weighed
@@ -55,10 +55,14 @@ def _first_cut(survey: Survey, label: int) -> Split | None:
     if strength < _EVEN_ODDS:
         return None
     confidence = normal_cdf(1.2 * (strength - _EVEN_ODDS))
-    confidence *= _NEVER_SURE if gap.circumstantial or gap.ratio > _SHALLOW else 1
     low, high = group_means(survey.points[places], gap.upper * 1, 2)
     gain = survey.sizes[label] * gap.upper.var() * ((high - low) ** 2).sum()
     return Split(label, places, gap.upper * 1, gap, confidence, float(gain))
+
+
+def _capped(split: Split) -> Split:
+    doubtful = split.gap.circumstantial or split.gap.ratio > _SHALLOW
+    return replace(split, confidence=min(split.confidence, _NEVER_SURE)) if doubtful else split
 
 
 def _among_peers(split: Split, splits: list[Split], survey: Survey) -> Split:
