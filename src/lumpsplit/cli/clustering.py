@@ -7,7 +7,7 @@ from typer import Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output
-from lumpsplit.cli.options import Data, Ignored, Json, TableOut, TextColumns
+from lumpsplit.cli.options import Data, Group, Ignored, Json, TableOut, TextColumns, Time
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
@@ -21,10 +21,8 @@ def cluster(
         int | None, Option(metavar="N", min=1, help="So many groups, not as many as are found.")
     ] = None,
     text: TextColumns = None,
-    time: Annotated[str | None, Option(metavar="COL", help="The column of times.")] = None,
-    group: Annotated[
-        str | None, Option(metavar="COL", help="The column that tells machines or series apart.")
-    ] = None,
+    time: Time = None,
+    group: Group = None,
     ignore: Ignored = None,
     json: Json = False,
 ) -> None:

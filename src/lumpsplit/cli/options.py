@@ -37,6 +37,10 @@ TableOut = Annotated[
 TextColumns = Annotated[
     list[str] | None, Option(metavar="COL", help="A column to read as words. Repeatable.")
 ]
+Time = Annotated[str | None, Option(metavar="COL", help="The column of times.")]
+Group = Annotated[
+    str | None, Option(metavar="COL", help="The column that tells machines or series apart.")
+]
 Ignored = Annotated[
     list[str] | None, Option(metavar="COL", help="A column to leave out. Repeatable.")
 ]

@@ -7,7 +7,18 @@ from typer import Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output, rules_file
-from lumpsplit.cli.options import Data, Folder, Id, Ignored, Json, TableOut, TextColumns, path
+from lumpsplit.cli.options import (
+    Data,
+    Folder,
+    Group,
+    Id,
+    Ignored,
+    Json,
+    TableOut,
+    TextColumns,
+    Time,
+    path,
+)
 from lumpsplit.cli.output import print_json, print_review, tell
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
@@ -46,10 +57,8 @@ def review(
         str, Option(metavar="NAME", help="Or its method: sprada, kmeans, exclus or cop-kmeans.")
     ] = "auto",
     text: TextColumns = None,
-    time: Annotated[str | None, Option(metavar="COL", help="The column of times.")] = None,
-    group: Annotated[
-        str | None, Option(metavar="COL", help="The column that tells machines or series apart.")
-    ] = None,
+    time: Time = None,
+    group: Group = None,
     ignore: Ignored = None,
     pairs: Annotated[
         str | None, Option(metavar="FILE", parser=path, help="Rows known to go together or apart.")

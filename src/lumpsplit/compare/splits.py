@@ -60,9 +60,14 @@ def _first_cut(survey: Survey, label: int) -> Split | None:
     return Split(label, places, gap.upper * 1, gap, confidence, float(gain))
 
 
+def _is_doubtful(gap: Gap) -> bool:
+    return gap.circumstantial or gap.ratio > _SHALLOW
+
+
 def _capped(split: Split) -> Split:
-    doubtful = split.gap.circumstantial or split.gap.ratio > _SHALLOW
-    return replace(split, confidence=min(split.confidence, _NEVER_SURE)) if doubtful else split
+    if not _is_doubtful(split.gap):
+        return split
+    return replace(split, confidence=min(split.confidence, _NEVER_SURE))
 
 
 def _among_peers(split: Split, splits: list[Split], survey: Survey) -> Split:
@@ -125,7 +130,7 @@ def _cut_further(survey: Survey, split: Split) -> Split:
         part = pending.pop(0)
         inside = np.flatnonzero(parts == part)
         gap = _cut(survey, split.label, split.places[inside])
-        if gap is None or gap.circumstantial or gap.strength < CLEAR or gap.ratio > _SHALLOW:
+        if gap is None or gap.strength < CLEAR or _is_doubtful(gap):
             continue
         if min(gap.upper.sum(), (~gap.upper).sum()) >= fewest_rows(len(parts)):
             parts[inside[gap.upper]] = parts.max() + 1

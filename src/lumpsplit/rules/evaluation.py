@@ -7,6 +7,7 @@ from functools import partial
 
 import polars as pl
 
+from lumpsplit.data.kinds import is_pattern
 from lumpsplit.data.names import find_column
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import SHARED_WORDS, find_function, listed_words
@@ -154,7 +155,7 @@ def _any_of(words: WordTests, node: model.Or, parts: list[Term]) -> pl.Expr:
 
 def _col(name: str) -> pl.Expr:
     """`pl.col`, even for the names that it would take for a wildcard or a pattern."""
-    if name == "*" or (name.startswith("^") and name.endswith("$")):
+    if is_pattern(name):
         return pl.col(f"^{pl.escape_regex(name)}$")
     return pl.col(name)
 

@@ -57,7 +57,10 @@ class Labelling:
         findings = examine(dataset, self.codes, self.names, self.rulebook.target, clusters)
         if not options.has_pairs:
             return findings
-        checked = (pairs.checked(r, self.source, self.rulebook) for r in findings.recommendations)
+        already = set(pairs.broken(self.source, self.labels))
+        checked = (
+            pairs.checked(r, self.source, self.rulebook, already) for r in findings.recommendations
+        )
         return replace(findings, recommendations=tuple(checked))
 
     def check(self) -> None:

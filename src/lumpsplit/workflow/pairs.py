@@ -52,10 +52,14 @@ def broken(source: Source, labels: pl.Series) -> RowPairs:
     return _listed(pairs.must_link) + _listed(pairs.cannot_link)
 
 
-def checked(recommendation: Recommendation, source: Source, rulebook: Rulebook) -> Recommendation:
-    """The recommendation, saying which pairs that are now kept it would break."""
+def checked(
+    recommendation: Recommendation,
+    source: Source,
+    rulebook: Rulebook,
+    already: set[tuple[int, int]],
+) -> Recommendation:
+    """The recommendation, saying which pairs it would break that are not broken `already`."""
     after = rulebook.amended(recommendation.amendments())
-    already = set(broken(source, rulebook.label(source.frame)))
     breaks = tuple(p for p in broken(source, after.label(source.frame)) if p not in already)
     if not breaks:
         return recommendation
