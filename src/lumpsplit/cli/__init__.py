@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lumpsplit.cli import clustering, deciding, explaining, lanes, reviewing, using
+from lumpsplit.cli import clustering, deciding, explaining, exporting, labelling, lanes, reviewing
 from lumpsplit.cli.output import reporting, tell
 from lumpsplit.errors import LumpsplitError
 
@@ -28,9 +28,9 @@ for command in (
     deciding.merge,
     deciding.auto,
     deciding.undo,
-    using.label,
-    using.audit,
-    using.export,
+    labelling.label,
+    labelling.audit,
+    exporting.export,
     explaining.explain,
     clustering.cluster,
     lanes.lanes,

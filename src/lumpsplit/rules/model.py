@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from enum import Enum
 from typing import Literal
 
 Value = bool | float | str | date | datetime
@@ -87,12 +88,21 @@ Expression = (
 )
 
 
+class Keep(Enum):
+    """The value `previous(target)`: whatever label the row before has."""
+
+    KEEP = "previous"
+
+
+KEEP = Keep.KEEP
+
+
 @dataclass(frozen=True)
 class Rule:
     """`target = value [if condition] [certainty c]`; with no condition, the fallback."""
 
     target: str
-    value: str
+    value: str | Keep
     condition: Expression | None = None
     certainty: float = 1.0
 
@@ -106,7 +116,7 @@ class Amendment:
 
     target: str
     sources: tuple[str | None, ...]
-    value: str
+    value: str | Keep
     condition: Expression | None = None
 
     def __str__(self) -> str:

@@ -26,3 +26,5 @@ class Overview:
     warnings: tuple[str, ...]
     decisions: tuple[str, ...]
     states: StateLog | None = None  # the present labels, if the review began by finding them
+    time: str | None = None  # the column that orders a log's rows
+    group: str | None = None  # and the one that tells its machines apart

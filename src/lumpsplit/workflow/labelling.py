@@ -1,6 +1,7 @@
 """One rulebook applied to the table, and what the evidence says of its labels."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from lumpsplit.data.notes import listed
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.rules.audit import Audit
+from lumpsplit.rules.model import Amendment
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow import pairs
 from lumpsplit.workflow.source import Source
@@ -47,6 +49,9 @@ class Labelling:
 
     def rows_of(self, label: Label) -> Mask:
         return self.codes == (self.names.index(label) if label in self.names else -2)
+
+    def amended(self, amendments: Sequence[Amendment], comment: str) -> "Labelling":
+        return Labelling(self.source, self.rulebook.amended(amendments, comment))
 
     @cached_property
     def findings(self) -> Findings:

@@ -108,7 +108,7 @@ class Review:
         if not amendments:
             raise LumpsplitError("That merge would change no label. Name two labels or more.")
         summary = f"Merged {listing(chosen)} as {listing([name])}"
-        after = Labelling(now.source, self.rulebook.amended(amendments, summary))
+        after = now.amended(amendments, summary)
         return self._after(after, "merge", summary, kind="merge", labels=chosen)
 
     def edit(self, rulebook: Rulebook | str | PathLike[str]) -> Review:
@@ -180,6 +180,8 @@ class Review:
             )
             if self._now.source.options.discovered
             else None,
+            time=dataset.time,
+            group=dataset.group,
         )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -219,7 +221,7 @@ class Review:
             raise LumpsplitError(f"No row would change its label with {cause}.")
         verb = "Split {} into {}" if chosen.kind == "split" else "Merged {} as {}"
         summary = verb.format(listing(chosen.labels), listing(names or chosen.names))
-        after = Labelling(self._now.source, self.rulebook.amended(amendments, summary))
+        after = self._now.amended(amendments, summary)
         return self._after(after, "accept", summary, automatic=automatic, **_about(chosen))
 
     def _after(self, after: Labelling, action: Any, summary: str, **details: Any) -> Review:
