@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lumpsplit.cluster.dtc.estimator import DTC as DTC
     from lumpsplit.cluster.exclus.estimator import ExClus as ExClus
     from lumpsplit.cluster.lanes.finding import find_lanes as find_lanes
     from lumpsplit.cluster.pairs.estimator import COPKMeans as COPKMeans
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `import lumpsplit` and `lumpsplit --help` are instant.
 _HOMES = {
     "AnchorExplainer": "explain.anchor_explainer",
+    "DTC": "cluster.dtc.estimator",
     "ExClus": "cluster.exclus.estimator",
     "profile": "explain.profiles",
     "SPRADA": "cluster.sprada.estimator",

@@ -37,6 +37,9 @@ TableOut = Annotated[
 TextColumns = Annotated[
     list[str] | None, Option(metavar="COL", help="A column to read as words. Repeatable.")
 ]
+TextModel = Annotated[
+    str | None, Option(metavar="NAME|DIR", help="A sentence-transformers model to read texts with.")
+]
 Time = Annotated[str | None, Option(metavar="COL", help="The column of times.")]
 Group = Annotated[
     str | None, Option(metavar="COL", help="The column that tells machines or series apart.")

@@ -16,6 +16,7 @@ from lumpsplit.cli.options import (
     Json,
     TableOut,
     TextColumns,
+    TextModel,
     Time,
     path,
 )
@@ -57,6 +58,7 @@ def review(
         str, Option(metavar="NAME", help="Or its method: sprada, kmeans, exclus or cop-kmeans.")
     ] = "auto",
     text: TextColumns = None,
+    text_model: TextModel = None,
     time: Time = None,
     group: Group = None,
     ignore: Ignored = None,
@@ -84,6 +86,7 @@ def review(
         clusters=clusters,
         method=method,
         text=text,
+        text_model=text_model,
         time=time,
         group=group,
         ignore=ignore,

@@ -18,6 +18,7 @@ class Dataset:
     time: str | None = None
     group: str | None = None  # tells machines apart, each with its own time
     seed: int = 0
+    text_model: str | None = None
 
     @cached_property
     def order(self) -> Ints:
@@ -26,7 +27,7 @@ class Dataset:
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.frame, self.kinds, self.order)
+        return Encoder(self.frame, self.kinds, self.order, self.text_model)
 
     def encode(self, rows: Ints) -> Features:
         return self.encoder.encode(self.frame[list(self.kinds)][rows])

@@ -32,7 +32,13 @@ class Features:
 class Encoder:
     """Encodes any rows alike, with NaN for gaps. It never sees the labels."""
 
-    def __init__(self, frame: pl.DataFrame, kinds: dict[str, Kind], order: Ints) -> None:
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        kinds: dict[str, Kind],
+        order: Ints,
+        text_model: str | None = None,
+    ) -> None:
         """`order` is a random order of the rows, of which texts are fitted on the first."""
         self._kinds = kinds
         self._topics = {}

@@ -44,7 +44,13 @@ class Rulebook:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Rulebook:
-        return cls(read_rules(path), str(path))
+        """Read a file of rules or, if its name ends in `.hmr`, an XTT2 model."""
+        text = read_rules(path)
+        if str(path).lower().endswith(".hmr"):
+            from lumpsplit.rules.hmr.reading import rules_of_hmr
+
+            text = rules_of_hmr(text, str(path))
+        return cls(text, str(path))
 
     @classmethod
     def from_statements(
@@ -90,6 +96,12 @@ class Rulebook:
         return self._document.headers.get("group")
 
     @property
+    def hole(self) -> float | None:
+        """The longest step in time that rules about time look back across."""
+        length = self._document.headers.get("hole")
+        return None if length is None else float(length)
+
+    @property
     def rules(self) -> tuple[Rule, ...]:
         """The rules of every target, in the order written."""
         lines = self._document.lines
@@ -123,6 +135,21 @@ class Rulebook:
     def audit(self, data: Any) -> Audit:
         """Count the rows without a label, and what each line does."""
         return audit(self._labellers, self.target, as_frame(data))
+
+    def to_sql(self, table: str, dialect: str = "duckdb", *, like: Any = None) -> str:
+        """One SELECT that gives the table's columns and then each target.
+
+        `like` is data with the table's columns and types, for the queries that need to know them.
+        """
+        from lumpsplit.rules.sql.query import to_sql  # SQLGlot is slow to import
+
+        return to_sql(self, table, dialect, like)
+
+    def to_hmr(self, *, like: Any = None) -> str:
+        """An XTT2 model for HeaRTDroid. `like` is data that shows the inputs' types and values."""
+        from lumpsplit.rules.hmr.writing import to_hmr
+
+        return to_hmr(self, like)
 
     def amended(self, amendments: Iterable[Amendment], comment: str | None = None) -> Rulebook:
         """This rulebook, untouched, followed by a comment and the amendments."""

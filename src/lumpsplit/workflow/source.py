@@ -18,6 +18,7 @@ class Options(BaseModel):
 
     title: str
     text: tuple[str, ...] = ()
+    text_model: str | None = None  # a sentence-transformers model, in place of TF-IDF
     ignore: tuple[str, ...] = ()
     time: str | None = None
     group: str | None = None
@@ -73,7 +74,8 @@ class Source:
         skip = {column: reason for column, reason in reasons.items() if column}
         chosen = choose_columns(self.frame, text=options.text, skip=skip)
         time = time or clock_among(chosen.left_out)
-        return Dataset(self.frame, chosen.kinds, time, group, options.random_state), chosen.left_out
+        seed, model = options.random_state, options.text_model
+        return Dataset(self.frame, chosen.kinds, time, group, seed, model), chosen.left_out
 
 
 def _copies(frame: pl.DataFrame, name: str) -> list[str]:

@@ -33,6 +33,7 @@ def review(
     clusters: Any = None,
     method: Any = "auto",
     text: Names = None,
+    text_model: str | PathLike[str] | None = None,
     time: str | None = None,
     group: str | None = None,
     ignore: Names = None,
@@ -48,7 +49,8 @@ def review(
     (a Rulebook or its file). With neither, they are found, and a first rulebook is written.
     `clusters`, in the same forms as `labels`, or a `method` ("sprada", "kmeans", "exclus",
     "cop-kmeans", or an object with `fit_predict`) replaces the search for them or for proposals.
-    `text` columns are read as words, `ignore` columns not at all;
+    `text` columns are read as words, or by a sentence-transformers `text_model` (a name or a
+    folder), and `ignore` columns not at all;
     `time` orders the rows of each `group`. `must_link` and `cannot_link` (pairs of row numbers)
     or `pairs` (a table `i,j,type`, by row number or by the column `id`) steer the clustering, and
     a recommendation that would break one says so.
@@ -73,6 +75,7 @@ def review(
     options = Options(
         title=Path(data).name if isinstance(data, str | PathLike) else "the table",
         text=_columns(text, frame),
+        text_model=None if text_model is None else str(text_model),
         ignore=_columns(ignore, frame) + _columns(id, frame),
         time=column(time),
         group=column(group),
