@@ -1,6 +1,7 @@
 """The record of a decision, and which recommendations it settles."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,8 @@ from pydantic import BaseModel, ConfigDict
 from lumpsplit.compare import equations
 from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.workflow.labelling import Labelling
+from lumpsplit.workflow.pairs import RowPairs, with_pairs
+from lumpsplit.workflow.source import Source
 
 _MOSTLY = 0.8
 
@@ -18,12 +21,15 @@ class Decision(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    action: Literal["accept", "reject", "merge", "edit"]
+    action: Literal["accept", "reject", "merge", "split", "pair", "edit"]
     summary: str
     kind: Literal["split", "merge"] | None = None
     labels: tuple[Label, ...] = ()
     id: str | None = None  # of the recommendation
     automatic: bool = False
+    # Of a "pair": those of every such decision so far.
+    must_link: RowPairs = ()
+    cannot_link: RowPairs = ()
     rulebook: str  # the whole text, as the decision left it
 
 
@@ -33,6 +39,12 @@ class Step:
 
     decision: Decision
     before: Labelling
+
+    @cached_property
+    def paired(self) -> Source:
+        """The source that later steps examine. Only the last pair's is needed, so it waits."""
+        pairs = self.decision.must_link, self.decision.cannot_link
+        return with_pairs(self.before.source, self.before.rulebook, *pairs)
 
     def settles(self, recommendation: Recommendation, now: Labelling) -> bool:
         """Whether the recommendation was rejected here, or would undo this split or merge."""
@@ -51,7 +63,7 @@ class Step:
 
     def is_undone_by(self, recommendation: Recommendation) -> bool:
         """Whether it would join rows that were parted here, or part rows that were joined."""
-        if recommendation.kind == self.decision.kind or self.decision.action == "reject":
+        if recommendation.kind == self.decision.kind or self.decision.action in ("reject", "pair"):
             return False
         rows = recommendation.row_parts >= 0
         counts = equations.contingency(recommendation.row_parts[rows], self.before.codes[rows] + 1)

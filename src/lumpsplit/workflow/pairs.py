@@ -1,6 +1,7 @@
 """What the user knows of pairs of rows, in a review."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ import polars as pl
 from lumpsplit.cluster.pairs.model import Pairs, as_row_pairs, broken_pairs
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.recommendation import Recommendation
+from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.preparing import standardised
+from lumpsplit.progress import stage
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.source import Options, Source
 
@@ -34,6 +37,46 @@ def gather_pairs(
         pairs += read_pairs(table, frame, id_column)
     close(pairs, frame.height)  # refuses a contradiction
     return {"must_link": _listed(pairs.must_link), "cannot_link": _listed(pairs.cannot_link)}
+
+
+def one_more_pair(
+    source: Source, marked: tuple[RowPairs, RowPairs], pair: tuple[Any, Any], together: bool
+) -> dict[str, RowPairs]:
+    """The must-links and cannot-links `marked` so far and this pair, if all can be kept."""
+    rows = source.frame.height
+    for row in pair:
+        if not isinstance(row, Integral) or not 0 <= int(row) < rows:
+            raise LumpsplitError(f"There is no row {row}. Rows are numbered from 0 to {rows - 1}.")
+    first, second = sorted(map(int, pair))
+    if first == second:
+        raise LumpsplitError(f"Both are row {first}. Name two different rows.")
+    must_link, cannot_link = marked
+    if (first, second) in (must_link if together else cannot_link):
+        raise LumpsplitError(f"Rows {first} and {second} are already marked in that way.")
+    must_link += ((first, second),) * together
+    cannot_link += ((first, second),) * (not together)
+    given = source.options
+    gather_pairs(
+        source.frame, None, None, given.must_link + must_link, given.cannot_link + cannot_link
+    )
+    return {"must_link": must_link, "cannot_link": cannot_link}
+
+
+def with_pairs(
+    source: Source, rulebook: Rulebook, must_link: RowPairs, cannot_link: RowPairs
+) -> Source:
+    """The source as if these pairs too had been given at the start."""
+    given = source.options
+    both = {
+        "must_link": given.must_link + must_link,
+        "cannot_link": given.cannot_link + cannot_link,
+    }
+    options = given.model_copy(update=both)
+    if not options.search_too or options.discovered:
+        return replace(source, options=options)
+    stage("Clustering with your pairs")
+    clusters = pl.Series("cluster", cluster_by_pairs(source.prepared(rulebook)[0], options))
+    return replace(source, options=options, clusters=clusters.cast(pl.String))
 
 
 def cluster_by_pairs(dataset: Dataset, options: Options) -> Ints:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.sprada.summary import StateLog
@@ -18,12 +19,16 @@ from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.progress import stage
+from lumpsplit.rules.model import Expression
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
 from lumpsplit.workflow import folder
 from lumpsplit.workflow.decisions import Decision, Step
 from lumpsplit.workflow.labelling import Labelling
+from lumpsplit.workflow.pairs import one_more_pair
+from lumpsplit.workflow.thresholds import with_thresholds
 
 FAITHFUL = 0.9
 _MOST_AUTOMATIC_STEPS = 200
@@ -52,13 +57,13 @@ class Review:
     @property
     def clusters(self) -> pl.Series:
         """The user's clustering or the states found, or else k-means as the evidence supports."""
-        given = self._now.source.clusters
-        found = pl.Series(self._now.findings.clusters) if given is None else given
+        given = self._examined.source.clusters
+        found = pl.Series(self._examined.findings.clusters) if given is None else given
         return found.cast(pl.String).alias("cluster")
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._now.warnings)
+        return list(self._examined.warnings)
 
     @property
     def decisions(self) -> list[Decision]:
@@ -80,11 +85,19 @@ class Review:
             )
         return by_id[id]
 
-    def accept(self, id: str | Recommendation, names: Iterable[Any] | None = None) -> Review:
-        """Follow a recommendation. A split takes a name for each part, and a merge takes one."""
-        return self._accept(
-            self.recommendation(id), None if names is None else _names(names), automatic=False
-        )
+    def accept(
+        self,
+        id: str | Recommendation,
+        names: Iterable[Any] | None = None,
+        thresholds: Sequence[float] | None = None,
+    ) -> Review:
+        """Follow a recommendation. A split takes a name for each part, and a merge takes one.
+
+        `thresholds` replace the numbers at which a split's rules cut, in the rules' order.
+        """
+        chosen = self.recommendation(id)
+        chosen = chosen if thresholds is None else with_thresholds(chosen, thresholds)
+        return self._accept(chosen, None if names is None else _names(names), automatic=False)
 
     def reject(self, id: str | Recommendation) -> Review:
         """Set a recommendation aside for as long as its labels keep their rows."""
@@ -107,9 +120,29 @@ class Review:
         amendments = relabel(self.rulebook.target, chosen, name)
         if not amendments:
             raise LumpsplitError("That merge would change no label. Name two labels or more.")
-        summary = f"Merged {listing(chosen)} as {listing([name])}"
+        verb = "Merged {} as {}" if len(chosen) > 1 or name in now.names else "Renamed {} to {}"
+        summary = verb.format(listing(chosen), listing([name]))
         after = now.amended(amendments, summary)
         return self._after(after, "merge", summary, kind="merge", labels=chosen)
+
+    def split_off(self, condition: Expression, name: Any) -> Review:
+        """Give a name to the rows on which a condition holds, whatever their labels are."""
+        now, name = self._now, _names([name])[0]
+        codes = np.unique(now.codes[covered_rows(condition, self.data)])
+        labels = tuple(now.names[code] for code in codes if code >= 0 and now.names[code] != name)
+        if not labels:
+            raise LumpsplitError("No row would change its label with that rule and that name.")
+        summary = f"Split {listing([name])} off {listing(labels)}"
+        after = now.amended(relabel(self.rulebook.target, labels, name, condition), summary)
+        return self._after(after, "split", summary, kind="split", labels=labels)
+
+    def pair(self, first: int, second: int, *, together: bool) -> Review:
+        """Mark two rows, numbered from 0, as belonging together or apart. No label changes."""
+        last = self._last_pair
+        marked = (last.decision.must_link, last.decision.cannot_link) if last else ((), ())
+        pairs = one_more_pair(self._now.source, marked, (first, second), together)
+        summary = f"Rows {first} and {second} belong {'together' if together else 'apart'}"
+        return self._after(self._now, "pair", summary, **pairs)
 
     def edit(self, rulebook: Rulebook | str | PathLike[str]) -> Review:
         """Put another rulebook in force. A string is its text, and a Path its file."""
@@ -171,9 +204,9 @@ class Review:
             labels=self.labels,
             clusters=lambda: self.clusters,
             recommendations=self._open,
-            settled=len(self._now.findings.recommendations) - len(self._unsettled),
-            too_small=self._now.findings.too_small,
-            warnings=self._now.warnings,
+            settled=len(self._examined.findings.recommendations) - len(self._unsettled),
+            too_small=self._examined.findings.too_small,
+            warnings=self._examined.warnings,
             decisions=tuple(decision.summary for decision in self.decisions),
             states=StateLog.of_labels(
                 self.data, dataset.kinds, self.labels, dataset.time, dataset.group
@@ -184,9 +217,20 @@ class Review:
             group=dataset.group,
         )
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the review folder, unless that would lose something that is in it."""
-        folder.save(path, self._now.source, self.decisions, self.overview())
+    def save(self, path: str | PathLike[str], *, report: bool = True) -> None:
+        """Write the review folder, unless that would lose something that is in it.
+
+        Without its `report` that is quick, and `save_report` can follow.
+        """
+        folder.save(path, self._now.source, self.decisions, self.overview() if report else None)
+
+    def save_report(self, path: str | PathLike[str]) -> None:
+        """Write the folder's report, unless the folder has moved on from this review."""
+        folder.write_report(path, self._now.source, self.decisions, self.overview())
+
+    def is_behind(self, path: str | PathLike[str]) -> bool:
+        """Whether something else has changed the folder since this review last read or wrote it."""
+        return folder.has_moved_on(path, self._now.source)
 
     def __repr__(self) -> str:
         from lumpsplit.views.terminal import summary_text
@@ -198,6 +242,16 @@ class Review:
 
         return notebook_html(self.overview())
 
+    @property
+    def _last_pair(self) -> Step | None:
+        return next((s for s in reversed(self._steps) if s.decision.action == "pair"), None)
+
+    @cached_property
+    def _examined(self) -> Labelling:
+        """The labels in force, seen with the pairs that decisions have added."""
+        last = self._last_pair
+        return Labelling(last.paired, self.rulebook) if last else self._now
+
     @cached_property
     def _open(self) -> tuple[Recommendation, ...]:
         return in_turn(self._unsettled)
@@ -206,7 +260,7 @@ class Review:
     def _unsettled(self) -> list[Recommendation]:
         return [
             recommendation
-            for recommendation in self._now.findings.recommendations
+            for recommendation in self._examined.findings.recommendations
             if not any(step.settles(recommendation, self._now) for step in self._steps)
         ]
 

@@ -1,0 +1,88 @@
+"""The numbers at which a split's rules cut, and the same split with other numbers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import isfinite
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lumpsplit.compare.recommendation import Part, Recommendation
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.partition import Step, deal
+from lumpsplit.explain.scoring import score
+from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Not, Or
+from lumpsplit.rules.printing import show
+from lumpsplit.rules.tree import columns_in, fold, walk
+
+
+class Threshold(NamedTuple):
+    """One cut, which `speed <= 6` and `speed > 6` share."""
+
+    subject: str
+    value: float
+
+
+def thresholds_of(recommendation: Recommendation) -> list[Threshold]:
+    """Each once, in the order of the rules. A merge applies no condition, and so has none."""
+    nodes = (node for _, test in recommendation.steps if test for node in walk(test))
+    return list(dict.fromkeys(filter(None, map(_threshold, nodes))))
+
+
+def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Recommendation:
+    """With a value for each of `thresholds_of`, and its figures counted again on all rows."""
+    old = thresholds_of(recommendation)
+    if len(values) != len(old):
+        raise LumpsplitError(f"Give a number for each of {len(old)} thresholds, not {len(values)}.")
+    for threshold, value in zip(old, values, strict=True):
+        if not isinstance(value, Real) or not isfinite(value):
+            raise LumpsplitError(f"The threshold for {threshold.subject} must be a number.")
+    moves = {was: float(now) for was, now in zip(old, values, strict=True) if was.value != now}
+    if not moves:
+        return recommendation
+
+    steps = tuple(Step(part, _moved(test, moves)) for part, test in recommendation.steps)
+    read = dict.fromkeys(name for _, test in steps for name in columns_in(test))
+    own = recommendation.row_parts >= 0
+    frame, truth = recommendation.frame[list(read)].filter(own), recommendation.row_parts[own]
+
+    def recounted(place: int, part: Part) -> Part:
+        condition = _moved(part.condition, moves)
+        counted = score(condition, frame, truth == place)
+        return replace(
+            part, condition=condition, precision=counted.precision, coverage=counted.coverage
+        )
+
+    # A part that keeps the label gets no amendment: it is whatever the others leave.
+    names, label = recommendation.names, recommendation.labels[0]
+    kept = names.index(label) if label in names else -1
+    dealt = deal(frame, [step for step in steps if step.part != kept])
+    hits = np.bincount(truth, np.where(dealt < 0, kept, dealt) == truth)
+    return replace(
+        recommendation,
+        steps=steps,
+        parts=tuple(recounted(*each) for each in enumerate(recommendation.parts)),
+        fidelity=float(np.mean(hits / np.bincount(truth))),
+    )
+
+
+def _threshold(node: Expression) -> Threshold | None:
+    match node:
+        case Compare("<" | "<=" | ">" | ">=", subject, Constant(float(value))):
+            return Threshold(subject.name if isinstance(subject, Column) else show(subject), value)
+    return None
+
+
+def _moved(condition: Expression | None, moves: Mapping[Threshold, float]) -> Expression | None:
+    def rebuilt(node: Expression, below: list[Expression]) -> Expression:
+        match node:
+            case And() | Or():
+                return type(node)(tuple(below))
+            case Not():
+                return Not(below[0])
+            case Compare() if (threshold := _threshold(node)) and threshold in moves:
+                return replace(node, right=Constant(moves[threshold]))
+        return node
+
+    return condition and fold(condition, rebuilt)
