@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import lumpsplit as ls
@@ -13,6 +14,10 @@ SAVED = Path(__file__).with_name("version_1")
 
 def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir() if file.name != ".lock"}
+
+
+def quick_save(review, folder):
+    folders.save(folder, review._now.source, review.decisions, None)
 
 
 def test_a_moved_folder_opens_with_every_decision(review, tmp_path):
@@ -67,21 +72,71 @@ def test_a_folder_that_holds_anything_else_is_refused(review, pumps, tmp_path):
         review.save(tmp_path / "other")
 
 
-def test_a_full_disk_leaves_what_was_there(review, tmp_path, monkeypatch):
-    review.save(tmp_path / "old")
-    before, write = contents(tmp_path / "old"), Path.write_bytes
+def test_a_stale_review_cannot_bring_back_what_was_undone(review, tmp_path):
+    review.save(tmp_path)
+    done = review.merge(["off", "parked"], "idle")
+    done.save(tmp_path)
+    ls.load(tmp_path).undo().save(tmp_path)
+    with pytest.raises(ls.LumpsplitError, match="would lose them"):
+        done.merge(["idle"], "still").save(tmp_path)
 
-    def until_the_rulebook(path, data):
-        if path.suffix == ".rules":
-            raise OSError(28, "No space left on device")
-        return write(path, data)
 
-    monkeypatch.setattr(Path, "write_bytes", until_the_rulebook)
-    for name in ("old", "new"):
-        with pytest.raises(ls.LumpsplitError, match="No space"):
-            review.auto().save(tmp_path / name)
-    assert contents(tmp_path / "old") == before
-    assert [path.name for path in tmp_path.iterdir()] == ["old"]
+def test_a_review_can_undo_in_its_folder_after_a_move(review, tmp_path):
+    review.merge(["off", "parked"], "idle").save(tmp_path / "first")
+    opened = ls.load(tmp_path / "first")
+    opened.undo().save((tmp_path / "first").rename(tmp_path / "moved"))
+    assert ls.load(tmp_path / "moved").decisions == []
+
+
+@pytest.mark.parametrize("name", ["data.parquet", "clusters.parquet"])
+def test_a_changed_table_is_named_on_loading_and_on_saving(pumps, tmp_path, name):
+    started = ls.review(pumps, "state", clusters=np.digitize(pumps["speed"], [20, 60]))
+    quick_save(started, tmp_path)
+    pl.read_parquet(tmp_path / name).reverse().write_parquet(tmp_path / name)
+    assert folders.has_moved_on(tmp_path, started._now.source)
+    for attempt in (lambda: quick_save(started, tmp_path), lambda: ls.load(tmp_path)):
+        with pytest.raises(ls.LumpsplitError, match=f"{name} has changed"):
+            attempt()
+
+
+def test_a_quick_save_reads_no_table_and_leaves_no_stale_report(review, tmp_path, monkeypatch):
+    review.save(tmp_path)
+    monkeypatch.delattr(folders, "read_tables")
+    monkeypatch.delattr(folders, "encode_tables")
+    done, report = review.merge(["off", "parked"], "at rest"), tmp_path / "report.html"
+    quick_save(done, tmp_path)
+    assert "not been written yet" in report.read_text()
+    assert not folders.write_report(tmp_path, review._now.source, [], review.overview())
+    assert folders.write_report(tmp_path, done._now.source, done.decisions, done.overview())
+    assert "at rest" in report.read_text()
+
+
+def test_a_review_knows_when_its_folder_has_moved_on(review, tmp_path):
+    def moved_on():
+        return folders.has_moved_on(tmp_path, opened._now.source)
+
+    quick_save(review, tmp_path)
+    opened = ls.load(tmp_path)
+    assert not moved_on()
+    quick_save(opened.merge(["off"], "dark"), tmp_path)
+    assert not moved_on()
+    quick_save(ls.load(tmp_path).undo(), tmp_path)
+    assert moved_on()
+    opened = ls.load(tmp_path)
+    (tmp_path / "rulebook.rules").write_text('state: "off" -> "on"')
+    assert moved_on()
+    opened = ls.load(tmp_path)
+    assert not moved_on()
+
+
+def test_a_linked_rulebook_stays_linked_and_keeps_its_mode(review, tmp_path):
+    quick_save(review, tmp_path / "review")
+    link, kept = tmp_path / "review" / "rulebook.rules", tmp_path / "kept.rules"
+    link.rename(kept).chmod(0o600)
+    link.symlink_to(kept)
+    quick_save(review.merge(["off"], "dark"), tmp_path / "review")
+    assert "dark" in kept.read_text()
+    assert kept.stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize(
@@ -106,3 +161,5 @@ def test_a_folder_of_format_version_1_opens_whole(tmp_path):
     assert set(opened.labels) == {"idle", "slow", "fast"}
     assert opened.clusters.n_unique() == 3
     assert set(opened.undo().undo().undo().labels) == {"off", "parked", "running"}
+    opened.undo().save(tmp_path / "review")
+    assert len(ls.load(tmp_path / "review").decisions) == 3

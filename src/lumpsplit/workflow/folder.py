@@ -1,195 +1,194 @@
-"""The review folder. `review.json` is the record; docs/review.md describes the format."""
+"""Save and open a review folder, without ever writing over a decision that was not seen."""
 
-import hashlib
-import json
 import os
-import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from secrets import token_hex
-from typing import Literal
+from weakref import WeakKeyDictionary
 
-import polars as pl
-from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, ValidationError
+from filelock import Timeout
 
-from lumpsplit.data.writing import replacing, write_table
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
-from lumpsplit.rules.files import read_rules
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
+from lumpsplit.workflow import folder_files as files
 from lumpsplit.workflow.decisions import Decision
-from lumpsplit.workflow.source import Options, Source
+from lumpsplit.workflow.folder_files import CLUSTERS, DATA, RECORD, REPORT, RULEBOOK
+from lumpsplit.workflow.folder_record import VERSION, Record, State, read_state
+from lumpsplit.workflow.folder_tables import digest, encode_tables, read_tables
+from lumpsplit.workflow.source import Source
 
-RECORD, RULEBOOK, REPORT = "review.json", "rulebook.rules", "report.html"
-DATA, CLUSTERS, _LOCK = "data.parquet", "clusters.parquet", ".lock"
-VERSION = 1
-_SECONDS_TO_WAIT = 30
+Place = str | os.PathLike[str]
+
+_NO_REPORT_YET = b"""<!doctype html><html lang="en"><meta charset="utf-8">
+<meta http-equiv="refresh" content="3"><title>Report not written yet</title>
+<p>The latest decision is saved, but its report has not been written yet.
+<p>If this page stays, run <code>lumpsplit export . --to html --out latest.html</code>
+in this folder. The next decision also renews it.</html>
+"""
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+@dataclass(frozen=True)
+class _Visit:
+    """A folder as a review last read or wrote it."""
 
-    version: Literal[1] = 1
-    options: Options
-    data_sha256: str
-    has_clusters: bool
-    rulebook: str  # before any decision
-    decisions: tuple[Decision, ...]
+    state: State
+    tables: tuple[files.Stamp, ...]  # while these stay, the tables need no second look
 
-    @property
-    def last_rulebook(self) -> str:
-        return self.decisions[-1].rulebook if self.decisions else self.rulebook
+
+_visits: WeakKeyDictionary[Source, dict[Path, _Visit]] = WeakKeyDictionary()
 
 
 def save(
-    path: str | os.PathLike[str], source: Source, decisions: Sequence[Decision], overview: Overview
+    path: Place, source: Source, decisions: Sequence[Decision], overview: Overview | None
 ) -> None:
-    """Write a new folder whole, or bring an earlier state of the same review up to date."""
-    from lumpsplit.views.report import report_html
+    """Write a new folder whole, or bring an earlier state of the same review up to date.
 
+    When it returns, the review is on disk. Without an `overview` it is quick: `report.html` then
+    only says that it is out of date, until `write_report`.
+    """
     folder = Path(path).expanduser()
     check_vacant(folder)
-    stage("Writing the report")
-    report = report_html(overview, folder=str(path))
+    report = _NO_REPORT_YET if overview is None else _report(overview, path)
     with _naming(folder):
-        if (folder / RECORD).exists():
-            with FileLock(folder / _LOCK, timeout=_SECONDS_TO_WAIT):
-                _check_nothing_is_lost(folder, source, decisions)
-                _write(folder, source, decisions, report)
+        if not folder.exists():
+            record, tables = _first_record(source, decisions)
+            rulebook = record.last_rulebook.encode()
+            files.create(folder, {RULEBOOK: rulebook, **tables, **_texts(record, report)})
         else:
-            with _appearing(folder) as staged:
-                write_table(source.frame, staged / DATA)
-                if source.clusters is not None:
-                    write_table(source.clusters.to_frame(), staged / CLUSTERS)
-                _write(staged, source, decisions, report)
+            with files.locked(folder):
+                if files.holds_review(folder):
+                    record, tables = _next_record(folder, source, tuple(decisions)), {}
+                else:
+                    record, tables = _first_record(source, decisions)
+                files.commit(folder, record.last_rulebook.encode(), tables | _texts(record, report))
+        _remember(source, folder, _Visit(State(record), _stamps(folder)))
 
 
-def check_vacant(path: str | os.PathLike[str]) -> None:
+def write_report(
+    path: Place, source: Source, decisions: Sequence[Decision], overview: Overview
+) -> bool:
+    """Write the report that a quick save left out. False if the folder has since moved on."""
+    folder = Path(path).expanduser()
+    report = _report(overview, path)
+    with _naming(folder):
+        read_state(folder)  # since locking would make a folder that is gone
+        with files.locked(folder):
+            saved = read_state(folder).record.decisions == tuple(decisions)
+            if not saved or has_moved_on(folder, source):
+                return False
+            files.replace_report(folder, report)
+    return True
+
+
+def has_moved_on(path: Place, source: Source) -> bool:
+    """Whether the folder differs from what this review last read or wrote. It reads no table."""
+    folder = Path(path).expanduser()
+    try:
+        with _naming(folder):
+            return _last_visit(source, folder) != _Visit(read_state(folder), _stamps(folder))
+    except LumpsplitError:
+        return True  # and opening it will say what is wrong
+
+
+def check_vacant(path: Place) -> None:
     """Refuse a place that holds anything but a review."""
     folder = Path(path).expanduser()
     with _naming(folder):
-        if folder.is_file() or (folder.exists() and _holds_other_files(folder)):
+        if folder.is_file() or (folder.exists() and files.holds_other_files(folder)):
             raise LumpsplitError(
                 f"{folder} already exists and is not a review. Name a new or an empty folder."
             )
 
 
-def read(path: str | os.PathLike[str]) -> tuple[Source, tuple[Decision, ...], Rulebook | None]:
+def read(path: Place) -> tuple[Source, tuple[Decision, ...], Rulebook | None]:
     """A folder's source and decisions, and its rulebook file if that was edited by hand."""
     folder = Path(path).expanduser()
     with _naming(folder):
-        record, edited = _read_state(folder)
-        if _digest(folder / DATA) != record.data_sha256:
-            raise LumpsplitError(
-                f"{folder / DATA} has changed since the review was saved. Restore it, or start a "
-                f"new review of it with the rules in {folder / RULEBOOK}."
-            )
-        frame, rulebook, clusters = _read_tables(folder, record)
-    source = Source(frame, rulebook, record.options, clusters)
-    source.seen.add(_state(record, edited))
-    return source, record.decisions, None if edited is None else Rulebook.load(folder / RULEBOOK)
+        visit = _Visit(read_state(folder), _stamps(folder))
+        record, edited = visit.state.record, visit.state.edited
+        frame, clusters = read_tables(folder, record)
+        source = Source(frame, Rulebook.parse(record.rulebook), record.options, clusters)
+        _remember(source, folder, visit)
+    by_hand = None if edited is None else Rulebook(edited, str(folder / RULEBOOK))
+    return source, record.decisions, by_hand
 
 
-def _holds_other_files(folder: Path) -> bool:
-    return not (folder / RECORD).exists() and any(folder.iterdir())
+def _report(overview: Overview, path: Place) -> bytes:
+    from lumpsplit.views.report import report_html
+
+    stage("Writing the report")
+    return report_html(overview, folder=str(path)).encode()
 
 
-def _write(folder: Path, source: Source, decisions: Sequence[Decision], report: str) -> None:
+def _texts(record: Record, report: bytes) -> dict[str, bytes]:
+    return {RECORD: record.model_dump_json(indent=2).encode(), REPORT: report}
+
+
+def _first_record(source: Source, decisions: Sequence[Decision]) -> tuple[Record, dict[str, bytes]]:
+    tables = encode_tables(source)
     record = Record(
         options=source.options,
-        data_sha256=_digest(folder / DATA),
-        has_clusters=source.clusters is not None,
+        data_sha256=digest(tables[DATA]),
+        has_clusters=CLUSTERS in tables,
+        clusters_sha256=digest(tables[CLUSTERS]) if CLUSTERS in tables else None,
         rulebook=str(source.rulebook),
         decisions=tuple(decisions),
     )
-    texts = {
-        REPORT: report,
-        RECORD: record.model_dump_json(indent=2),
-        RULEBOOK: record.last_rulebook,
-    }
-    # All are written before any replaces its file, the last first. If the process dies between
-    # two of those renames, the new rulebook is there and opens as an edit.
-    with ExitStack() as stack:
-        for name, text in texts.items():
-            stack.enter_context(replacing(folder / name)).write_bytes(text.encode())
-    source.seen.add(_state(record, None))
+    return record, tables
 
 
-def _check_nothing_is_lost(folder: Path, source: Source, decisions: Sequence[Decision]) -> None:
-    record, edited = _read_state(folder)
-    if _state(record, edited) in source.seen:
-        return
-    frame, rulebook, clusters = _read_tables(folder, record)
+def _next_record(folder: Path, source: Source, decisions: tuple[Decision, ...]) -> Record:
+    """The folder's record with these decisions, unless that would lose something."""
+    state, last = read_state(folder), _last_visit(source, folder)
+    if last != _Visit(state, _stamps(folder)):
+        _check_same_review(folder, state.record, source)
+        # A folder that was moved or copied is known by its state.
+        known = [last] if last else list(_visits.get(source, {}).values())
+        if all(visit.state != state for visit in known):
+            _check_nothing_is_lost(folder, state, last, decisions)
+    update = {"version": VERSION, "options": source.options, "decisions": decisions}
+    return state.record.model_copy(update=update)
+
+
+def _check_same_review(folder: Path, record: Record, source: Source) -> None:
+    frame, clusters = read_tables(folder, record)
     same_clusters = (clusters is None and source.clusters is None) or (
         clusters is not None and source.clusters is not None and clusters.equals(source.clusters)
     )
-    if not (frame.equals(source.frame) and same_clusters and rulebook == source.rulebook):
+    if not frame.equals(source.frame):
+        raise LumpsplitError(
+            f"{folder} holds another review: the data has changed since, or is another table. "
+            f"Name a new folder. To keep its decisions, start from {folder / RULEBOOK}."
+        )
+    if not (same_clusters and Rulebook.parse(record.rulebook) == source.rulebook):
         raise LumpsplitError(f"{folder} holds another review. Name a new folder, or delete that.")
-    if edited is not None or list(record.decisions) != decisions[: len(record.decisions)]:
+
+
+def _check_nothing_is_lost(
+    folder: Path, state: State, last: _Visit | None, decisions: tuple[Decision, ...]
+) -> None:
+    saved, earlier = state.record.decisions, last.state.record.decisions if last else ()
+    was_undone = saved[: len(earlier)] != earlier and saved != decisions
+    if state.edited is not None or saved != decisions[: len(saved)] or was_undone:
         raise LumpsplitError(
             f"{folder} holds decisions that this review has not seen, and saving would lose them. "
             "Open that folder again to go on from them, or name a new folder."
         )
 
 
-def _read_state(folder: Path) -> tuple[Record, str | None]:
-    """The record, and the rulebook file's text if it is not the recorded one."""
-    if not (folder / RECORD).is_file():
-        raise LumpsplitError(
-            f"{folder} is not a review folder: it has no {RECORD}. "
-            "Name the folder that `lumpsplit review --out` wrote."
-        )
-    try:
-        fields = json.loads((folder / RECORD).read_bytes())
-        version = fields.get("version") if isinstance(fields, dict) else None
-        if isinstance(version, int) and version > VERSION:
-            raise LumpsplitError(f"{folder} was saved by a newer lumpsplit. Upgrade to open it.")
-        record = Record.model_validate(fields)
-    except (json.JSONDecodeError, UnicodeDecodeError, ValidationError) as error:
-        raise LumpsplitError(
-            f"{folder / RECORD} is damaged. Restore it, or start a new review of "
-            f"{folder / DATA} with the rules in {folder / RULEBOOK}."
-        ) from error
-    text = read_rules(folder / RULEBOOK) if (folder / RULEBOOK).exists() else record.last_rulebook
-    return record, None if text.splitlines() == record.last_rulebook.splitlines() else text
+def _stamps(folder: Path) -> tuple[files.Stamp, ...]:
+    return files.stamp(folder / DATA), files.stamp(folder / CLUSTERS)
 
 
-def _read_tables(folder: Path, record: Record) -> tuple[pl.DataFrame, Rulebook, pl.Series | None]:
-    def table(name: str) -> pl.DataFrame:
-        return pl.read_parquet(folder / name, glob=False)
-
-    clusters = table(CLUSTERS).to_series() if record.has_clusters else None
-    return table(DATA), Rulebook.parse(record.rulebook), clusters
+def _last_visit(source: Source, folder: Path) -> _Visit | None:
+    return _visits.get(source, {}).get(folder.resolve())
 
 
-def _state(record: Record, edited: str | None) -> str:
-    return record.model_dump_json() + (edited or "")
-
-
-def _digest(file: Path) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
-
-
-@contextmanager
-def _appearing(folder: Path) -> Iterator[Path]:
-    """A folder to fill, which takes the place of `folder` only when it is complete."""
-    folder = folder.resolve()
-    staged = folder.with_name(f".{token_hex(6)}.partial")
-    staged.mkdir(parents=True)
-    try:
-        yield staged
-        if folder.exists():
-            # Someone's shell may be in the empty folder, so that stays. The record goes last.
-            for file in sorted(staged.iterdir(), key=lambda file: file.name == RECORD):
-                shutil.move(file, folder)
-        else:
-            staged.rename(folder)
-    finally:
-        shutil.rmtree(staged, ignore_errors=True)
+def _remember(source: Source, folder: Path, visit: _Visit) -> None:
+    _visits.setdefault(source, {})[folder.resolve()] = visit
 
 
 @contextmanager
@@ -199,6 +198,7 @@ def _naming(folder: Path) -> Iterator[None]:
     except Timeout as error:
         raise LumpsplitError(f"Another process is writing {folder}. Try again.") from error
     except OSError as error:
-        raise LumpsplitError(f"Can't use {error.filename or folder}: {error.strerror}.") from error
-    except pl.exceptions.PolarsError as error:
-        raise LumpsplitError(f"A table in {folder} is damaged: {error}") from error
+        file = Path(os.fsdecode(error.filename or folder))
+        # A hidden file on its way in means nothing to the user.
+        shown = file if file.parent == folder and not file.name.startswith(".") else folder
+        raise LumpsplitError(f"Can't use {shown}: {error.strerror}.") from error

@@ -1,0 +1,59 @@
+"""A review folder's tables, which are written once and known by their digests."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.workflow.folder_files import CLUSTERS, DATA, RULEBOOK, open_table
+from lumpsplit.workflow.folder_record import Record
+from lumpsplit.workflow.source import Source
+
+
+def encode_tables(source: Source) -> dict[str, bytes]:
+    tables = {DATA: source.frame}
+    if source.clusters is not None:
+        tables[CLUSTERS] = source.clusters.to_frame()
+    return {name: _encode(table) for name, table in tables.items()}
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def read_tables(folder: Path, record: Record) -> tuple[pl.DataFrame, pl.Series | None]:
+    """The data and any clusters, unless they have changed."""
+    tables = {}
+    for name, expected in record.tables.items():
+        with _unchanged(folder / name, expected) as opened:
+            try:
+                tables[name] = pl.read_parquet(opened)
+            except pl.exceptions.PolarsError as error:
+                raise LumpsplitError(f"{folder / name} is damaged: {error}") from error
+    return tables[DATA], tables[CLUSTERS].to_series() if record.has_clusters else None
+
+
+@contextmanager
+def _unchanged(file: Path, expected: str | None) -> Iterator[io.BufferedReader]:
+    with open_table(file) as opened:
+        found = hashlib.file_digest(opened, "sha256").hexdigest()
+        if expected not in (None, found):
+            raise LumpsplitError(
+                f"{file} has changed since the review was saved. Restore it, or start a new "
+                f"review of {file.with_name(DATA)} with the rules in {file.with_name(RULEBOOK)}."
+            )
+        opened.seek(0)
+        yield opened
+
+
+def _encode(table: pl.DataFrame) -> bytes:
+    content = io.BytesIO()
+    try:
+        table.write_parquet(content)
+    except pl.exceptions.PolarsError as error:
+        raise LumpsplitError(f"Can't save the table: {error}") from error
+    return content.getvalue()
