@@ -6,7 +6,8 @@ from functools import cached_property
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.sampling import originals, places_in_time, shuffled_rows
+from lumpsplit.data.sampling import originals, shuffled_rows
+from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.encoding import Encoder, Features
 
@@ -33,9 +34,13 @@ class Dataset:
         return self.encoder.encode(self.frame[list(self.kinds)][rows])
 
     @cached_property
+    def clock(self) -> Clock | None:
+        return Clock.of(self.frame, self.time, self.group)
+
+    @property
     def times(self) -> Ints | None:
         """Each row's place in time, one machine after another."""
-        return places_in_time(self.frame, self.time, self.group)
+        return None if self.clock is None else self.clock.places
 
     @cached_property
     def originals(self) -> Ints:

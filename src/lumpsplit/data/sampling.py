@@ -27,13 +27,6 @@ def sorted_rows(by: list[pl.Series]) -> Rows:
     return order.to_series().to_numpy().astype(np.intp)
 
 
-def places_in_time(frame: pl.DataFrame, time: str | None, group: str | None) -> Rows | None:
-    """Each row's place in time, one group after another; None if there is no `time`."""
-    if time is None:
-        return None
-    return np.argsort(sorted_rows([frame[name] for name in (group, time) if name is not None]))
-
-
 def first_of_each(groups: NDArray[np.integer], most: int) -> Rows:
     """The places of the first `most` members of each group, in their present order."""
     place_in_group = pl.int_range(pl.len()).over("group")

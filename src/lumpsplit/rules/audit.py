@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lumpsplit.rules.labelling import UNCOVERED, UNDECIDABLE, Labeller, Tally, decide
+from lumpsplit.rules.labelling import Labeller, Tally, decide
+from lumpsplit.rules.outcomes import UNCOVERED, UNDECIDABLE
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from lumpsplit.data.names import find_column, match_column
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.evaluation import Schema, schema_of, to_polars
+from lumpsplit.rules.history import History
 from lumpsplit.rules.parsing import Line, place
+from lumpsplit.rules.past import BackInTime, Past
 from lumpsplit.rules.phrases import WordTests
 from lumpsplit.rules.spelling import quote
 from lumpsplit.rules.tables import Table
@@ -39,7 +41,9 @@ class Conditions:
         self._file = file
         self._compiled: tuple[tuple[Schema, set[str]], Compiled] | None = None
 
-    def columns(self, frame: pl.DataFrame, earlier: Mapping[str, pl.Series]) -> pl.DataFrame:
+    def columns(
+        self, frame: pl.DataFrame, earlier: Mapping[str, pl.Series], past: Past
+    ) -> pl.DataFrame:
         """The columns that the conditions read, under the names that they use."""
         names = [*earlier, *(name for name in frame.columns if name not in earlier)]
         columns = {}
@@ -49,7 +53,18 @@ class Conditions:
             except LumpsplitError as error:
                 raise self._at(line, self._why_absent(name, line, str(error))) from None
             columns[name] = earlier[found] if found in earlier else frame[found]
-        return pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
+        read = pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
+        if not self._table.looks_back:
+            return read
+        history = History(read, past, self._table.target)
+        for line in self._table.lines:
+            try:
+                history.add(line.statement.condition)
+            except BackInTime:
+                raise
+            except LumpsplitError as error:
+                raise self._at(line, str(error)) from None
+        return history.columns
 
     def compile(self, columns: pl.DataFrame) -> Compiled:
         schema = schema_of(columns)

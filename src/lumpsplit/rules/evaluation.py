@@ -10,11 +10,12 @@ import polars as pl
 from lumpsplit.data.kinds import is_pattern
 from lumpsplit.data.names import find_column
 from lumpsplit.rules import model
-from lumpsplit.rules.functions import SHARED_WORDS, find_function, listed_words
+from lumpsplit.rules.functions import SHARED_WORDS, find_function, is_time_call, listed_words
 from lumpsplit.rules.literals import as_label, phrase_pattern
 from lumpsplit.rules.phrases import WordTests
+from lumpsplit.rules.printing import show
 from lumpsplit.rules.terms import Term, Type, column_term, constant_term
-from lumpsplit.rules.tree import check_depth, children, columns_in, fold
+from lumpsplit.rules.tree import check_depth, children, fold, walk
 
 Schema = Mapping[str, pl.DataType]
 
@@ -35,17 +36,47 @@ def holds(condition: model.Expression, frame: pl.DataFrame) -> pl.Series:
 
 
 def each_holds(conditions: Sequence[model.Expression], frame: pl.DataFrame) -> list[pl.Series]:
-    """`holds` for several conditions, which then read each text once between them."""
+    """`holds` for several conditions, which then read each text once between them.
+
+    A function of time is read from the column that `History` made for it.
+    """
+    schema, words = _schema_for(conditions, frame), WordTests(frame.columns)
+    return _run([to_polars(each, schema, words) for each in conditions], frame, words)
+
+
+def values_of(node: model.Expression, frame: pl.DataFrame, wanted: Type | None = None) -> pl.Series:
+    """An expression's value on each row, as the wanted type or its own; null if missing."""
+    if wanted is None and (names := readings_in(node)) and not _parts(node):
+        column = frame[find_column(names[0], frame.columns)]
+        if not column.dtype.is_numeric():  # it keeps its zone, or its labels
+            return column
+    words = WordTests(frame.columns)
+    term = fold(node, partial(_term, _schema_for([node], frame), words, ()), _parts)
+    return _run([term.read_as(wanted or term.type)], frame, words)[0]
+
+
+def readings_in(expression: model.Expression | None) -> tuple[str, ...]:
+    """The names of the columns and of the outermost functions of time that it reads."""
+    nodes = () if expression is None else walk(expression, _parts)
+    read = (node for node in nodes if isinstance(node, model.Column) or is_time_call(node))
+    return tuple(dict.fromkeys(map(_name_of, read)))
+
+
+def _name_of(node: model.Expression) -> str:
+    return node.name if isinstance(node, model.Column) else show(node)
+
+
+def _schema_for(nodes: Sequence[model.Expression], frame: pl.DataFrame) -> Schema:
+    names = dict.fromkeys(name for node in nodes for name in readings_in(node))
     columns = frame.columns
-    names = dict.fromkeys(name for condition in conditions for name in columns_in(condition))
-    schema, words = (
-        schema_of(frame[find_column(name, columns)] for name in names),
-        WordTests(columns),
-    )
-    compiled = [to_polars(each, schema, words).alias(str(at)) for at, each in enumerate(conditions)]
+    return schema_of(frame[find_column(name, columns)] for name in names)
+
+
+def _run(compiled: list[pl.Expr], frame: pl.DataFrame, words: WordTests) -> list[pl.Series]:
+    named = [expr.alias(str(place)) for place, expr in enumerate(compiled)]
     return [
         result if result.len() == frame.height else result.new_from_index(0, frame.height)
-        for result in words.with_answers(frame).select(compiled)
+        for result in words.with_answers(frame).select(named)
     ]
 
 
@@ -70,7 +101,7 @@ def to_polars(
 def _parts(node: model.Expression) -> tuple[model.Expression, ...]:
     """A node's children. An `or` makes one test of each text, and so has the text as a child."""
     if not isinstance(node, model.Or):
-        return children(node)
+        return () if is_time_call(node) else children(node)
     others, phrases = _alternatives(node)
     return (*others, *phrases)
 
@@ -105,7 +136,8 @@ def _term(
     parts: list[Term],
 ) -> Term:
     match node:
-        case model.Column(name):
+        case model.Column() | model.Call() if isinstance(node, model.Column) or is_time_call(node):
+            name = _name_of(node)
             column = name if name in schema else find_column(name, list(schema))
             return column_term(node, _col(column), schema[column], column in finite)
         case model.Constant():

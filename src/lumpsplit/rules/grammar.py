@@ -11,8 +11,14 @@ from typing import Any
 from lark import Lark, Token, Transformer, v_args
 
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules import model
-from lumpsplit.rules.functions import SHARED_WORDS, find_function, listed_words
+from lumpsplit.rules import hints, model
+from lumpsplit.rules.functions import (
+    SHARED_WORDS,
+    TIME_FUNCTIONS,
+    check_time_call,
+    find_function,
+    listed_words,
+)
 from lumpsplit.rules.literals import as_label, phrase_pattern
 from lumpsplit.rules.spelling import NAME_PATTERN, unquote
 
@@ -21,10 +27,12 @@ HEADER_WORDS = ("label", "time", "group")
 # A header is any two names, so that its words stay free for columns and targets.
 _GRAMMAR = r"""
 ?statement: name name                                                   -> header
-          | name "=" label [_IF condition] [CERTAINTY number]           -> rule
-          | name ":" sources _ARROW label [_IF condition]               -> amendment
+          | name NUMBER                                                 -> hole
+          | name "=" value [_IF condition] [CERTAINTY number]           -> rule
+          | name ":" sources _ARROW value [_IF condition]               -> amendment
 sources: source ("," source)*
 ?source: label | UNCOVERED                                              -> uncovered
+?value: label | NAME ["(" name ")"]                                     -> kept
 label: TEXT | TRUE | FALSE | number
 
 ?condition: conjunction | conjunction (_OR conjunction)+                -> any_of
@@ -75,6 +83,11 @@ TEXT: /"([^"\\\n]|\\.)*+"/
 %ignore /[\s\ufeff\u200b]+/
 %ignore /#[^\n]*/
 """
+_NO_START = (
+    'A rule starts `target = "value"`, a header with label, time, group or hole, and a comment '
+    "with #. A name with spaces goes in backticks."
+)
+_HOLE = "After `hole` comes a length of time, as in hole 300."
 _SYNONYMS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!="}
 
 
@@ -118,22 +131,31 @@ class _Builder(Transformer):
 
     def header(self, word: Token, name: Token) -> Header:
         if word.lower() not in HEADER_WORDS:
-            raise Slip(
-                'A rule starts `target = "value"`, a header with label, time or group, and a '
-                "comment with #. A name with spaces goes in backticks.",
-                word.start_pos,
-            )
+            raise Slip(_HOLE if word.lower() == "hole" else _NO_START, word.start_pos)
         return Header(word.lower(), _name(name))
+
+    def hole(self, word: Token, length: Token) -> Header:
+        if word.lower() != "hole":
+            raise Slip(_NO_START, word.start_pos)
+        return Header("hole", repr(float(self.number(length))))
+
+    def kept(self, function: Token, name: Token | None) -> Token:
+        if name is None:
+            raise Slip(hints.for_bare_text(function), function.start_pos)
+        if function.lower() != "previous":
+            message = "A value is quoted text or a number, or previous(target) to keep a state."
+            raise Slip(message, function.start_pos)
+        return name
 
     def rule(
         self, target: Token, value: str, condition: Any, _: Token | None, certainty: Token | None
     ) -> model.Rule:
         if certainty is not None and not 0 <= float(certainty) <= 1:
             raise Slip("A certainty lies between 0 and 1.", certainty.start_pos)
-        return model.Rule(_name(target), value, condition, float(certainty or 1))
+        return model.Rule(_name(target), _given(value, target), condition, float(certainty or 1))
 
     def amendment(self, target: Token, sources: Any, value: str, condition: Any) -> model.Amendment:
-        return model.Amendment(_name(target), sources, value, condition)
+        return model.Amendment(_name(target), sources, _given(value, target), condition)
 
     def sources(self, *sources: str | None) -> tuple[str | None, ...]:
         return sources
@@ -144,7 +166,7 @@ class _Builder(Transformer):
     def label(self, token: Token) -> str:
         # Long codes would lose digits on their way through a float.
         is_whole = token.type == "NUMBER" and token.isdigit()
-        label = (token.lstrip("0") or "0") if is_whole else as_label(_value(token))
+        label = str(token.lstrip("0") or "0") if is_whole else as_label(_value(token))
         if not label.strip():
             raise Slip("A label can't be blank. Give it a name.", token.start_pos)
         return label
@@ -193,6 +215,8 @@ class _Builder(Transformer):
                 return model.Constant(_date(arguments))
             if name.lower() == SHARED_WORDS:
                 listed_words(arguments)
+            elif name.lower() in TIME_FUNCTIONS:
+                check_time_call(name.lower(), arguments)
             else:
                 find_function(name.lower(), len(arguments))
         return model.Call(name.lower(), arguments)
@@ -209,6 +233,15 @@ class _Builder(Transformer):
 
 def _name(token: Token) -> str:
     return unquote(token) if token.type == "QUOTED_NAME" else token.value
+
+
+def _given(value: str, target: Token) -> str | model.Keep:
+    """A label, or else the token is the name in `previous(name)`."""
+    if not isinstance(value, Token):
+        return value
+    if _name(value).casefold() != _name(target).casefold():
+        raise Slip(f"Only its own target can be kept: write previous({target}).", value.start_pos)
+    return model.KEEP
 
 
 def _value(token: Token) -> model.Value:

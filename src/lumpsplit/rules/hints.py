@@ -45,8 +45,8 @@ def for_token(before: Sequence[Token], token: Token, expected: Collection[str]) 
         return 'A rule gives its target a value with a single =, as in state = "idle" if x < 1.'
     if token.type == "COMPARISON" and any(earlier.type == "COMPARISON" for earlier in before[-3:]):
         return "Comparisons don't chain. Join them with `and`, as in 1 < x and x < 5."
-    if token.type in ("NAME", "QUOTED_NAME") and "TEXT" in expected and "NAME" not in expected:
-        return f'Text goes in quotes, as in "{token.strip("`")}".'
+    if token.type in ("NAME", "QUOTED_NAME") and "TEXT" in expected and "LPAR" not in expected:
+        return for_bare_text(token)
     if previous == "_IS" or (previous == "NOT" and "MISSING" in expected):
         return "After `is` comes `missing` or `not missing`. Compare values with == or !=."
     if previous == "IN":
@@ -64,6 +64,10 @@ def for_token(before: Sequence[Token], token: Token, expected: Collection[str]) 
     return f"`{token}` is out of place. {_wanted(expected)}"
 
 
+def for_bare_text(token: Token) -> str:
+    return f'Text goes in quotes, as in "{token.strip("`")}".'
+
+
 def for_end(expected: Collection[str]) -> str:
     """Why a statement can't end where it does."""
     hint = f"The line ends too soon. {_wanted(expected)}"
@@ -74,7 +78,7 @@ def _wanted(expected: Collection[str]) -> str:
     if "COLON" in expected:
         return 'Write target = "value" if condition, or target: "old" -> "new".'
     if "TEXT" in expected:
-        return "Expected a column or a value." if "NAME" in expected else "Expected quoted text."
+        return "Expected a column or a value." if "LPAR" in expected else "Expected quoted text."
     for terminal, words in (
         ("_ARROW", "-> and the new label"),
         ("_IF", "`if` or the end of the line"),

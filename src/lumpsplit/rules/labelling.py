@@ -11,11 +11,11 @@ from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import match_column, suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.conditions import FALSE, TRUE, UNKNOWN, Conditions, truths
-from lumpsplit.rules.parsing import Line
-from lumpsplit.rules.spelling import spell_name
+from lumpsplit.rules.keeping import keep_by_amendment, keep_by_rules
+from lumpsplit.rules.model import KEEP
+from lumpsplit.rules.outcomes import Decision, Outcomes
+from lumpsplit.rules.past import Memory, Ordering, Past
 from lumpsplit.rules.tables import Table
-
-UNCOVERED, UNDECIDABLE = "uncovered", "undecidable"
 
 _ROWS_AT_ONCE = 1 << 17  # few enough to stay in the processor's cache
 
@@ -29,83 +29,39 @@ class Tally:
     overlapping: int = 0
 
 
-class Outcomes:
-    """Every way in which a row can end, numbered so that the greater number prevails.
-
-    0 is uncovered. Then come the input column's values, or two numbers for each rule from the
-    weakest up: it holds, and it can't be decided. Last come the amendments, in order.
-    """
-
-    def __init__(self, table: Table, input_labels: Sequence[str | None] = ()) -> None:
-        ends: list[tuple[str | None, str]] = [(None, UNCOVERED)]
-        as_given = f"input column {spell_name(table.target)}"
-        ends += [(label, UNCOVERED if label is None else as_given) for label in input_labels]
-        for rule in reversed(table.rules):
-            ends += [(rule.statement.value, _cite(rule)), (None, UNDECIDABLE)]
-        self.first_amendment = len(ends)
-        ends += [(line.statement.value, _cite(line)) for line in table.amendments]
-        self.labels = pl.Series([label for label, _ in ends], dtype=pl.String)
-        self.reasons = pl.Series([reason for _, reason in ends])
-        self.dtype = np.min_scalar_type(len(ends))
-        self._numbers: dict[str | None, list[int]] = {}
-        for number, (label, reason) in enumerate(ends):
-            if reason != UNDECIDABLE:
-                self._numbers.setdefault(label, []).append(number)
-
-    def giving(self, labels: Iterable[str | None]) -> np.ndarray:
-        """Which outcomes give one of the labels; None stands for uncovered."""
-        found = np.zeros(self.labels.len(), bool)
-        for label in labels:
-            found[self._numbers.get(label, [])] = True
-        return found
-
-
-@dataclass(frozen=True, eq=False)
-class Decision:
-    """One target's outcome on every row."""
-
-    target: str
-    outcomes: Outcomes
-    rows: np.ndarray
-
-    def labels(self) -> pl.Series:
-        return self.outcomes.labels.gather(self.rows).alias(self.target)
-
-    def reasons(self) -> pl.Series:
-        return self.outcomes.reasons.gather(self.rows).alias("why")
-
-    def count(self, reason: str) -> int:
-        return int((self.outcomes.reasons == reason).to_numpy()[self.rows].sum())
-
-    def coded(self) -> pl.Series:
-        """The labels as later tables read them."""
-        labels = self.outcomes.labels
-        return labels.cast(pl.Enum(labels.drop_nulls().unique().sort())).gather(self.rows)
-
-
 class Labeller:
     """Runs one table, and keeps what can serve the next frame too."""
 
-    def __init__(self, table: Table, targets: Sequence[str], file: str | None) -> None:
-        self.table = table
+    def __init__(
+        self, table: Table, targets: Sequence[str], ordering: Ordering, file: str | None
+    ) -> None:
+        self.table, self.ordering = table, ordering
         self._conditions = Conditions(table, targets, file)
         self._other_targets = [target for target in targets if target != table.target]
         self._outcomes = Outcomes(table)
 
     def decide(
-        self, frame: pl.DataFrame, earlier: dict[str, pl.Series], tally: Tally | None
+        self, frame: pl.DataFrame, earlier: dict[str, pl.Series], past: Past, tally: Tally | None
     ) -> Decision:
-        outcomes, rows = self._start(frame)
-        columns = self._conditions.columns(frame, earlier)
+        target, keeps = self.table.target, self.table.keeps
+        outcomes, rows = self._start(frame, past.memory.labels.get(target, ()))
+        causes = rows.copy() if keeps else rows
+        columns = self._conditions.columns(frame, earlier, past)
         compiled = self._conditions.compile(columns)
-        for start in range(0, frame.height, _ROWS_AT_ONCE):
-            part = rows[start : start + _ROWS_AT_ONCE]
-            results = truths(compiled, columns.slice(start, _ROWS_AT_ONCE))
-            self._apply_rules(part, results, tally)
-            self._apply_amendments(part, results, outcomes, tally)
-        return Decision(self.table.target, outcomes, rows)
+        # A kept state comes from anywhere in the frame.
+        step = max(frame.height, 1) if keeps else _ROWS_AT_ONCE
+        for start in range(0, frame.height, step):
+            span = slice(start, start + step)
+            part = Decision(target, outcomes, rows[span], causes[span])
+            results = truths(compiled, columns.slice(start, step))
+            self._apply_rules(part.rows, results, tally)
+            if keeps and self.table.rules:
+                part.causes[:] = part.rows
+                keep_by_rules(part, outcomes.keeping[part.rows], past)
+            self._apply_amendments(part, results, past, tally)
+        return Decision(target, outcomes, rows, causes)
 
-    def _start(self, frame: pl.DataFrame) -> tuple[Outcomes, np.ndarray]:
+    def _start(self, frame: pl.DataFrame, remembered: Iterable[str]) -> tuple[Outcomes, np.ndarray]:
         if self.table.rules:
             return self._outcomes, np.zeros(frame.height, self._outcomes.dtype)
         target = self.table.target
@@ -116,7 +72,7 @@ class Labeller:
                 f"from. {suggest(target, [*self._other_targets, *frame.columns])}"
             )
         labels, numbers = _numbered(frame[column].alias("label"))
-        outcomes = Outcomes(self.table, labels)
+        outcomes = Outcomes(self.table, [*labels, *remembered])
         return outcomes, numbers.astype(outcomes.dtype)
 
     def _apply_rules(
@@ -139,40 +95,50 @@ class Labeller:
                 tally.wins[rule.number] += int(counts[number])
 
     def _apply_amendments(
-        self,
-        rows: np.ndarray,
-        results: Iterator[np.ndarray],
-        outcomes: Outcomes,
-        tally: Tally | None,
+        self, part: Decision, results: Iterator[np.ndarray], past: Past, tally: Tally | None
     ) -> None:
+        outcomes, rows = part.outcomes, part.rows
         numbers = np.arange(outcomes.first_amendment, outcomes.labels.len(), dtype=rows.dtype)
         for line, number, truth in zip(self.table.amendments, numbers, results, strict=True):
-            sources, holding = set(line.statement.sources), truth == TRUE
-            changed = outcomes.giving(sources - {line.statement.value}).take(rows) & holding
-            if tally is not None:
+            sources, value, holding = (
+                set(line.statement.sources),
+                line.statement.value,
+                truth == TRUE,
+            )
+            if tally is not None or value is KEEP:
                 matched = outcomes.giving(sources).take(rows) & holding
+            if value is KEEP:
+                wins = keep_by_amendment(part, matched, int(number), past)
+            else:
+                changed = outcomes.giving(sources - {value}).take(rows) & holding
+                wins = int(np.count_nonzero(changed))
+                for numbered in (rows, part.causes) if self.table.keeps else (rows,):
+                    np.maximum(numbered, changed * number, out=numbered)
+            if tally is not None:
                 tally.holds[line.number] += int(np.count_nonzero(matched))
-                tally.wins[line.number] += int(np.count_nonzero(changed))
-            np.maximum(rows, changed * number, out=rows)
+                tally.wins[line.number] += wins
 
 
 def decide(
-    labellers: Sequence[Labeller], frame: pl.DataFrame, tallies: dict[str, Tally] | None = None
+    labellers: Sequence[Labeller],
+    frame: pl.DataFrame,
+    tallies: dict[str, Tally] | None = None,
+    memory: Memory | None = None,
 ) -> dict[str, Decision]:
-    """Every target's decision. Counts for an audit go into `tallies`, if given."""
+    """Every target's decision. Counts for an audit go into `tallies`, if given.
+
+    With one `memory` for a run of frames, rules about time see them as one table.
+    """
     decisions: dict[str, Decision] = {}
     earlier: dict[str, pl.Series] = {}
+    past = Past(frame, labellers[0].ordering, memory)
     for labeller in labellers:
         target = labeller.table.target
         tally = None if tallies is None else tallies.setdefault(target, Tally())
-        decisions[target] = labeller.decide(frame, earlier, tally)
+        decisions[target] = labeller.decide(frame, earlier, past, tally)
         if labeller is not labellers[-1]:
             earlier[target] = decisions[target].coded()
     return decisions
-
-
-def _cite(line: Line) -> str:
-    return f"line {line.number}: {line.text}"
 
 
 def _numbered(column: pl.Series) -> tuple[list[str | None], np.ndarray]:

@@ -66,6 +66,10 @@ def parse_document(text: str, file: str | None = None) -> Document:
             elif headers.setdefault(statement.word, statement.name) != statement.name:
                 message = f"There is already a `{statement.word}` line. Keep one."
                 raise Slip(message, tokens[0].start_pos)
+            elif statement.word == "hole":
+                hole_at = tokens[0].start_pos
+        if "hole" in headers and "time" not in headers:
+            raise Slip("A hole is a step in time. Name its column on a `time` line.", hole_at)
     return Document(headers, tuple(lines))
 
 

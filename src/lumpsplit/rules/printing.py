@@ -38,10 +38,10 @@ def show(node: model.Expression | model.Rule | model.Amendment) -> str:
     match node:
         case model.Rule(target, value, condition, certainty):
             doubt = "" if certainty == 1 else f" certainty {show_value(certainty)}"
-            return f"{spell_name(target)} = {quote(value)}{_if(condition)}{doubt}"
+            return f"{spell_name(target)} = {_given(value, target)}{_if(condition)}{doubt}"
         case model.Amendment(target, sources, value, condition):
             listed = ", ".join("uncovered" if old is None else quote(old) for old in sources)
-            return f"{spell_name(target)}: {listed} -> {quote(value)}{_if(condition)}"
+            return f"{spell_name(target)}: {listed} -> {_given(value, target)}{_if(condition)}"
         case _:
             return fold(node, _piece).text
 
@@ -63,6 +63,10 @@ def show_value(value: model.Value) -> str:
     if not math.isfinite(value):
         raise LumpsplitError(f"A rule can't hold the number {value}. Test with `is missing`.")
     return re.sub(r"e\+?(-?)0*", r"e\1", repr(float(value) + 0.0).removesuffix(".0"))
+
+
+def _given(value: str | model.Keep, target: str) -> str:
+    return quote(value) if isinstance(value, str) else f"previous({spell_name(target)})"
 
 
 def _if(condition: model.Expression | None) -> str:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -14,13 +14,15 @@ from lumpsplit.data.frames import as_frame
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.audit import Audit, audit
 from lumpsplit.rules.files import read_rules
-from lumpsplit.rules.labelling import Decision, Labeller, decide
+from lumpsplit.rules.labelling import Labeller, decide
 from lumpsplit.rules.model import Amendment, Rule
+from lumpsplit.rules.outcomes import Decision
 from lumpsplit.rules.output import with_targets
 from lumpsplit.rules.parsing import Document, parse_document
-from lumpsplit.rules.printing import show, show_comment
+from lumpsplit.rules.past import Ordering
+from lumpsplit.rules.printing import show, show_comment, show_value
 from lumpsplit.rules.spelling import spell_name
-from lumpsplit.rules.tables import Table, inputs_of, main_target, tables_of
+from lumpsplit.rules.tables import Table, inputs_of, looks_back, main_target, tables_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,9 +56,15 @@ class Rulebook:
 
     @classmethod
     def from_statements(
-        cls, statements: Iterable[Rule | Amendment], comment: str | None = None
+        cls,
+        statements: Iterable[Rule | Amendment],
+        comment: str | None = None,
+        ordering: Ordering | None = None,
     ) -> Rulebook:
-        return cls("".join(f"{line}\n" for line in _printed(statements, comment)))
+        """`ordering` is written down if a statement looks back."""
+        statements = list(statements)
+        lines = _order_lines(ordering, statements, {}) + _printed(statements, comment)
+        return cls("".join(f"{line}\n" for line in lines))
 
     @classmethod
     def of_column(cls, name: str) -> Rulebook:
@@ -102,6 +110,15 @@ class Rulebook:
         return None if length is None else float(length)
 
     @property
+    def ordering(self) -> Ordering:
+        return Ordering(self.time, self.group, self.hole)
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether a row's label may depend on earlier rows."""
+        return any(table.looks_back for table in self.tables)
+
+    @property
     def rules(self) -> tuple[Rule, ...]:
         """The rules of every target, in the order written."""
         lines = self._document.lines
@@ -116,7 +133,8 @@ class Rulebook:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The input columns that labelling reads, as the rulebook spells them."""
-        return tuple(dict.fromkeys(inputs_of(self.tables)))
+        order = self.ordering.columns if self.looks_back else ()
+        return tuple(dict.fromkeys([*inputs_of(self.tables), *order]))
 
     def label(self, data: Any) -> pl.Series:
         """Each row's label as text, or null if it is uncovered or undecidable."""
@@ -151,12 +169,22 @@ class Rulebook:
 
         return to_hmr(self, like)
 
-    def amended(self, amendments: Iterable[Amendment], comment: str | None = None) -> Rulebook:
-        """This rulebook, untouched, followed by a comment and the amendments."""
+    def amended(
+        self,
+        amendments: Iterable[Amendment],
+        comment: str | None = None,
+        ordering: Ordering | None = None,
+    ) -> Rulebook:
+        """This rulebook, untouched, followed by a comment and the amendments.
+
+        `ordering` is written down if they are its first lines to look back.
+        """
         amendments = list(amendments)
         if not amendments:
             return self
         lines = _printed(amendments, comment)
+        if not self.looks_back:
+            lines = _order_lines(ordering, amendments, self._document.headers) + lines
         adds_target = {amendment.target.casefold() for amendment in amendments}.difference(
             target.casefold() for target in self.targets
         )
@@ -173,7 +201,7 @@ class Rulebook:
     @cached_property
     def _labellers(self) -> tuple[Labeller, ...]:
         targets = self.targets
-        return tuple(Labeller(table, targets, self.file) for table in self.tables)
+        return tuple(Labeller(table, targets, self.ordering, self.file) for table in self.tables)
 
     def _decision(self, data: Any) -> Decision:
         return decide(self._labellers, as_frame(data))[self.target]
@@ -181,6 +209,18 @@ class Rulebook:
 
 def _printed(statements: Iterable[Rule | Amendment], comment: str | None) -> list[str]:
     return [*(show_comment(comment).split("\n") if comment else []), *map(show, statements)]
+
+
+def _order_lines(
+    ordering: Ordering | None, statements: Sequence[Rule | Amendment], written: Container[str]
+) -> list[str]:
+    if ordering is None or not any(map(looks_back, statements)):
+        return []
+    return [
+        f"{word} {spell_name(value) if isinstance(value, str) else show_value(value)}"
+        for word, value in asdict(ordering).items()
+        if value is not None and word not in written
+    ]
 
 
 def _label_line(target: str) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from lumpsplit.data.names import match_column
 from lumpsplit.rules import model
+from lumpsplit.rules.functions import time_calls
 from lumpsplit.rules.parsing import Document, Line
 from lumpsplit.rules.tree import columns_in
 
@@ -30,6 +31,19 @@ class Table:
             for name in columns_in(line.statement.condition):
                 first.setdefault(name, line)
         return first
+
+    @cached_property
+    def keeps(self) -> bool:
+        """Whether a line gives rows the state of the row before."""
+        return any(line.statement.value is model.KEEP for line in self.lines)
+
+    @cached_property
+    def looks_back(self) -> bool:
+        return any(looks_back(line.statement) for line in self.lines)
+
+
+def looks_back(statement: model.Rule | model.Amendment) -> bool:
+    return statement.value is model.KEEP or bool(time_calls(statement.condition))
 
 
 def tables_of(document: Document) -> tuple[Table, ...]:

@@ -84,7 +84,7 @@ class Term:
         return f"{'The column' if is_column else 'The value of'} {show(self.node)}"
 
 
-def column_term(node: model.Column, expr: pl.Expr, dtype: pl.DataType, finite: bool) -> Term:
+def column_term(node: model.Expression, expr: pl.Expr, dtype: pl.DataType, finite: bool) -> Term:
     if dtype == pl.Null:
         return Term(node, Type.EMPTY, pl.lit(None))
     if dtype == pl.Boolean:

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.choosing import check_method, cluster_rows
-from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.grain import at_grain
 from lumpsplit.cluster.sprada.states import States, find_states, largest_first
 from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels, label_codes
+from lumpsplit.data.series import Clock
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.features.preparing import standardised

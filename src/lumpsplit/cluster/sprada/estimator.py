@@ -10,7 +10,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lumpsplit.cluster.som.parameters import check_number, seed_of
-from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.grain import at_grain
 from lumpsplit.cluster.sprada.integrity import MEASURES
 from lumpsplit.cluster.sprada.method import Method
@@ -22,6 +21,7 @@ from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.data.kinds import Kind, choose_columns, clock_among
 from lumpsplit.data.names import find_column
 from lumpsplit.data.sampling import shuffled_rows
+from lumpsplit.data.series import Clock
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features

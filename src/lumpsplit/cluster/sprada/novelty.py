@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.episodes import misfit_limit
 from lumpsplit.cluster.sprada.paths import steady_path
 from lumpsplit.cluster.sprada.shapes import Shapes
 from lumpsplit.cluster.sprada.states import States
 from lumpsplit.data.sampling import first_of_each
+from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask, members
 
 _ROWS_A_STATE = 5_000

@@ -7,13 +7,13 @@ import numpy as np
 
 from lumpsplit.cluster.kmeans import assign, settle_centres
 from lumpsplit.cluster.sprada import signals
-from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.decomposition import Tree
 from lumpsplit.cluster.sprada.ecd import LEVELS, inverse_ecds
 from lumpsplit.cluster.sprada.growing import Regions
 from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.resolution import Resolution
 from lumpsplit.cluster.sprada.separation import Separation
+from lumpsplit.data.series import Clock
 from lumpsplit.evidence.rows import Sample, Timeline
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, renumbered
 from lumpsplit.features.encoding import Features

@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.cluster.sprada.decomposition import Tree
 from lumpsplit.cluster.sprada.ecd import ecd_test
 from lumpsplit.cluster.sprada.episodes import FEWEST_ROWS, find_episodes, joined_in_time
@@ -18,6 +17,7 @@ from lumpsplit.cluster.sprada.shapes import Shapes
 from lumpsplit.cluster.sprada.signals import RARE
 from lumpsplit.cluster.sprada.space import Space
 from lumpsplit.data.kinds import Kind
+from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask, renumbered
 from lumpsplit.features.encoding import Features
 

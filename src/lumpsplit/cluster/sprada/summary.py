@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.sprada.clock import Clock
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import label_codes
+from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Ints
 
 

@@ -1,0 +1,77 @@
+"""The order of a log's rows, and where the record is broken."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lumpsplit.data.sampling import Rows, sorted_rows
+
+_PAUSE = 20  # in usual steps between rows
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A series is the rows of one machine between two holes. Rows with no time come first."""
+
+    places: Rows  # of each row in time, one machine after another
+    rows: Rows  # at each place
+    stretches: Rows  # the series of each place, numbered from zero
+    hole: float | None = None  # the longest step within a series, in seconds or the column's units
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, time: str | None, group: str | None) -> "Clock | None":
+        """None if there is no `time`. A hole is a step many times as long as the usual one."""
+        if time is None:
+            return None
+        rows = in_order(frame[time], None if group is None else frame[group])
+        places = np.empty_like(rows)
+        places[rows] = np.arange(len(rows))
+        starts, hole = np.zeros(len(rows), bool), None
+        if group is not None:
+            starts[1:] = np.diff(frame[group].gather(rows).rle_id().to_numpy()) > 0
+        if measures_time(frame[time]):
+            moments = ticks(frame[time])[rows]
+            steps = np.diff(moments, prepend=moments[:1]) / ticks_a_unit(frame[time])
+            hole = _usual_hole(steps[(steps > 0) & ~starts])
+            starts[1:] |= np.isnan(moments[1:]) != np.isnan(moments[:-1])
+            starts |= steps > (hole or np.inf)
+        return cls(places, rows, np.cumsum(starts), hole)
+
+    @property
+    def starts(self) -> NDArray[np.bool_]:
+        """Whether each place is the first of its series."""
+        return np.diff(self.stretches, prepend=-1) != 0
+
+
+def in_order(times: pl.Series, machines: pl.Series | None) -> Rows:
+    """The row numbers in time, one machine after another. Equal times keep their order."""
+    if machines is None and not times.has_nulls() and times.is_sorted():
+        return np.arange(times.len())
+    return sorted_rows([times] if machines is None else [machines, times])
+
+
+def measures_time(times: pl.Series) -> bool:
+    """Whether the steps between these have a length, as those between texts have not."""
+    return times.dtype.is_numeric() or times.dtype.is_temporal() or times.dtype == pl.Null
+
+
+def ticks(times: pl.Series) -> NDArray[np.float64]:
+    """Numbers as they are, dates in microseconds so that steps are exact; NaN if missing."""
+    if times.dtype == pl.Date or isinstance(times.dtype, pl.Datetime):
+        times = times.dt.epoch("us")
+    elif times.dtype.is_temporal():
+        times = times.cast(pl.Duration("us")).to_physical()
+    numbers = times.cast(pl.Float64).to_numpy()
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def ticks_a_unit(times: pl.Series) -> float:
+    """The ticks in a second, if these are dates."""
+    return 1e6 if times.dtype.is_temporal() else 1.0
+
+
+def _usual_hole(steps: NDArray[np.float64]) -> float | None:
+    """Rounded, since a rulebook may state it."""
+    return float(f"{_PAUSE * np.median(steps):.2g}") if len(steps) else None
