@@ -10,6 +10,7 @@ import polars as pl
 from lumpsplit.cluster.exclus.traits import Profile, Profiles
 from lumpsplit.compare.recommendation import Recommendation
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.case import Case
 from lumpsplit.views.contingency import heat_map, review_heat_map
 from lumpsplit.views.decomposition import som_figure, sprada_figure
@@ -18,12 +19,13 @@ from lumpsplit.views.maps import map_figure
 from lumpsplit.views.profiles import profile_figure
 from lumpsplit.views.states import states_figure
 from lumpsplit.views.style import MUTED, Figure, plain
+from lumpsplit.views.xtt2_drawing import xtt2_figure
 
 _GROWTH_COLUMNS = {"label", "max_conditions", "precision", "coverage"}
 
 
 def plot(result: Any, view: str | None = None) -> go.Figure:
-    """The figure of a recommendation, a review, a fitted estimator or a `growth` table.
+    """The figure of a recommendation, a review, a rulebook, a fitted estimator or a `growth` table.
 
     `view` chooses among those of a `SPRADA`: "time", "ecd" or "tree".
     """
@@ -45,6 +47,8 @@ def figure_of(result: Any, view: str | None = None) -> Figure:
         raise LumpsplitError("Only a fitted SPRADA has several views. Leave `view` out.")
     if hasattr(result, "hits_"):
         return som_figure(result.prototypes_, result.hits_)
+    if isinstance(result, Rulebook):
+        return xtt2_figure(result)
     if isinstance(result, Recommendation):
         return Case(result).figure()
     if isinstance(result, pl.DataFrame) and _GROWTH_COLUMNS.issubset(result.columns):
@@ -69,5 +73,5 @@ def figure_of(result: Any, view: str | None = None) -> Figure:
         return box_figure(result)
     if hasattr(result, "rules_") and hasattr(result, "scores_"):
         return score_figure(result)
-    remedy = "Pass a recommendation, a review, or an estimator of lumpsplit that has been fitted."
+    remedy = "Pass a recommendation, a review, a rulebook or a fitted estimator of lumpsplit."
     raise LumpsplitError(f"There is no figure for this {type(result).__name__}. {remedy}")
