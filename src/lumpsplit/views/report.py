@@ -1,5 +1,6 @@
 """A review as HTML: one file that works offline, and a short table for notebooks."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -7,22 +8,34 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from lumpsplit.data.kinds import present
 from lumpsplit.rules.printing import show
-from lumpsplit.views import style, verdict, wording
+from lumpsplit.views import style, verdict, wording, xtt2_drawing
 from lumpsplit.views.case import Case
 from lumpsplit.views.contingency import review_heat_map
 from lumpsplit.views.examples import examples_of
 from lumpsplit.views.overview import Overview
-from lumpsplit.views.states import states_figure
+from lumpsplit.views.state_colours import palette_of
+from lumpsplit.views.states import ecd_curves
+from lumpsplit.views.timeline import SLICES, Timeline
+from lumpsplit.views.timeline_tables import stays
 
-_MOST_CASES = 24
+_MOST_CASES, _MOST_MACHINES, _SLICES_IN_ALL = 24, 6, 2_000
 _LONGEST_TEXT = 2_000
 
 
 def report_html(overview: Overview, folder: str | None = None) -> str:
     """With the review's `folder`, commands are for the shell; without, for Python."""
-    cases = [Case(each, overview.kinds) for each in overview.recommendations[:_MOST_CASES]]
-    states = [states_figure(overview.states)] if overview.states else []
+    palette = palette_of(overview)
+    cases = [Case(each, overview.kinds, palette) for each in overview.recommendations[:_MOST_CASES]]
+    timeline, states = None, []
+    if overview.time and len(present(overview.frame[overview.time])):
+        timeline = Timeline.of_review(overview, palette)
+        machines: Sequence[str | None] = timeline.machines[:_MOST_MACHINES] or (None,)
+        slices = max(_SLICES_IN_ALL // len(machines), SLICES)
+        states = [timeline.figure(machine=each, slices=slices) for each in machines]
+    elif overview.states:
+        states = [ecd_curves(overview.states, palette)]
     return (
         _templates()
         .get_template("report.html")
@@ -32,7 +45,10 @@ def report_html(overview: Overview, folder: str | None = None) -> str:
             cases=cases,
             # The columns left out have a table of their own.
             warnings=[line for line in overview.warnings if not line.startswith("Left out ")],
-            figures=[*(case.figure() for case in cases), *states, review_heat_map(overview)],
+            timeline=timeline,
+            states=states,
+            figures=[*(case.figure() for case in cases), *states[:1], review_heat_map(overview)],
+            decision_tables=xtt2_drawing.xtt2_svg(overview.rulebook),
             plotly=Markup(
                 files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
             ),
@@ -56,6 +72,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals |= {"say": verdict, "style": style, "examples_of": examples_of}
+    templates.globals |= {"stays": stays, "how_to_read_tables": xtt2_drawing.CAPTION}
     for function in (wording.counted, wording.percent, wording.shortened, show):
         templates.filters[function.__name__] = function
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

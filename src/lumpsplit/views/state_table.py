@@ -3,24 +3,38 @@
 from datetime import timedelta
 from typing import Any
 
+import polars as pl
+
 from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.views.wording import counted, percent, printable
 
-_UNITS = (("d", 86_400), ("h", 3_600), ("min", 60), ("s", 1), ("ms", 0.001))
+# Each with its length in seconds, and the shortest time that is told in it.
+_UNITS = (
+    ("d", 86_400, 129_600),
+    ("h", 3_600, 5_400),
+    ("min", 60, 90),
+    ("s", 1, 1),
+    ("ms", 1e-3, 0),
+)
 
 
 def state_records(log: StateLog) -> list[dict[str, Any]]:
-    """`state`, `rows` and `share` and, in a log, `visits` and `lasts`, the median visit."""
-    records = log.summary().to_dicts()
-    for record in records if log.time else ():
+    return worded(log.summary())
+
+
+def worded(summary: pl.DataFrame) -> list[dict[str, Any]]:
+    """`state`, `rows`, `share` and, in a log, `visits`, the median one (`lasts`) and `in_all`."""
+    records = summary.to_dicts()
+    for record in records if "visits" in summary.columns else ():
         rows, duration = record.pop("typical_rows"), record.pop("typical_duration", None)
-        record["lasts"] = _span(duration) or counted(round(rows), "row")
+        record["lasts"] = _span(duration) or counted(round(rows or 0), "row")
+        record["in_all"] = _span(record.pop("duration", None)) or counted(record["rows"], "row")
     return records
 
 
 def stay(record: dict[str, Any]) -> str:
     """Such as "29%, 41 visits of about 3 min"."""
-    if "visits" not in record:
+    if not record.get("visits"):
         return percent(record["share"])
     visits = counted(record["visits"], "visit")
     return f"{percent(record['share'])}, {visits} of about {record['lasts']}"
@@ -36,7 +50,7 @@ def _span(duration: Any) -> str | None:
     if not isinstance(duration, timedelta) or not duration:
         return None
     seconds = duration.total_seconds()
-    name, size = next((unit for unit in _UNITS if seconds >= 1.5 * unit[1]), _UNITS[-1])
+    name, size, _ = next((unit for unit in _UNITS if seconds >= unit[2]), _UNITS[-1])
     return (
         f"{seconds / size:,.0f} {name}" if seconds >= 10 * size else f"{seconds / size:.2g} {name}"
     )

@@ -151,7 +151,7 @@ def test_coarser_and_finer_states_nest():
 
 def test_views():
     model = ls.SPRADA().fit(simulate_shift(0).readings)
-    assert {trace.mode for trace in ls.plot(model).data} == {"markers"}
+    assert ls.plot(model).layout.xaxis.type == "date"
     assert {trace.mode for trace in ls.plot(model, "ecd").data} == {"lines"}
     roots = [
         x for bar in ls.plot(model, "tree").data for x, y in zip(bar.x, bar.y, strict=True) if not y

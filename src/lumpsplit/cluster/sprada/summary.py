@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from lumpsplit.cluster.sprada.visits import Order, Visits
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import label_codes
-from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Ints
+
+NO_LABEL = "(no label)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +27,6 @@ class StateLog:
     def labels(self) -> pl.Series:
         return pl.Series("state", self.names, pl.String).gather(self.states)
 
-    @cached_property
-    def in_order(self) -> Ints:
-        """The rows in the order of time, one machine after another, or else as they came."""
-        clock = Clock.of(self.frame, self.time, self.group)
-        return np.arange(self.frame.height) if clock is None else clock.rows
-
     @classmethod
     def of_labels(
         cls,
@@ -42,37 +37,22 @@ class StateLog:
         group: str | None,
     ) -> "StateLog":
         """With the largest state first."""
-        names, codes = label_codes(labels.fill_null("(no label)"))
+        names, codes = label_codes(labels.fill_null(NO_LABEL))
         by_size = np.argsort(-np.bincount(codes), kind="stable")
         ordered = [str(names[code]) for code in by_size]
         return cls(frame, kinds, np.argsort(by_size)[codes], ordered, time, group)
 
-    def summary(self) -> pl.DataFrame:
-        """Each state's rows and share and, in a log, its visits and the median length of one.
+    def summary(self, visits: Visits | None = None) -> pl.DataFrame:
+        """Each state's rows and share and, in a log, its visits and the time that they took.
 
-        `typical_rows` counts rows, and `typical_duration` is in the units of the time column.
+        `typical_rows` and `typical_duration` are the median visit. Durations are in the units of
+        the time column, and leave out holes. Pass the `visits` if they are already counted.
         """
         rows = np.bincount(self.states, minlength=len(self.names))
         table = pl.DataFrame({"state": self.names, "rows": rows, "share": rows / rows.sum()})
-        if self.time is None:
+        if visits is None and self.time is None:
             return table
-        return table.join(
-            self._visits(self.frame[self.time]), "state", "left", maintain_order="left"
-        )
-
-    def _visits(self, clock: pl.Series) -> pl.DataFrame:
-        machines = self.frame[self.group] if self.group else np.zeros(len(clock), int)
-        log = pl.DataFrame({"state": self.labels, "machine": machines, "time": clock})[
-            self.in_order
-        ]
-        visits = log.group_by(visit=pl.struct("state", "machine").rle_id()).agg(
-            pl.col("state").first(), rows=pl.len()
-        )
-        lengths = visits.group_by("state").agg(
-            visits=pl.len(), typical_rows=pl.col("rows").median()
-        )
-        if not (clock.dtype.is_numeric() or clock.dtype.is_temporal()):
-            return lengths
-        # By the usual step between rows, so that a night with the logger off is no long visit.
-        step = log.select(pl.col("time").diff().over("machine").median()).to_series()
-        return lengths.with_columns(typical_duration=pl.lit(step).first() * pl.col("typical_rows"))
+        if visits is None:
+            visits = Visits(Order.of(self.frame, self.time, self.group), self.states, self.names)
+        joined = table.join(visits.summary(), "state", "left", maintain_order="left")
+        return joined.with_columns(pl.col("visits").fill_null(0))
