@@ -136,3 +136,13 @@ def test_order_lines_are_added_once_and_only_where_needed():
 def test_mistakes_are_named(text, message):
     with pytest.raises(LumpsplitError, match=message):
         Rulebook.parse(text).label(pl.DataFrame({"x": [1, 2], "w": ["a", "b"]}))
+
+
+def test_a_fill_line_gives_conditions_the_last_known_value():
+    book = Rulebook.parse('x = "big" if X > 5\nx = "small"\ns = "on" if x == "big"\ns = "off"')
+    frame = pl.DataFrame({"t": [0, 1, 2, 3, 4, 99], "X": [None, 7, None, None, 1, None]})
+    filled = book.filled({"X": 1}, Ordering("t", None, 20))
+    assert str(filled).startswith(str(book))
+    assert filled.label(frame).to_list() == [None, "on", "on", None, "off", None]
+    assert filled.apply(frame)["X_before"].equals(frame["X"])
+    assert Rulebook.parse(f"{book}\nfill x").label(frame).to_list()[1:] == ["on"] * 3 + ["off"] * 2

@@ -26,7 +26,7 @@ HEADER_WORDS = ("label", "time", "group")
 
 # A header is any two names, so that its words stay free for columns and targets.
 _GRAMMAR = r"""
-?statement: name name                                                   -> header
+?statement: name name [NUMBER]                                          -> header
           | name NUMBER                                                 -> hole
           | name "=" value [_IF condition] [CERTAINTY number]           -> rule
           | name ":" sources _ARROW value [_IF condition]               -> amendment
@@ -84,8 +84,8 @@ TEXT: /"([^"\\\n]|\\.)*+"/
 %ignore /#[^\n]*/
 """
 _NO_START = (
-    'A rule starts `target = "value"`, a header with label, time, group or hole, and a comment '
-    "with #. A name with spaces goes in backticks."
+    'A rule starts `target = "value"`, a header with label, time, group, hole or fill, and a '
+    "comment with #. A name with spaces goes in backticks."
 )
 _HOLE = "After `hole` comes a length of time, as in hole 300."
 _SYNONYMS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!="}
@@ -95,6 +95,12 @@ _SYNONYMS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!="}
 class Header:
     word: str
     name: str
+
+
+@dataclass(frozen=True)
+class Fill:
+    column: str
+    length: float | None
 
 
 class Slip(Exception):
@@ -129,8 +135,10 @@ def parser() -> Lark:
 class _Builder(Transformer):
     """Called at each reduction, so no parse tree is built and nothing recurses."""
 
-    def header(self, word: Token, name: Token) -> Header:
-        if word.lower() not in HEADER_WORDS:
+    def header(self, word: Token, name: Token, length: Token | None) -> Header | Fill:
+        if word.lower() == "fill":
+            return Fill(_name(name), None if length is None else float(self.number(length)))
+        if word.lower() not in HEADER_WORDS or length is not None:
             raise Slip(_HOLE if word.lower() == "hole" else _NO_START, word.start_pos)
         return Header(word.lower(), _name(name))
 

@@ -11,7 +11,7 @@ from lark import Token, UnexpectedCharacters, UnexpectedToken
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import hints, model
-from lumpsplit.rules.grammar import Header, Slip, located, parser
+from lumpsplit.rules.grammar import Fill, Header, Slip, located, parser
 from lumpsplit.rules.tree import check_depth
 
 MAX_CHARACTERS = 5_000_000
@@ -37,6 +37,7 @@ class Line(Generic[Statement]):
 class Document:
     headers: dict[str, str]
     lines: tuple[Line, ...]
+    fills: dict[str, float | None]  # how old a column's last known value may be, if that is limited
 
 
 def parse_condition(text: str) -> model.Expression:
@@ -55,10 +56,14 @@ def parse_document(text: str, file: str | None = None) -> Document:
     """The headers and statements of a rulebook; `file` names it in messages."""
     headers: dict[str, str] = {}
     lines = []
+    fills: dict[str, float | None] = {}
     with _reading(text, file) as source:
         for tokens in _statements(source):
             statement = _parse(tokens, "statement")
-            if not isinstance(statement, Header):
+            if isinstance(statement, Fill):
+                if fills.setdefault(statement.column, statement.length) != statement.length:
+                    raise Slip("This column is already filled. Keep one line.", tokens[0].start_pos)
+            elif not isinstance(statement, Header):
                 if statement.condition is not None:
                     with located(tokens[0]):
                         check_depth(statement.condition)
@@ -70,7 +75,7 @@ def parse_document(text: str, file: str | None = None) -> Document:
                 hole_at = tokens[0].start_pos
         if "hole" in headers and "time" not in headers:
             raise Slip("A hole is a step in time. Name its column on a `time` line.", hole_at)
-    return Document(headers, tuple(lines))
+    return Document(headers, tuple(lines), fills)
 
 
 def place(file: str | None, line: int) -> str:

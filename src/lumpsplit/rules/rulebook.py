@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -63,7 +63,9 @@ class Rulebook:
     ) -> Rulebook:
         """`ordering` is written down if a statement looks back."""
         statements = list(statements)
-        lines = _order_lines(ordering, statements, {}) + _printed(statements, comment)
+        lines = _order_lines(ordering if any(map(looks_back, statements)) else None) + _printed(
+            statements, comment
+        )
         return cls("".join(f"{line}\n" for line in lines))
 
     @classmethod
@@ -108,6 +110,11 @@ class Rulebook:
         """The longest step in time that rules about time look back across."""
         length = self._document.headers.get("hole")
         return None if length is None else float(length)
+
+    @property
+    def fills(self) -> dict[str, float | None]:
+        """The columns on `fill` lines, and how old a value that fills a gap may be."""
+        return dict(self._document.fills)
 
     @property
     def ordering(self) -> Ordering:
@@ -183,13 +190,26 @@ class Rulebook:
         if not amendments:
             return self
         lines = _printed(amendments, comment)
-        if not self.looks_back:
-            lines = _order_lines(ordering, amendments, self._document.headers) + lines
+        if any(map(looks_back, amendments)):
+            lines = self._order_lines(ordering) + lines
         adds_target = {amendment.target.casefold() for amendment in amendments}.difference(
             target.casefold() for target in self.targets
         )
         if adds_target and "label" not in self._document.headers:
             lines.append(_label_line(self.target))  # or the new target would take over
+        return self._followed_by(lines)
+
+    def filled(self, fills: Mapping[str, float], ordering: Ordering) -> Rulebook:
+        """This rulebook, untouched, followed by a `fill` line for each column."""
+        lines = [f"fill {spell_name(name)} {show_value(length)}" for name, length in fills.items()]
+        comment = show_comment("A gap takes the last known value, if that is at most so old.")
+        return self._followed_by([*self._order_lines(ordering), comment, *lines]) if fills else self
+
+    def _order_lines(self, ordering: Ordering | None) -> list[str]:
+        """None once a line looks back, since they would change what it means."""
+        return [] if self.looks_back else _order_lines(ordering, self._document.headers)
+
+    def _followed_by(self, lines: list[str]) -> Rulebook:
         end = "\r\n" if "\r\n" in self.text else "\n"
         closed = self.text if self.text.endswith("\n") else self.text + end
         return type(self)(closed + "".join(line + end for line in ["", *lines]))
@@ -211,10 +231,8 @@ def _printed(statements: Iterable[Rule | Amendment], comment: str | None) -> lis
     return [*(show_comment(comment).split("\n") if comment else []), *map(show, statements)]
 
 
-def _order_lines(
-    ordering: Ordering | None, statements: Sequence[Rule | Amendment], written: Container[str]
-) -> list[str]:
-    if ordering is None or not any(map(looks_back, statements)):
+def _order_lines(ordering: Ordering | None, written: Container[str] = ()) -> list[str]:
+    if ordering is None:
         return []
     return [
         f"{word} {spell_name(value) if isinstance(value, str) else show_value(value)}"

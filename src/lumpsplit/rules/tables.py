@@ -1,14 +1,14 @@
 """Sort a rulebook's statements into one table for each target."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lumpsplit.data.names import match_column
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import time_calls
 from lumpsplit.rules.parsing import Document, Line
-from lumpsplit.rules.tree import columns_in
+from lumpsplit.rules.tree import columns_in, substituted
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,19 @@ def tables_of(document: Document) -> tuple[Table, ...]:
         groups.setdefault(target.casefold(), (target, []))[1].append(line)
     if (chosen := document.headers.get("label")) is not None:
         groups.setdefault(chosen.casefold(), (chosen, []))
-    return tuple(_table(target, lines) for target, lines in groups.values())
+    tables: list[Table] = []
+    for target, lines in groups.values():
+        if document.fills:
+            earlier = [table.target for table in tables]
+            lines = [_filled(line, document.fills, earlier) for line in lines]
+        tables.append(_table(target, lines))
+    return tuple(tables)
+
+
+def carried(column: str, length: float | None) -> model.Call:
+    """What a `fill` line makes rules read in the place of a column."""
+    limit = () if length is None else (model.Constant(length),)
+    return model.Call("last_known", (model.Column(column), *limit))
 
 
 def main_target(document: Document, tables: Sequence[Table]) -> str:
@@ -74,6 +86,17 @@ def inputs_of(tables: Sequence[Table]) -> Iterator[str]:
             yield table.target
         yield from (name for name in table.reads if match_column(name, earlier) is None)
         earlier.append(table.target)
+
+
+def _filled(line: Line, fills: Mapping[str, float | None], earlier: Sequence[str]) -> Line:
+    def reading(column: model.Column) -> model.Expression:
+        filled = match_column(column.name, list(fills))
+        if filled is None or match_column(column.name, earlier) is not None:
+            return column
+        return carried(column.name, fills[filled])
+
+    condition = line.statement.condition and substituted(line.statement.condition, reading)
+    return replace(line, statement=replace(line.statement, condition=condition))
 
 
 def _table(target: str, lines: list[Line]) -> Table:

@@ -1,6 +1,7 @@
 """Walk an expression without recursion, since a long sum is a deep tree."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 from lumpsplit.errors import LumpsplitError
@@ -48,6 +49,28 @@ def fold(
         first = len(results) - len(parts(node))
         results[first:] = [combine(node, results[first:])]
     return results[0]
+
+
+def substituted(
+    root: model.Expression, stand_in: Callable[[model.Column], model.Expression]
+) -> model.Expression:
+    """The expression with something else in the place of each column."""
+
+    def rebuilt(node: model.Expression, below: list[model.Expression]) -> model.Expression:
+        match node:
+            case model.Column():
+                return stand_in(node)
+            case model.Constant():
+                return node
+            case model.Arithmetic() | model.Compare():
+                return replace(node, left=below[0], right=below[1])
+            case model.And() | model.Or():
+                return replace(node, operands=tuple(below))
+            case model.Call():
+                return replace(node, arguments=tuple(below))
+        return replace(node, operand=below[0])
+
+    return fold(root, rebuilt)
 
 
 def columns_in(condition: model.Expression | None) -> tuple[str, ...]:
