@@ -70,7 +70,8 @@ def decision_tables(book: Rulebook) -> Diagram:
     places: dict[str, int] = {}
     for table in book.tables:
         earlier = list(places)
-        for lines in filter(None, (table.rules, table.amendments)):
+        stages: tuple[Sequence[Line], ...] = (table.rules, table.amendments)
+        for lines in filter(None, stages):
             names = {name for line in lines for name in columns_in(line.statement.condition)}
             read = {match_column(name, earlier) for name in names}
             sources = sorted(places[target] for target in read if target is not None)

@@ -1,0 +1,75 @@
+"""What one HMR rule can ask of one attribute."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lumpsplit.rules.hmr.intervals import LARGEST, Intervals, after, before
+from lumpsplit.rules.model import Comparison
+
+
+@dataclass(frozen=True)
+class Values:
+    """Null alone; or `only` those listed; or all from `low` to `high`, `without` a few."""
+
+    null: bool = False
+    only: frozenset[Any] | None = None
+    without: frozenset[Any] = frozenset()
+    low: float = -LARGEST
+    high: float = LARGEST
+
+    def meet(self, other: "Values") -> "Values | None":
+        """Those that both allow, or None if there is none."""
+        if self.null or other.null:
+            return self if self.null == other.null else None
+        for listed, rest in ((self, other), (other, self)):
+            if listed.only is not None:
+                kept = rest._among(listed.only)
+                return Values(only=kept) if kept else None
+        span = Values(low=max(self.low, other.low), high=min(self.high, other.high))
+        without = span._among(self.without | other.without)
+        if span.low == span.high:
+            return None if without else Values(only=frozenset([span.low]))
+        return (
+            Values(without=without, low=span.low, high=span.high) if span.low < span.high else None
+        )
+
+    def bounds(self) -> list[tuple[Comparison, float]]:
+        """The ends that are not open, each in its shorter spelling: `> 5`, not `>= 5.000…1`."""
+        lows: list[tuple[Comparison, float]] = [(">=", self.low), (">", before(self.low))]
+        highs: list[tuple[Comparison, float]] = [("<=", self.high), ("<", after(self.high))]
+        return [
+            min(options, key=lambda option: len(repr(option[1] + 0.0)))
+            for options, is_open in ((lows, self.low == -LARGEST), (highs, self.high == LARGEST))
+            if not is_open
+        ]
+
+    def _among(self, options: frozenset[Any]) -> frozenset[Any]:
+        if self.only is not None:
+            return options & self.only
+        if (self.low, self.high) != (-LARGEST, LARGEST):
+            options = frozenset(each for each in options if self.low <= each <= self.high)
+        return options - self.without if self.without else options
+
+
+NULL, ANY = Values(null=True), Values()
+
+
+def pieces_of(intervals: Intervals) -> list[Values]:
+    """Few `Values` that allow exactly these numbers between them."""
+    points = frozenset(low for low, high in intervals if low == high)
+    spans: list[tuple[float, float]] = []
+    gaps: list[list[float]] = []
+    for low, high in intervals:
+        if low == high:
+            continue
+        if spans and after(spans[-1][1]) == before(low):
+            spans[-1] = (spans[-1][0], high)
+            gaps[-1].append(before(low))
+        else:
+            spans.append((low, high))
+            gaps.append([])
+    pieces = [
+        Values(without=frozenset(gap), low=low, high=high)
+        for (low, high), gap in zip(spans, gaps, strict=True)
+    ]
+    return [*pieces, Values(only=points)] if points else pieces
