@@ -88,6 +88,11 @@ class AnchorExplainer(Explainer):
             found.get(row) or self._around(centres[row], code) for row, code in enumerate(codes)
         ]
 
+    def __sklearn_clone__(self) -> Self:
+        """A clone shares the model, which would otherwise lose its fit."""
+        bare = copy(self).set_params(model=None)
+        return super(AnchorExplainer, bare).__sklearn_clone__().set_params(model=self.model)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.model is None

@@ -84,6 +84,9 @@ class COPKMeans(ClusterMixin, BaseEstimator):
         A weight is one number or one for each pair. An infinite weight is a hard pair. Breaking
         any other costs its weight times the mean squared distance of a row from the mean row.
         Raises `ImpossiblePairs` with a proof, or else `UnsolvedPairs`.
+
+        Cross-validation renumbers the rows but not the pairs. To search over parameters with
+        pairs, fit on every row: `cv=[(rows, rows)]`.
         """
         self._check_parameters()
         frame = read_features(self, X, reset=True)
@@ -118,17 +121,24 @@ class COPKMeans(ClusterMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Ints:
         """The nearest centre. Pairs speak only of the fitted rows, so they play no part."""
-        check_is_fitted(self)
-        values = self._project(self._space.encode(read_features(self, X, reset=False)))
-        centres = self._project(self.cluster_centers_ * self._space.units)
-        costs = np.empty((len(values), len(centres)))
-        fill_costs(values, np.ones(len(values)), centres, costs)
-        return costs.argmin(1)
+        return self._costs(X).argmin(1)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """As for k-means, minus the sum of squared distances to the nearest centres."""
+        return -float(self._costs(X).min(1).sum())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         return tags
+
+    def _costs(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        values = self._project(self._space.encode(read_features(self, X, reset=False)))
+        centres = self._project(self.cluster_centers_ * self._space.units)
+        costs = np.empty((len(values), len(centres)))
+        fill_costs(values, np.ones(len(values)), centres, costs)
+        return costs
 
     def _project(self, values: Floats) -> Floats:
         return values if self.axes_ is None else values @ self.axes_

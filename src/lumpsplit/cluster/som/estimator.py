@@ -58,6 +58,12 @@ class SOM(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return winners(self._points(X, reset=False), self.cluster_centers_)[0]
 
+    def score(self, X: Any, y: Any = None) -> float:
+        """As for k-means, minus the sum of squared distances to the nearest centres."""
+        check_is_fitted(self)
+        lengths = winners(self._points(X, reset=False), self.cluster_centers_)[1]
+        return -float(np.square(lengths).sum())
+
     def _train(self, points: Floats, shape: Shape, rng: np.random.Generator) -> Floats:
         return train_map(points, shape, rng, self.n_steps)
 
