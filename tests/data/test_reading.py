@@ -9,6 +9,7 @@ import xlsxwriter
 from polars.testing import assert_frame_equal
 
 from lumpsplit.data.reading import read_table
+from lumpsplit.data.writing import write_table
 from lumpsplit.errors import LumpsplitError
 
 PLAIN = "site,speed,state\nNorth,1.5,idle\nSouth,1400.25,running\nNorth,2.5,idle\n"
@@ -309,3 +310,23 @@ def test_json_with_a_late_key_and_a_missing_word(read):
 def test_json_as_python_writes_it(read):
     table = read('{"a": NaN, "b": "NaN or not"}\n{"a": 1.5, "b": "x"}\n', "a.jsonl")
     assert table.rows() == [(None, "NaN or not"), (1.5, "x")]
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "height"),
+    [
+        ("1st floor,2.5\n2nd,3.5\n3rd,1.5\n", ["x0", "x1"], 3),
+        ("5 kg,Ann\n12 kg,Bob\n7 lb,Eve\n", ["x0", "x1"], 3),
+        ("1st dose,name\n12 mg,Bob\n7 mg,Eve\n", ["1st dose", "name"], 2),
+        ("2019 sales,2020\n5,6\n7,1\n", ["2019 sales", "2020"], 2),
+    ],
+)
+def test_text_that_starts_with_digits_is_told_from_a_header(read, content, names, height):
+    table = read(content)
+    assert (table.columns, table.height) == (names, height)
+
+
+def test_a_name_that_starts_with_a_tilde_is_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_table(TABLE, "~$x.csv")
+    assert_frame_equal(read_table("~$x.csv"), TABLE)

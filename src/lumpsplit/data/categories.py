@@ -3,16 +3,17 @@
 import re
 import unicodedata
 
-import polars as pl
-
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.notes import Notes
+from lumpsplit.data.pieces import Pieces
 
-_MOST_CATEGORIES = 1_000
+_MOST_CATEGORIES = 1_000  # among the first values, which turn ids down at little cost
+_MOST_SPELLINGS = 100_000
+_ROWS_OF_A_CATEGORY = 5  # with so many on average, not even long names are free text
 _SHORT_WORDS = {"no", "ok", "on", "up"}
 
 
-def unify_spellings(text: pl.Series, notes: Notes) -> pl.Series:
+def unify_spellings(text: Pieces, notes: Notes) -> Pieces:
     """Respell `Idle`, `IDLE` and `idle.` as the commonest of them.
 
     Ids and free text are left alone, and so is a column in which letter case tells codes
@@ -20,19 +21,23 @@ def unify_spellings(text: pl.Series, notes: Notes) -> pl.Series:
     """
     if text.head(10 * _MOST_CATEGORIES).n_unique() > _MOST_CATEGORIES:
         return text
-    counts = text.drop_nulls().alias("value").value_counts()
+    if (counts := text.counts(_MOST_SPELLINGS)) is None:
+        return text
     groups: dict[str, list[str]] = {}
-    for value in counts.sort("count", "value", descending=True)["value"]:
+    for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
         groups.setdefault(_bare(value).casefold(), []).append(value)
     alike = {key: spellings for key, spellings in groups.items() if len(spellings) > 1}
-    if not alike or 2 * len(groups) > text.count() or kind_of(text) is not Kind.CATEGORICAL:
+    if not alike or 2 * len(groups) > text.count:
+        return text
+    is_sparse = _ROWS_OF_A_CATEGORY * len(counts) > text.count
+    if is_sparse and kind_of(text.head(text.count)) is not Kind.CATEGORICAL:
         return text
     if not all(_is_one_word(key, spellings) for key, spellings in alike.items()):
         return text
     respelled = {rare: common for common, *others in alike.values() for rare in others}
     for rare, common in respelled.items():
         notes.add("respelled categories", f"{rare!r} as {common!r} in {text.name!r}")
-    return text.replace(respelled)
+    return text.map(lambda piece: piece.replace(respelled))
 
 
 def _bare(value: str) -> str:

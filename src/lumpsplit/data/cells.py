@@ -5,7 +5,9 @@ import polars as pl
 from lumpsplit.data.categories import unify_spellings
 from lumpsplit.data.dates import serial_dates, spelled_dates
 from lumpsplit.data.notes import Notes, listed, quoted
-from lumpsplit.data.numbers import choose_reading, evident_mark, plain_numbers, respell
+from lumpsplit.data.numbers import choose_reading, evident_mark, plain_numbers, respell, without_nan
+from lumpsplit.data.pieces import Pieces
+from lumpsplit.data.shelf import Shelf
 
 # Missing only among numbers, dates and truth values: a category may be called `None` or `NA`.
 MISSING = frozenset(
@@ -18,24 +20,25 @@ _SAMPLE = 1_000
 _MOST_STRAY_SHARE = 0.2
 _MOST_STRAY_WORDS = 5
 _MOST_CODES = 10
+_MOST_WORDS_TOLD = 1_000
 
 
-def interpret(cells: pl.DataFrame, separator: str | None, notes: Notes) -> pl.DataFrame:
+def interpret(cells: list[Pieces], separator: str | None, notes: Notes) -> list[Pieces]:
     """Give each text column the type that all its values show.
 
     The `separator` between fields, if there was one, hints at the decimal mark.
     """
-    columns: dict[str, pl.Series] = {}
-    spelled: dict[str, tuple[pl.Series, pl.Series, dict[str, pl.Series]]] = {}
+    columns: dict[str, Pieces] = {}
+    spelled: dict[str, tuple[Pieces, Pieces, dict[str, Pieces]]] = {}
     for column in cells:
         name = column.name
-        if column.dtype != pl.String or not column.count():
-            columns[name] = column.fill_nan(None) if column.dtype.is_float() else column
+        if column.dtype != pl.String or not column.count:
+            columns[name] = column.map(without_nan) if column.dtype.is_float() else column
         elif (numbers := _sure_numbers(column, separator)) is not None:
             columns[name] = numbers
         else:
-            text = _tidy(column)
-            known = _without(text, _missing_spellings(text))
+            text = column.map(_tidy)
+            known = text.map(_known)
             if not _mostly_numbers(known):
                 columns[name] = _from_words(text, known, notes)
             elif (numbers := _sure_numbers(known, separator)) is not None:
@@ -48,19 +51,17 @@ def interpret(cells: pl.DataFrame, separator: str | None, notes: Notes) -> pl.Da
     if any(column.dtype.is_float() for column in columns.values()):
         marks.add(".")
     for name, (text, known, readings) in spelled.items():
-        usual = separator == "," or (separator != ";" and not known.str.contains(",").any())
+        usual = separator == "," or (separator != ";" and not known.contains(","))
         reading = choose_reading(known, readings, marks or ({"."} if usual else set()), notes)
         columns[name] = _from_numbers(text, reading, notes)
-    ordered = (columns[name] for name in cells.columns)
-    return pl.DataFrame(
-        [serial_dates(each, notes) if each.dtype.is_numeric() else each for each in ordered]
-    )
+    ordered = (columns[column.name] for column in cells)
+    return [serial_dates(each, notes) if each.dtype.is_numeric() else each for each in ordered]
 
 
-def _sure_numbers(text: pl.Series, separator: str | None) -> pl.Series | None:
+def _sure_numbers(text: Pieces, separator: str | None) -> Pieces | None:
     """A shortcut for numbers that need no respelling and can't be read in two ways."""
     numbers = plain_numbers(text)
-    if numbers is None or numbers.dtype == pl.String or numbers.count() < text.count():
+    if numbers is None or numbers.dtype == pl.String or numbers.count < text.count:
         return None
     return numbers if numbers.dtype == pl.Int64 or separator in (",", None) else None
 
@@ -72,9 +73,9 @@ def _tidy(text: pl.Series) -> pl.Series:
     return _without(text, [""])
 
 
-def _missing_spellings(text: pl.Series) -> list[str]:
+def _known(text: pl.Series) -> pl.Series:
     short = text.filter((text.str.len_bytes() <= 7) | text.str.starts_with("0000-")).unique()
-    return short.filter(short.str.to_lowercase().is_in(MISSING)).to_list()
+    return _without(text, short.filter(short.str.to_lowercase().is_in(MISSING)).to_list())
 
 
 def _without(text: pl.Series, values: list[str]) -> pl.Series:
@@ -82,44 +83,53 @@ def _without(text: pl.Series, values: list[str]) -> pl.Series:
     return text.set(found, None) if found.any() else text
 
 
-def _mostly_numbers(known: pl.Series) -> bool:
-    values = known.drop_nulls()
-    sample = values.gather_every(1 + values.len() // _SAMPLE)
+def _mostly_numbers(known: Pieces) -> bool:
+    sample = known.spread(_SAMPLE)
     return 2 * sample.str.contains(r"\d").sum() > sample.len() and any(
-        2 * reading.count() > sample.len() for reading in respell(sample).values()
+        2 * reading.count > sample.len() for reading in respell(Pieces(Shelf(), [sample])).values()
     )
 
 
-def _from_numbers(text: pl.Series, reading: pl.Series, notes: Notes) -> pl.Series:
+def _from_numbers(text: Pieces, reading: Pieces, notes: Notes) -> Pieces:
     numbers = plain_numbers(reading)
     if numbers is None or numbers.dtype == pl.String:
         return text
-    lost = text.filter(reading.is_null()).drop_nulls()
-    strays = lost.filter(~lost.is_in(_missing_spellings(lost)))
+    strays = _lost(text, reading).map(_known)
     # A few whole numbers beside words, as in 1, 2, 3 and `other`, are codes for categories.
-    if strays.len() and (
-        strays.len() > _MOST_STRAY_SHARE * text.count()
-        or strays.n_unique() > _MOST_STRAY_WORDS
-        or (numbers.dtype == pl.Int64 and numbers.n_unique() <= _MOST_CODES)
+    if strays.count and (
+        strays.count > _MOST_STRAY_SHARE * text.count
+        or strays.counts(_MOST_STRAY_WORDS) is None
+        or (numbers.dtype == pl.Int64 and _are_codes(numbers))
     ):
         kind = "kept columns of mostly numbers as text, because of values such as"
-        notes.add(kind, f"{quoted(strays[0])} in {text.name!r}")
+        notes.add(kind, f"{quoted(strays.head(1)[0])} in {text.name!r}")
         return text
     return _noting_losses(text, numbers, notes)
 
 
-def _from_words(text: pl.Series, known: pl.Series, notes: Notes) -> pl.Series:
-    if known.count() and all(
-        part.str.contains("(?i)^(true|false)$").all() for part in (known.head(_SAMPLE), known)
-    ):
-        return _noting_losses(text, known.str.to_lowercase() == "true", notes)
+def _are_codes(numbers: Pieces) -> bool:
+    """The words beside them count as one more code."""
+    return numbers.counts(_MOST_CODES - 1) is not None
+
+
+def _from_words(text: Pieces, known: Pieces, notes: Notes) -> Pieces:
+    def is_truth(words: pl.Series) -> pl.Series:
+        return words.str.contains("(?i)^(true|false)$")
+
+    if known.count and is_truth(known.head(_SAMPLE)).all() and known.all(is_truth):
+        truths = known.map(lambda words: words.str.to_lowercase() == "true")
+        return _noting_losses(text, truths, notes)
     dates = spelled_dates(known, notes)
     return unify_spellings(text, notes) if dates is None else _noting_losses(text, dates, notes)
 
 
-def _noting_losses(text: pl.Series, values: pl.Series, notes: Notes) -> pl.Series:
-    if values.count() < text.count():
-        lost = text.filter(values.is_null()).drop_nulls()
-        words = listed(map(quoted, lost.unique(maintain_order=True)))
-        notes.add("read as missing", f"{lost.len():,} in {text.name!r} ({words})")
+def _lost(text: Pieces, values: Pieces) -> Pieces:
+    return text.map(lambda cells, read: cells.filter(read.is_null()).drop_nulls(), values)
+
+
+def _noting_losses(text: Pieces, values: Pieces, notes: Notes) -> Pieces:
+    if values.count < text.count:
+        lost = _lost(text, values)
+        words = listed(map(quoted, lost.counts(_MOST_WORDS_TOLD) or lost.head(_MOST_WORDS_TOLD)))
+        notes.add("read as missing", f"{lost.count:,} in {text.name!r} ({words})")
     return values

@@ -1,11 +1,13 @@
 """Read dates however they are spelled."""
 
 import re
+from functools import partial
 
 import polars as pl
 
 from lumpsplit.data.kinds import TIME_NAME
 from lumpsplit.data.notes import Notes, quoted
+from lumpsplit.data.pieces import Pieces
 from lumpsplit.errors import LumpsplitError
 
 # How a date starts, and the formats that it may be in; `_` is the separator that was found.
@@ -27,54 +29,61 @@ _SERIAL_DAYS = (29_000, 73_000)  # about 1980 to 2100
 _SERIAL_OF_1970 = 25_569
 
 
-def spelled_dates(text: pl.Series, notes: Notes) -> pl.Series | None:
+def spelled_dates(text: Pieces, notes: Notes) -> Pieces | None:
     """The dates in a column of mostly dates, with null for words; None for any other column.
 
     Day and month are told apart by a value that allows only one order, never by a guess.
     """
-    formats = _date_formats(text.drop_nulls().head(_SAMPLE))
+    formats = _date_formats(text.head(_SAMPLE))
     if not formats:
         return None
-    best, *others = sorted((_parse(text, each) for each in formats), key=pl.Series.null_count)
-    if 2 * best.count() <= text.count():
+    readings = (text.map(partial(_parse, date_format=each)) for each in formats)
+    best, *others = sorted(readings, key=lambda dates: -dates.count)
+    example = text.first(lambda _, dates: dates.is_not_null(), best)
+    if example is None or 2 * best.count <= text.count:
         return None
-    misfits = text.filter(best.is_null())
-    misfits = misfits.filter(misfits.str.contains(r"\d"))
-    if misfits.len():
+    spelled, meant = example
+    if best.count < text.count and (
+        misfit := text.first(lambda cells, dates: dates.is_null() & cells.str.contains(r"\d"), best)
+    ):
         raise LumpsplitError(
-            f"Column {text.name!r} has dates like {quoted(text.filter(best.is_not_null())[0])}, "
-            f"but also {quoted(misfits[0])}. {_REMEDY}"
+            f"Column {text.name!r} has dates like {quoted(spelled)}, "
+            f"but also {quoted(misfit[0])}. {_REMEDY}"
         )
     for other in others:
-        differ = text.filter(other != best)
-        if other.count() == best.count() and differ.len():
+        if other.count == best.count and (
+            unclear := text.first(lambda _, one, two: one != two, best, other)
+        ):
             raise LumpsplitError(
-                f"In column {text.name!r}, {quoted(differ[0])} could have the day or the month "
+                f"In column {text.name!r}, {quoted(unclear[0])} could have the day or the month "
                 f"first, and no other value settles it. {_REMEDY}"
             )
-    first = best.is_not_null().arg_true()[0]
-    if re.search(r":\d\d(\.\d+)? ?(Z|[-+][\d:]+)$", text[first]):
+    if re.search(r":\d\d(\.\d+)? ?(Z|[-+][\d:]+)$", spelled):
         notes.add("converted times with a zone to UTC", repr(text.name))
-    if not text.str.contains(":", literal=True).any():
-        best = best.dt.date()
+    if not text.contains(":", literal=True):
+        best, meant = best.map(lambda dates: dates.dt.date()), meant.date()
     if formats != ["%Y-%m-%d"]:
-        notes.add("respelled dates", f"{text[first]!r} as {best[first]} in {text.name!r}")
+        notes.add("respelled dates", f"{spelled!r} as {meant} in {text.name!r}")
     return best
 
 
-def serial_dates(numbers: pl.Series, notes: Notes) -> pl.Series:
+def serial_dates(numbers: Pieces, notes: Notes) -> Pieces:
     """A spreadsheet's day numbers as dates, in a column named like a time."""
     name = numbers.name
-    if not (TIME_NAME.search(name) and numbers.is_between(*_SERIAL_DAYS).all()):
+    if not (TIME_NAME.search(name) and numbers.all(lambda days: days.is_between(*_SERIAL_DAYS))):
         return numbers
-    whole = (numbers % 1 == 0).all()
+    whole = numbers.all(lambda days: days % 1 == 0)
     # Whole numbers called `time` are more often seconds.
     if whole and "date" not in name.lower():
         return numbers
-    milliseconds = ((numbers - _SERIAL_OF_1970) * 86_400_000.0).round().cast(pl.Int64)
-    dates = (milliseconds * 1000).cast(pl.Datetime("us"))
+
+    def as_dates(days: pl.Series) -> pl.Series:
+        milliseconds = ((days - _SERIAL_OF_1970) * 86_400_000.0).round().cast(pl.Int64)
+        dates = (milliseconds * 1000).cast(pl.Datetime("us"))
+        return dates.dt.date() if whole else dates
+
     notes.add("read spreadsheet day numbers as dates", repr(name))
-    return dates.dt.date() if whole else dates
+    return numbers.map(as_dates)
 
 
 def _date_formats(sample: pl.Series) -> list[str]:

@@ -3,80 +3,95 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 import polars as pl
 
+from lumpsplit.data import blocks
 from lumpsplit.data.formulas import unescape_formulas
-from lumpsplit.data.layout import HEAD_ROWS, Layout, find_layout, trim
+from lumpsplit.data.layout import HEAD_ROWS, Layout, find_layout
 from lumpsplit.data.notes import Notes, quoted
+from lumpsplit.data.pieces import Pieces, columns_of
+from lumpsplit.data.shelf import Shelf
+from lumpsplit.data.trimming import trim
 from lumpsplit.errors import LumpsplitError
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _SNIFFED_BYTES = 50_000
 _SNIFFED_LINES = 100
 _LONGEST_CELL = 2**30
-_NOT_TEXT = "It is not text. Save the table as CSV, Excel or Parquet."
-# Among all code pages, a few accents in a table of numbers are often taken for Chinese.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_BYTES_OF_A_CELL = 64  # as a Python object
 _BLANK_LINE = re.compile(rb"\n[ \r]*(?=\n)")
 # A point that can't be separating thousands.
 _SURE_DECIMAL = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))")
 
 
-def as_utf8(raw: bytes, notes: Notes) -> bytes:
-    if raw.isascii():
-        return raw
-    import chardet
-
-    encoding = chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise LumpsplitError(_NOT_TEXT)
-    if not encoding.lower().startswith("utf"):
-        notes.add("is not UTF-8; if letters look wrong, save it as UTF-8. Read as", encoding)
-    return raw if encoding == "utf-8" else raw.decode(encoding).encode()
+Schema = dict[str, type[pl.DataType]]
 
 
-def read_delimited(text: bytes, notes: Notes, *, spaces: bool) -> tuple[pl.DataFrame, str]:
-    """The named columns of UTF-8 `text`, and its separator, which may be `spaces`.
+class _Irregular(Exception):
+    """Rows differ in length, or quoting is odd."""
+
+
+def read_delimited(
+    text: blocks.Text, shelf: Shelf, notes: Notes, *, spaces: bool
+) -> tuple[list[Pieces], str]:
+    """The named columns of `text`, and its separator, which may be `spaces`.
 
     Columns of plain decimals come as floats, and all others as text.
     """
-    text = text.replace(b"\0", b"")  # padding of fixed-width exports
-    if b"\n" not in text:
-        text = text.replace(b"\r", b"\n")
-    separator = _find_separator(text, [*_SEPARATORS, " "] if spaces else _SEPARATORS)
-    if separator == " ":
-        text = b"\n".join(b" ".join(line.split()) for line in text.splitlines())
-    head = list(islice(_rows(text, separator), HEAD_ROWS))
+    candidates = [*_SEPARATORS, " "] if spaces else _SEPARATORS
+    separator = _find_separator(b"".join(_first(text, _SNIFFED_BYTES)), candidates)
+
+    def content() -> Iterable[bytes]:
+        return map(_single_spaced, text) if separator == " " else text
+
+    head = list(islice(_rows(content(), separator), HEAD_ROWS))
     layout = find_layout([row for _, row in head], notes)
     skipped = head[layout.start - 1][0] if layout.start else 0
-    sample = [row for _, row in head[layout.start :]]
-    cells = _split_regular(text, separator, skipped, _schema(sample, layout))
+    schema = _schema([row for _, row in head[layout.start :]], layout)
+    cells = _regular_columns(content, separator, skipped, schema, shelf)
     if cells is None:
-        cells = _split_irregular(text, separator, layout, notes)
-    cells = trim(cells, layout, notes)
-    columns = [unescape_formulas(each) if each.dtype == pl.String else each for each in cells]
-    names = unescape_formulas(pl.Series(cells.columns))
-    return pl.DataFrame(dict(zip(names, columns, strict=True))), separator
+        cells = columns_of(_split_irregular(content(), separator, layout, notes), shelf)
+    columns = trim(cells, layout, notes)
+    names = unescape_formulas(pl.Series([column.name for column in columns]))
+    return [
+        (column.map(unescape_formulas) if column.dtype == pl.String else column).named(name)
+        for name, column in zip(names, columns, strict=True)
+    ], separator
+
+
+def _first(text: Iterable[bytes], size: int) -> Iterator[bytes]:
+    for block in text:
+        yield block[:size]
+        if (size := size - len(block)) <= 0:
+            return
+
+
+def _single_spaced(block: bytes) -> bytes:
+    return b"".join(b" ".join(line.split()) + b"\n" for line in block.splitlines())
 
 
 def _find_separator(text: bytes, candidates: list[str]) -> str:
     from clevercsv import Detector
 
-    sample = b"\n".join(text[:_SNIFFED_BYTES].splitlines()[:_SNIFFED_LINES]).decode(errors="ignore")
+    sample = b"\n".join(text.splitlines()[:_SNIFFED_LINES]).decode(errors="ignore")
     if len(re.findall(r"[\x01-\x08\x0e-\x1a]", sample)) > len(sample) / 50:
-        raise LumpsplitError(_NOT_TEXT)
+        raise LumpsplitError(blocks.NOT_TEXT)
     dialect = Detector().detect(sample, delimiters=candidates)
     return (dialect and dialect.delimiter) or ","
 
 
-def _rows(text: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: Iterable[bytes], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row, after the number of the line on which it ends."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
+    lines = (
+        line
+        for block in text
+        for line in io.TextIOWrapper(io.BytesIO(block), encoding="utf-8", newline="")
+    )
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 0
     try:
@@ -90,7 +105,7 @@ def _rows(text: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
         ) from error
 
 
-def _schema(sample: list[list[str]], layout: Layout) -> dict[str, type[pl.DataType]]:
+def _schema(sample: list[list[str]], layout: Layout) -> Schema:
     decimals = {
         at
         for at in layout.figures
@@ -101,33 +116,64 @@ def _schema(sample: list[list[str]], layout: Layout) -> dict[str, type[pl.DataTy
     }
 
 
-def _split_regular(
-    text: bytes, separator: str, skipped: int, schema: dict[str, type[pl.DataType]]
-) -> pl.DataFrame | None:
+def _regular_columns(
+    content: Callable[[], Iterable[bytes]],
+    separator: str,
+    skipped: int,
+    schema: Schema,
+    shelf: Shelf,
+) -> list[Pieces] | None:
     """The fast way, for rows of equal length with regular quoting; None for any others."""
-    for dtypes in (schema, dict.fromkeys(schema, pl.String)):
+    as_text: Schema = dict.fromkeys(schema, pl.String)
+    for dtypes in [schema] if schema == as_text else [schema, as_text]:
         with suppress(pl.exceptions.PolarsError):
-            cells = pl.read_csv(
-                text, has_header=False, separator=separator, skip_lines=skipped, schema=dtypes
-            )
-            break
-    else:
-        return None
+            try:
+                rows = _whole_rows(content(), skipped)
+                frames = (_split_regular(block, separator, dtypes) for block in rows)
+                return columns_of(frames, shelf) or None
+            except _Irregular:
+                return None
+    return None
+
+
+def _whole_rows(text: Iterable[bytes], skipped: int) -> Iterator[bytes]:
+    """The blocks after the skipped lines, cut anew so that none ends inside a quoted value."""
+    rest = b""
+    for block in text:
+        if skipped:
+            above = list(islice(io.BytesIO(block), skipped))
+            block, skipped = block[sum(map(len, above)) :], skipped - len(above)
+        block = rest + block
+        end, marks = len(block), block.count(b'"') if b'"' in block else 0
+        while marks % 2:
+            start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
+            end, marks = start, marks - block.count(b'"', start, end)
+        rest = block[end:]
+        if len(rest) > blocks.BLOCK_BYTES:
+            raise _Irregular
+        if end:
+            yield block[:end]
+    if rest:
+        raise _Irregular
+
+
+def _split_regular(text: bytes, separator: str, schema: Schema) -> pl.DataFrame:
+    cells = pl.read_csv(text, has_header=False, separator=separator, schema=schema)
     texts = [column for column in cells if column.dtype == pl.String]
     if b'"' in text and any(column.str.starts_with(' "').any() for column in texts):
-        return None
+        raise _Irregular
     # Polars fills short rows in silence, so count the separators where one may have been short.
     if cells.to_series(-1).has_nulls():
-        start = sum(map(len, islice(io.BytesIO(text), skipped)))
-        found = text.count(separator.encode(), start)
         quoted_ones = sum(each.str.count_matches(separator, literal=True).sum() for each in texts)
-        rows = cells.height - len(_BLANK_LINE.findall(text, max(start - 1, 0)))
-        if found - quoted_ones != rows * (cells.width - 1):
-            return None
+        rows = cells.height - len(_BLANK_LINE.findall(b"\n" + text))
+        if text.count(separator.encode()) - quoted_ones != rows * (cells.width - 1):
+            raise _Irregular
     return cells
 
 
-def _split_irregular(text: bytes, separator: str, layout: Layout, notes: Notes) -> pl.DataFrame:
+def _split_irregular(
+    text: Iterable[bytes], separator: str, layout: Layout, notes: Notes
+) -> Iterator[pl.DataFrame]:
     width = len(layout.names)
     schema = {f"x{at}": pl.String for at in range(width)}
 
@@ -142,4 +188,7 @@ def _split_irregular(text: bytes, separator: str, layout: Layout, notes: Notes) 
                 notes.add("filled the end of short rows with missing values", f"line {line}")
             yield [cell or None for cell in row[:width]] + [None] * (width - len(row))
 
-    return pl.DataFrame(evened(), schema=schema, orient="row")
+    rows, at_once = evened(), 1 + blocks.BLOCK_BYTES // (_BYTES_OF_A_CELL * width)
+    yield pl.DataFrame(schema=schema)
+    while some := list(islice(rows, at_once)):
+        yield pl.DataFrame(some, schema=schema, orient="row")

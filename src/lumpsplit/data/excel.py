@@ -2,12 +2,15 @@
 
 import polars as pl
 
-from lumpsplit.data.layout import HEAD_ROWS, find_layout, trim
+from lumpsplit.data.layout import HEAD_ROWS, find_layout
 from lumpsplit.data.notes import Notes, listed
+from lumpsplit.data.pieces import Pieces, columns_of
+from lumpsplit.data.shelf import Shelf
+from lumpsplit.data.trimming import trim
 from lumpsplit.errors import LumpsplitError
 
 
-def read_workbook(raw: bytes, notes: Notes) -> pl.DataFrame:
+def read_workbook(raw: bytes, shelf: Shelf, notes: Notes) -> list[Pieces]:
     """The named columns, as text, of the first visible sheet that has a table."""
     import fastexcel
 
@@ -32,7 +35,8 @@ def read_workbook(raw: bytes, notes: Notes) -> pl.DataFrame:
         notes.add("read only one sheet", f"{chosen.name!r}, not {others}")
     cells = pl.DataFrame([_in_full(*pair) for pair in zip(texts, numbers, strict=True)])
     layout = find_layout(cells.head(HEAD_ROWS).fill_null("").rows(), notes)
-    return pl.DataFrame([_as_days(each) for each in trim(cells.slice(layout.start), layout, notes)])
+    columns = trim(columns_of([cells.slice(layout.start)], shelf), layout, notes)
+    return [column.map(_as_days) for column in columns]
 
 
 def _as_days(text: pl.Series) -> pl.Series:

@@ -115,6 +115,8 @@ def _one_dimension(values: Any, name: str) -> np.ndarray:
 def _from_pandas(values: Any) -> pl.Series:
     if isinstance(values.dtype, np.dtype) and values.dtype != object:
         return _from_array(np.asarray(values))
+    if getattr(values.dtype, "storage", None) == "pyarrow":
+        return pl.Series(values.array.__arrow_array__())
     cells = zip(values.tolist(), values.isna().tolist(), strict=True)
     return _from_objects([None if is_missing else cell for cell, is_missing in cells])
 

@@ -1,4 +1,4 @@
-"""Find the table among the rows of a file: its header, and the rows that are not data."""
+"""Find the table among the rows of a file: its header, and its first row of data."""
 
 import re
 from collections import Counter
@@ -6,19 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import mode
 
-import polars as pl
-
 from lumpsplit.data.cells import MISSING
+from lumpsplit.data.kinds import is_pattern
 from lumpsplit.data.notes import Notes, quoted
 from lumpsplit.errors import LumpsplitError
 
 HEAD_ROWS = 200
 
-_FOOTER_ROWS = 10
 _FIGURE = re.compile(r"[-+(\N{MINUS SIGN}]?[$€£]? ?[.,]?\d")
 _PLAIN_FIGURE = re.compile(r"(?i)[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|\d+[-/.]\w+[-/.]\d+\b.*")
 _NO_UNIT = re.compile(r"(?i)|-+|[\[(].*[\])]|units?|text")
-_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|average|mean):?")
 _COMMENT = ("#", "```")
 
 Row = Sequence[str]
@@ -49,7 +46,7 @@ def find_layout(head: Sequence[Row], notes: Notes) -> Layout:
     above = [row for at, row in rows.items() if at < top]
     below = {at: row for at, row in rows.items() if at > top}
     has_header = not _is_data(header, list(below.values()), figures)
-    if above and not has_header and len(above[-1]) == 1 and not _is_comment(above[-1]):
+    if above and not has_header and len(above[-1]) == 1 and not is_comment(above[-1]):
         raise LumpsplitError(
             f"The header {quoted(*above[-1])} has one name, but the row {quoted(*header)} has "
             f"{width} fields. Name every column, and quote values that hold the separator."
@@ -75,41 +72,19 @@ def find_layout(head: Sequence[Row], notes: Notes) -> Layout:
     return Layout([*header, *spare], start, figures)
 
 
-def trim(cells: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFrame:
-    """Name the columns of the rows under the header, and drop what is not data."""
-    cells = _without_footer(cells, layout.figures, notes)
-    empty = _where_all(cells, [""] * cells.width)
-    if empty:
-        notes.add("dropped empty rows", f"{len(empty):,}")
-    repeated = _where_all(cells, layout.names) if any(layout.names) and layout.figures else []
-    if repeated:
-        notes.add("dropped repeats of the header", f"{len(repeated):,}")
-    if empty or repeated:
-        cells = cells.filter(~pl.int_range(pl.len()).is_in(empty + repeated))
-    if cells.is_empty():
-        raise LumpsplitError("It has a header but no rows. Save or export the table again.")
-    columns = [
-        column.alias(name or f"x{at}")
-        for at, (name, column) in enumerate(zip(layout.names, cells, strict=True))
-        if name or len(_where_all(column.to_frame(), [""])) < cells.height
-    ]
-    check_names(column.name for column in columns)
-    return pl.DataFrame(columns)
-
-
 def check_names(names: Iterable[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise LumpsplitError(f"{count} columns are called {name!r}. Rename or drop one.")
-        if name.startswith("^") and name.endswith("$"):
+        if is_pattern(name):
             raise LumpsplitError(f"The column name {name!r} would be read as a pattern. Rename it.")
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return bool(cell) and cell.lower() not in MISSING and not _PLAIN_FIGURE.fullmatch(cell)
 
 
-def _is_comment(row: Row) -> bool:
+def is_comment(row: Row) -> bool:
     return row[0].startswith(_COMMENT) or _is_detail(row)
 
 
@@ -132,10 +107,10 @@ def _find_top(rows: dict[int, list[str]], used: set[int], figures: frozenset[int
     wide: list[int] = []
     for at, row in rows.items():
         filled = {field for field, cell in enumerate(row) if cell}
-        if _is_comment(row) and (filled != used or _is_detail(row)):
+        if is_comment(row) and (filled != used or _is_detail(row)):
             continue
         if filled >= used:
-            is_header = figures and all(map(_is_word, _cells_at(row, figures)))
+            is_header = figures and all(map(is_word, _cells_at(row, figures)))
             return at if is_header or not wide else wide[0]
         # An exported index has no name.
         if 2 * len(filled) > len(used) or used - filled == {0}:
@@ -146,7 +121,8 @@ def _find_top(rows: dict[int, list[str]], used: set[int], figures: frozenset[int
 def _is_data(row: Row, below: list[list[str]], figures: frozenset[int]) -> bool:
     """Whether the top row has figures where the rows below do, other than as names."""
     cells = _cells_at(row, figures)
-    if any(map(_is_word, cells)) or not any(map(_FIGURE.match, cells)):
+    words = [at for at, cell in enumerate(row) if at in figures and is_word(cell)]
+    if not any(map(_FIGURE.match, cells)) or not all(_is_value(row, at, below) for at in words):
         return False
     steps = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
     if len(steps) < 2 or len(steps) < len(list(filter(None, cells))) or steps != sorted(set(steps)):
@@ -157,50 +133,23 @@ def _is_data(row: Row, below: list[list[str]], figures: frozenset[int]) -> bool:
     return not has_name and list(row) != [str(at) for at in range(len(row))]
 
 
+def _is_value(row: Row, at: int, below: list[list[str]]) -> bool:
+    """Whether a word that starts with a figure, such as `3rd` or `5 kg`, is like those below."""
+
+    def shape(cell: str) -> str:
+        return re.sub(r"[^\W\d]+", "a", re.sub(r"[\d.,]+", "0", cell))
+
+    column = [other[at] for other in below if at < len(other) and other[at]]
+    if not _FIGURE.match(row[at]) or 2 * sum(map(is_word, column)) <= len(column):
+        return False
+    return any(map(_PLAIN_FIGURE.fullmatch, row)) or shape(row[at]) in map(shape, column)
+
+
 def _is_units(row: Row, figures: frozenset[int]) -> bool:
     cells = _cells_at(row, figures)
     others = [cell for at, cell in enumerate(row) if at not in figures]
     return (
-        any(_is_word(cell) or cell == "-" for cell in cells)
+        any(is_word(cell) or cell == "-" for cell in cells)
         and not any(_FIGURE.match(cell) and not cell.startswith("1/") for cell in cells)
         and all(map(_NO_UNIT.fullmatch, others))
     )
-
-
-def _without_footer(cells: pl.DataFrame, figures: frozenset[int], notes: Notes) -> pl.DataFrame:
-    tail = cells.tail(_FOOTER_ROWS).cast(pl.String).rows()
-    rows = [[(cell or "").strip() for cell in row] for row in tail]
-    end = cells.height
-    while len(rows) > 1 and cells.width > 1:
-        row = rows.pop()
-        if not any(row):
-            continue
-        (field, first), *rest = [(at, cell) for at, cell in enumerate(row) if cell]
-        if rest:
-            is_footer = bool(_TOTAL.fullmatch(first)) and all(at in figures for at, _ in rest)
-        else:
-            is_remark = _is_comment(row) or (" " in first and not any(rows[-1]))
-            is_footer = field == 0 and (is_remark or field in figures) and _is_word(first)
-        if not is_footer or (cells.to_series(field).cast(pl.String) == first).sum() > 1:
-            break
-        notes.add("dropped totals or notes below the table", quoted(*row))
-        end = cells.height - len(tail) + len(rows)
-    return cells.head(end)
-
-
-def _where_all(cells: pl.DataFrame, row: Row) -> list[int]:
-    """The positions of the rows that equal `row`. The first column or two rule out most."""
-    positions = None
-    pairs = zip(cells, row, strict=True)
-    for whole, cell in sorted(pairs, key=lambda pair: pair[0].dtype == pl.String):
-        column = whole if positions is None else whole[positions]
-        if column.dtype == pl.String:
-            found = (column.str.strip_chars().fill_null("") == cell).arg_true()
-        elif cell:
-            return []
-        else:
-            found = column.is_null().arg_true()
-        positions = found if positions is None else positions[found]
-        if positions.is_empty():
-            break
-    return [] if positions is None else positions.to_list()

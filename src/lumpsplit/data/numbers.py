@@ -1,10 +1,12 @@
 """Read numbers however they are spelled."""
 
 from collections.abc import Collection
+from functools import partial
 
 import polars as pl
 
 from lumpsplit.data.notes import Notes, quoted
+from lumpsplit.data.pieces import Pieces
 from lumpsplit.errors import LumpsplitError
 
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -20,82 +22,87 @@ _LOOKALIKES = {
 }
 
 
-def plain_numbers(text: pl.Series) -> pl.Series | None:
+def plain_numbers(text: Pieces) -> Pieces | None:
     """The column as it is meant if every value is a number as programs write it, or else None.
 
     Digits with leading zeros, or too many for an integer, are ids and stay text.
     """
     whole = _cast_all(text, pl.Int64)
     if whole is not None:
-        return text if text.str.contains(r"^0\d").any() else whole
+        return text if text.contains(r"^0\d") else whole
     numbers = _cast_all(text, pl.Float64)
     if numbers is None:
         return None
-    if not text.str.contains(".", literal=True).any() and text.str.contains(_ID).any():
+    if not text.contains(".", literal=True) and text.contains(_ID):
         return text
-    return numbers.fill_nan(None)
+    return numbers.map(without_nan)
 
 
-def respell(text: pl.Series) -> dict[str, pl.Series]:
+def without_nan(numbers: pl.Series) -> pl.Series:
+    return numbers.fill_nan(None) if numbers.is_nan().any() else numbers
+
+
+def respell(text: Pieces) -> dict[str, Pieces]:
     """For each decimal mark, the values respelled as plain numbers; null where they are none."""
-    if text.str.contains(r"[^-0-9.,]").any():
-        text = _without_symbol(text.str.replace_many(_LOOKALIKES))
-        text = text.str.replace(r"^\((.+)\)$", "-${1}")  # accountants' negatives
-    readings = {}
-    for mark, thousands in ((".", ", '"), (",", ". '")):
-        whole = rf"[0-9]+|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+"
-        number = rf"(?i)^[-+]?((({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)(e[-+]?[0-9]+)?|inf)$"
-        plain = text.set(~text.str.contains(number).fill_null(False), None)
-        if plain.str.contains(f"[{thousands}]").any():
-            plain = plain.str.replace_many(list(thousands), [""])
-        readings[mark] = plain if mark == "." else plain.str.replace(mark, ".", literal=True)
-    return readings
+    if text.contains(r"[^-0-9.,]"):
+        symbols = [symbol for symbol in _SYMBOLS if text.contains(symbol, literal=True)]
+        text = text.map(partial(_undecorated, symbols))
+    return {mark: text.map(partial(_with_mark, mark)) for mark in _MARK_NAMES}
 
 
-def evident_mark(readings: dict[str, pl.Series]) -> str | None:
+def evident_mark(readings: dict[str, Pieces]) -> str | None:
     """The decimal mark with which more of the values are numbers."""
-    if readings["."].count() == readings[","].count():
+    if readings["."].count == readings[","].count:
         return None
-    return max(readings, key=lambda mark: readings[mark].count())
+    return max(readings, key=lambda mark: readings[mark].count)
 
 
 def choose_reading(
-    text: pl.Series, readings: dict[str, pl.Series], table_marks: Collection[str], notes: Notes
-) -> pl.Series:
+    text: Pieces, readings: dict[str, Pieces], table_marks: Collection[str], notes: Notes
+) -> Pieces:
     """The reading that the column's own values show, or else the one that the table's do."""
     mark = evident_mark(readings)
-    differ = readings["."].ne_missing(readings[","])
-    if mark is None and differ.any() and len(table_marks) != 1:
-        raise LumpsplitError(
-            f"In column {text.name!r}, {quoted(text.filter(differ)[0])} could have a decimal mark "
-            "or a thousands separator. Save it with decimal points, no thousands separators and "
-            "commas between fields."
-        )
+    if mark is None and len(table_marks) != 1:
+        unclear = text.first(lambda _, one, other: one.ne_missing(other), *readings.values())
+        if unclear:
+            raise LumpsplitError(
+                f"In column {text.name!r}, {quoted(unclear[0])} could have a decimal mark "
+                "or a thousands separator. Save it with decimal points, no thousands separators "
+                "and commas between fields."
+            )
     mark = mark or next(iter(table_marks), ".")
     chosen, other = readings[mark], readings["," if mark == "." else "."]
-    misfits = text.filter(chosen.is_null() & other.is_not_null())
-    if misfits.len():
+    if misfit := text.first(lambda _, one, two: one.is_null() & two.is_not_null(), chosen, other):
         raise LumpsplitError(
             f"Column {text.name!r} has decimal {_MARK_NAMES[mark]}s, but also "
-            f"{quoted(misfits[0])}. Write all its numbers in one way."
+            f"{quoted(misfit[0])}. Write all its numbers in one way."
         )
-    changed = (chosen != text).arg_true()
-    if changed.len():
-        example = f"{text[changed[0]]!r} as {chosen[changed[0]]} in {text.name!r}"
-        notes.add("respelled numbers", example)
+    if changed := text.first(pl.Series.ne, chosen):
+        notes.add("respelled numbers", f"{changed[0]!r} as {changed[1]} in {text.name!r}")
     return chosen
 
 
-def _cast_all(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
+def _cast_all(text: Pieces, dtype: type[pl.DataType]) -> Pieces | None:
     # The first rows turn most columns down at no cost.
-    for part in (text.head(100), text):
-        numbers = part.cast(dtype, strict=False)
-        if numbers.count() < part.count():
-            return None
-    return numbers
+    if text.head(100).cast(dtype, strict=False).has_nulls():
+        return None
+    numbers = text.map(lambda piece: piece.cast(dtype, strict=False))
+    return numbers if numbers.count == text.count else None
 
 
-def _without_symbol(text: pl.Series) -> pl.Series:
-    """Drop a currency or per cent sign, unless the column mixes them."""
-    symbols = [symbol for symbol in _SYMBOLS if text.str.contains(symbol, literal=True).any()]
-    return text.str.replace(f" ?[{symbols[0]}] ?", "") if len(symbols) == 1 else text
+def _undecorated(symbols: list[str], text: pl.Series) -> pl.Series:
+    """Without a currency or per cent sign, unless the column mixes such `symbols`."""
+    text = text.str.replace_many(_LOOKALIKES)
+    if len(symbols) == 1:
+        text = text.str.replace(f" ?[{symbols[0]}] ?", "")
+    return text.str.replace(r"^\((.+)\)$", "-${1}")  # accountants' negatives
+
+
+def _with_mark(mark: str, text: pl.Series) -> pl.Series:
+    thousands = ", '" if mark == "." else ". '"
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+"
+    number = rf"(?i)^[-+]?((({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)(e[-+]?[0-9]+)?|inf)$"
+    plain = text.set(~text.str.contains(number).fill_null(False), None)
+    if plain.str.contains(f"[{thousands}]").any():
+        plain = plain.str.replace_many(list(thousands), [""])
+    return plain if mark == "." else plain.str.replace(mark, ".", literal=True)

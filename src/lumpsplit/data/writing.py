@@ -5,17 +5,19 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
 from typing import IO, Any
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from lumpsplit.data.formulas import escape_formulas
-from lumpsplit.data.reading import inner_suffix
+from lumpsplit.data.paths import expanded, inner_suffix
 from lumpsplit.errors import LumpsplitError
 
 _EXCEL_ROWS = 1_048_575
@@ -28,7 +30,7 @@ _EXCEL_DIGITS = 15
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which replaces it if the block succeeds."""
     # Through a link, the file that it points to is replaced and the link stays.
-    target = Path(os.path.realpath(Path(path).expanduser()))
+    target = Path(os.path.realpath(expanded(path)))
     if target.exists() and not target.is_file():
         raise LumpsplitError(f"{path} is not a file, so it can't be replaced. Name a file.")
     temporary = target.with_name(f".{token_hex(6)}{target.suffix}")
@@ -57,30 +59,61 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
+class _DoesNotFit(Exception):
+    """The table can't be stored in the chosen format."""
+
+
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write a table in the format that the suffix names. Text never becomes a formula."""
+    write_batches([frame], path)
+
+
+def write_batches(batches: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Like `write_table`, for one or more frames of one schema, which are held one at a time."""
     writers: dict[str, Any] = {
         ".csv": partial(_write_delimited, separator=","),
         ".tsv": partial(_write_delimited, separator="\t"),
-        ".parquet": pl.DataFrame.write_parquet,
+        ".parquet": _write_parquet,
         ".xlsx": _write_workbook,
-        ".jsonl": pl.DataFrame.write_ndjson,
+        ".jsonl": _write_json_lines,
     }
     write = writers.get(inner_suffix(Path(path)))
     if write is None:
         raise LumpsplitError(
             f"Can't tell the format of {path}. End its name in {', '.join(writers)} or .csv.gz."
         )
+    zipped = Path(path).suffix.lower() == ".gz"
     with replacing(path) as temporary, temporary.open("wb") as file:
         try:
-            if Path(path).suffix.lower() == ".gz":
-                plain = io.BytesIO()
-                write(frame, plain)
-                file.write(gzip.compress(plain.getbuffer(), compresslevel=3, mtime=0))
-            else:
-                write(frame, file)
-        except (LumpsplitError, pl.exceptions.PolarsError) as error:
+            with _Zipping(file) if zipped else nullcontext(file) as sink:
+                write(iter(batches), sink)
+        except (_DoesNotFit, pl.exceptions.PolarsError) as error:
             raise LumpsplitError(f"Can't write {path}: {error}") from error
+
+
+class _Zipping(gzip.GzipFile):
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__("", "wb", compresslevel=3, fileobj=file, mtime=0)
+
+
+def _write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    first = next(batches)
+    failures: list[Exception] = []
+
+    def source(*_: Any) -> Iterator[pl.DataFrame]:
+        try:
+            yield from chain([first], batches)
+        except Exception as error:  # Polars would raise it as an error of its own
+            failures.append(error)
+
+    register_io_source(source, schema=first.schema).sink_parquet(file)
+    if failures:
+        raise failures[0]
+
+
+def _write_json_lines(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    for frame in batches:
+        frame.write_ndjson(file)
 
 
 def _flat(column: pl.Series) -> pl.Series:
@@ -94,19 +127,24 @@ def _flat(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
 
 
-def _write_delimited(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
-    columns = [
-        escape_formulas(each) if each.dtype == pl.String else each for each in map(_flat, frame)
-    ]
-    names = escape_formulas(pl.Series(frame.columns, dtype=pl.String))
-    pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(file, separator=separator)
+def _write_delimited(batches: Iterator[pl.DataFrame], file: IO[bytes], separator: str) -> None:
+    for at, frame in enumerate(batches):
+        columns = [
+            escape_formulas(each) if each.dtype == pl.String else each for each in map(_flat, frame)
+        ]
+        names = escape_formulas(pl.Series(frame.columns, dtype=pl.String))
+        safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
+        safe.write_csv(file, separator=separator, include_header=at == 0)
 
 
-def _write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def _write_workbook(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
     from xlsxwriter import Workbook
 
+    frame = next(batches)
+    while frame.height <= _EXCEL_ROWS and (more := next(batches, None)) is not None:
+        frame = frame.vstack(more)
     if frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
-        raise LumpsplitError(
+        raise _DoesNotFit(
             f"a sheet holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns. "
             "Use .csv or .parquet."
         )
@@ -141,7 +179,7 @@ def _for_excel(column: pl.Series) -> pl.Series:
     if is_long or column.dtype == pl.Time or getattr(column.dtype, "time_zone", None):
         return column.cast(pl.String)
     if column.dtype == pl.String and (column.str.len_chars() > _EXCEL_CHARACTERS).any():
-        raise LumpsplitError(
+        raise _DoesNotFit(
             f"column {column.name!r} has text longer than the {_EXCEL_CHARACTERS:,} characters "
             "that a cell holds. Use .csv or .parquet."
         )

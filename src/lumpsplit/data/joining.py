@@ -1,0 +1,41 @@
+"""Make one table of several files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from lumpsplit.data.notes import listed
+from lumpsplit.data.pieces import Pieces
+from lumpsplit.errors import LumpsplitError
+
+NO_ROWS = "It has no rows. Save or export the table again."
+
+
+def common_schema(blanks: Sequence[pl.DataFrame], files: Sequence[Path]) -> pl.Schema:
+    """The first file's columns, in types that hold the values of every file."""
+    names = blanks[0].columns
+    for blank, file in zip(blanks, files, strict=True):
+        if unshared := sorted(set(names) ^ set(blank.columns)):
+            raise LumpsplitError(
+                f"{files[0]} and {file} don't both have {listed(map(repr, unshared))}. "
+                "Match only files with the same columns."
+            )
+    ordered = [pl.DataFrame([blank[name] for name in names]) for blank in blanks]
+    try:
+        return pl.concat(ordered, how="vertical_relaxed").schema
+    except pl.exceptions.PolarsError as error:
+        raise LumpsplitError(f"The files' columns differ in type: {error}") from error
+
+
+def joined(tables: Sequence[Sequence[Pieces]], files: Sequence[Path]) -> list[Pieces]:
+    named = [{column.name: column for column in table} for table in tables]
+    blanks = [pl.DataFrame(schema={each.name: each.dtype for each in table}) for table in tables]
+    return [
+        Pieces.joined([_as(table[name], dtype) for table in named], name)
+        for name, dtype in common_schema(blanks, files).items()
+    ]
+
+
+def _as(column: Pieces, dtype: pl.DataType) -> Pieces:
+    return column if column.dtype == dtype else column.map(lambda piece: piece.cast(dtype))

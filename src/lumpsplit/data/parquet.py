@@ -1,0 +1,113 @@
+"""Read Parquet files as one table, any stretch of rows at a time."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from lumpsplit.data.joining import NO_ROWS, common_schema
+from lumpsplit.data.numbers import plain_numbers
+from lumpsplit.data.paths import naming, parsing
+from lumpsplit.data.pieces import Pieces
+from lumpsplit.data.shelf import Shelf, frame_of
+from lumpsplit.errors import LumpsplitError
+
+_NO_KEY = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class ParquetRows:
+    """Some rows of one file. It is small, so that it can be sent to whoever is to read them."""
+
+    file: Path
+    size: int  # of the file, in bytes
+    start: int
+    rows: int
+    keys: pl.DataFrame  # one row: the values that the names of the file's folders give
+    schema: pl.Schema  # of all the files together
+
+    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        names = self.schema.names() if columns is None else columns
+        with naming(self.file), parsing("Parquet"):
+            if not self.file.exists():
+                raise LumpsplitError("It is gone, or a worker of the cluster has no such path.")
+            if self.file.stat().st_size != self.size:
+                raise LumpsplitError("It changed while it was read, or differs between machines.")
+            scan = _scan(self.file)
+            places = {name: at for at, name in enumerate(scan.collect_schema())}
+            chosen = pl.nth([places[name] for name in names if name in places])
+            stored = scan.select(chosen).slice(self.start, self.rows).collect()
+            found = (
+                stored[name] if name in places else self.keys[name].new_from_index(0, self.rows)
+                for name in names
+            )
+            typed = [column.cast(self.schema[column.name]) for column in found]
+            return frame_of(typed, self.rows)
+
+    def split(self, most: int) -> Iterator[ParquetRows]:
+        for start in range(0, self.rows, most):
+            yield replace(self, start=self.start + start, rows=min(most, self.rows - start))
+
+
+def open_parquet(path: Path, files: Sequence[Path]) -> list[ParquetRows]:
+    """All the rows of each of the `files` that the file, folder or glob `path` stands for."""
+    keys = _hive_keys(path, files)
+    blanks, sizes = [], []
+    for file in files:
+        with naming(file), parsing("Parquet"):
+            scan = _scan(file)
+            blanks.append(pl.DataFrame(schema=dict(scan.collect_schema())))
+            sizes.append((file.stat().st_size, scan.select(pl.len()).collect().item()))
+    with naming(path):
+        if not any(rows for _, rows in sizes):
+            raise LumpsplitError(NO_ROWS)
+        keyed = [
+            blank.hstack([key.clear() for key in keys if key.name not in blank]) for blank in blanks
+        ]
+        schema = common_schema(keyed, files)
+    return [
+        ParquetRows(file.absolute(), size, 0, rows, keys.slice(at, 1), schema)
+        for at, (file, (size, rows)) in enumerate(zip(files, sizes, strict=True))
+    ]
+
+
+def _scan(file: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=False)
+
+
+def _hive_keys(path: Path, files: Sequence[Path]) -> pl.DataFrame:
+    """A row for each file, from the folders like `year=2024` that lie under what was named."""
+    wild = (at for at, part in enumerate(path.parts) if glob.has_magic(part))
+    named = len(path.parts) if path.exists() else next(wild)
+    records = [
+        {
+            unquote(key): None if value == _NO_KEY else unquote(value)
+            for key, sign, value in (part.partition("=") for part in file.parts[named:-1])
+            if key and sign
+        }
+        for file in files
+    ]
+    names = dict.fromkeys(name for record in records for name in record)
+    texts = (pl.Series(name, [each.get(name) for each in records], pl.String) for name in names)
+    return frame_of(map(_typed, texts), len(files))
+
+
+def _typed(text: pl.Series) -> pl.Series:
+    """Unlike Polars, this keeps a machine `007` apart from a machine `7`."""
+    if text.str.contains(r"^-?[\d.]+$").all():
+        numbers = plain_numbers(Pieces(Shelf(), [text]))
+        return text if numbers is None else numbers.whole()
+    if text.str.contains("(?i)^(true|false)$").all():
+        return text.str.to_lowercase() == "true"
+    for times in (
+        text.str.to_date("%Y-%m-%d", strict=False),
+        text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False),
+    ):
+        if times.count() == text.count():
+            return times
+    return text

@@ -1,0 +1,215 @@
+"""A table in partitions, of which only a few are in memory at once, here or on a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import accumulate, repeat
+from operator import getitem
+from os import PathLike
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data import cluster
+from lumpsplit.data.frames import as_frame
+from lumpsplit.data.parquet import ParquetRows
+from lumpsplit.data.reading import open_table
+from lumpsplit.data.shelf import Shelf, frame_of
+
+T = TypeVar("T")
+
+_MOST_ROWS = 1 << 19
+_BYTES = 64 << 20
+_UNPACKED = 3  # a guess at how much larger text is in memory than in a Parquet file
+
+
+class Part(Protocol):
+    @property
+    def rows(self) -> int: ...
+
+    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame: ...
+
+
+@dataclass(frozen=True)
+class _InMemory:
+    frame: pl.DataFrame
+
+    @property
+    def rows(self) -> int:
+        return self.frame.height
+
+    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        if columns is None:
+            return self.frame
+        return frame_of(map(self.frame.get_column, columns), self.rows)
+
+
+class Partitioned:
+    """Every pass gives the same partitions, of the same types; there is at least one.
+
+    Columns are named exactly, and None stands for all of them.
+    """
+
+    def __init__(self, schema: pl.Schema, parts: Sequence[Part], scheduler: Any = None) -> None:
+        self.schema = schema
+        self.scheduler = scheduler
+        self._parts = parts
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The number of rows in each partition."""
+        return [part.rows for part in self._parts]
+
+    @property
+    def rows(self) -> int:
+        return sum(self.sizes)
+
+    @property
+    def starts(self) -> list[int]:
+        """The number of each partition's first row."""
+        return [0, *accumulate(self.sizes[:-1])]
+
+    def only(self, places: Sequence[int]) -> Partitioned:
+        """The table of just these partitions."""
+        return Partitioned(self.schema, [self._parts[at] for at in places], self.scheduler)
+
+    def settled(self) -> Partitioned:
+        """The table with its rows in one order for good, which a Dask frame does not promise."""
+        return self
+
+    def take(self, rows: Iterable[int], columns: Sequence[str] | None = None) -> pl.DataFrame:
+        """The rows of these numbers, once each and in order. Other partitions are not read."""
+        numbers, starts = np.unique(np.fromiter(rows, np.int64)), self.starts
+        homes = np.searchsorted(starts, numbers, side="right") - 1
+        places = np.unique(homes).tolist() or [0]
+        inner = [numbers[homes == at] - starts[at] for at in places]
+        return pl.concat(self.only(places).map(getitem, columns, inner))
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+        """Each partition in turn, in this process."""
+        return (_read(part, columns) for part in self._parts)
+
+    def collect(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        return pl.concat(self.batches(columns))
+
+    def map(
+        self, function: Callable[..., T], columns: Sequence[str] | None = None, *each: Iterable[Any]
+    ) -> Iterator[T]:
+        """`function(partition, *items)` for each partition in order, on the cluster if any.
+
+        `each` are iterables with an item for each partition. A cluster must be able to pickle
+        the function, and may run it twice on a partition, so it must change nothing.
+        """
+        if self.scheduler is None:
+            return map(function, self.batches(columns), *each)
+        # Workers read Parquet themselves, and are sent anything else.
+        sources = (
+            partial(_read, part, columns)
+            if isinstance(part, ParquetRows)
+            else partial(as_frame, part.read(columns))
+            for part in self._parts
+        )
+        calls = zip(repeat(function), sources, *each)
+        return cluster.results_in_order(self.scheduler, _run, calls)
+
+
+class _DaskPartitions(Partitioned):
+    """A Dask frame whose partitions stay on its cluster."""
+
+    def __init__(self, frame: Any, scheduler: Any) -> None:
+        super().__init__(cluster.schema_of(frame), [], scheduler)
+        self._frame = frame
+
+    def __len__(self) -> int:
+        return int(self._frame.npartitions)
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return list(self.map(len, self.schema.names()[:1]))
+
+    def only(self, places: Sequence[int]) -> Partitioned:
+        return _DaskPartitions(self._frame.partitions[list(places)], self.scheduler)
+
+    def settled(self) -> Partitioned:
+        return Partitioned(self.schema, [*map(Shelf().keep_rows, self.batches())], self.scheduler)
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+        return self.map(as_frame, columns)
+
+    def map(
+        self, function: Callable[..., T], columns: Sequence[str] | None = None, *each: Iterable[Any]
+    ) -> Iterator[T]:
+        return cluster.map_frame(self.scheduler, self._frame, function, columns, each)
+
+
+def partitioned(
+    data: Any,
+    scheduler: Any = None,
+    *,
+    needed: Callable[[list[str]], list[str]] = list,
+    rows: int | None = None,
+) -> Partitioned:
+    """Whatever `as_frame` takes, or a Dask frame, with the same values and types.
+
+    `scheduler` is a `dask.distributed` address or client; a Dask frame uses the current client.
+    A lazy frame is run once, onto a scratch file, and only for the columns that `needed` picks.
+    `rows` bounds the partitions of Parquet and of Polars frames. By default they are some tens of
+    megabytes, and a frame that is in memory and stays here is a single one.
+    """
+    if isinstance(data, Partitioned):
+        return data
+    shelf = Shelf()
+    parts: Sequence[Part]
+    if isinstance(data, str | PathLike):
+        parts = [part for whole in open_table(data, shelf) for part in _split(whole, rows)]
+    elif isinstance(data, pl.LazyFrame):
+        lazy = data.select(pl.nth(_places(needed, data.collect_schema().names())))
+        schema = lazy.collect_schema()
+        batches = lazy.collect_batches(chunk_size=rows or _rows_at_once(len(schema)))
+        parts = [*map(shelf.keep_rows, batches)] or [shelf.keep_rows(pl.DataFrame(schema=schema))]
+    elif cluster.is_dask_frame(data):
+        data = data[list(data.columns[_places(needed, [*map(str, data.columns)])])]
+        if (scheduler := scheduler or cluster.current_client()) is not None:
+            return _DaskPartitions(data, scheduler)
+        parts = cluster.map_frame_here(data, shelf.keep_rows)
+    else:
+        frame = as_frame(data)
+        step = rows or (frame.height if scheduler is None else _rows_at_once(frame.width))
+        slices = list(frame.iter_slices(step)) if frame.height > step else [frame]
+        return Partitioned(frame.schema, [*map(_InMemory, slices)], scheduler)
+    first = parts[0]
+    blank = pl.DataFrame(schema=first.schema) if isinstance(first, ParquetRows) else first.read()
+    return Partitioned(as_frame(blank).schema, parts, scheduler)
+
+
+def _read(part: Part, columns: Sequence[str] | None) -> pl.DataFrame:
+    return as_frame(part.read(columns))
+
+
+def _run(function: Callable[..., T], source: Callable[[], pl.DataFrame], *items: Any) -> T:
+    return function(source(), *items)
+
+
+def _split(part: Part, rows: int | None) -> Iterable[Part]:
+    if not isinstance(part, ParquetRows):
+        return [part]
+    stored = part.size / max(part.rows, 1)
+    return part.split(rows or _rows_at_once(len(part.schema), _UNPACKED * stored))
+
+
+def _rows_at_once(columns: int, bytes_per_row: float = 1) -> int:
+    """A power of two, as the row groups of a Parquet file often are."""
+    fitting = int(_BYTES / max(8 * columns, bytes_per_row))
+    return min(1 << fitting.bit_length() >> 1, _MOST_ROWS) or 1
+
+
+def _places(needed: Callable[[list[str]], list[str]], names: list[str]) -> list[int]:
+    """One column stays even if none is needed, or the rows would be lost."""
+    chosen = set(needed(names))
+    return [at for at, name in enumerate(names) if name in chosen] or [0][: len(names)]
