@@ -7,7 +7,16 @@ from typing import Annotated
 
 import typer
 
-from lumpsplit.cli import clustering, deciding, explaining, exporting, labelling, lanes, reviewing
+from lumpsplit.cli import (
+    clustering,
+    deciding,
+    explaining,
+    exporting,
+    labelling,
+    lanes,
+    reviewing,
+    serving,
+)
 from lumpsplit.cli.output import reporting, tell
 from lumpsplit.errors import LumpsplitError
 
@@ -23,6 +32,7 @@ for command in (
     reviewing.review,
     reviewing.show,
     reviewing.rows,
+    serving.serve,
     deciding.accept,
     deciding.reject,
     deciding.merge,

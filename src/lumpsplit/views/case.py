@@ -15,6 +15,7 @@ from lumpsplit.rules.model import Column, Expression, Has
 from lumpsplit.rules.tree import columns_in, walk
 from lumpsplit.views import charts, texts
 from lumpsplit.views.charts import Groups
+from lumpsplit.views.palette import Palette, names_drawn
 from lumpsplit.views.quantities import Quantity, categories_of, most_different, quantities_in
 from lumpsplit.views.style import MOST_PARTS, Figure
 
@@ -29,11 +30,17 @@ _FOLLOWS = 0.2  # the share of a column's spread that the parts must explain
 class Case:
     recommendation: Recommendation
     kinds: Mapping[str, Kind] | None = None  # the columns that the review used, if known
+    palette: Palette | None = None  # without one, parts take the colours in turn
 
     @property
     def parts(self) -> tuple[Part, ...]:
         """Those that can be drawn."""
         return self.recommendation.parts[:MOST_PARTS]
+
+    @cached_property
+    def colours(self) -> list[int]:
+        names = names_drawn(self.recommendation)[:MOST_PARTS]
+        return [self.palette[name] if self.palette else at for at, name in enumerate(names)]
 
     @cached_property
     def columns(self) -> list[str]:
@@ -159,7 +166,8 @@ class Case:
 
     @cached_property
     def _groups(self) -> Groups:
-        return Groups([part.name for part in self.parts], self.recommendation.row_parts[self._rows])
+        names = [part.name for part in self.parts]
+        return Groups(names, self.recommendation.row_parts[self._rows], self.colours)
 
     @cached_property
     def _texts(self) -> tuple[pl.Series, Groups]:

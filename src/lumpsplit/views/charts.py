@@ -22,6 +22,10 @@ _STRAYS = 0.002
 class Groups:
     names: Sequence[str]
     of_rows: Ints  # rows are in random order, so the first of each group are a fair sample
+    colours: Sequence[int] = ()  # each group's place among the colours, if not its own place
+
+    def colour(self, group: int) -> int:
+        return self.colours[group] if self.colours else group
 
     def first(self, most: int) -> list[Ints]:
         """For each group its first rows, about `most` in all."""
@@ -38,7 +42,7 @@ def histogram(quantity: Quantity, groups: Groups, caption: str, *, stacked: bool
         counts = np.histogram(quantity.values[groups.of_rows == group], edges)[0]
         heights = counts if stacked else np.round(counts / max(counts.sum(), 1), 4)
         trace = {"type": "bar", "name": plain(name), "x": centres, "y": heights.tolist()}
-        traces.append({**trace, "marker": style.bars(group)})
+        traces.append({**trace, "marker": style.bars(groups.colour(group))})
     share = style.axis("share of the label's rows", tickformat=".0%")
     return style.figure(
         traces,
@@ -96,7 +100,7 @@ def strips(quantities: Sequence[Quantity], groups: Groups, caption: str) -> Figu
 
 def _dots(groups: Groups, group: int, x: list[Any], y: list[Any]) -> dict[str, Any]:
     name = plain(groups.names[group])
-    marks = {"mode": "markers", "marker": style.dots(group)}
+    marks = {"mode": "markers", "marker": style.dots(groups.colour(group))}
     return {"type": "scatter", "name": name, "x": x, "y": y, **marks}
 
 
@@ -137,9 +141,18 @@ def _compact(values: Floats) -> list[float | None]:
 def _thresholds(quantity: Quantity, on: str) -> list[dict[str, Any]]:
     along, other = on[0], "y" if on[0] == "x" else "x"
     width = 0.5 if len(quantity.thresholds) > _MOST_LABELLED_THRESHOLDS else 1.5
-    line = {"type": "line", "line": {"color": style.INK, "width": width, "dash": "4px,4px"}}
+    dashes = {"color": style.INK, "width": width, "dash": "4px,4px"}
+    line: dict[str, Any] = {"type": "line", "line": dashes}
     whole = {f"{along}ref": on, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
-    return [{**line, **whole, f"{along}0": at, f"{along}1": at} for at in quantity.thresholds]
+    return [
+        {**line, **whole, f"{along}0": at, f"{along}1": at, "name": line_name(quantity.name, at)}
+        for at in quantity.thresholds
+    ]
+
+
+def line_name(subject: str, threshold: float) -> str:
+    """By this a page knows which line was dragged."""
+    return f"{plain(subject)} at {threshold!r}"
 
 
 def _threshold_labels(quantity: Quantity, on: str) -> list[dict[str, Any]]:

@@ -1,9 +1,12 @@
 """The heat map of labels against clusters."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from lumpsplit.compare.recommendation import Label
 from lumpsplit.data.labels import label_codes
 from lumpsplit.features.arrays import Ints
 from lumpsplit.views import style
@@ -15,18 +18,42 @@ _MOST_LABELS, _MOST_CLUSTERS = 40, 60
 _CLUSTERS_WITH_ROOM_FOR_COUNTS = 24
 
 
+@dataclass(frozen=True, eq=False)
+class Contingency:
+    """Each row's label and cluster, as places in their names. Small clusters are pooled."""
+
+    labels: list[Label]
+    clusters: list[str]
+    label_of: Ints
+    cluster_of: Ints
+
+    @classmethod
+    def of(cls, overview: Overview) -> "Contingency":
+        names, label_of = label_codes(overview.labels)
+        cluster_names, cluster_of = label_codes(overview.clusters())
+        # Cut down first: a user's clustering may have as many clusters as rows.
+        largest = _largest(np.bincount(cluster_of), _MOST_CLUSTERS)
+        column_of = np.full(len(cluster_names), len(largest))
+        column_of[largest] = range(len(largest))
+        shown = [label_name(cluster_names[at]) for at in largest]
+        others = ["(others)"] * (len(largest) < len(cluster_names))
+        return cls(names, shown + others, label_of, column_of[cluster_of])
+
+    @cached_property
+    def counts(self) -> Ints:
+        height, width = len(self.labels), len(self.clusters)
+        cells = self.label_of * width + self.cluster_of
+        return np.bincount(cells, minlength=height * width).reshape(height, width)
+
+    def rows_in(self, label: int, cluster: int) -> Ints:
+        return np.flatnonzero((self.label_of == label) & (self.cluster_of == cluster))
+
+    def figure(self) -> Figure:
+        return heat_map(self.counts, list(map(label_name, self.labels)), self.clusters)
+
+
 def review_heat_map(overview: Overview) -> Figure:
-    # Cut down first: a user's clustering may have as many clusters as rows.
-    labels, clusters = overview.labels, overview.clusters()
-    names, label_of = label_codes(labels)
-    cluster_names, cluster_of = label_codes(clusters)
-    largest = _largest(np.bincount(cluster_of), _MOST_CLUSTERS)
-    column_of = np.full(len(cluster_names), len(largest))
-    column_of[largest] = range(len(largest))
-    counts = np.zeros((len(names), len(largest) + 1), int)
-    np.add.at(counts, (label_of, column_of[cluster_of]), 1)
-    shown = [label_name(cluster_names[at]) for at in largest]
-    return heat_map(counts, list(map(label_name, names)), [*shown, "(others)"])
+    return Contingency.of(overview).figure()
 
 
 def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Figure:
@@ -55,6 +82,7 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
             for row, label in zip(cells.tolist(), down, strict=True)
         ],
         "hoverinfo": "text",
+        "customdata": [[[row, column] for column in columns.tolist()] for row in rows.tolist()],
         "colorscale": [[0, "#f6f8fa"], [0.02, "#e3eff7"], [1, "#3d9bd4"]],
         "zmin": 0,
         "zmax": 1,

@@ -1,14 +1,12 @@
 """A recommendation's typical and borderline rows, as the cells of a table."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from lumpsplit.views.case import Case
+from lumpsplit.views.rows import cell
 from lumpsplit.views.texts import Span, highlighted
-from lumpsplit.views.wording import clipped
 
 _MOST_COLUMNS = 8
-_LONGEST_CELL = 40
 
 
 @dataclass(frozen=True)
@@ -26,19 +24,19 @@ class Examples:
     rows: list[Example]
 
 
-def examples_of(case: Case) -> Examples:
+def examples_of(case: Case, *, few: bool = False) -> Examples:
     """The columns that the rules read come first; a text is cut down to its telling words."""
     frame, text = case.recommendation.frame, case.text_column
     known = [name for name in frame.columns if name in (case.kinds or {})]
     columns = [name for name in dict.fromkeys([*case.columns, *known]) if name != text]
     columns = columns[: _MOST_COLUMNS // 2 if text else _MOST_COLUMNS]
-    each = 2 if text or len(case.parts) > 3 else 3
+    each = (2 if text or len(case.parts) > 3 else 3) - few
     rows = [
         Example(
             place,
             kind,
             row,
-            [_cell(frame[name][row]) for name in columns],
+            [cell(frame[name][row]) for name in columns],
             highlighted(str(frame[text][row] or ""), case.weights[place]) if text else [],
         )
         for place, part in enumerate(case.parts)
@@ -46,11 +44,3 @@ def examples_of(case: Case) -> Examples:
         for row in own[:each]
     ]
     return Examples(columns, rows)
-
-
-def _cell(value: Any) -> str:
-    if value is None or value != value:
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:.7g}" if isinstance(value, float) else clipped(str(value), _LONGEST_CELL)

@@ -5,13 +5,17 @@ from typing import Any
 import numpy as np
 
 from lumpsplit.data.sampling import first_of_each
-from lumpsplit.features.arrays import Floats
+from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.views import profiles, style
+from lumpsplit.views.charts import Groups
 from lumpsplit.views.style import Figure
 from lumpsplit.views.wording import counted
 
 _MAP_HEIGHT = 480
 _MOST_DOTS, _DOTS_OF_EACH = 6_000, 50
+_DOTS_TO_HANDLE = 2_500  # a browser redraws these within a click
+_ROWS_TO_FIND_SMALL_GROUPS = 200_000
+_ROW = "row %{customdata}<extra></extra>"
 
 
 def map_figure(exclus: Any) -> Figure:
@@ -19,9 +23,8 @@ def map_figure(exclus: Any) -> Figure:
     below = profiles.rows_height(clusters)
     height = _MAP_HEIGHT + below
     traces, layout = profiles.panels(clusters, height, prefix="Cluster ", first_axis=2)
-    points, labels = _plane(exclus.embedding_), exclus.labels_
-    order = np.random.default_rng(0).permutation(len(labels))
-    drawn = np.union1d(order[:_MOST_DOTS], order[first_of_each(labels[order], _DOTS_OF_EACH)])
+    points, labels = plane(exclus.embedding_), exclus.labels_
+    drawn = _sample(np.random.default_rng(0).permutation(len(labels)), labels, _MOST_DOTS)
     for cluster, profile in enumerate(clusters):
         own = points[drawn[labels[drawn] == cluster]]
         traces.append(_dots(own, cluster, [trait.name for trait in profile.traits], len(drawn)))
@@ -50,7 +53,41 @@ def map_figure(exclus: Any) -> Figure:
     )
 
 
-def _plane(embedding: Floats) -> Floats:
+def scatter_figure(points: Floats, groups: Groups, rows: Ints, *, numbered: bool) -> Figure:
+    """A sample of `rows`, which are in random order, as dots that know their row's number."""
+    drawn = _sample(rows, groups.of_rows, _DOTS_TO_HANDLE)
+    traces, numbers = [], []
+    for group in np.unique(groups.of_rows[drawn]).tolist():
+        own, name = drawn[groups.of_rows[drawn] == group], style.plain(groups.names[group])
+        x, y = points[own].round(6).T.tolist()
+        marker = style.dots(groups.colour(group), 7 if len(drawn) < 1_000 else 5)
+        hover = {"customdata": own.tolist(), "hovertemplate": f"{name}<br>{_ROW}"}
+        dots = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
+        traces.append({**dots, **hover, "name": name})
+        numbers += [_number(points[own], group)] * numbered
+    sampled = f" {len(drawn):,} of {len(rows):,} rows are drawn; a lasso takes them all."
+    return style.figure(
+        traces,
+        f"Rows that are close are alike.{sampled * (len(drawn) < len(rows))}",
+        height=390,
+        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        showlegend=False,
+        dragmode="lasso",
+        hovermode="closest",
+        annotations=numbers,
+        xaxis={"visible": False},
+        yaxis={"visible": False},
+    )
+
+
+def _sample(rows: Ints, groups: Ints, most: int) -> Ints:
+    """The first `most` rows, and some of every group."""
+    head = rows[:_ROWS_TO_FIND_SMALL_GROUPS]
+    each = min(_DOTS_OF_EACH, 1 + most // (4 * (groups.max() + 1)))
+    return np.union1d(rows[:most], head[first_of_each(groups[head], each)])
+
+
+def plane(embedding: Floats) -> Floats:
     """The first two coordinates, within a unit square; a line is drawn as one."""
     points = np.column_stack([embedding, np.zeros(len(embedding))])[:, :2]
     return (points - points.min(0)) / (np.ptp(points, axis=0).max() or 1)

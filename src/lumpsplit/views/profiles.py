@@ -1,7 +1,7 @@
 """Profiles as text, as records, and as panels that set each group against all rows."""
 
 from dataclasses import asdict
-from math import floor, log10
+from math import ceil, floor, log10
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,21 @@ def profile_figure(profiles: list[Profile]) -> Figure:
     return style.figure(traces, caption, height + 60, showlegend=False, **layout)
 
 
+def trait_figure(profile: Profile, colour: int) -> Figure:
+    """One group's attributes, two abreast, for a narrow place."""
+    shown = profile.traits[: _MOST_PANELS + 1]
+    lines, pitch = ceil(len(shown) / 2), _ROW_HEIGHT - _HEADING - 12
+    height = lines * pitch
+    traces, layout = _no_panels()
+    for place, trait in enumerate(shown):
+        line, column = divmod(place, 2)
+        corner = column / 2, pitch * (lines - line)
+        traces += _placed(trait, colour, layout, place + 1, corner, (0.45, pitch), height, 28)
+    caption = "The group, in colour, against all rows, in grey. The most informative comes first."
+    margin = {"l": 4, "r": 4, "t": 4, "b": 0}
+    return style.figure(traces, caption, height + 4, showlegend=False, margin=margin, **layout)
+
+
 def rows_height(profiles: list[Profile]) -> int:
     return _ROW_HEIGHT * min(len(profiles), _MOST_GROUPS)
 
@@ -71,8 +86,7 @@ def panels(
     """The traces and layout of a row of panels for each group, at the foot of `height` pixels."""
     shown = profiles[:_MOST_GROUPS]
     columns = max(2, min(_MOST_PANELS, max(len(each.traits) for each in shown)))
-    traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {"annotations": [], "barmode": "group", "bargap": 0.35}
+    traces, layout = _no_panels()
     number = first_axis
     for group, each in enumerate(shown):
         top = _ROW_HEIGHT * (len(shown) - group)
@@ -80,20 +94,43 @@ def panels(
         mark = f'<span style="color:{style.colour(group)}">{symbol}</span>'
         heading = f"{mark} <b>{prefix}{plain(each.name)}</b>  {_size(each)}"
         layout["annotations"].append(_note(heading, 0, (top - 6) / height, 14))
-        up = [(top - _ROW_HEIGHT + _TICKS) / height, (top - _HEADING - _TITLE) / height]
+        size, letters = (0.88 / columns, _ROW_HEIGHT - _HEADING), 120 // columns
         for column, trait in enumerate(each.traits[:columns]):
-            across = [column / columns, (column + 0.88) / columns]
-            title = f"{plain(trait.name, 120 // columns)}<br>{_nats(trait.information)}"
-            layout["annotations"].append(_note(title, across[0], (top - _HEADING) / height, 12))
-            drawn, x_axis, y_axis = _panel(trait, group, 120 // columns)
-            suffix = str(number) if number > 1 else ""
-            x, y, number = f"x{suffix}", f"y{suffix}", number + 1
-            hover = {"hovertext": plain(_contrast(trait), 200), "hoverinfo": "text"}
-            traces += [{**trace, **hover, "xaxis": x, "yaxis": y} for trace in drawn]
-            small = {"tickfont": {"size": 11}, "tickangle": 0, "automargin": False}
-            layout[f"xaxis{suffix}"] = {**x_axis, **small, "domain": across, "anchor": y}
-            layout[f"yaxis{suffix}"] = {**y_axis, "visible": False, "domain": up, "anchor": x}
+            corner = column / columns, top - _HEADING
+            traces += _placed(trait, group, layout, number, corner, size, height, letters)
+            number += 1
     return traces, layout
+
+
+def _no_panels() -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    return [], {"annotations": [], "barmode": "group", "bargap": 0.35}
+
+
+def _placed(
+    trait: Trait,
+    colour: int,
+    layout: dict[str, Any],
+    number: int,
+    corner: tuple[float, int],
+    size: tuple[float, int],
+    height: int,
+    letters: int,
+) -> list[dict[str, Any]]:
+    """A panel's traces; its axes and title join `layout`. Across is a share, and up is pixels."""
+    (left, top), suffix = corner, str(number) if number > 1 else ""
+    x, y = f"x{suffix}", f"y{suffix}"
+    across, up = (
+        [left, left + size[0]],
+        [(top - size[1] + _TICKS) / height, (top - _TITLE) / height],
+    )
+    title = f"{plain(trait.name, letters)}<br>{_nats(trait.information)}"
+    layout["annotations"].append(_note(title, left, top / height, 12))
+    drawn, x_axis, y_axis = _panel(trait, colour, letters)
+    small = {"tickfont": {"size": 11}, "tickangle": 0, "automargin": False}
+    layout[f"xaxis{suffix}"] = {**x_axis, **small, "domain": across, "anchor": y}
+    layout[f"yaxis{suffix}"] = {**y_axis, "visible": False, "domain": up, "anchor": x}
+    hover = {"hovertext": plain(_contrast(trait), 200), "hoverinfo": "text"}
+    return [{**trace, **hover, "xaxis": x, "yaxis": y} for trace in drawn]
 
 
 def _panel(

@@ -12,10 +12,12 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
 INK, MUTED, GRID = "#1c2430", "#5b6675", "#e8ebef"
 FONT = 'Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif'
 MOST_PARTS = 2 * len(PALETTE)
+NO_LABEL, SELECTED = -1, -2  # parts whose colours no label takes
+_NEUTRAL = {NO_LABEL: "#a3acb8", SELECTED: INK}
 
 
 def colour(part: int) -> str:
-    return PALETTE[part % len(PALETTE)]
+    return _NEUTRAL.get(part) or PALETTE[part % len(PALETTE)]
 
 
 def is_hollow(part: int) -> bool:

@@ -84,7 +84,7 @@ def word_figure(
             "type": "bar",
             "name": plain(name),
             "y": shares[part, order].round(3).tolist(),
-            "marker": style.bars(part),
+            "marker": style.bars(groups.colour(part)),
         }
         for part, name in enumerate(groups.names)
     ]

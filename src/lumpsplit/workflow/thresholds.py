@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import isfinite
+from math import floor, isfinite, log10
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -65,6 +65,11 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
         parts=tuple(recounted(*each) for each in enumerate(recommendation.parts)),
         fidelity=float(np.mean(hits / np.bincount(truth))),
     )
+
+
+def dragged(value: float, span: float) -> float:
+    """As round as a hand can place it on an axis of this length."""
+    return round(value, 2 - floor(log10(abs(span) or 1)))
 
 
 def _threshold(node: Expression) -> Threshold | None:

@@ -1,0 +1,136 @@
+"""python -m benchmarks.workbench: from a click in Chromium until its answer is on the screen."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from playwright.sync_api import Page, sync_playwright
+
+import lumpsplit as ls
+from benchmarks.measuring import print_table
+from benchmarks.speed import table
+
+ROWS = (100_000, 1_000_000)
+LAPTOP = {"width": 1366, "height": 720}
+REPEATS = 5
+
+# The clock runs from the user's last input until the frame after the probe's value has changed.
+_WATCH = """probe => {
+  const value = new Function(`try { return ${probe} } catch { return undefined }`);
+  const before = value();
+  for (const type of ["pointerup", "input"])
+    addEventListener(type, (event) => (window.began = event.timeStamp), true);
+  window.answered = new Promise((resolve) => {
+    const look = () => value() && value() !== before
+      ? setTimeout(() => resolve(performance.now() - window.began))
+      : requestAnimationFrame(look);
+    look();
+  });
+}"""
+
+
+class Server(NamedTuple):
+    address: str
+    process: subprocess.Popen[str]
+
+
+@contextmanager
+def serving(*arguments: object, cwd: Path) -> Iterator[Server]:
+    """`lumpsplit serve` in a process of its own, which is killed afterwards."""
+    line = [sys.executable, "-m", "lumpsplit", "serve", *map(str, arguments)]
+    with subprocess.Popen(line, cwd=cwd, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Server(process.stdout.readline().strip(), process)
+        finally:
+            process.terminate()
+
+
+def lasso(page: Page, left: float, top: float, right: float, bottom: float) -> None:
+    """Draw round a part of the map, given in shares of its width and height."""
+    box = page.locator("#map .nsewdrag").bounding_box()
+    corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top + 0.01)]
+    for place, (x, y) in enumerate(corners):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=4)
+        if not place:
+            page.mouse.down()
+    page.mouse.up()
+
+
+def time_actions(rows: int, repeats: int = REPEATS) -> dict[str, list[float]]:
+    """The seconds of each action, each time, on a log of 20 signals."""
+    seconds: dict[str, list[float]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as driver:
+        clock = pl.Series(np.arange(rows) * 1_000 + 1_700_000_000_000).cast(pl.Datetime("ms"))
+        log = table(rows).sort("label").with_columns(time=clock)
+        ls.review(log, "label").save(Path(scratch, "log"))
+        with serving("log", cwd=Path(scratch)) as server:
+            browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport=LAPTOP)
+            page.goto(server.address)
+            page.wait_for_selector("#case .main-svg")
+
+            def timed(action: str, act: Callable[[], object], probe: str) -> None:
+                page.wait_for_timeout(400)  # a person's pause
+                page.evaluate(_WATCH, probe)
+                act()
+                seconds[action].append(page.evaluate("window.answered") / 1_000)
+
+            for turn in range(repeats):
+                _one_round(page, timed, turn)
+    return seconds
+
+
+def _one_round(page: Page, timed: Callable[..., None], turn: int) -> None:
+    def click(action: str, selector: str, probe: str) -> None:
+        timed(action, lambda: page.click(selector), probe)
+
+    def drawn(chart: str, part: str) -> str:
+        return f"document.querySelector('#{chart} {part}')"
+
+    def text(id: str) -> str:
+        return f"document.getElementById('{id}').textContent"
+
+    case, dots = drawn("case", ".trace"), drawn("map", ".point")
+    click("Open a card", ".entry:has-text('Split')", case)
+    box = page.locator(".thresholds input").first
+    value = str(float(box.input_value()) + 1)
+    timed("Type a threshold", lambda: box.fill(value), text("rule-0"))
+    click("Accept", "#accept", case)
+    click("Undo", "#undo", case)
+    click("Open the labels", "#to-labels", drawn("heat-map", ".hm"))
+    cell = page.locator("#heat-map .nsewdrag")
+    timed("Click a cell", lambda: cell.click(position={"x": 10, "y": 50}), text("cell-count"))
+    click("Open the map" if turn else "Draw the map, once", "#to-map", dots)
+    timed("Lasso", lambda: lasso(page, 0.1, 0.1, 0.5, 0.8), text("selected"))
+    click("Refine", "#refine", dots)
+    line = f"{drawn('timeline', '.subplot:last-of-type .js-line')}.getAttribute('d')"
+    click("Open the timeline", "#to-timeline", line)
+    click(
+        "Zoom the timeline", "#zoom-in", "document.querySelector('#timeline .js-plotly-plot').data"
+    )
+    click("Open the rulebook", "#to-rulebook", drawn("rules", ""))
+    click("Open a card", "#to-recommendations", case)
+
+
+def main() -> None:
+    timings = [time_actions(rows) for rows in map(int, sys.argv[1:] or ROWS)]
+    print_table(
+        ["Median (slowest), s", *(f"{int(rows):,} rows" for rows in sys.argv[1:] or ROWS)],
+        [
+            [name, *(f"{median(each[name]):.2f} ({max(each[name]):.2f})" for each in timings)]
+            for name in timings[0]
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()

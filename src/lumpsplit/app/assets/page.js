@@ -1,0 +1,92 @@
+// What every screen needs of the browser: progress, word of other tabs, and the keyboard's place.
+(() => {
+  const PULSE_MS = 400;
+  const byId = (id) => document.getElementById(id);
+  const tab = () => byId("shell")?.dataset.tab;
+
+  // One answer may be overtaken by this tab's own decision, or lost; two in a row are not.
+  let last = {};
+  async function pulse() {
+    if (tab() && !document.hidden) {
+      const query = new URLSearchParams({ tab: tab(), ...byId("screen")?.dataset });
+      const now = await fetch(`pulse?${query}`)
+        .then((response) => response.json())
+        .catch(() => ({ offline: true }));
+      if (!window.uploading) showProgress(now.doing);
+      byId("stale").hidden = !(now.stale && last.stale && last.query === `${query}`);
+      byId("offline").hidden = !(now.offline && last.offline);
+      last = { ...now, query: `${query}` };
+    }
+    setTimeout(pulse, last.offline ? 4 * PULSE_MS : PULSE_MS);
+  }
+  pulse();
+
+  window.showProgress = (doing) => {
+    byId("progress").hidden = !doing;
+    byId("progress").querySelector("span").textContent = doing ?? "";
+  };
+
+  function cancel() {
+    window.uploading?.abort();
+    fetch(`cancel?tab=${tab()}`, { method: "POST" });
+  }
+
+  function clearNotice() {
+    if (byId("notice")?.firstChild) dash_clientside.set_props("notice", { children: null });
+  }
+
+  document.addEventListener("click", (event) => {
+    const control = event.target.closest("button, a");
+    if (!control) return;
+    // The second half of a double click would land on the next card's Accept, or undo twice.
+    const isDecision = control.matches(".primary, #reject, #undo, #auto, #demo");
+    if ((isDecision && event.detail > 1) || control.closest(".busy")) {
+      event.stopPropagation();
+      event.preventDefault();
+    } else if (control.id === "cancel") cancel();
+    else if (control.id === "catch-up") byId("redraw").click();
+    else if (control.matches(".skip")) {
+      event.preventDefault();
+      byId("main").focus();
+    } else if (control.dataset.zoom) zoom(control.dataset.zoom, control.id);
+    else clearNotice();
+  }, true);
+
+  document.addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+    if (event.key === "Escape") byId("progress").hidden ? clearNotice() : cancel();
+  }, true);
+
+  // For those who can't drag. Plotly reports the new range just as it does after a drag.
+  function zoom(chart, way) {
+    const plot = byId(chart).querySelector(".js-plotly-plot");
+    const { type, range } = plot.layout.xaxis;
+    const isDate = type === "date";
+    const asNumber = (end) => isDate && isNaN(end) ? Date.parse(`${end.replace(" ", "T").padEnd(11, "T").padEnd(16, "00:00")}Z`) : +end;
+    const [low, high] = range.map(asNumber);
+    const shares = { "zoom-in": [0.375, 0.625], "zoom-out": [-1.5, 2.5], earlier: [-0.5, 0.5], later: [0.5, 1.5] };
+    const ends = shares[way].map((share) => low + share * (high - low));
+    const asText = (end) => new Date(end).toISOString().replace("T", " ").slice(0, -1);
+    Plotly.relayout(plot, { "xaxis.range": isDate ? ends.map(asText) : ends });
+  }
+
+  // A screen is redrawn whole, which would send the keyboard back to the top of the page.
+  let focused, screen;
+  document.addEventListener("focusin", (event) => (focused = event.target.id));
+  new MutationObserver(() => {
+    if (screen === byId("screen")) return;
+    const isFirst = !screen;
+    screen = byId("screen");
+    showProgress(null);
+    byId("stale").hidden = true;
+    document.dispatchEvent(new Event("screen"));
+    for (const link of document.querySelectorAll("a.current")) link.ariaCurrent = "page";
+    if (isFirst || document.activeElement !== document.body) return;
+    // Not onto the next card's buttons, where one more Enter would decide it unseen.
+    const same = ["accept", "reject"].includes(focused) ? null : byId(focused);
+    (same && !same.disabled ? same : byId("main")).focus({ preventScroll: true });
+  }).observe(document.body, { childList: true, subtree: true });
+})();

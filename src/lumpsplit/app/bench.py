@@ -1,0 +1,101 @@
+"""What the server holds for its tabs, and what one request knows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from threading import Lock
+from typing import Any
+from urllib.parse import urlencode
+
+from lumpsplit.compare.recommendation import Label
+from lumpsplit.workflow.desk import Desk
+from lumpsplit.workflow.downloads import Download
+from lumpsplit.workflow.jobs import Dropped, Job
+from lumpsplit.workflow.review import Review
+from lumpsplit.workflow.sheet import Sheet
+from lumpsplit.workflow.shelf import Shelf
+
+Updates = dict[str, dict[str, Any]]  # each component's new properties; "a#0" is the id {"a": 0}
+Query = dict[str, str]  # which review and which screen, as the address has it
+
+
+@dataclass
+class Bench:
+    shelf: Shelf
+    downloads: dict[str, Download] = field(default_factory=dict)  # made, and not yet fetched
+    _jobs: dict[Job, tuple[str, str, bool]] = field(default_factory=dict)
+    _lock: Lock = field(default_factory=Lock)
+
+    @contextmanager
+    def job(self, tab: str, name: str, *, changes: bool, leaves: bool) -> Iterator[Job]:
+        """A second look replaces the first, but a second click on a change waits for nothing.
+
+        Work that `leaves` the screen replaces every look at it.
+        """
+        job = Job()
+        with self._lock:
+            for other, (its_tab, its_name, it_changes) in self._jobs.items():
+                if its_tab == tab and its_name == name and changes:
+                    raise Dropped
+                if its_tab == tab and not it_changes and (its_name == name or leaves):
+                    other.drop()
+            self._jobs[job] = tab, name, changes
+        try:
+            yield job
+        finally:
+            with self._lock:
+                del self._jobs[job]
+
+    def jobs_of(self, tab: str) -> list[Job]:
+        with self._lock:
+            return [job for job, (its_tab, *_) in self._jobs.items() if its_tab == tab]
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request, from a tab that shows this `revision` of the review that `query` names."""
+
+    bench: Bench
+    job: Job
+    query: Query
+    revision: str
+    draft: dict[str, str] | None  # rules that the tab has not saved, and those they began from
+    trigger: Any = None  # the id of the component that was used
+
+    @cached_property
+    def desk(self) -> Desk:
+        return self.bench.shelf.desk(self.query["review"])
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """The review that the tab shows, unless that is out of date."""
+        return self.desk.at(self.revision)
+
+    def decide(
+        self, step: Callable[[Review], Review], renamed: Sequence[tuple[Label, Label]] = ()
+    ) -> str:
+        """Take a step and save it, and return the words that confirm that."""
+        before = self.sheet.review.decisions
+        after = self.desk.decide(self.revision, step, renamed, self.job.commit).review.decisions
+        done = [each.summary for each in after[len(before) :]]
+        done += [f"Undid: {each.summary}" for each in before[len(after) :]]
+        if not done:
+            return "Nothing has changed."
+        return f"Saved. {done[0] if len(done) == 1 else f'{len(done)} decisions were taken'}."
+
+    def link(self, view: str, **more: str) -> str:
+        return link(review=self.query["review"], view=view, **more)
+
+
+@dataclass(frozen=True)
+class Redraw:
+    """An action's answer when the whole screen changes: this one, or that at another address."""
+
+    notice: str = ""
+    address: str | None = None
+    forget_draft: bool = False
+
+
+def link(**query: str) -> str:
+    return f"?{urlencode(query)}"

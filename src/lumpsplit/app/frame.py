@@ -1,0 +1,117 @@
+"""What is round every screen: the bar at the top, and the choice of screen."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from secrets import token_hex
+from typing import Any
+
+from dash import dcc, html
+
+from lumpsplit.app import parts
+from lumpsplit.app.actions import action, clicked
+from lumpsplit.app.bench import Redraw, Updates, Visit, link
+from lumpsplit.app.screens import columns, labels, maps, recommendations, rulebook, start, timeline
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.views.wording import shortened
+from lumpsplit.workflow.review import Review
+
+_SCREENS: dict[str, Callable[[Visit], Any]] = {
+    "recommendations": recommendations.screen,
+    "labels": labels.screen,
+    "map": maps.screen,
+    "timeline": timeline.screen,
+    "rulebook": rulebook.screen,
+}
+
+
+def layout() -> Any:
+    """Each load of the page is a tab with a name of its own."""
+    tab = token_hex(8)
+    page = [
+        html.A("Skip to the content", href="#main", className="skip"),
+        html.Header(_brand(), id="bar"),
+        html.Main(html.P("Opening…", className="waiting"), id="main", tabIndex=-1),
+        html.Button(id="redraw", hidden=True),
+    ]
+    stores = [
+        dcc.Location(id="address", refresh=False),
+        dcc.Store(id="tab", data=tab),
+        dcc.Store(id="shown"),
+        dcc.Store(id="download"),
+        dcc.Store(id="draft", storage_type="session"),
+    ]
+    notice = html.Div(id="notice", role="status")
+    return html.Div([html.Div(page, id="shell", **parts.data(tab=tab)), notice, *stores])
+
+
+def draw(visit: Visit) -> Updates:
+    """The whole page for the visit's address, with the review as it is now."""
+    query, revision, bar = visit.query, "", [_brand()]
+    try:
+        if "review" in query:
+            revision = visit.desk.latest().revision
+            visit = replace(visit, revision=revision)
+            bar = _bar(visit)
+            screen = _SCREENS[_view(visit)](visit)
+        else:
+            screen = columns.screen(visit) if "table" in query else start.screen(visit)
+    except LumpsplitError as error:
+        screen = _halt("This can't be shown", visit.bench.shelf.without_scratch(str(error)))
+    state = parts.data(review=query.get("review", ""), revision=revision)
+    return {
+        "bar": {"children": bar},
+        "main": {"children": html.Div(screen, id="screen", key=token_hex(4), **state)},
+        "shown": {"data": {"query": query, "revision": revision}},
+    }
+
+
+def cancelled(visit: Visit) -> Updates:
+    """In place of a screen that was still being made."""
+    return {
+        "main": {"children": _halt("Cancelled", "This screen was not finished.")},
+        "shown": {"data": {"query": visit.query, "revision": ""}},
+    }
+
+
+@action(clicked("redraw"), clicked("retry"))
+def redraw(visit: Visit) -> Redraw:
+    return Redraw()
+
+
+@action(clicked("undo"), changes=True)
+def undo(visit: Visit) -> Redraw:
+    return Redraw(visit.decide(Review.undo))
+
+
+def _view(visit: Visit) -> str:
+    return view if (view := visit.query.get("view", "")) in _SCREENS else "recommendations"
+
+
+def _brand() -> Any:
+    return dcc.Link("lumpsplit", href=link(view="start"), className="brand", id="to-start")
+
+
+def _bar(visit: Visit) -> list[Any]:
+    overview, folder = visit.sheet.overview, str(visit.desk.folder)
+    tabs = [
+        parts.tab(view.capitalize(), visit.link(view), f"to-{view}", view == _view(visit))
+        for view in _SCREENS
+        if view != "timeline" or overview.time
+    ]
+    last = overview.decisions[-1] if overview.decisions else None
+    where = [
+        html.B(shortened(overview.title, 44)),
+        html.Span(f"Saved in {shortened(folder, 52)}", title=folder, id="folder"),
+    ]
+    return [
+        _brand(),
+        html.Nav(tabs),
+        html.Div(where, className="where"),
+        html.Button("Undo", id="undo", disabled=not last, title=last and f"Undo: {last}"),
+    ]
+
+
+def _halt(heading: str, message: str) -> Any:
+    choices = [html.Button("Try again", id="retry"), dcc.Link("Start", href=link(view="start"))]
+    content = [html.H1(heading), html.P(message, className="message"), parts.row(*choices)]
+    return html.Section(content, className="card halt")

@@ -1,0 +1,51 @@
+"""The requests that need no Dash: files in and out, and each tab's pulse."""
+
+from io import BytesIO
+from typing import Any
+
+from flask import Blueprint, abort, request, send_file
+
+from lumpsplit.app.bench import Bench
+from lumpsplit.errors import LumpsplitError
+
+MOST_UPLOAD_BYTES = 500_000_000
+UPLOAD_LIMIT = f"{MOST_UPLOAD_BYTES // 10**6} MB"
+_SECONDS_UNNOTICED = 0.4
+
+
+def routes(bench: Bench) -> Blueprint:
+    blueprint = Blueprint("workbench", __name__)
+
+    @blueprint.post("/upload")
+    def upload() -> Any:
+        return {"key": bench.shelf.receive(request.args["name"], request.stream)}
+
+    @blueprint.get("/download/<key>")
+    def download(key: str) -> Any:
+        if key not in bench.downloads:
+            abort(404)
+        name, content = bench.downloads.pop(key)
+        response = send_file(BytesIO(content), as_attachment=True, download_name=name)
+        response.headers["Cache-Control"] = "no-store"
+        return response
+
+    @blueprint.get("/pulse")
+    def pulse() -> Any:
+        """What the tab is waiting for or, if nothing, whether it is out of date."""
+        jobs = bench.jobs_of(request.args["tab"])
+        slow = [f"{j.doing}… {j.seconds:.0f} s" for j in jobs if j.seconds > _SECONDS_UNNOTICED]
+        review, revision = request.args.get("review"), request.args.get("revision")
+        stale = review and revision and not jobs and not bench.shelf.desk(review).is_at(revision)
+        return {"doing": next(iter(slow), None), "stale": bool(stale)}
+
+    @blueprint.post("/cancel")
+    def cancel() -> Any:
+        for job in bench.jobs_of(request.args["tab"]):
+            job.cancel()
+        return {}
+
+    @blueprint.errorhandler(LumpsplitError)
+    def refuse(error: LumpsplitError) -> Any:
+        return {"error": str(error)}, 400
+
+    return blueprint

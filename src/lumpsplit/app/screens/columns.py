@@ -1,0 +1,101 @@
+"""After an upload: say where the categories are, and what the other columns hold."""
+
+from typing import Any
+
+import numpy as np
+from dash import Input, State, dcc, html
+
+from lumpsplit.app import parts
+from lumpsplit.app.actions import action, clicked
+from lumpsplit.app.bench import Redraw, Updates, Visit, link
+from lumpsplit.app.screens.start import uploader
+from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.views.rows import page_of
+from lumpsplit.views.wording import counted, printable
+from lumpsplit.workflow.start import review
+
+_FIND = "None yet: find the groups for me"
+_ROWS_SHOWN = 4
+_OPTIONAL = {"clearable": True, "placeholder": "None"}
+_AUTOMATIC = {"clearable": True, "placeholder": "Recognise it"}
+
+
+def screen(visit: Visit) -> Any:
+    table = visit.bench.shelf.file(visit.query["table"])
+    frame, likely = table.frame, table.likely_labels
+    names = frame.columns
+    source = parts.choice(
+        "source", [_FIND, *names], 0 if likely is None else 1 + names.index(likely)
+    )
+    categories = parts.card(
+        "Where are your categories?",
+        parts.row(parts.field("In the column", source), uploader("Use a rulebook file…", "rules")),
+        dcc.Store(id="rules-file"),
+    )
+    fields = [
+        ("Leave out", "ignore", {**_OPTIONAL, "multi": True}, "Ids and constants always are."),
+        ("Read as words", "text", {**_AUTOMATIC, "multi": True}, "Descriptions, titles, notes."),
+        ("Time", "time", _AUTOMATIC, "What orders the rows of a log."),
+        ("Machine or series", "group", _OPTIONAL, "If one log holds several."),
+    ]
+    others = [
+        parts.field(title, parts.choice(f"{id}-columns", names, **settings), help)
+        for title, id, settings, help in fields
+    ]
+    notes = [visit.bench.shelf.without_scratch(note) for note in visit.job.notes]
+    size = f"{counted(frame.height, 'row')}, {counted(frame.width, 'column')}"
+    preview = parts.row_table(page_of(frame, np.arange(min(frame.height, _ROWS_SHOWN))))
+    content = [
+        html.Div([html.H1(printable(table.path.name)), html.Span(size)], className="heading"),
+        html.Section([preview, parts.cautions(notes)], className="card"),
+        html.Div(
+            [categories, parts.card("Optional", html.Div(others, className="halves"))],
+            className="picker",
+        ),
+        parts.row(
+            parts.primary("Start the review", "begin"),
+            dcc.Link("Choose another table", href=link(view="start")),
+        ),
+    ]
+    return html.Div(content, className="narrow wider")
+
+
+@action(Input("rules-file", "data"), changes=True)
+def take_rules(visit: Visit, key: str) -> Updates:
+    """A rulebook becomes one more place where the categories can be: the last."""
+    shelf = visit.bench.shelf
+    file, names = shelf.file(key).path, shelf.file(visit.query["table"]).frame.columns
+    Rulebook.load(file)
+    source = parts.choice("source", [_FIND, *names, f"None: the rules in {file.name} give them"])
+    return {"source": {"options": source.options, "value": len(names) + 1}}
+
+
+@action(
+    clicked("begin"),
+    State("source", "value"),
+    State("rules-file", "data"),
+    *(State(f"{id}-columns", "value") for id in ("ignore", "text", "time", "group")),
+    changes=True,
+)
+def begin(
+    visit: Visit,
+    source: int,
+    rules: str | None,
+    ignore: list[int] | None,
+    text: list[int] | None,
+    time: int | None,
+    group: int | None,
+) -> Redraw:
+    shelf = visit.bench.shelf
+    table = shelf.file(visit.query["table"])
+    names = table.frame.columns
+    started = review(
+        table.path,
+        names[source - 1] if 0 < source <= len(names) else None,
+        rules=shelf.file(rules).path if rules and source > len(names) else None,
+        ignore=[names[at] for at in ignore or []],
+        text=[names[at] for at in text or []],
+        time=None if time is None else names[time],
+        group=None if group is None else names[group],
+    )
+    return Redraw(address=link(review=shelf.begin(started, visit.job.commit)))

@@ -1,0 +1,72 @@
+"""The first screen: upload a table, try the demo, or go on with a review."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from dash import dcc, html
+
+from lumpsplit.app import parts
+from lumpsplit.app.actions import action, clicked
+from lumpsplit.app.bench import Redraw, Visit, link
+from lumpsplit.app.routes import MOST_UPLOAD_BYTES, UPLOAD_LIMIT
+from lumpsplit.demo.folder import review_shift
+from lumpsplit.progress import stage
+from lumpsplit.views.wording import printable
+from lumpsplit.workflow.folder_files import RECORD
+
+_MOST_REVIEWS = 50
+
+
+def screen(visit: Visit) -> Any:
+    shelf = visit.bench.shelf
+    upload = parts.card(
+        "Review your own table",
+        html.P(f"CSV, Excel, Parquet or JSON Lines, up to {UPLOAD_LIMIT}. Choose or drop it here."),
+        uploader("Choose a file…", "table", "primary"),
+        id="drop",
+    )
+    demo = parts.card(
+        "Or see it work",
+        html.P("A shift of a simulated coal shearer, whose engineer's rules have two faults."),
+        html.Button("Try the demo", id="demo"),
+    )
+    reviews = [_entry(*each) for each in list(shelf.reviews().items())[:_MOST_REVIEWS]]
+    content = [
+        html.H1("Do your categories fit your data?"),
+        html.P(
+            "lumpsplit says which to split and which to merge, shows why in your own columns, "
+            "and keeps what you decide as rules.",
+            className="lead",
+        ),
+        html.Div([upload, demo], className="halves"),
+        parts.card("Go on with a review", html.Ul(reviews, className="reviews"))
+        if reviews
+        else None,
+        parts.hint(
+            [
+                "Nothing leaves this computer. Each review is saved, with a copy of its table, in ",
+                html.Code(printable(str(shelf.home))),
+            ]
+        ),
+    ]
+    return html.Div(content, className="narrow start")
+
+
+def uploader(text: str, kind: str, look: str = "") -> Any:
+    """A button for which the page's script asks for a file, and sends it."""
+    refusal = f"That file is over the limit of {UPLOAD_LIMIT}. Open it with `lumpsplit serve FILE`."
+    settings = parts.data(upload=kind, limit=str(MOST_UPLOAD_BYTES), refusal=refusal)
+    return html.Button(text, id=f"upload-{kind}", className=look, **settings)
+
+
+@action(clicked("demo"), changes=True)
+def demo(visit: Visit) -> Redraw:
+    stage("Simulating a shift")
+    return Redraw(address=link(review=visit.bench.shelf.begin(review_shift(), visit.job.commit)))
+
+
+def _entry(key: str, folder: Path) -> Any:
+    changed = datetime.fromtimestamp((folder / RECORD).stat().st_mtime)
+    name = dcc.Link(printable(folder.name), href=link(review=key))
+    return html.Li([name, html.Span(f"changed {changed:%Y-%m-%d %H:%M}")])

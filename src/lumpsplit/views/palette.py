@@ -1,0 +1,50 @@
+"""One colour for each label, which it keeps while decisions come and go."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from lumpsplit.compare.recommendation import Label, Recommendation
+from lumpsplit.views.style import MOST_PARTS, NO_LABEL, is_hollow
+
+Palette = Mapping[Label, int]  # each name's place among the colours of `style`
+
+_HUES = ("blue", "orange", "green", "pink", "blue", "orange") * 2
+
+
+def palette_for(
+    labels: Sequence[Label], recommendations: Sequence[Recommendation], earlier: Palette
+) -> Palette:
+    """Colours for the labels, largest first, and for the names that are proposed.
+
+    A name keeps its `earlier` colour. Where colours run out, those of one card still differ.
+    """
+    cards = [names_drawn(each) for each in recommendations]
+    palette: dict[Label, int] = {None: NO_LABEL}
+
+    def give(name: Label, freed: Sequence[Label] = ()) -> None:
+        if name in palette:
+            return
+        uses = Counter(place for other, place in palette.items() if other not in freed)
+        beside = {palette.get(other) for card in cards if name in card for other in card}
+        hues = {_HUES[place] for place in beside if place is not None and place != NO_LABEL}
+        had, least = earlier.get(name), min(uses[place] for place in range(MOST_PARTS))
+        # A label that an undo brings back may find its colour taken.
+        if had is not None and had not in beside and (least or not uses[had]):
+            palette[name] = had
+        else:
+            palette[name] = min(
+                range(MOST_PARTS),
+                key=lambda at: (at in beside, uses[at], is_hollow(at), _HUES[at] in hues),
+            )
+
+    for label in sorted(labels, key=lambda label: label not in earlier):
+        give(label)
+    for each in recommendations:
+        for name in each.names:
+            give(name, freed=[label for label in each.labels if label not in each.names])
+    return {**earlier, **palette}
+
+
+def names_drawn(recommendation: Recommendation) -> Sequence[Label]:
+    """The name under which each part takes its colour."""
+    return recommendation.labels if recommendation.kind == "merge" else recommendation.names

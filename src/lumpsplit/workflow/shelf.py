@@ -1,0 +1,152 @@
+"""The reviews and files that a workbench was given, and the place where it saves new reviews."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from secrets import token_hex
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import IO
+
+import polars as pl
+
+from lumpsplit.data.reading import read_table
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.progress import stage
+from lumpsplit.workflow.desk import Desk
+from lumpsplit.workflow.folder_files import RECORD, holds_review
+from lumpsplit.workflow.review import Review
+from lumpsplit.workflow.sheet import Sheet
+
+DEFAULT_HOME = "lumpsplit-reviews"
+_LONGEST_NAME = 50  # letters, which may be four bytes each
+_LIKE_A_LABEL = re.compile(r"(?i)label|state|categor|class|type|group|target")
+_MOST_LIKELY_LABELS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """A file from the command line or an upload: a table, or a rulebook for one."""
+
+    path: Path
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        stage("Reading the table")
+        return read_table(self.path)
+
+    @property
+    def likely_labels(self) -> str | None:
+        """The column of categories, if the name of just one says so."""
+        named = [column for column in self.frame if _LIKE_A_LABEL.search(column.name)]
+        few = [column.name for column in named if 1 < column.n_unique() <= _MOST_LIKELY_LABELS]
+        return few[0] if len(few) == 1 else None
+
+
+class Shelf:
+    """Pages name reviews and files by key, never by path, so that they can reach no others."""
+
+    def __init__(self, given: str | None = None) -> None:
+        """`given` is a review folder, a folder of them, or a table."""
+        self.home = Path(DEFAULT_HOME).absolute()
+        self.first: dict[str, str] = {}  # the key of the "review" or "table" to begin with
+        self._desks: dict[str, Desk] = {}
+        self._files: dict[str, Given] = {}
+        self._lock = Lock()
+        self._uploads = TemporaryDirectory(prefix="lumpsplit-")
+        if given is None:
+            return
+        path = Path(given).expanduser().absolute()
+        if not path.is_dir():
+            self.first["table"] = key = self._add(path)
+            self._files[key].frame  # noqa: B018 (a bad file is the command's error)
+        elif holds_review(path):
+            # No folder's name holds a slash, so this key can hide none.
+            self.first["review"] = key = f"/{path.resolve().name}"
+            self._desks[key] = Desk(path.resolve())
+            self._desks[key].latest()
+        else:
+            self.home = path.resolve()
+
+    def reviews(self) -> dict[str, Path]:
+        """Each review's folder under its key, the last changed first."""
+        records = sorted(self.home.glob(f"[!.]*/{RECORD}"), key=lambda file: -file.stat().st_mtime)
+        given = {key: desk.folder for key, desk in self._desks.copy().items() if key[0] == "/"}
+        found = (record.parent for record in records)
+        return given | {folder.name: folder for folder in found if folder not in given.values()}
+
+    def desk(self, key: str) -> Desk:
+        with self._lock:
+            if key not in self._desks:
+                if (folder := self.reviews().get(key)) is None:
+                    raise LumpsplitError(f"There is no review named {key!r} in {self.home}.")
+                self._desks[key] = Desk(folder)
+            return self._desks[key]
+
+    def file(self, key: str) -> Given:
+        if key not in self._files:
+            raise LumpsplitError("That file is no longer here. Upload it again.")
+        return self._files[key]
+
+    def receive(self, name: str, content: IO[bytes]) -> str:
+        """Keep an upload until the workbench closes, and return its key."""
+        file = Path(self._uploads.name, token_hex(6), _safe_name(name))
+        try:
+            file.parent.mkdir()
+            with file.open("xb") as opened:
+                copyfileobj(content, opened)
+        except OSError as error:
+            raise LumpsplitError(f"Can't keep the upload: {error.strerror}.") from error
+        return self._add(file)
+
+    def without_scratch(self, message: str) -> str:
+        """With uploads called by their own names, and not by where they are kept."""
+        return re.sub(rf"{re.escape(self._uploads.name)}.\w+.", "", message)
+
+    def begin(self, review: Review, commit: Callable[[], None]) -> str:
+        """Save a review in a new folder and return its key. `commit` may call that off."""
+        sheet = Sheet.of(review, {})
+        commit()
+        stage("Saving the review")
+        folder = self._new_folder(_safe_name(sheet.overview.title).partition(".")[0] or "review")
+        review.save(folder, report=False)
+        self._desks[folder.name] = Desk(folder, sheet)
+        return folder.name
+
+    def close(self) -> None:
+        self._uploads.cleanup()
+        for desk in list(self._desks.values()):
+            desk.write_report()
+
+    def _add(self, path: Path) -> str:
+        self._files[key := token_hex(6)] = Given(path)
+        return key
+
+    def _new_folder(self, name: str) -> Path:
+        try:
+            self.home.mkdir(parents=True, exist_ok=True)
+            folders = (self.home / (f"{name}-{n}" if n > 1 else name) for n in count(1))
+            return next(filter(_is_made, folders))
+        except OSError as error:
+            raise LumpsplitError(
+                f"Can't save in {self.home}: {error.strerror}. "
+                "Start `lumpsplit serve DIR` with a folder that you may write to."
+            ) from error
+
+
+def _is_made(folder: Path) -> bool:
+    try:
+        folder.mkdir()
+    except FileExistsError:
+        return False
+    return True
+
+
+def _safe_name(name: str) -> str:
+    """One visible file's name, which keeps the ending that tells its format."""
+    last = re.split(r"[/\\]", name)[-1]
+    return re.sub(r"[^\w.-]+", "_", last)[-_LONGEST_NAME:].strip(".-") or "table"
