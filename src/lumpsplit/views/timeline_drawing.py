@@ -52,7 +52,7 @@ class Drawing:
                 x, heights = _outline(*lane.marks(self._order, edges))
                 # Its edge keeps a mark a pixel wide, however short it is.
                 line = {"color": style.colour(lane.colour), "width": 1, "simplify": False}
-                fill = "white" if style.is_hollow(lane.colour) else line["color"]
+                fill = _tint(lane.colour) if style.is_hollow(lane.colour) else line["color"]
                 paint = {"fill": "toself", "fillcolor": fill, "line": line}
                 hover = {"hoveron": "fills", "hoverinfo": "text", "text": plain(lane.name, 80)}
                 y = (place + 0.36 - 0.72 * heights).round(2)
@@ -125,6 +125,11 @@ def _outline(begins: Floats, ends: Floats, heights: Floats) -> tuple[Floats, Flo
     kept = np.column_stack([opens, always, always, closes, closes])
     x = np.column_stack([begins, begins, ends, ends, gap])
     return x[kept], np.column_stack([floor, heights, heights, floor, gap])[kept]
+
+
+def _tint(colour: int) -> str:
+    red, green, blue = bytes.fromhex(style.colour(colour)[1:])
+    return f"rgba({red},{green},{blue},0.3)"
 
 
 def _suffix(panel: int) -> str:
