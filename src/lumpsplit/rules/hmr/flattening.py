@@ -12,6 +12,7 @@ import polars as pl
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
+from lumpsplit.rules.hmr.amendments import Amendments
 from lumpsplit.rules.hmr.attributes import Attribute, Attributes
 from lumpsplit.rules.hmr.covers import EVERY_ROW, YES, Box, Cover, Covers, either, too_large
 from lumpsplit.rules.hmr.formulas import cannot_say
@@ -63,6 +64,7 @@ class _Flattener:
         self._attributes = Attributes(like)
         self._covers = Covers(max(2, min(_MOST_BOXES, _BOXES_TO_SHARE // (n_lines + 1))))
         self._regions = Regions(self._attributes, self._covers)
+        self._sides: dict[int, tuple[Cover, Cover]] = {}  # of each amendment's condition
         self._started: list[tuple[Attribute, FlatTable]] = []
         # A helper is a target when read back, and must then hide no column in any letter case.
         self._taken = {name.strip().casefold() for name in (*book.inputs, *book.targets)}
@@ -73,12 +75,12 @@ class _Flattener:
         first_helper = len(self._covers.helpers)
         flat = FlatTable(target, [])
         if table.rules:
-            labelled = self._amended(self._ruled(table.rules), table.amendments, {})
+            labelled = self._amended(self._ruled(table.rules), Amendments(table.amendments))
             self._add(flat, labelled, {})
             if not flat.rules:  # a table needs a rule, so it gets one that never fires
                 flat.rules.append(({(self._attributes.unset,): ANY}, next(iter(target.symbols))))
         else:
-            self._add_from_column(flat, table.amendments)
+            self._add_from_column(flat, Amendments(table.amendments))
         self._attributes.targets[table.target] = target
 
         helpers = []
@@ -105,45 +107,38 @@ class _Flattener:
             wins.setdefault(rule.value, []).append(won)
         return {label: either(covers) for label, covers in wins.items()} | {None: left}
 
-    def _amended(
-        self, labelled: Labelled, amendments: Sequence[Line], known: dict[int, list[Cover]]
-    ) -> Labelled:
-        """`known` keeps, by line, the rows that meet the condition and those that don't."""
-        for line in amendments:
+    def _amended(self, labelled: Labelled, amendments: Amendments) -> Labelled:
+        for line, sources in amendments.reaching(labelled):
             amendment = line.statement
-            sources = [old for old in amendment.sources if old in labelled]
-            if not (sources := [old for old in dict.fromkeys(sources) if old != amendment.value]):
-                continue
             with _at(self._file, line):
-                if line.number not in known:
-                    sides = ((True, False), (False, True))
-                    known[line.number] = [
-                        self._regions.where(amendment.condition, *s) for s in sides
-                    ]
-                meets, fails = known[line.number]
+                if line.number not in self._sides:
+                    self._sides[line.number] = (
+                        self._regions.where(amendment.condition, True),
+                        self._regions.where(amendment.condition, False, or_unknown=True),
+                    )
+                meets, fails = self._sides[line.number]
                 moved = self._covers.both(either(labelled[old] for old in sources), meets)
                 for old in sources:
-                    labelled[old] = self._covers.both(labelled[old], fails)
-            labelled[amendment.value] = either([labelled.get(amendment.value, []), moved])
+                    labelled[old] = self._covers.both(either([labelled[old]]), fails)
+            labelled[amendment.value] = labelled.get(amendment.value, []) + moved
         return labelled
 
-    def _add_from_column(self, flat: FlatTable, amendments: Sequence[Line]) -> None:
+    def _add_from_column(self, flat: FlatTable, amendments: Amendments) -> None:
         """Follow each input label through the amendments by itself, so no helper tests it."""
         start = self._attributes.start_of(flat.output)
-        sources = dict.fromkeys(old for line in amendments for old in line.statement.sources)
-        start.mention(old for old in sources if old is not None)
+        start.mention(old for old in amendments.listing if old is not None)
         self._started.append((start, flat))
-        known: dict[int, list[Cover]] = {}
-        for old in sources:
-            labelled = self._amended({old: EVERY_ROW}, amendments, known)
+        for old in amendments.listing:
+            labelled = self._amended({old: EVERY_ROW}, amendments)
             self._add(flat, labelled, {(start,): NULL} if old is None else _holding(start, old))
 
     def _add(self, flat: FlatTable, labelled: Labelled, first: Box) -> None:
         always: Box = {(self._attributes.unset,): NULL}  # a rule needs a condition
         for label, cover in labelled.items():
             if label is not None:
-                self._covers.count(len(cover))
-                flat.rules.extend((first | box or always, label) for box in cover)
+                boxes = either([cover])
+                self._covers.count(len(boxes))
+                flat.rules.extend((first | box or always, label) for box in boxes)
 
 
 def _holding(attribute: Attribute, text: str | None) -> Box:

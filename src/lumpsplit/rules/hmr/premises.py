@@ -22,6 +22,8 @@ from lumpsplit.rules.logic import all_of
 
 ALWAYS, NEVER = model.Constant(True), model.Constant(False)
 
+_FEW = 12
+
 
 @dataclass
 class Premise:
@@ -112,10 +114,13 @@ def test_of(attribute: Declared, values: Intervals, is_bounded: bool) -> model.E
         pieces = pieces_of(common(values, attribute.domain.numbers) if is_bounded else values)
         options = tuple(all_of(_numeric_tests(column, piece)) for piece in pieces)
         return options[0] if len(options) == 1 else model.Or(options)
-    other = attribute.other
-    is_open = other is not None and bool(common(values, [(other, other)]))
-    places = places_in(attribute, complement(values) if is_open else values)
-    return _among(column, [attribute.text_at(place) for place in places], is_open)
+    if (other := attribute.other) is not None:
+        negated = bool(common(values, [(other, other)]))
+    else:  # name the few that fail, if no value outside the domain can come
+        n_passing = sum(high - low + 1 for low, high in common(values, attribute.domain.numbers))
+        negated = not is_bounded and n_passing > max(_FEW, len(attribute.domain.symbols) / 2)
+    places = places_in(attribute, complement(values) if negated else values)
+    return _among(column, [attribute.text_at(place) for place in places], negated)
 
 
 def places_in(attribute: Declared, values: Intervals) -> list[int]:

@@ -1,6 +1,6 @@
 """The rows on which a condition is true or false. Those in neither are the undecided ones."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import polars as pl
@@ -53,10 +53,7 @@ class Regions:
         match [self._attributes.find(name) for name in columns_in(test)]:
             case []:
                 truth = holds(test, pl.DataFrame(height=1)).item()
-                true, false, unknown = (
-                    EVERY_ROW if truth is each else [] for each in (True, False, None)
-                )
-                return true, false, unknown
+                return _each_side(lambda side: EVERY_ROW if truth is side else [])
             case [attribute]:
                 return self._of_one(test, attribute)
         return self._of_two(test)
@@ -80,18 +77,7 @@ class Regions:
                 f"{attribute.name!r} starts from a column, so HMR can test it only with ==, != "
                 "and `in`. List the labels that you mean."
             )
-        labels = list(attribute.symbols)
-        column = pl.Series([*labels, None], dtype=pl.Enum(labels))
-        *truths, on_null = holds(test, pl.DataFrame(dict.fromkeys(columns_in(test), column)))
-        true, false, unknown = (
-            _listed(
-                attribute,
-                (text for text, truth in zip(labels, truths, strict=True) if truth is side),
-            )
-            + _boxes(attribute, [NULL] if on_null is side else [])
-            for side in (True, False, None)
-        )
-        return true, false, unknown
+        return _label_by_label(test, attribute)
 
     def _of_two(self, test: model.Expression) -> Sides:
         match test:
@@ -109,6 +95,25 @@ class Regions:
                 )
                 return true, false, [{(each,): NULL} for each in pair]
         raise cannot_say(test)
+
+
+def _label_by_label(test: model.Expression, target: Attribute) -> Sides:
+    """A target's labels are all known, so any test of it can be tried on each."""
+    labels = [*target.symbols, None]
+    column = pl.Series(labels, dtype=pl.Enum(list(target.symbols)))
+    truths = holds(test, pl.DataFrame(dict.fromkeys(columns_in(test), column)))
+
+    def rows(side: bool | None) -> Cover:
+        found = [label for label, truth in zip(labels, truths, strict=True) if truth is side]
+        return _listed(target, (each for each in found if each is not None)) + _boxes(
+            target, [NULL] * (None in found)
+        )
+
+    return _each_side(rows)
+
+
+def _each_side(rows: Callable[[bool | None], Cover]) -> Sides:
+    return rows(True), rows(False), rows(None)
 
 
 def _of_numbers(test: model.Expression, attribute: Attribute) -> Sides:

@@ -47,7 +47,7 @@ NUMBER: /(-\s*)?[0-9]+(\.[0-9]+)?/
 
 _COMMENT = r"%[^\n]*+|/\*.*?\*/"
 _BLANK = rf"\s++|{_COMMENT}"
-_ANNOTATION = r"""@[\w.]++(?:\s*+\((?:'[^']*+'|"[^"]*+"|[^'")]++)*+\))?"""
+_ANNOTATION = r"""@[\w.]++(?:\s*+\((?:'[^']*+'|"[^"]*+"|[^'"()]++)*+\))?"""
 _LEAD = re.compile(rf"(?:{_BLANK}|{_ANNOTATION})*+", re.DOTALL)
 # Ends at its full stop or certainty, or else where a quote or a comment is left open.
 _STATEMENT = re.compile(
