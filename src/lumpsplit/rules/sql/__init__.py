@@ -1,0 +1,1 @@
+"""A rulebook as one SQL query."""

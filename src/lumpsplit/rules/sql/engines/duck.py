@@ -1,0 +1,90 @@
+"""DuckDB."""
+
+import polars as pl
+
+from lumpsplit.rules.sql.engines.standard import NO_LABELS, Engine, decimal
+from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.syntax import Binding, bracketed, case, listed, when
+
+# `\w` as Polars reads it. In RE2 it is ASCII only.
+_WORD = (
+    r"\pL\pM\p{Nd}\p{Nl}\p{Pc}\x{200c}\x{200d}\x{24b6}-\x{24e9}"
+    r"\x{1f130}-\x{1f149}\x{1f150}-\x{1f169}\x{1f170}-\x{1f189}"
+)
+
+
+class DuckDB(Engine):
+    title = "DuckDB"
+    stops_at_overflow = False
+    slides_windows = True
+
+    def real(self, value: float) -> str:
+        digits = decimal(value)
+        return digits if "e" in digits else f"{digits}e0"  # or it would be a DECIMAL
+
+    def number(self, x: str, dtype: pl.DataType | None) -> str:
+        return self.to_double(x)
+
+    def clock(self, x: str, zone: str | None) -> str:
+        plain = super().clock(x, zone)
+        return plain if zone is None else f"COALESCE({self._in_zone(x, zone)}, {plain})"
+
+    def instant(self, x: str) -> str:
+        return self._in_zone(x, "UTC")
+
+    def label(self, x: str, dtype: pl.DataType | None) -> str:
+        if dtype is not None and not dtype.is_numeric():
+            return self.stripped(self.text(x))
+        x = self.steps.name(x)
+        is_float = f"regexp_matches(typeof({x}), '^(FLOAT|DOUBLE|DECIMAL.*)$')"
+        number = self.steps.name(when(is_float, self.to_double(x)))
+        digits = when(f"typeof({x}) = 'FLOAT'", self.text(x), self.text(number))
+        arms = [
+            (is_float, self.float_label(number, digits)),
+            (f"typeof({x}) LIKE 'TIME%' AND {x} IS NOT NULL", self.failure(NO_LABELS, x)),
+        ]
+        return case(arms, self.stripped(self.text(x)))
+
+    def is_finite(self, number: str) -> str:
+        return f"isfinite({number})"
+
+    def round(self, number: str) -> str:
+        return f"round({number})"
+
+    def exact(self, text: str) -> str:
+        return f'{bracketed(text, Binding.ATOM)} COLLATE "binary"'
+
+    def spaced(self, text: str) -> str:
+        # Lone spaces are most of the gaps, and matching them would double the time.
+        gaps = f"[^{_WORD}]{{2,}}|[^{_WORD} ]"
+        return f"regexp_replace(' ' || {text} || ' ', '{gaps}', ' ', 'g')"
+
+    def contains(self, text: str, part: str) -> str:
+        return f"contains({text}, {self.quote(part)})"
+
+    def microseconds(self, clock: str) -> str:
+        return f"epoch_us({clock})"
+
+    def is_number(self, x: str) -> str:
+        names = "BOOLEAN|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL[(0-9,)]*"
+        return f"regexp_matches(typeof({x}), '^({names})$')"
+
+    def is_time(self, x: str) -> str:
+        return f"regexp_matches(typeof({x}), '^(DATE|TIMESTAMP[A-Z_ ]*)$')"
+
+    def failure(self, message: str, x: str) -> str:
+        return f"error({self.quote(f'{message}: ')} || {self.text(x)})"
+
+    def query(self, layout: Layout) -> str:
+        # A RENAME of a column that the table lacks does nothing.
+        renames = [f"{old} AS {new}" for old, new in (layout.renamed | layout.doubtful).items()]
+        working = ", ".join(name for step in self.steps.columns for name in step)
+        kept = f"* EXCLUDE ({working})" + (f" RENAME ({', '.join(renames)})" if renames else "")
+        check = self.lacking(list(layout.renamed.values()) if layout.columns is None else [])
+        first = self.with_steps([f"{self.alias}.*"], f"{layout.table} AS {self.alias}{check}")
+        columns = listed([kept, *layout.target_columns()])
+        return f"{first}\nSELECT{columns}\nFROM {self.last_step}{layout.order_by}"
+
+    def _in_zone(self, x: str, zone: str) -> str:
+        local = f"timezone({self.quote(zone)}, CAST({x} AS TIMESTAMPTZ))"
+        return when(f"typeof({x}) = 'TIMESTAMP WITH TIME ZONE'", local)

@@ -1,0 +1,127 @@
+"""PostgreSQL, from version 12, in a UTF-8 database."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from lumpsplit.rules.sql.alphabet import word_ranges
+from lumpsplit.rules.sql.engines.standard import NO_LABELS, NUMERAL, Engine, decimal
+from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.syntax import Binding, bracketed, case, listed, when
+
+_LONGEST_NAME = 63  # bytes; a longer one is cut without an error
+
+
+class PostgreSQL(Engine):
+    """A cast is checked before the query runs, so a column of unknown type is read through text."""
+
+    title = "PostgreSQL"
+    double = "float8"
+    fence = " OFFSET 0"
+
+    def quote(self, text: str) -> str:
+        # An E string means the same whatever `standard_conforming_strings` is.
+        quoted = super().quote(text)
+        return "E" + quoted.replace("\\", "\\\\") if "\\" in text else quoted
+
+    def real(self, value: float) -> str:
+        return f"{decimal(value)}::float8"
+
+    def number(self, x: str, dtype: pl.DataType | None) -> str:
+        if dtype is not None and dtype.is_numeric():
+            return self.to_double(x)
+        return (
+            f"CASE pg_typeof({x}) WHEN 'bool'::regtype THEN {x}::text::bool::int"
+            f" WHEN 'float4'::regtype THEN {x}::text::float4 ELSE {x}::text::float8 END"
+        )
+
+    def clock(self, x: str, zone: str | None) -> str:
+        plain = f"{x}::text::timestamp"
+        return plain if zone is None else f"COALESCE({self._in_zone(x, zone)}, {plain})"
+
+    def instant(self, x: str) -> str:
+        return self._in_zone(x, "UTC")
+
+    def label(self, x: str, dtype: pl.DataType | None) -> str:
+        if dtype is not None and not dtype.is_numeric():
+            return self.stripped(self.text(x))
+        x = self.steps.name(x)
+        is_float = _is_of(x, "float4", "float8", "numeric")
+        number = self.steps.name(when(is_float, self.number(x, None)))
+        # From 1e15 it prints an exponent, even for a fraction.
+        digits = case(
+            [
+                (f"abs({number}) BETWEEN 1e15 AND 1e16 - 2", f"{number}::text::numeric::text"),
+                (_is_of(x, "float4"), f"{x}::text"),
+            ],
+            f"{number}::text",
+        )
+        arms = [
+            (is_float, self.float_label(number, digits)),
+            (_is_of(x, "timestamp", "timestamptz"), self.failure(NO_LABELS, x)),
+        ]
+        return self.exact(case(arms, self.stripped(self.text(x))))
+
+    def is_finite(self, number: str) -> str:
+        return f"abs({number}) < 'Infinity'"  # NaN is greater still
+
+    def exact(self, text: str) -> str:
+        return f'{bracketed(text, Binding.ATOM)} COLLATE "C"'
+
+    def characters(self, codes: Sequence[int]) -> str:
+        return "E'" + "".join(map(_escaped, codes)) + "'"
+
+    def is_numeral(self, label: str) -> str:
+        return f"{label} ~ '{NUMERAL}'"
+
+    def spaced(self, text: str) -> str:
+        # Its own `\w` depends on the locale, and nowhere takes in combining marks.
+        word = "".join(f"{_escaped(low)}-{_escaped(high)}" for low, high in word_ranges())
+        return f"regexp_replace(' ' || {self.exact(text)} || ' ', E'[^{word}]+', ' ', 'g')"
+
+    def microseconds(self, clock: str) -> str:
+        return f"round(EXTRACT(epoch FROM {clock}) * 1000000)"
+
+    def is_number(self, x: str) -> str:
+        return _is_of(x, "bool", "int2", "int4", "int8", "float4", "float8", "numeric")
+
+    def is_time(self, x: str) -> str:
+        return _is_of(x, "date", "timestamp", "timestamptz")
+
+    def failure(self, message: str, x: str) -> str:
+        return f"({self.quote(f'{message}: ')} || {x}::text)::int::text"
+
+    def query(self, layout: Layout) -> str:
+        for name in (*layout.targets, *layout.renamed.values()):
+            if len(name[1:-1].replace('""', '"').encode()) > _LONGEST_NAME:
+                raise self.refusal(f"a name of over {_LONGEST_NAME} bytes", f"Shorten {name}.")
+        if layout.columns is not None:
+            return super().query(layout)
+        # No star can leave columns out, so the table's row travels through the steps as one value.
+        row, check = f"{self.steps.prefix}_row", self.lacking(list(layout.doubtful))
+        source, carried = f"{layout.table} AS {self.alias}", self.alias
+        if layout.renamed:
+            # Nor can a star rename. But USING puts columns first, where a list of names reaches.
+            old, new = ", ".join(layout.renamed), ", ".join(layout.renamed.values())
+            carried = f"{self.steps.prefix}_kept"
+            empty = f"{layout.table}{self.lacking(list(layout.renamed.values()))} LIMIT 0"
+            source += (
+                f"\nCROSS JOIN LATERAL (SELECT * FROM (SELECT {self.alias}.*) AS a"
+                f" LEFT JOIN (SELECT {old} FROM {empty}) AS b USING ({old}))"
+                f" AS {carried} ({new})"
+            )
+        first = self.with_steps([f"{carried} AS {row}"], source + check)
+        columns = listed([f"({row}).*", *layout.target_columns()])
+        return f"{first}\nSELECT{columns}\nFROM {self.last_step}{layout.order_by}"
+
+    def _in_zone(self, x: str, zone: str) -> str:
+        local = f"timezone({self.quote(zone)}, {x}::text::timestamptz)"
+        return when(_is_of(x, "timestamptz"), local)
+
+
+def _is_of(x: str, *types: str) -> str:
+    return f"pg_typeof({x}) = ANY ('{{{','.join(types)}}}'::regtype[])"
+
+
+def _escaped(code: int) -> str:
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"

@@ -1,0 +1,227 @@
+"""SQL that most engines share, spelt as DuckDB reads it. Each engine overrides what it must."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from datetime import datetime
+
+import polars as pl
+from sqlglot import exp
+
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.steps import Steps
+from lumpsplit.rules.sql.syntax import bracketed, chain, infix, is_known, listed, when
+
+LARGEST = sys.float_info.max
+# What Polars strips from a label: Unicode's White_Space.
+BLANKS = [*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F]
+BLANKS += [0x205F, 0x3000]
+
+
+class Engine(ABC):
+    """A parameter `x` is a column as the table holds it. Any other is a value of ours."""
+
+    title: str
+    double = "DOUBLE"
+    string = "TEXT"
+    true, false = "TRUE", "FALSE"
+    stops_at_overflow = True  # instead of giving infinity
+    slides_windows = False  # whether its own sliding mean and spread are quick and accurate
+    keeps_order = True  # whether a table's rows have an order
+    fence = ""  # ends a step, so that the planner can't copy its formulas into the next
+
+    def __init__(self, steps: Steps, table: Sequence[str]) -> None:
+        self.steps, self.table = steps, table
+        self.alias = f"{steps.prefix}_t"
+
+    def refusal(self, what: str, remedy: str) -> LumpsplitError:
+        return LumpsplitError(f"SQL for {self.title} can't say {what}. {remedy}")
+
+    # Names and literals
+
+    def name(self, name: str) -> str:
+        if not name or "\0" in name:
+            raise self.refusal(f"the name {name!r}", "Use another.")
+        return exp.to_identifier(name, quoted=True).sql("duckdb")
+
+    def quote(self, text: str) -> str:
+        if "\0" in text:
+            raise self.refusal(f"the NUL character in {text!r}", "Remove it.")
+        return "'" + text.replace("'", "''") + "'"
+
+    @abstractmethod
+    def real(self, value: float) -> str:
+        """A literal that is read as exactly this float."""
+
+    def moment(self, value: datetime) -> str:
+        return f"CAST('{value.isoformat(' ')}' AS TIMESTAMP)"
+
+    # Reading the table
+
+    def number(self, x: str, dtype: pl.DataType | None) -> str:
+        return self.count(x) if dtype == pl.Boolean else self.to_double(x)
+
+    def text(self, x: str) -> str:
+        return self.exact(f"CAST({x} AS {self.string})")
+
+    def clock(self, x: str, zone: str | None) -> str:
+        """What the clock on the wall showed."""
+        return f"CAST({x} AS TIMESTAMP)"
+
+    @abstractmethod
+    def instant(self, x: str) -> str:
+        """The clock in UTC, or null if the time has no zone."""
+
+    @abstractmethod
+    def label(self, x: str, dtype: pl.DataType | None) -> str:
+        """The column as `data.labels.label_text` spells it."""
+
+    def truth_label(self, x: str, name: str, is_expected: bool) -> str | None:
+        """For an engine with no Booleans: `true` or `false` where the column stands for them."""
+        return None
+
+    # Numbers
+
+    def to_double(self, number: str) -> str:
+        return f"CAST({number} AS {self.double})"
+
+    def count(self, truth: str) -> str:
+        return self.to_double(f"CAST({truth} AS INTEGER)")
+
+    def finite(self, number: str) -> str:
+        number = self.steps.short(number)
+        return when(self.is_finite(number), number)
+
+    def is_finite(self, number: str) -> str:
+        return f"abs({number}) <= {self.real(LARGEST)}"
+
+    def whole(self, function: str, number: str) -> str:
+        return f"{function}({number})"
+
+    def round(self, number: str) -> str:
+        # Engines round halves to even, or add 0.5, which takes 0.49999999999999994 to 1.
+        number = self.steps.short(number)
+        whole = self.steps.short(self.whole("floor", f"abs({number})"))
+        up = self.count(f"abs({number}) - {whole} >= {self.real(0.5)}")
+        return f"sign({number}) * ({whole} + {up})"
+
+    def extreme(self, function: str, numbers: Sequence[str]) -> str:
+        """`min` or `max`, missing if any number is."""
+        numbers = [self.steps.short(number) for number in numbers]
+        chosen = f"{'least' if function == 'min' else 'greatest'}({', '.join(numbers)})"
+        return when(chain("AND", [is_known(number) for number in numbers]), chosen)
+
+    # Text
+
+    def exact(self, text: str) -> str:
+        """Text that compares by its code points."""
+        return text
+
+    def stripped(self, text: str) -> str:
+        return f"NULLIF(trim({text}, {self.characters(BLANKS)}), '')"
+
+    def characters(self, codes: Sequence[int]) -> str:
+        return " || ".join(f"chr({code})" for code in codes)
+
+    def spelt_number(self, label: str) -> str:
+        """The number that a label spells, or null."""
+        return when(self.is_numeral(label), self.to_double(label))
+
+    def is_numeral(self, label: str) -> str:
+        return f"regexp_matches({label}, '{NUMERAL}')"
+
+    @abstractmethod
+    def spaced(self, text: str) -> str:
+        """The words of the text, with one space before and after each."""
+
+    def contains(self, text: str, part: str) -> str:
+        return f"strpos({text}, {self.quote(part)}) > 0"
+
+    # Times
+
+    def part(self, unit: str, clock: str) -> str:
+        return f"EXTRACT({'isodow' if unit == 'weekday' else unit} FROM {clock})"
+
+    @abstractmethod
+    def microseconds(self, clock: str) -> str:
+        """Since 1970."""
+
+    # Columns whose type is known only when the query runs
+
+    @abstractmethod
+    def is_number(self, x: str) -> str:
+        """True for a Boolean too."""
+
+    @abstractmethod
+    def is_time(self, x: str) -> str: ...
+
+    def is_text(self, x: str) -> str:
+        return f"NOT ({self.is_number(x)} OR {self.is_time(x)})"
+
+    @abstractmethod
+    def failure(self, message: str, x: str) -> str:
+        """Text whose evaluation stops the query with the message."""
+
+    # The whole query
+
+    def row_number(self) -> str:
+        return self.steps.name("row_number() OVER ()", "row")
+
+    def query(self, layout: Layout) -> str:
+        """For a table whose columns are known."""
+        kept = [self.kept(name, layout.renamed.get(name, name)) for name in layout.columns or ()]
+        first = self.with_steps([f"{self.alias}.*"], f"{layout.table} AS {self.alias}")
+        columns = listed([*kept, *layout.target_columns()])
+        return f"{first}\nSELECT{columns}\nFROM {self.last_step}{layout.order_by}"
+
+    def kept(self, name: str, new_name: str) -> str:
+        return name if name == new_name else f"{name} AS {new_name}"
+
+    def with_steps(self, carried: Sequence[str], source: str) -> str:
+        """The WITH clause. Its first step takes `carried` from `source`."""
+        steps = []
+        for number, columns in enumerate(self.steps.columns, 1):
+            items = listed([*carried, *(f"{sql} AS {name}" for name, sql in columns.items())])
+            name = f"{self.steps.prefix}_step{number}"
+            steps.append(f"{name} AS (SELECT{items}\nFROM {source}{self.fence})")
+            carried, source = ["*"], name
+        return "WITH " + ",\n".join(steps)
+
+    @property
+    def last_step(self) -> str:
+        return f"{self.steps.prefix}_step{len(self.steps.columns)}"
+
+    def lacking(self, names: Sequence[str]) -> str:
+        """Follows a FROM, and stops the query if the table has a column of one of these names."""
+        if not names:
+            return ""
+        twins = ", ".join(f"1 AS {name}" for name in names)
+        return (
+            "\n-- An ambiguous name here is a column of the table: export again with `like`."
+            f"\nCROSS JOIN (SELECT {twins}) AS {self.steps.prefix}_new"
+            f" WHERE {chain('AND', [f'{name} = 1' for name in names])}"
+        )
+
+    def float_label(self, number: str, digits: str) -> str:
+        """A float as Polars prints it, from its shortest `digits` as C's %g would print them."""
+        number, digits = self.steps.name(number), self.steps.name(digits)
+        size = f"abs({number})"
+        whole = f"CAST(CAST({number} AS BIGINT) AS {self.string})"
+        small = f"'0.0000' || replace(replace(replace({digits}, 'e-05', ''), '.', ''), '-', '')"
+        sign = when(infix(number, "<", "0"), "'-'", "''")
+        return (
+            f"CASE WHEN {size} < {self.real(2.0**53)} AND {number} = floor({number}) THEN {whole}"
+            f" WHEN {size} >= {self.real(2.0**53)} AND {size} < {self.real(1e16)}"
+            f" THEN {whole} || '.0'"
+            f" WHEN {bracketed(digits)} LIKE '%e-05' THEN {sign} || {small}"
+            f" WHEN {self.is_finite(number)} THEN replace({digits}, 'e-0', 'e-') END"
+        )
+
+
+NUMERAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+NO_LABELS = "A label column must hold text, numbers, truth values or days"
+
+
+def decimal(value: float) -> str:
+    return repr(value).removesuffix(".0")

@@ -1,0 +1,157 @@
+"""The table's columns as terms: typed by `like`, or else read in whichever way a rule needs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+
+import polars as pl
+
+from lumpsplit.data.labels import label_text
+from lumpsplit.data.names import find_column, match_column
+from lumpsplit.rules import model
+from lumpsplit.rules.functions import FUNCTIONS, SHARED_WORDS, TIME_FUNCTIONS
+from lumpsplit.rules.sql.engines.standard import Engine
+from lumpsplit.rules.sql.syntax import case, is_known, when
+from lumpsplit.rules.sql.terms import VIEWS, Term, View
+from lumpsplit.rules.terms import Type, column_term, constant_term
+from lumpsplit.rules.tree import children
+
+
+class Inputs:
+    def __init__(
+        self, engine: Engine, like: pl.DataFrame | None, nodes: Iterable[model.Expression]
+    ) -> None:
+        self.engine, self._like = engine, like
+        self._guesses = {
+            part.name: kind
+            for node in nodes
+            for part, kind in _uses(node)
+            if isinstance(part, model.Column) and kind in (Type.NUMBER, Type.TEXT, Type.TIME)
+        }
+        self._terms: dict[str, Term] = {}
+
+    def target_meant(self, name: str, earlier: Sequence[str]) -> str | None:
+        """The earlier target that a name in a condition stands for, if any."""
+        columns = [] if self._like is None else self._like.columns
+        found = match_column(name, [*earlier, *(each for each in columns if each not in earlier)])
+        return found if found in earlier else None
+
+    def term(self, name: str) -> Term:
+        if name not in self._terms:
+            node, (x, dtype) = model.Column(name), self._column(name)
+            kind = None if dtype is None else column_term(node, pl.lit(None), dtype, True).type
+            guess = kind or self._guesses.get(name)
+            read = cache(partial(self._read, name, x, dtype, guess))
+            zoned = dtype is None or _zone(dtype) is not None
+            self._terms[name] = Term(node, kind, read, guess, zoned)
+        return self._terms[name]
+
+    def label(self, name: str, are_truths: bool) -> str:
+        """`are_truths` says whether the rulebook takes the labels for true and false."""
+        x, dtype = self._column(name)
+        if dtype is not None:
+            label_text(pl.lit(None), dtype)  # refuses lists and the like
+        if dtype in (pl.Datetime, pl.Time):
+            raise self.engine.refusal(f"the times in {name!r} as labels", "Convert them to text.")
+        label, steps = self.engine.label(x, dtype), self.engine.steps
+        is_expected = dtype == pl.Boolean or (dtype is None and are_truths)
+        if dtype in (None, pl.Boolean) and (truth := self.engine.truth_label(x, name, is_expected)):
+            label = f"COALESCE({steps.name(truth)}, {steps.name(label)})"
+        return steps.name(label, name)
+
+    def ticks(self, name: str) -> tuple[str, str]:
+        """A `time` column as numbers, and how many of those make a unit of length."""
+        engine, term = self.engine, self.term(name)
+        if term.guess is Type.NUMBER:
+            return term.read(View.NUMBER), engine.real(1.0)
+        if term.type is None and term.guess is not Type.TIME:
+            x = engine.steps.name(self._column(name)[0], name)
+            number, others = self._split(x)
+            moment = f"COALESCE({term.read(View.INSTANT)}, {engine.clock(others, None)})"
+            ticks = f"COALESCE({number}, {engine.to_double(engine.microseconds(moment))})"
+            unit = when(engine.is_number(x), engine.real(1.0), engine.real(1e6))
+            return engine.steps.name(ticks, name), engine.steps.name(unit, "unit")
+        moment = term.read_as(Type.TIME)
+        if term.zoned:
+            moment = f"COALESCE({term.read(View.INSTANT)}, {moment})"
+        ticks = engine.to_double(engine.microseconds(moment))
+        return engine.steps.name(ticks, name), engine.real(1e6)
+
+    def key(self, name: str) -> str:
+        """A `group` column, in a form that is equal only for equal values."""
+        engine, term, (x, dtype) = self.engine, self.term(name), self._column(name)
+        if dtype is not None and not dtype.is_float():
+            return engine.steps.name(engine.text(x), name)
+        x = engine.steps.name(x, name)
+        return engine.steps.name(when(is_known(term.read(View.PRESENCE)), engine.text(x)), name)
+
+    def _column(self, name: str) -> tuple[str, pl.DataType | None]:
+        # Always qualified: SQLite would take an absent column's quoted name for text.
+        if self._like is None:
+            return f"{self.engine.alias}.{self.engine.name(name)}", None
+        column = self._like[find_column(name, self._like.columns)]
+        # The type of a column with no values was only a reader's guess.
+        is_empty = column.dtype == pl.Null or 0 < column.len() == column.null_count()
+        x = f"{self.engine.alias}.{self.engine.name(column.name)}"
+        return x, None if is_empty else column.dtype
+
+    def _read(
+        self, name: str, x: str, dtype: pl.DataType | None, kind: Type | None, view: View
+    ) -> str:
+        engine, read = self.engine, self.term(name).read
+        match view:
+            case View.NUMBER:
+                sql = engine.finite(engine.number(x, dtype))
+            case View.TRUTH:
+                return f"{read(View.NUMBER)} <> 0"
+            case View.TEXT:
+                sql = engine.text(x)
+            case View.CLOCK:
+                sql = engine.clock(x, _zone(dtype))
+            case View.INSTANT if dtype is not None:
+                sql = engine.instant(x)
+            case View.PRESENCE if kind is not None:
+                return read(VIEWS[kind]) if kind in VIEWS else engine.steps.name(x, name)
+            case _:
+                sql = self._read_any(engine.steps.name(x, name), view)
+        return engine.steps.name(sql, name)
+
+    def _read_any(self, x: str, view: View) -> str:
+        """The views that ask the engine for the column's type, and suit every type."""
+        engine = self.engine
+        if view is View.WORDING:
+            return when(engine.is_text(x), engine.text(x))
+        if view is View.PRESENCE:
+            return case([(engine.is_number(x), self._split(x)[0]), (is_known(x), "1")])
+        times = engine.steps.name(when(engine.is_time(x), x))
+        if view is View.INSTANT:
+            return engine.instant(times)
+        clock = engine.to_double(engine.microseconds(engine.clock(times, None)))
+        return f"COALESCE({self._split(x)[0]}, {clock})"
+
+    def _split(self, x: str) -> tuple[str, str]:
+        """The column's finite numbers, and its values that are no numbers."""
+        engine, name = self.engine, self.engine.steps.name
+        number = engine.finite(engine.number(name(when(engine.is_number(x), x)), None))
+        return name(number), when(f"NOT ({engine.is_number(x)})", x)
+
+
+def _zone(dtype: pl.DataType | None) -> str | None:
+    return dtype.time_zone if isinstance(dtype, pl.Datetime) else None
+
+
+def _uses(node: model.Expression) -> Iterator[tuple[model.Expression, Type | None]]:
+    """The types that a node needs of its operands."""
+    match node:
+        case model.Negate() | model.Arithmetic():
+            yield from ((part, Type.NUMBER) for part in children(node))
+        case model.Has(text):
+            yield text, Type.TEXT
+        case model.Call(name, (text, *_)) if name == SHARED_WORDS:
+            yield text, Type.TEXT
+        case model.Call(name, arguments):
+            takes = (FUNCTIONS.get(name) or TIME_FUNCTIONS[name]).takes
+            yield from ((part, takes) for part in arguments)
+        case model.In(part, (value, *_)):
+            yield part, constant_term(model.Constant(value)).type
+        case model.Compare(_, part, model.Constant() as constant):
+            yield part, constant_term(constant).type
