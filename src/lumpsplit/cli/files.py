@@ -12,7 +12,7 @@ REVIEW_FILES = (RECORD, RULEBOOK, "report.html", "data.parquet", "clusters.parqu
 
 
 def is_folder(path: str) -> bool:
-    return os.path.isdir(Path(path).expanduser())  # noqa: PTH112 (a path too long to exist is no error)
+    return os.path.isdir(os.path.expanduser(path))  # noqa: PTH111, PTH112 (these never raise)
 
 
 def rules_file(path: str) -> str:
@@ -22,10 +22,15 @@ def rules_file(path: str) -> str:
 
 def check_output(out: str, *inputs: str) -> None:
     """Refuse an output that is an input or a file of a review, under whatever name or link."""
-    target = Path(os.path.realpath(Path(out).expanduser()))
+    from lumpsplit.data.paths import expanded, format_of
+
+    target = Path(os.path.realpath(expanded(out)))
+    for folder in filter(is_folder, inputs):
+        if format_of(target) == "Parquet" and target.is_relative_to(expanded(folder).resolve()):
+            raise LumpsplitError(f"{out} would become part of {folder}. Write it somewhere else.")
     if not os.access(target, os.F_OK):
         return
-    for source in (str(Path(each).expanduser()) for each in inputs):
+    for source in (str(expanded(each)) for each in inputs):
         matches = [source, *glob.glob(source, recursive=True)]  # noqa: PTH207
         if any(os.access(match, os.F_OK) and target.samefile(match) for match in matches):
             raise LumpsplitError(f"{out} is an input, and would be lost. Name another --out.")

@@ -1,40 +1,67 @@
 """Commands that run a rulebook over a table."""
 
-from dataclasses import asdict
+from typing import Annotated
+
+from typer import Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output, rules_file
-from lumpsplit.cli.options import Data, Json, Rules, TableOut
+from lumpsplit.cli.options import Data, Group, Json, Rules, Scheduler, TableOut, Time, path
 from lumpsplit.cli.output import print_json, print_text, tell
+from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
 
 
-def label(data: Data, rules: Rules, out: TableOut, json: Json = False) -> None:
+def label(
+    data: Data, rules: Rules, out: TableOut, scheduler: Scheduler = None, json: Json = False
+) -> None:
     """Label a table with a rulebook."""
-    from lumpsplit.data.writing import write_table
-
     check_output(out, data, rules_file(rules))
     book = ls.Rulebook.load(rules_file(rules))
-    stage("Labelling")
-    table = book.apply(data)
-    stage("Writing the table")
-    write_table(table, out)
-    unlabelled = table[book.target].null_count()
+    stage("Reading the table")
+    written = book.write(data, out, scheduler=scheduler)
+    rows, unlabelled = written.rows, written.unlabelled
     why = " `lumpsplit audit` says why." if unlabelled else ""
-    tell(f"Wrote {counted(table.height, 'row')} to {out}; {unlabelled:,} got no label.{why}")
+    tell(f"Wrote {counted(rows, 'row')} to {out}; {unlabelled:,} got no label.{why}")
     if json:
-        print_json({"out": out, "rows": table.height, "unlabelled": unlabelled})
+        print_json({"out": out, "rows": rows, "unlabelled": unlabelled})
 
 
-def audit(data: Data, rules: Rules, json: Json = False) -> None:
-    """Count the rows that a rulebook misses, and what each line does."""
-    from lumpsplit.views.tables import audit_text
+def audit(
+    data: Data,
+    rules: Rules,
+    earlier: Annotated[
+        str | None,
+        Option(metavar="FILE|DIR", parser=path, help="A rulebook to compare the labels with."),
+    ] = None,
+    changes: Annotated[
+        str | None,
+        Option(metavar="FILE", parser=path, help="Write the rows that change label there."),
+    ] = None,
+    time: Time = None,
+    group: Group = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Find the rows that a rulebook misses, overlapping and idle rules, and flicker."""
+    from lumpsplit.data.partitions import partitioned
+    from lumpsplit.views.audit import audit_record, audit_text
 
+    if changes is not None:
+        if earlier is None:
+            raise LumpsplitError("--changes needs a rulebook to compare with. Add --earlier.")
+        check_output(changes, data, rules_file(rules), rules_file(earlier))
     book = ls.Rulebook.load(rules_file(rules))
-    stage("Counting")
-    counts = book.audit(data)
+    before = None if earlier is None else ls.Rulebook.load(rules_file(earlier))
+    stage("Reading the table")
+    table = partitioned(data, scheduler)
+    found = book.audit(table, earlier=before, time=time, group=group)
+    if changes is not None and before is not None:
+        stage("Writing the changes")
+        rows = book.write_changes(table, changes, earlier=before)
+        tell(f"Wrote {counted(rows, 'row')} to {changes}.")
     if json:
-        print_json({**asdict(counts), "never_wins": [each.line for each in counts.never_wins]})
+        print_json(audit_record(found))
     else:
-        print_text(audit_text(counts))
+        print_text(audit_text(found))

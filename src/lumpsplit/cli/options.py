@@ -20,7 +20,7 @@ Data = Annotated[
     Argument(
         metavar="DATA",
         parser=path,
-        help="A CSV, Parquet, Excel or JSON Lines file, or a quoted glob.",
+        help="A CSV, Parquet, Excel or JSON Lines file, a folder of Parquet, or a quoted glob.",
     ),
 ]
 Folder = Annotated[str, Argument(metavar="DIR", parser=path, help="A review folder.")]
@@ -46,5 +46,8 @@ Group = Annotated[
 ]
 Ignored = Annotated[
     list[str] | None, Option(metavar="COL", help="A column to leave out. Repeatable.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="The scheduler of a Dask cluster to do the work.")
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

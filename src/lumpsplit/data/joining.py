@@ -7,6 +7,7 @@ import polars as pl
 
 from lumpsplit.data.notes import listed
 from lumpsplit.data.pieces import Pieces
+from lumpsplit.data.shelf import frame_of
 from lumpsplit.errors import LumpsplitError
 
 NO_ROWS = "It has no rows. Save or export the table again."
@@ -21,7 +22,7 @@ def common_schema(blanks: Sequence[pl.DataFrame], files: Sequence[Path]) -> pl.S
                 f"{files[0]} and {file} don't both have {listed(map(repr, unshared))}. "
                 "Match only files with the same columns."
             )
-    ordered = [pl.DataFrame([blank[name] for name in names]) for blank in blanks]
+    ordered = [frame_of(map(blank.get_column, names), 0) for blank in blanks]
     try:
         return pl.concat(ordered, how="vertical_relaxed").schema
     except pl.exceptions.PolarsError as error:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, repeat
-from operator import getitem
 from os import PathLike
 from typing import Any, Protocol, TypeVar
 
@@ -58,6 +57,12 @@ class Partitioned:
         self.scheduler = scheduler
         self._parts = parts
 
+    @staticmethod
+    def of_frames(frames: Iterable[pl.DataFrame], scheduler: Any = None) -> Partitioned:
+        """One or more frames of one schema, which are put in a scratch file unless they are few."""
+        parts = [*map(Shelf().keep_rows, frames)]
+        return Partitioned(_read(parts[0], None).schema, parts, scheduler)
+
     def __len__(self) -> int:
         return len(self._parts)
 
@@ -89,7 +94,7 @@ class Partitioned:
         homes = np.searchsorted(starts, numbers, side="right") - 1
         places = np.unique(homes).tolist() or [0]
         inner = [numbers[homes == at] - starts[at] for at in places]
-        return pl.concat(self.only(places).map(getitem, columns, inner))
+        return pl.concat(self.only(places).map(_gathered, columns, inner))
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         """Each partition in turn, in this process."""
@@ -137,7 +142,7 @@ class _DaskPartitions(Partitioned):
         return _DaskPartitions(self._frame.partitions[list(places)], self.scheduler)
 
     def settled(self) -> Partitioned:
-        return Partitioned(self.schema, [*map(Shelf().keep_rows, self.batches())], self.scheduler)
+        return Partitioned.of_frames(self.batches(), self.scheduler)
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         return self.map(as_frame, columns)
@@ -190,6 +195,10 @@ def partitioned(
 
 def _read(part: Part, columns: Sequence[str] | None) -> pl.DataFrame:
     return as_frame(part.read(columns))
+
+
+def _gathered(frame: pl.DataFrame, rows: np.ndarray) -> pl.DataFrame:
+    return frame[rows] if frame.width else frame_of([], len(rows))
 
 
 def _run(function: Callable[..., T], source: Callable[[], pl.DataFrame], *items: Any) -> T:

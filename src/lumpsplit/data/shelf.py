@@ -20,8 +20,8 @@ Kept = Callable[[], pl.Series]
 
 
 def frame_of(columns: Iterable[pl.Series], rows: int) -> pl.DataFrame:
-    """A frame that has its rows even if it has no columns."""
-    chosen = list(columns)
+    """A frame that has its rows even if it has no columns, and keeps a blank name."""
+    chosen = {column.name: column for column in columns}
     return pl.DataFrame(chosen) if chosen else pl.DataFrame(height=rows)
 
 

@@ -1,8 +1,6 @@
 """Decide each row's label. Rows hold small integers throughout, and become text once."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -16,17 +14,9 @@ from lumpsplit.rules.model import KEEP
 from lumpsplit.rules.outcomes import Decision, Outcomes
 from lumpsplit.rules.past import Memory, Ordering, Past
 from lumpsplit.rules.tables import Table
+from lumpsplit.rules.tally import Tally
 
 _ROWS_AT_ONCE = 1 << 17  # few enough to stay in the processor's cache
-
-
-@dataclass
-class Tally:
-    """Rows counted by line number, and those on which several conditional rules hold."""
-
-    holds: Counter[int] = field(default_factory=Counter)
-    wins: Counter[int] = field(default_factory=Counter)
-    overlapping: int = 0
 
 
 class Labeller:
@@ -53,7 +43,10 @@ class Labeller:
         for start in range(0, frame.height, step):
             span = slice(start, start + step)
             part = Decision(target, outcomes, rows[span], causes[span])
-            results = truths(compiled, columns.slice(start, step))
+            read = columns.slice(start, step)
+            results = truths(compiled, read)
+            if tally is not None:
+                tally.begin(start, read, part)
             self._apply_rules(part.rows, results, tally)
             if keeps and self.table.rules:
                 part.causes[:] = part.rows
@@ -80,19 +73,12 @@ class Labeller:
     ) -> None:
         rules = self.table.rules
         numbers = np.arange(2 * len(rules), 0, -2, dtype=rows.dtype) - 1
-        n_holding = np.zeros(len(rows), rows.dtype)
         for rule, number, truth in zip(rules, numbers, results, strict=False):
             np.maximum(rows, (truth != FALSE) * number + (truth == UNKNOWN), out=rows)
             if tally is not None:
-                holding = truth == TRUE
-                tally.holds[rule.number] += int(np.count_nonzero(holding))
-                if rule.statement.condition is not None:
-                    n_holding += holding
+                tally.rule(rule, number, truth == TRUE)
         if tally is not None:
-            tally.overlapping += int(np.count_nonzero(n_holding > 1))
-            counts = np.bincount(rows, minlength=2 * len(rules))
-            for rule, number in zip(rules, numbers, strict=True):
-                tally.wins[rule.number] += int(counts[number])
+            tally.rules(rules, numbers)
 
     def _apply_amendments(
         self, part: Decision, results: Iterator[np.ndarray], past: Past, tally: Tally | None
@@ -100,14 +86,12 @@ class Labeller:
         outcomes, rows = part.outcomes, part.rows
         numbers = np.arange(outcomes.first_amendment, outcomes.labels.len(), dtype=rows.dtype)
         for line, number, truth in zip(self.table.amendments, numbers, results, strict=True):
-            sources, value, holding = (
-                set(line.statement.sources),
-                line.statement.value,
-                truth == TRUE,
-            )
-            if tally is not None or value is KEEP:
-                matched = outcomes.giving(sources).take(rows) & holding
+            sources, value = set(line.statement.sources), line.statement.value
+            holding = truth == TRUE
+            if tally is not None:
+                tally.amendment(line, holding)
             if value is KEEP:
+                matched = outcomes.giving(sources).take(rows) & holding
                 wins = keep_by_amendment(part, matched, int(number), past)
             else:
                 changed = outcomes.giving(sources - {value}).take(rows) & holding
@@ -115,26 +99,34 @@ class Labeller:
                 for numbered in (rows, part.causes) if self.table.keeps else (rows,):
                     np.maximum(numbered, changed * number, out=numbered)
             if tally is not None:
-                tally.holds[line.number] += int(np.count_nonzero(matched))
                 tally.wins[line.number] += wins
 
 
 def decide(
     labellers: Sequence[Labeller],
     frame: pl.DataFrame,
-    tallies: dict[str, Tally] | None = None,
+    tallies: Mapping[str, Tally] | None = None,
     memory: Memory | None = None,
 ) -> dict[str, Decision]:
-    """Every target's decision. Counts for an audit go into `tallies`, if given.
+    """Every target's decision. Counts for an audit go into each target's tally, if given.
 
     With one `memory` for a run of frames, rules about time see them as one table.
     """
+    return decide_in(labellers, frame, Past(frame, labellers[0].ordering, memory), tallies)
+
+
+def decide_in(
+    labellers: Sequence[Labeller],
+    frame: pl.DataFrame,
+    past: Past,
+    tallies: Mapping[str, Tally] | None = None,
+) -> dict[str, Decision]:
+    """Like `decide`, for a caller that looks back too."""
     decisions: dict[str, Decision] = {}
     earlier: dict[str, pl.Series] = {}
-    past = Past(frame, labellers[0].ordering, memory)
     for labeller in labellers:
         target = labeller.table.target
-        tally = None if tallies is None else tallies.setdefault(target, Tally())
+        tally = None if tallies is None else tallies[target]
         decisions[target] = labeller.decide(frame, earlier, past, tally)
         if labeller is not labellers[-1]:
             earlier[target] = decisions[target].coded()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -11,18 +11,20 @@ from typing import Any
 import polars as pl
 
 from lumpsplit.data.frames import as_frame
+from lumpsplit.data.partitions import partitioned
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.audit import Audit, audit
+from lumpsplit.rules import auditing, changes, streaming
+from lumpsplit.rules.audit import Audit
 from lumpsplit.rules.files import read_rules
-from lumpsplit.rules.labelling import Labeller, decide
+from lumpsplit.rules.labelling import Labeller
 from lumpsplit.rules.model import Amendment, Rule
-from lumpsplit.rules.outcomes import Decision
-from lumpsplit.rules.output import with_targets
 from lumpsplit.rules.parsing import Document, parse_document
 from lumpsplit.rules.past import Ordering
 from lumpsplit.rules.printing import show, show_comment, show_value
 from lumpsplit.rules.spelling import spell_name
 from lumpsplit.rules.tables import Table, inputs_of, looks_back, main_target, tables_of
+
+StrPath = str | PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +47,7 @@ class Rulebook:
         return cls(text)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Rulebook:
+    def load(cls, path: StrPath) -> Rulebook:
         """Read a file of rules or, if its name ends in `.hmr`, an XTT2 model."""
         text = read_rules(path)
         if str(path).lower().endswith(".hmr"):
@@ -143,23 +145,54 @@ class Rulebook:
         order = self.ordering.columns if self.looks_back else ()
         return tuple(dict.fromkeys([*inputs_of(self.tables), *order]))
 
-    def label(self, data: Any) -> pl.Series:
-        """Each row's label as text, or null if it is uncovered or undecidable."""
-        return self._decision(data).labels()
+    def label(self, data: Any, *, scheduler: Any = None) -> pl.Series:
+        """Each row's label as text, or null if it is uncovered or undecidable.
 
-    def why(self, data: Any) -> pl.Series:
+        Here and below, `scheduler` is the address or client of a Dask cluster to do the work.
+        """
+        return streaming.one_column(self, data, scheduler, streaming.labels)
+
+    def why(self, data: Any, *, scheduler: Any = None) -> pl.Series:
         """For each row the deciding line, the input column, "uncovered" or "undecidable"."""
-        return self._decision(data).reasons()
+        return streaming.one_column(self, data, scheduler, streaming.reasons)
 
-    def apply(self, data: Any) -> pl.DataFrame:
+    def apply(self, data: Any, *, scheduler: Any = None) -> pl.DataFrame:
         """The input's columns and then each target; a column so named is kept as NAME_before."""
-        frame = as_frame(data)
-        decisions = decide(self._labellers, frame).values()
-        return with_targets(frame, [decision.labels() for decision in decisions])
+        return pl.concat(self.stream(data, scheduler=scheduler))
 
-    def audit(self, data: Any) -> Audit:
-        """Count the rows without a label, and what each line does."""
-        return audit(self._labellers, self.target, as_frame(data))
+    def stream(self, data: Any, *, scheduler: Any = None) -> Iterator[pl.DataFrame]:
+        """What `apply` gives, a batch of rows at a time."""
+        table = partitioned(data, scheduler)
+        return streaming.results(self, table, streaming.targets, with_input=True)
+
+    def write(self, data: Any, path: StrPath, *, scheduler: Any = None) -> streaming.Written:
+        """Stream what `apply` gives into a file, which appears whole or not at all."""
+        return streaming.write(self, partitioned(data, scheduler), path)
+
+    def audit(
+        self,
+        data: Any,
+        *,
+        earlier: Rulebook | StrPath | None = None,
+        time: str | None = None,
+        group: str | None = None,
+        scheduler: Any = None,
+    ) -> Audit:
+        """The rows without a label, what each line does, flicker, and changes since `earlier`.
+
+        `time` and `group` order the rows for flicker, in place of the rulebook's own lines.
+        """
+        if isinstance(data, pl.DataFrame) and not any((earlier, time, group, scheduler)):
+            return auditing.count(self, as_frame(data))
+        before = None if earlier is None else _as_book(earlier)
+        return auditing.audit(self, data, before, Ordering(time, group), scheduler)
+
+    def write_changes(
+        self, data: Any, path: StrPath, *, earlier: Rulebook | StrPath, scheduler: Any = None
+    ) -> int:
+        """Stream the rows whose label differs from that under `earlier` into a file; how many."""
+        before = _as_book(earlier)
+        return changes.write_changes(self, before, partitioned(data, scheduler).settled(), path)
 
     def to_sql(self, table: str, dialect: str = "duckdb", *, like: Any = None) -> str:
         """One SELECT that gives the table's columns and then each target.
@@ -219,12 +252,13 @@ class Rulebook:
         return parse_document(self.text, self.file)
 
     @cached_property
-    def _labellers(self) -> tuple[Labeller, ...]:
+    def labellers(self) -> tuple[Labeller, ...]:
         targets = self.targets
         return tuple(Labeller(table, targets, self.ordering, self.file) for table in self.tables)
 
-    def _decision(self, data: Any) -> Decision:
-        return decide(self._labellers, as_frame(data))[self.target]
+
+def _as_book(book: Rulebook | StrPath) -> Rulebook:
+    return book if isinstance(book, Rulebook) else Rulebook.load(book)
 
 
 def _printed(statements: Iterable[Rule | Amendment], comment: str | None) -> list[str]:

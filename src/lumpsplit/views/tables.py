@@ -1,28 +1,9 @@
-"""Audits and explanations as plain text. Nothing heavy is imported, so an audit starts quickly."""
+"""Explanations as plain text."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lumpsplit.rules.audit import Audit
 from lumpsplit.views.wording import counted, percent, printable
-
-
-def audit_text(audit: Audit) -> str:
-    def share(count: int, what: str) -> str:
-        return f"{count:>12,}  {percent(count / max(audit.rows, 1)):>5}  {what}"
-
-    lines = [
-        share(audit.rows, "rows"),
-        share(audit.uncovered, "uncovered: no rule holds"),
-        share(audit.undecidable, "undecidable: a value that a rule reads is missing"),
-        share(audit.overlapping, "overlapping: two or more rules hold"),
-    ]
-    if audit.statements:
-        lines += ["", f"{'line':>5} {'holds':>12} {'wins':>12}"]
-    for each in audit.statements:
-        remark = "" if each.wins else "  <- never wins"
-        lines.append(f"{each.line:>5} {each.holds:>12,} {each.wins:>12,}  {each.text}{remark}")
-    return "\n".join(map(printable, lines))
 
 
 def explanation_text(explanations: Sequence[Mapping[str, Any]]) -> str:

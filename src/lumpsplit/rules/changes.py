@@ -1,0 +1,52 @@
+"""The rows to which two rulebooks give different labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from os import PathLike
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.writing import write_batches
+from lumpsplit.rules.output import with_targets
+from lumpsplit.rules.sightings import Sightings
+from lumpsplit.rules.streaming import labels, results
+
+if TYPE_CHECKING:
+    from lumpsplit.rules.rulebook import Rulebook
+
+
+def count_changes(book: Rulebook, earlier: Rulebook, table: Partitioned) -> Sightings:
+    changes = Sightings(old=pl.String, new=pl.String)
+    for rows in _changed(book, earlier, table):
+        changes.add(rows["row"], old=rows["old_label"], new=rows["new_label"])
+    return changes
+
+
+def write_changes(
+    book: Rulebook, earlier: Rulebook, table: Partitioned, path: str | PathLike[str]
+) -> int:
+    """Write the input's columns, `row`, `old_label` and `new_label`; how many rows that is."""
+    count = 0
+
+    def batches() -> Iterator[pl.DataFrame]:
+        nonlocal count
+        changes = _changed(book, earlier, table)
+        for frame, rows, start in zip(table.batches(), changes, table.starts, strict=True):
+            count += rows.height
+            yield with_targets(frame[rows["row"] - start], rows.get_columns())
+
+    write_batches(batches(), path)
+    return count
+
+
+def _changed(book: Rulebook, earlier: Rulebook, table: Partitioned) -> Iterator[pl.DataFrame]:
+    """The table must be settled, since each rulebook goes through it on its own."""
+    olds, news = results(earlier, table, labels), results(book, table, labels)
+    for old_frame, new_frame, start in zip(olds, news, table.starts, strict=True):
+        old, new = old_frame.to_series().alias("old"), new_frame.to_series().alias("new")
+        places = old.ne_missing(new).arg_true()
+        row = places.cast(pl.Int64) + start
+        yield pl.DataFrame({"row": row, "old_label": old[places], "new_label": new[places]})

@@ -1,0 +1,115 @@
+"""Run a rulebook over a table in partitions, and give its results in the table's order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from lumpsplit.data.names import match_column
+from lumpsplit.data.partitions import Partitioned, partitioned
+from lumpsplit.data.shelf import frame_of
+from lumpsplit.data.writing import write_batches
+from lumpsplit.progress import stage
+from lumpsplit.rules.labelling import decide_in
+from lumpsplit.rules.outcomes import Decision
+from lumpsplit.rules.output import with_targets
+from lumpsplit.rules.past import Past
+from lumpsplit.rules.relay import relay
+from lumpsplit.rules.reordering import ROW, follows_time, in_table_order, in_time_order
+
+if TYPE_CHECKING:
+    from lumpsplit.rules.rulebook import Rulebook
+
+Outputs = Callable[["Rulebook", dict[str, Decision]], list[pl.Series]]
+
+
+@dataclass(frozen=True)
+class Written:
+    rows: int
+    unlabelled: int
+
+
+def labels(book: Rulebook, decisions: dict[str, Decision]) -> list[pl.Series]:
+    return [decisions[book.target].labels()]
+
+
+def reasons(book: Rulebook, decisions: dict[str, Decision]) -> list[pl.Series]:
+    return [decisions[book.target].reasons()]
+
+
+def targets(book: Rulebook, decisions: dict[str, Decision]) -> list[pl.Series]:
+    return [decision.labels() for decision in decisions.values()]
+
+
+def columns_read(books: Iterable[Rulebook], also: Iterable[str], names: list[str]) -> list[str]:
+    """The names that the books, or `also`, could mean.
+
+    All stay if an input is absent, so that the message about it can offer the others.
+    """
+    wanted = {name.casefold() for name in also}
+    for book in books:
+        if any(match_column(name, names) is None for name in book.inputs):
+            return names
+        read = (name for table in book.tables for name in table.reads)
+        wanted.update(name.casefold() for name in (*book.inputs, *read))
+    return [name for name in names if name.casefold() in wanted]
+
+
+def one_column(book: Rulebook, data: Any, scheduler: Any, outputs: Outputs) -> pl.Series:
+    table = partitioned(data, scheduler, needed=partial(columns_read, [book], ()))
+    return pl.concat(frame.to_series() for frame in results(book, table, outputs))
+
+
+def results(
+    book: Rulebook, table: Partitioned, outputs: Outputs, *, with_input: bool = False
+) -> Iterator[pl.DataFrame]:
+    """A frame of the outputs for each partition, perhaps after the partition's own columns."""
+    read = columns_read([book], (), table.schema.names())
+    columns = None if with_input else read
+    work = partial(_run, book, outputs, with_input)
+    if not book.looks_back:
+        return table.map(work, columns)
+    rehearsal = partial(rehearse, book)
+    if follows_time(table, read, book.ordering):
+        return relay(table, book.ordering, (work, columns), (rehearsal, read))
+    table = table.settled()
+    ordered, work = in_time_order(table, read, book.ordering), partial(_run, book, outputs, False)
+    found = in_table_order(relay(ordered, book.ordering, (work, None), (rehearsal, read)), table)
+    return map(with_targets, table.batches(), map(list, found)) if with_input else found
+
+
+def write(book: Rulebook, table: Partitioned, path: str | PathLike[str]) -> Written:
+    rows = unlabelled = 0
+
+    def counted() -> Iterator[pl.DataFrame]:
+        nonlocal rows, unlabelled
+        for frame in results(book, table, targets, with_input=True):
+            rows, unlabelled = rows + frame.height, unlabelled + frame[book.target].null_count()
+            stage(f"Labelled {rows:,} rows")
+            yield frame
+
+    write_batches(counted(), path)
+    return Written(rows, unlabelled)
+
+
+def rehearse(book: Rulebook, frame: pl.DataFrame, past: Past, start: int) -> None:
+    decide_in(book.labellers, frame, past)
+
+
+def _run(
+    book: Rulebook,
+    outputs: Outputs,
+    with_input: bool,
+    frame: pl.DataFrame,
+    past: Past | None = None,
+    start: int = 0,
+) -> pl.DataFrame:
+    found = outputs(book, decide_in(book.labellers, frame, past or Past(frame, book.ordering)))
+    if with_input:
+        return with_targets(frame, found)
+    return frame_of([*found, frame[ROW]] if ROW in frame else found, frame.height)
