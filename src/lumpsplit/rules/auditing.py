@@ -124,7 +124,7 @@ def _ordering(book: Rulebook, given: Ordering, schema: pl.Schema) -> Ordering | 
                 "the rows. Change those, or give neither here."
             )
         return ordering
-    is_there = all(match_column(name, names) for name in ordering.columns)
+    is_there = all(match_column(name, names) is not None for name in ordering.columns)
     return ordering if is_there and (ordering.time is None or is_time(ordering.time)) else None
 
 

@@ -76,7 +76,7 @@ class Inspection(Tally):
         for name, pieces in self._missing.items():
             places = untraced = np.concatenate(pieces)
             target = match_column(name, list(earlier))
-            for cause, stuck in earlier[target].items() if target else ():
+            for cause, stuck in () if target is None else earlier[target].items():
                 found[cause].append(places[np.isin(places, stuck, kind="table")])
                 untraced = untraced[~np.isin(untraced, stuck, kind="table")]
             found[name].append(untraced)

@@ -22,7 +22,7 @@ def follows_time(table: Partitioned, columns: Sequence[str], ordering: Ordering)
     """Whether no machine goes back in time from one partition to a later one."""
     if ordering.time is None or len(table) == 1:
         return True
-    if not all(match_column(name, columns) for name in ordering.columns):
+    if any(match_column(name, columns) is None for name in ordering.columns):
         return True  # the rules will say what is absent
     so_far = None
     for spans in table.map(partial(_spans, ordering), _among(ordering, columns)):
