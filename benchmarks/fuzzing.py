@@ -5,13 +5,13 @@
 
 A text that parses also labels a small table and is drawn. If HMR can say it, a round trip must
 give the same labels. Any exception but a LumpsplitError is a crash, and ten seconds are a hang.
+Either ends the run, and leaves the input in a file named crash-… or timeout-….
 """
 
 import re
 import resource
 import subprocess
 import sys
-import traceback
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -115,20 +115,9 @@ def fuzz(language, seconds):
             again = Rulebook.parse(rules_of_hmr(exported)).label(TABLE)
         assert again is not None and again.equals(labels), "the round trip differs"
 
-    crashes = set()
-
     def run(content):
-        text = content.decode(errors="replace")
-        try:
-            use(text)
-        except LumpsplitError:
-            pass
-        except (Exception, pl.exceptions.PanicException) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            place = (type(error), *frames[-1][:2])
-            if place not in crashes:
-                crashes.add(place)
-                print(f"CRASH on {text!r}\n{traceback.format_exc(-4)}", flush=True)
+        with suppress(LumpsplitError):
+            use(content.decode(errors="replace"))
 
     seeds = RULES
     if language == "hmr":

@@ -95,6 +95,7 @@ def test_a_long_decision_list_grows_in_proportion():
         'kind: "a" -> "b"\nkind: "b" -> "c" if kind == "b"',
         's = "a" if x > 0 and x == y\ns = "b" if x != y',
         's = "a" if x > 2 * (1 - 0.5) and 1 < 2',
+        'kind: "a" -> "b"\ns = "a" if kind != ""',
         's = "a" if X > 1\ns = "b" if x < 1',
     ],
 )

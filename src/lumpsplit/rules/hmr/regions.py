@@ -64,7 +64,8 @@ class Regions:
             case model.IsMissing(model.Column()):
                 return _boxes(attribute, [NULL]), _boxes(attribute, [ANY]), []
             case model.In(model.Column(), values) if is_target:
-                return _among(attribute, list(map(as_label, values)))
+                labels = map(as_label, values)  # of which a blank one matches no row
+                return _among(attribute, [label for label in labels if label.strip()])
             case model.In(model.Column(), values) if all(isinstance(v, str) for v in values):
                 return _among(attribute, list(map(str, values)))
             case model.Column() if is_target and attribute.is_open:
