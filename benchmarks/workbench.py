@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import psutil
 from playwright.sync_api import Page, sync_playwright
 
 import lumpsplit as ls
@@ -29,13 +30,20 @@ _WATCH = """probe => {
   const before = value();
   for (const type of ["pointerup", "input"])
     addEventListener(type, (event) => (window.began = event.timeStamp), true);
-  window.answered = new Promise((resolve) => {
+  window.answered = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`No change in ${probe}`)), 120_000);
     const look = () => value() && value() !== before
       ? setTimeout(() => resolve(performance.now() - window.began))
       : requestAnimationFrame(look);
     look();
   });
 }"""
+
+
+class Seconds(NamedTuple):
+    wall: float
+    server: float  # CPU time, which other processes hardly disturb
+    page: float  # likewise, of the browser's main thread
 
 
 class Server(NamedTuple):
@@ -65,9 +73,9 @@ def lasso(page: Page, left: float, top: float, right: float, bottom: float) -> N
     page.mouse.up()
 
 
-def time_actions(rows: int, repeats: int = REPEATS) -> dict[str, list[float]]:
+def time_actions(rows: int, repeats: int = REPEATS) -> dict[str, list[Seconds]]:
     """The seconds of each action, each time, on a log of 20 signals."""
-    seconds: dict[str, list[float]] = defaultdict(list)
+    seconds: dict[str, list[Seconds]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as driver:
         clock = pl.Series(np.arange(rows) * 1_000 + 1_700_000_000_000).cast(pl.Datetime("ms"))
         log = table(rows).sort("label").with_columns(time=clock)
@@ -78,11 +86,21 @@ def time_actions(rows: int, repeats: int = REPEATS) -> dict[str, list[float]]:
             page.goto(server.address)
             page.wait_for_selector("#case .main-svg")
 
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+            def cpu() -> np.ndarray:
+                metrics = tools.send("Performance.getMetrics")["metrics"]
+                busy = next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+                return np.array([sum(psutil.Process(server.process.pid).cpu_times()[:2]), busy])
+
             def timed(action: str, act: Callable[[], object], probe: str) -> None:
                 page.wait_for_timeout(400)  # a person's pause
                 page.evaluate(_WATCH, probe)
+                before = cpu()
                 act()
-                seconds[action].append(page.evaluate("window.answered") / 1_000)
+                wall = page.evaluate("window.answered") / 1_000
+                seconds[action].append(Seconds(wall, *(cpu() - before).tolist()))
 
             for turn in range(repeats):
                 _one_round(page, timed, turn)
@@ -122,14 +140,15 @@ def _one_round(page: Page, timed: Callable[..., None], turn: int) -> None:
 
 
 def main() -> None:
-    timings = [time_actions(rows) for rows in map(int, sys.argv[1:] or ROWS)]
-    print_table(
-        ["Median (slowest), s", *(f"{int(rows):,} rows" for rows in sys.argv[1:] or ROWS)],
-        [
-            [name, *(f"{median(each[name]):.2f} ({max(each[name]):.2f})" for each in timings)]
-            for name in timings[0]
-        ],
-    )
+    for rows in map(int, sys.argv[1:] or ROWS):
+        print_table(
+            [f"{rows:,} rows, seconds", "Median", "Slowest", "Server's CPU", "Page's CPU"],
+            [
+                [action, median(wall), max(wall), median(server), median(page)]
+                for action, times in time_actions(rows).items()
+                for wall, server, page in [zip(*times, strict=True)]
+            ],
+        )
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
             for row, label in zip(cells.tolist(), down, strict=True)
         ],
         "hoverinfo": "text",
-        "customdata": [[[row, column] for column in columns.tolist()] for row in rows.tolist()],
+        "meta": {"labels": rows.tolist(), "clusters": columns.tolist()},  # as drawn
         "colorscale": [[0, "#f6f8fa"], [0.02, "#e3eff7"], [1, "#3d9bd4"]],
         "zmin": 0,
         "zmax": 1,

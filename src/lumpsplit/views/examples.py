@@ -27,6 +27,7 @@ class Examples:
 def examples_of(case: Case, *, few: bool = False) -> Examples:
     """The columns that the rules read come first; a text is cut down to its telling words."""
     frame, text = case.recommendation.frame, case.text_column
+    raw = case.recommendation.raw
     known = [name for name in frame.columns if name in (case.kinds or {})]
     columns = [name for name in dict.fromkeys([*case.columns, *known]) if name != text]
     columns = columns[: _MOST_COLUMNS // 2 if text else _MOST_COLUMNS]
@@ -36,7 +37,7 @@ def examples_of(case: Case, *, few: bool = False) -> Examples:
             place,
             kind,
             row,
-            [cell(frame[name][row]) for name in columns],
+            [cell((raw if name in raw else frame)[name][row]) for name in columns],
             highlighted(str(frame[text][row] or ""), case.weights[place]) if text else [],
         )
         for place, part in enumerate(case.parts)

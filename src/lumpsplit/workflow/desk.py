@@ -13,7 +13,7 @@ from lumpsplit.workflow.atlas import Atlas
 from lumpsplit.workflow.review import Review, load
 from lumpsplit.workflow.sheet import Sheet
 
-_QUIET_SECONDS_BEFORE_A_REPORT = 4
+_SECONDS_BEFORE_PREPARING, _SECONDS_BEFORE_A_REPORT = 0.4, 4
 
 
 class Stale(LumpsplitError):
@@ -29,23 +29,24 @@ class Desk:
 
     def __init__(self, folder: Path, sheet: Sheet | None = None) -> None:
         """A `sheet` is one that has just been saved there, without its report."""
-        self.folder, self._sheet = folder, sheet
+        self.folder = folder
+        self._sheet: Sheet | None = None
+        self._unreported: Sheet | None = None
         self._atlas: Atlas | None = None
         self._saving, self._mapping, self._reporting = RLock(), Lock(), Lock()
-        self._timer: Timer | None = None
-        self._unreported = sheet
+        self._timers: tuple[Timer, ...] = ()
         if sheet:
-            self._report_soon(sheet)
+            self._show(sheet, unreported=True)
 
     def latest(self) -> Sheet:
         """The folder as it is now, whoever wrote it last."""
         with self._saving:
             old = self._sheet
-            if old is None or old.review.is_behind(self.folder):
-                stage("Opening the review")
-                self._sheet = Sheet.of(load(self.folder), old.palette if old else {})
-            assert self._sheet is not None
-            return self._sheet
+            if old and not old.review.is_behind(self.folder):
+                return old
+            stage("Opening the review")
+            sheet = Sheet.of(load(self.folder), old.palette if old else {})
+            return self._show(sheet, unreported=False)
 
     def is_at(self, revision: str) -> bool:
         sheet = self._sheet
@@ -82,9 +83,7 @@ class Desk:
             except LumpsplitError:
                 self.at(revision)  # if the command line came in between, that is the cause
                 raise
-            self._sheet = after
-            self._report_soon(after)
-        return after
+            return self._show(after, unreported=True)
 
     def atlas(self) -> Atlas:
         """The map, which is drawn once: it shows the columns, and so outlasts decisions."""
@@ -98,8 +97,12 @@ class Desk:
     def keep(self, atlas: Atlas) -> None:
         self._atlas = atlas
 
-    def write_report(self) -> None:
-        """Bring `report.html` up to date now, if a decision has left it behind."""
+    def close(self) -> None:
+        """Leave the folder with its report."""
+        self._postpone()
+        self._write_report()
+
+    def _write_report(self) -> None:
         with self._reporting:
             sheet, self._unreported = self._unreported, None
             try:
@@ -108,14 +111,25 @@ class Desk:
             except LumpsplitError as error:
                 logging.getLogger("lumpsplit").warning("The report was not renewed. %s", error)
 
-    def _report_soon(self, sheet: Sheet) -> None:
-        """A report takes longer than a decision, and the next decision would outdate it."""
-        if self._timer:
-            self._timer.cancel()
-        self._unreported = sheet
-        self._timer = Timer(_QUIET_SECONDS_BEFORE_A_REPORT, self.write_report)
-        self._timer.daemon = True
-        self._timer.start()
+    def _show(self, sheet: Sheet, *, unreported: bool) -> Sheet:
+        """Slower work waits for a pause, since the next decision would outdate it."""
+        self._sheet = sheet
+        if unreported:
+            self._unreported = sheet
+        self._postpone(
+            Timer(_SECONDS_BEFORE_PREPARING, sheet.prepare),
+            Timer(_SECONDS_BEFORE_A_REPORT, self._write_report),
+        )
+        return sheet
+
+    def _postpone(self, *timers: Timer) -> None:
+        """Start these in place of those that still wait."""
+        for timer in self._timers:
+            timer.cancel()
+        self._timers = timers
+        for timer in timers:
+            timer.daemon = True
+            timer.start()
 
 
 def _maps(atlas: Atlas, overview: Overview) -> bool:

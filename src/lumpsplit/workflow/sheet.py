@@ -1,5 +1,6 @@
 """One state of a review, with what its screens need worked out once."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from secrets import token_hex
@@ -8,6 +9,7 @@ import numpy as np
 
 from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.data.labels import label_codes
+from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.progress import stage
 from lumpsplit.rules.audit import Audit
@@ -39,6 +41,13 @@ class Sheet:
         sizes = dict(counts.sort("count", "label", descending=[True, False]).iter_rows())
         palette = palette_for(list(sizes), overview.recommendations, earlier)
         return cls(review, overview, sizes, palette)
+
+    def prepare(self) -> None:
+        """Work out what the other screens will ask for. A screen that fails will say why."""
+        with suppress(LumpsplitError):
+            _ = self.contingency, self.groups, self.audit
+            if self.overview.time:
+                self.timeline.figure()
 
     def case(self, recommendation: Recommendation) -> Case:
         case = Case(recommendation, self.overview.kinds, self.palette)

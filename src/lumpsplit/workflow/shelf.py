@@ -120,7 +120,7 @@ class Shelf:
     def close(self) -> None:
         self._uploads.cleanup()
         for desk in list(self._desks.values()):
-            desk.write_report()
+            desk.close()
 
     def _add(self, path: Path) -> str:
         self._files[key := token_hex(6)] = Given(path)

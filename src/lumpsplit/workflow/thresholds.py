@@ -67,9 +67,9 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
     )
 
 
-def dragged(value: float, span: float) -> float:
-    """As round as a hand can place it on an axis of this length."""
-    return round(value, 2 - floor(log10(abs(span) or 1)))
+def dragged(value: float, was: float) -> float:
+    """As round as a hand can place it: to two digits of the distance that it moved."""
+    return round(value, 1 - floor(log10(abs(value - was)))) if value != was else was
 
 
 def _threshold(node: Expression) -> Threshold | None:

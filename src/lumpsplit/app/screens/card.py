@@ -89,11 +89,10 @@ def drag_threshold(visit: Visit, moved: Any, figure: Figure, values: list[float]
         return {}
     line = figure["layout"]["shapes"][int(found[1])]
     along = "y" if line["xref"] == "paper" else "x"
-    low, high = figure["layout"][f"{along}axis{line[f'{along}ref'][1:]}"]["range"]
     was = float(line["name"].rpartition(" ")[2])
     # A line that is taken by one end moves only that end.
     ends = (moved[f"{found[0]}.{along}{end}"] for end in "01")
-    value = dragged(max(ends, key=lambda end: abs(end - was)), high - low)
+    value = dragged(max(ends, key=lambda end: abs(end - was)), was)
     return {
         f"threshold#{place}": {"value": value}
         for place, each in enumerate(thresholds_of(chosen(visit)))

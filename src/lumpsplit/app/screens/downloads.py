@@ -8,10 +8,11 @@ from dash import State, dcc, html
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Updates, Visit
+from lumpsplit.rules.sql.query import ENGINES
 from lumpsplit.workflow import downloads
 from lumpsplit.workflow.downloads import TABLE_FORMATS, Download
 
-DIALECTS = ("duckdb", "postgres")
+_DIALECTS = list(ENGINES)
 
 
 def card(visit: Visit) -> Any:
@@ -35,7 +36,7 @@ def card(visit: Visit) -> Any:
             "sql",
             "One query that gives the labels.",
             parts.field("Table", table),
-            parts.field("Database", parts.choice("dialect", DIALECTS, 0)),
+            parts.field("Database", parts.choice("dialect", _DIALECTS, 0)),
         ),
         offer("HMR", "hmr", "An XTT2 model for HeaRTDroid."),
         offer("Report", "report", "One page to pass on, with sample rows."),
@@ -56,7 +57,7 @@ def get_data(visit: Visit, format: int) -> Updates:
 
 @action(clicked("get-sql"), State("sql-table", "value"), State("dialect", "value"), changes=True)
 def get_sql(visit: Visit, table: str, dialect: int) -> Updates:
-    query = downloads.sql(visit.sheet.review, visit.desk.folder, table, DIALECTS[dialect])
+    query = downloads.sql(visit.sheet.review, visit.desk.folder, table, _DIALECTS[dialect])
     return _handed(visit, query)
 
 

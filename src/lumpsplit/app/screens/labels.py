@@ -86,9 +86,10 @@ def rename(visit: Visit, places: list[int] | None, name: str) -> Redraw:
     return Redraw(visit.decide(lambda review: review.merge(labels, new), renamed))
 
 
-@action(Input("heat-map", "clickData"))
-def click_cell(visit: Visit, click: Any) -> Updates:
-    label, cluster = click["points"][0]["customdata"]
+@action(Input("heat-map", "clickData"), State("heat-map", "figure"))
+def click_cell(visit: Visit, click: Any, figure: Any) -> Updates:
+    cell, drawn = click["points"][0], figure["data"][0]["meta"]
+    label, cluster = drawn["labels"][cell["y"]], drawn["clusters"][cell["x"]]
     return {"cell-label": {"value": label}, "cell-cluster": {"value": cluster}}
 
 

@@ -1,6 +1,7 @@
 """The rulebook as text to edit, with what an edit would do, and as decision tables."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,15 @@ from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Updates, Visit
 from lumpsplit.app.screens import downloads
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.audit import Audit
+from lumpsplit.rules.audit import Audit, Change
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.views.audit import audit_text
 from lumpsplit.views.rows import page_of
 from lumpsplit.views.wording import counted, percent, printable, shortened
 from lumpsplit.views.xtt2 import DecisionTable, decision_tables
-from lumpsplit.workflow.edits import Moves, moves
 
 _LINE = re.compile(r"[Ll]ine (\d+)")
-_MOST_TABLE_ROWS, _MOST_MOVES = 60, 6
+_MOST_TABLE_ROWS, _MOST_CHANGES = 60, 6
 
 
 def screen(visit: Visit) -> Any:
@@ -67,8 +68,8 @@ def check(visit: Visit, text: str) -> Updates:
     is_edited, line = text != _saved(visit), None
     try:
         book = Rulebook.parse(text)
-        audit = book.audit(overview.frame)
-        effect = _moves(visit, moves(overview, book), book) if is_edited else _unedited()
+        audit = book.audit(overview.frame, earlier=overview.rulebook)
+        effect = _changes(visit, audit.details.changes or (), book) if is_edited else _unedited()
         updates: Updates = {"tables": {"children": _tables(visit, book, audit)}}
     except LumpsplitError as error:
         effect, line, updates = html.Pre(str(error), className="fault"), _LINE.match(str(error)), {}
@@ -78,6 +79,12 @@ def check(visit: Visit, text: str) -> Updates:
         "save-rules": {"disabled": not (is_edited and updates)},
         "discard": {"disabled": not is_edited},
     }
+
+
+@action(clicked("explain-audit"), State("rules", "value"))
+def explain_audit(visit: Visit, text: str) -> Updates:
+    audit = Rulebook.parse(text).audit(visit.sheet.overview.frame)
+    return {"audit-text": {"children": html.Pre(audit_text(audit), className="rule boxed")}}
 
 
 @action(clicked("save-rules"), State("rules", "value"), changes=True)
@@ -107,20 +114,20 @@ def _overtaken(text: str) -> Any:
     return html.Div([*content, html.Button("Forget my text", id="forget")])
 
 
-def _moves(visit: Visit, found: Moves, book: Rulebook) -> Any:
-    if not found.rows:
+def _changes(visit: Visit, changes: Sequence[Change], book: Rulebook) -> Any:
+    if not changes:
         return html.H3("This edit would change no row's label.")
     frame, palette = visit.sheet.overview.frame, visit.sheet.palette
-    listed = found.each[:_MOST_MOVES]
-    page = page_of(frame, np.array([move.example for move in listed]), book.inputs)
-    more = len(found.each) - len(listed)
+    listed, moved = changes[:_MOST_CHANGES], sum(each.rows for each in changes)
+    page = page_of(frame, np.array([each.examples[0].row for each in listed]), book.inputs)
+    more = len(changes) - len(listed)
     return [
-        html.H3(f"This edit would move {counted(found.rows, 'row')}. One of each kind:"),
+        html.H3(f"This edit would move {counted(moved, 'row')}. One of each kind:"),
         parts.row_table(
             page,
-            From=[parts.label(move.old, palette, 30) for move in listed],
-            To=[parts.label(move.new, palette, 30) for move in listed],
-            Rows=[html.B(f"{move.rows:,}") for move in listed],
+            From=[parts.label(each.old, palette, 30) for each in listed],
+            To=[parts.label(each.new, palette, 30) for each in listed],
+            Rows=[html.B(f"{each.rows:,}") for each in listed],
         ),
         parts.hint(f"And {more:,} smaller moves.") if more else None,
     ]
@@ -147,7 +154,8 @@ def _tables(visit: Visit, book: Rulebook, audit: Audit) -> Any:
             content.append(_table(visit, table, audit, room))
         room -= len(table.rows)
     more = parts.hint(f"And {counted(-room, 'more row')}.") if room < 0 else None
-    return parts.card("As decision tables", *content, more)
+    button = html.Button("Show the rows behind the audit", id="explain-audit")
+    return parts.card("As decision tables", *content, more, html.Div(id="audit-text"), aside=button)
 
 
 def _table(visit: Visit, table: DecisionTable, audit: Audit, most: int) -> Any:

@@ -1,0 +1,162 @@
+"""What the workbench keeps in workflow/ and views/: desks, the shelf, jobs, the map, colours."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from io import BytesIO
+from threading import Barrier, Event
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy.spatial import Delaunay
+
+import lumpsplit as ls
+from lumpsplit.progress import stage
+from lumpsplit.views.palette import palette_for
+from lumpsplit.workflow.atlas import Atlas
+from lumpsplit.workflow.desk import Desk, Stale
+from lumpsplit.workflow.jobs import Cancelled, Job, listening
+from lumpsplit.workflow.shelf import Shelf
+
+
+@pytest.fixture(scope="module")
+def review(pumps):
+    return ls.review(pumps, "state")
+
+
+@pytest.fixture
+def desk(review, tmp_path):
+    review.save(tmp_path / "pumps", report=False)
+    with closing(Desk(tmp_path / "pumps")) as desk:
+        yield desk
+
+
+def test_of_two_decisions_at_once_one_is_saved_and_one_is_told(desk):
+    revision, together = desk.latest().revision, Barrier(2)
+
+    def rename(name):
+        def step(review):
+            together.wait()
+            return review.merge(["off"], name)
+
+        return desk.decide(revision, step)
+
+    with ThreadPoolExecutor() as pool:
+        results = {name: pool.submit(rename, name) for name in ("a", "b")}
+    (saved,) = (name for name, result in results.items() if not result.exception())
+    assert any(isinstance(result.exception(), Stale) for result in results.values())
+    assert set(ls.load(desk.folder).labels) == {saved, "parked", "running"}
+
+
+def test_a_decision_that_could_not_be_saved_does_not_count(desk, monkeypatch):
+    def full(*_, **__):
+        raise ls.LumpsplitError("No space left")
+
+    sheet = desk.latest()
+    monkeypatch.setattr(ls.Review, "save", full)
+    with pytest.raises(ls.LumpsplitError, match="No space"):
+        desk.decide(sheet.revision, ls.Review.auto)
+    assert desk.latest() is sheet
+
+
+def test_an_edit_by_hand_makes_a_page_stale_and_is_kept(desk):
+    revision = desk.latest().revision
+    (desk.folder / "rulebook.rules").write_text('state: "off" -> "by hand"\n')
+    assert not desk.is_at(revision)
+    with pytest.raises(Stale):
+        desk.decide(revision, ls.Review.auto)
+    desk.decide(desk.latest().revision, lambda review: review.merge(["parked"], "p"))
+    assert set(ls.load(desk.folder).labels) == {"by hand", "p", "running"}
+
+
+@pytest.mark.parametrize("stages", [0, 1])
+def test_cancelled_work_lets_go_at_once_and_saves_nothing(desk, stages):
+    job, revision = Job(), desk.latest().revision
+    began, resume, ended, passed = Event(), Event(), Event(), []
+
+    def slow(review):
+        stage("Thinking")
+        began.set()
+        resume.wait()
+        for _ in range(stages):
+            stage("Thinking more")
+            passed.append(True)
+        return review.reject(review.recommendations[0])
+
+    def work():
+        try:
+            desk.decide(revision, slow, commit=job.commit)
+        finally:
+            ended.set()
+
+    with listening(), ThreadPoolExecutor() as pool:
+        result = pool.submit(job.run, work)
+        began.wait()
+        job.cancel()
+        assert (type(result.exception()), job.doing) == (Cancelled, "Thinking")
+        resume.set()
+        ended.wait()
+    assert not passed
+    assert not ls.load(desk.folder).decisions
+
+
+def test_work_that_has_begun_to_save_is_not_called_cancelled():
+    job = Job()
+    assert job.run(lambda: (job.commit(), job.cancel(), "saved")[-1]) == "saved"
+
+
+def test_the_shelf_overwrites_nothing_and_reaches_only_its_own(review, desk, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    (home / "the_table").write_text("mine")
+    with closing(Shelf(str(home))) as shelf:
+        keys = [shelf.begin(review, lambda: None) for _ in range(2)]
+        assert keys == ["the_table-2", "the_table-3"]
+        assert set(shelf.reviews()) == set(keys)
+        for outside in ("../pumps", str(desk.folder), "", "."):
+            with pytest.raises(ls.LumpsplitError, match="no review"):
+                shelf.desk(outside)
+    assert (home / "the_table").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["../../a.csv", "C:\\x\\a.csv", "*.csv", "..", "é" * 999, "a\0b"])
+def test_an_upload_is_kept_under_a_harmless_name_until_the_end(name):
+    with closing(Shelf()) as shelf:
+        given = shelf.file(shelf.receive(name, BytesIO(b"x,y\n1,2\n")))
+        assert given.frame.rows() == [(1, 2)]
+        assert shelf.without_scratch(str(given.path.resolve())).endswith(given.path.name)
+        assert given.path.resolve().parents[1].name.startswith("lumpsplit-")
+    assert not given.path.exists()
+
+
+def test_a_lasso_takes_the_rows_inside_and_a_search_leaves_the_last_alone(review):
+    atlas = Atlas.of(review.data, review.overview().kinds)
+    for corners in np.random.default_rng(0).uniform(-0.2, 1.2, (20, 3, 2)):
+        inside = Delaunay(corners).find_simplex(atlas.points) >= 0
+        assert np.array_equal(atlas.enclosed(*corners.T.tolist()), inside)
+    fast = (review.data["speed"] > 60).to_numpy()
+    assert atlas.profile(fast).traits[0].column == "speed"
+    assert atlas.marking(fast).score.f1 == 1
+    counts, simpler = atlas.counts, atlas.searched(0, 2.5, 5, afresh=True)
+    assert simpler.counts.attributes < counts.attributes
+    assert simpler.before == counts == atlas.counts
+
+
+def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(desk):
+    sheet = first = desk.latest()
+    for step, renamed in [
+        (ls.Review.auto, []),
+        (ls.Review.undo, []),
+        (ls.Review.undo, []),
+        (lambda review: review.merge(["off"], "out"), [("off", "out")]),
+    ]:
+        sheet = desk.decide(sheet.revision, step, renamed)
+        colours = {name: sheet.palette[name] for name in sheet.sizes}
+        assert len(set(colours.values())) == len(colours)
+        assert colours == {name: first.palette[name.replace("out", "off")] for name in colours}
+
+
+def test_with_more_labels_than_colours_those_of_one_card_still_differ():
+    labels = [f"label {n}" for n in range(40)]
+    card = SimpleNamespace(kind="merge", labels=labels[::12], names=("all",))
+    palette = palette_for(labels, [card], {})
+    assert len({palette[label] for label in card.labels}) == 4
