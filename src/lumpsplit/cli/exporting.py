@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -83,7 +83,7 @@ def export(
             from lumpsplit.rules.sql.query import to_sql
 
             name = [*([] if schema is None else schema.split(".")), table]
-            content = to_sql(book, name, dialect or "duckdb", _sample(source, like, rows=0))
+            content = to_sql(book, name, dialect or "duckdb", _sample(source, like))
     if accuracy is not None:
         tell(f"These rules give the review's label to {percent(accuracy)} of unseen rows.")
 
@@ -96,14 +96,6 @@ def export(
         print_file(content)
 
 
-def _sample(source: str, like: str | None, rows: int | None = None) -> Any:
-    """The data named with --like, or else a review's own, read without loading the review."""
-    data = Path(source, "data.parquet").expanduser()
-    if like is not None or not data.is_file():
-        return like
-    import polars as pl
-
-    try:
-        return pl.read_parquet(data, n_rows=rows, glob=False)
-    except pl.exceptions.PolarsError as error:
-        raise ls.LumpsplitError(f"{data} is damaged. Restore it, or pass --like DATA.") from error
+def _sample(source: str, like: str | None) -> str | None:
+    """The data named with --like, or else a review's own, which is read without the review."""
+    return str(Path(source, "data.parquet")) if like is None and is_folder(source) else like

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from lumpsplit.data.frames import as_frame
 from lumpsplit.data.names import suggest
+from lumpsplit.data.partitions import partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.output import kept_names
@@ -52,15 +52,15 @@ _REFUSED = {
 def to_sql(book: "Rulebook", table: str | Sequence[str], dialect: str, like: Any) -> str:
     """`table` is one name, whatever is in it, or the parts of a name such as (schema, table)."""
     parts = _name_parts(table)
-    frame = None if like is None else as_frame(like)
-    columns = book.inputs if frame is None else frame.columns
+    frame = None if like is None else next(partitioned(like).batches())  # never all of a huge file
+    columns = _one_spelling_each(book.inputs) if frame is None else frame.columns
     engine = _engine(dialect, frame)(Steps([*parts, *columns, *book.targets]), parts)
     labels = _labels(book, engine, frame)
 
     def quoted(names: dict[str, str]) -> dict[str, str]:
         return {engine.name(old): engine.name(new) for old, new in names.items()}
 
-    renamed = _renamed(book, columns, frame)
+    renamed = kept_names(columns, book.targets)
     known = {name.casefold() for name in renamed}
     others = [target for target in book.targets if frame is None and target.casefold() not in known]
     layout = Layout(
@@ -119,7 +119,5 @@ def _labels(book: "Rulebook", engine: Engine, like: pl.DataFrame | None) -> dict
     return labels
 
 
-def _renamed(book: "Rulebook", columns: Sequence[str], like: pl.DataFrame | None) -> dict[str, str]:
-    if like is None:  # two spellings of a name are then one column
-        columns = list({name.casefold(): name for name in reversed(columns)}.values())
-    return kept_names(columns, book.targets)
+def _one_spelling_each(names: Sequence[str]) -> list[str]:
+    return list({name.casefold(): name for name in names}.values())

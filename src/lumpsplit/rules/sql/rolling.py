@@ -17,7 +17,7 @@ class _Totals:
     sum: str
     least: str
     most: str
-    squares: str  # of the deviations from the mean
+    squares: str  # of the deviations from the mean; empty unless the spread is wanted
 
 
 def rolling(series: Series, value: str, rows: int, is_spread: bool) -> str:
@@ -39,9 +39,7 @@ def rolling(series: Series, value: str, rows: int, is_spread: bool) -> str:
         # Chan's formula joins the two sums of squares.
         apart = f"{_mean(late)} - {_mean(early)}"
         between = f"{_squared(series, apart)} * {late.count} * {early.count} / NULLIF({count}, 0)"
-        squares = (
-            " + ".join(map(_or_zero, (late.squares, early.squares, between))) if is_spread else ""
-        )
+        squares = " + ".join(map(_or_zero, (late.squares, early.squares, between)))
         spread = f"sqrt(({squares}) / ({count} - 1))"
     # Ten readings of 0.1 don't add up to 1, and yet their mean must be 0.1.
     is_steady = f"{least} = {most}"

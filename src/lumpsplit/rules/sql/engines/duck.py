@@ -17,6 +17,7 @@ class DuckDB(Engine):
     title = "DuckDB"
     stops_at_overflow = False
     slides_windows = True
+    trims_slowly = True
 
     def real(self, value: float) -> str:
         digits = decimal(value)

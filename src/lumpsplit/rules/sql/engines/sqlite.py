@@ -24,6 +24,7 @@ class SQLite(Engine):
     double = "REAL"
     true, false = "1", "0"  # TRUE would mean a column of that name
     stops_at_overflow = False
+    trims_slowly = True
     fence = " LIMIT -1 OFFSET 0"
 
     def real(self, value: float) -> str:
@@ -183,15 +184,10 @@ class SQLite(Engine):
     def _renaming(self, layout: Layout, joined: str) -> str:
         """No star can rename either. But USING moves columns to the front, and in a UNION the
         first half, which has no rows, names them."""
-        fresh = {name: sql for name, sql in layout.targets.items() if name in layout.doubtful}
-        moved = [
-            *layout.renamed,
-            *(sql for name, sql in layout.targets.items() if name not in fresh),
-        ]
-        names = [*layout.renamed.values(), *(name for name in layout.targets if name not in fresh)]
-        values = [
-            sql if name not in fresh else f"{sql} AS {name}" for name, sql in layout.targets.items()
-        ]
+        fresh = [name for name in layout.targets if name in layout.doubtful]
+        amended = {name: sql for name, sql in layout.targets.items() if name not in fresh}
+        moved, names = [*layout.renamed, *amended.values()], [*layout.renamed.values(), *amended]
+        values = [*amended.values(), *(f"{layout.targets[name]} AS {name}" for name in fresh)]
         blanks = ", ".join(["*", *(f"NULL AS {name}" for name in fresh)])
         return (
             f"SELECT * FROM (SELECT {_nulls(names)})"

@@ -28,6 +28,7 @@ class Engine(ABC):
     true, false = "TRUE", "FALSE"
     stops_at_overflow = True  # instead of giving infinity
     slides_windows = False  # whether its own sliding mean and spread are quick and accurate
+    trims_slowly = False
     keeps_order = True  # whether a table's rows have an order
     fence = ""  # ends a step, so that the planner can't copy its formulas into the next
 
@@ -119,7 +120,11 @@ class Engine(ABC):
         return text
 
     def stripped(self, text: str) -> str:
-        return f"NULLIF(trim({text}, {self.characters(BLANKS)}), '')"
+        trimmed = f"NULLIF(trim({text}, {self.characters(BLANKS)}), '')"
+        if not self.trims_slowly:
+            return trimmed
+        ends = (f"unicode({end}) BETWEEN 33 AND 126" for end in (text, f"substr({text}, -1)"))
+        return when(" AND ".join(ends), text, trimmed)
 
     def characters(self, codes: Sequence[int]) -> str:
         return " || ".join(f"chr({code})" for code in codes)
