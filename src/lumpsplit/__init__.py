@@ -26,8 +26,11 @@ if TYPE_CHECKING:
     from lumpsplit.explain.boxes.estimator import MHR as MHR
     from lumpsplit.explain.profiles import profile as profile
     from lumpsplit.explain.rule_explainer import RuleExplainer as RuleExplainer
+    from lumpsplit.rules.bands import load_bands as load_bands
     from lumpsplit.rules.rulebook import Rulebook as Rulebook
     from lumpsplit.views.plot import plot as plot
+    from lumpsplit.views.timeline import timeline as timeline
+    from lumpsplit.workflow.preparation import prepare_log as prepare_log
     from lumpsplit.workflow.review import Review as Review
     from lumpsplit.workflow.review import load as load
     from lumpsplit.workflow.start import review as review
@@ -50,6 +53,9 @@ _HOMES = {
     "Review": "workflow.review",
     "Rulebook": "rules.rulebook",
     "load": "workflow.review",
+    "load_bands": "rules.bands",
+    "prepare_log": "workflow.preparation",
+    "timeline": "views.timeline",
     "read_table": "data.reading",
     "review": "workflow.start",
     "find_lanes": "cluster.lanes.finding",

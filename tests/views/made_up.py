@@ -52,6 +52,7 @@ def recommendation(frame, conditions, kind="split", basis="gap", names=None, fid
         names=tuple(given),
         steps=tuple(steps) if kind == "split" else (Step(0, None),),
         frame=frame,
+        raw=frame,
         row_parts=row_parts,
     )
 

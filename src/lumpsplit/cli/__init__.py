@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lumpsplit.cli import (
+    bands,
     clustering,
     deciding,
     explaining,
@@ -37,6 +38,7 @@ for command in (
     deciding.reject,
     deciding.merge,
     deciding.auto,
+    deciding.mend,
     deciding.undo,
     labelling.label,
     labelling.audit,
@@ -44,6 +46,7 @@ for command in (
     explaining.explain,
     clustering.cluster,
     lanes.lanes,
+    bands.bands,
 ):
     app.command()(command)
 

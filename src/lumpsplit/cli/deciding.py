@@ -47,6 +47,11 @@ def auto(folder: Folder, json: Json = False) -> None:
     _decide(folder, lambda review: review.auto(), json)
 
 
+def mend(folder: Folder, json: Json = False) -> None:
+    """Label the rows of a log that the rules miss, by the last known values and states."""
+    _decide(folder, lambda review: review.mend(), json)
+
+
 def undo(folder: Folder, json: Json = False) -> None:
     """Take back the last decision."""
     _decide(folder, lambda review: review.undo(), json)

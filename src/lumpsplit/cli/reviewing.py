@@ -62,6 +62,10 @@ def review(
     time: Time = None,
     group: Group = None,
     ignore: Ignored = None,
+    important: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="A log's column that must never be left out. Repeatable."),
+    ] = None,
     pairs: Annotated[
         str | None, Option(metavar="FILE", parser=path, help="Rows known to go together or apart.")
     ] = None,
@@ -90,6 +94,7 @@ def review(
         time=time,
         group=group,
         ignore=ignore,
+        important=important,
         pairs=pairs,
         id=id,
     )

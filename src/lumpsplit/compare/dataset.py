@@ -1,49 +1,70 @@
 """What a review works out once about its table, whatever the labels."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import originals, shuffled_rows
 from lumpsplit.data.series import Clock
-from lumpsplit.features.arrays import Ints
+from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
+from lumpsplit.features.logs.signals import numbers_of
+from lumpsplit.rules.past import Ordering
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    frame: pl.DataFrame
+    """The three frames have the same rows, and are one and the same unless a log has gaps."""
+
+    frame: pl.DataFrame  # as rules read it once they have the `fills`
     kinds: dict[str, Kind]  # the columns that count as evidence
+    raw: pl.DataFrame  # as it was given
+    filled: pl.DataFrame  # as clustering sees it
     time: str | None = None
     group: str | None = None  # tells machines apart, each with its own time
+    clock: Clock | None = None
+    fills: dict[str, float | None] = field(default_factory=dict)  # as on `fill` lines
     seed: int = 0
     text_model: str | None = None
+    wider: "Dataset | None" = None  # the one that this narrows, and whose work it shares
+
+    def without(self, columns: Collection[str]) -> "Dataset":
+        kinds = {name: kind for name, kind in self.kinds.items() if name not in columns}
+        return replace(self, kinds=kinds, wider=self) if columns else self
+
+    @property
+    def ordering(self) -> Ordering:
+        """The header lines that rules about time need."""
+        return Ordering(self.time, self.group, None if self.clock is None else self.clock.hole)
 
     @cached_property
     def order(self) -> Ints:
         """All rows in the random order in which samples take them."""
-        return shuffled_rows(self.frame, self.kinds, self.seed)
+        return self.wider.order if self.wider else shuffled_rows(self.raw, self.kinds, self.seed)
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.frame, self.kinds, self.order, self.text_model)
+        return Encoder(self.filled, self.kinds, self.order, self.text_model)
 
-    def encode(self, rows: Ints) -> Features:
-        return self.encoder.encode(self.frame[list(self.kinds)][rows])
+    def encode(self, rows: Ints | None = None) -> Features:
+        """These rows, or all."""
+        columns = self.filled[list(self.kinds)]
+        return self.encoder.encode(columns if rows is None else columns[rows])
 
-    @cached_property
-    def clock(self) -> Clock | None:
-        return Clock.of(self.frame, self.time, self.group)
-
-    @property
-    def times(self) -> Ints | None:
-        """Each row's place in time, one machine after another."""
-        return None if self.clock is None else self.clock.places
+    def is_stale(self, column: str) -> Mask:
+        """Where rules read a last known value that the next reading does not bear out."""
+        if column not in self.fills:
+            return np.zeros(self.frame.height, bool)
+        return (
+            np.isnan(numbers_of(self.filled[column])) & self.frame[column].is_not_null().to_numpy()
+        )
 
     @cached_property
     def originals(self) -> Ints:
         """The row of which each is a copy. Copies would be on both sides of a held-out test."""
         timed = {} if self.time is None else {self.time: Kind.TIME}
-        return originals(self.frame, self.kinds | timed)
+        return self.wider.originals if self.wider else originals(self.raw, self.kinds | timed)

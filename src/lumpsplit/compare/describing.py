@@ -24,6 +24,8 @@ from lumpsplit.rules.tree import columns_in
 _ROWS_TO_LEARN_FROM = 1_500
 _MERGE_CONDITIONS = 2
 _EXAMPLES = 3
+_MIDDLE_OF_A_GAP = 0.25  # where the sides' medians are 1 apart
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,7 @@ class Describer:
     def split(self, split: Split, homes: Sequence[int | None]) -> Recommendation:
         survey, label = self.survey, self.names[split.label]
         tested = survey.rows[split.places]
-        steps = [Step(0, None)]
-        if len(homes) > 1:
-            sample = survey.dataset.frame[tested[:_ROWS_TO_LEARN_FROM]]
-            steps = learn_steps(sample, survey.dataset.kinds, split.parts[:_ROWS_TO_LEARN_FROM])
+        steps = self._steps(*self._clear_cases(split)) if len(homes) > 1 else [Step(0, None)]
         conditions = dict(reversed(steps))
         # Low before high, so that names can be given in the order that people expect.
         order = sorted(range(len(homes)), key=lambda part: _lower_bounds(conditions.get(part)))
@@ -80,6 +79,7 @@ class Describer:
             names=tuple(names),
             steps=tuple(steps),
             frame=survey.dataset.frame,
+            raw=survey.dataset.raw,
             row_parts=row_parts,
         )
 
@@ -122,8 +122,27 @@ class Describer:
             names=(merged_name(labels, [part.rows for part in parts], self.names),),
             steps=(Step(0, None),),
             frame=survey.dataset.frame,
+            raw=survey.dataset.raw,
             row_parts=row_parts,
         )
+
+    def _clear_cases(self, split: Split) -> tuple[Ints, Ints]:
+        """The rows and their parts, less stragglers in the gap, to which no rule should bend."""
+        clear = np.abs(split.gap.scores) > _MIDDLE_OF_A_GAP
+        kept = np.bincount(split.parts, clear) / np.bincount(split.parts)
+        clear |= (kept < _NEARLY_ALL)[split.parts]
+        return self.survey.rows[split.places[clear]], split.parts[clear]
+
+    def _steps(self, rows: Ints, parts: Ints) -> list[Step]:
+        dataset = self.survey.dataset
+        rows, parts = rows[:_ROWS_TO_LEARN_FROM], parts[:_ROWS_TO_LEARN_FROM]
+        steps = learn_steps(dataset.frame[rows], dataset.kinds, parts)
+        # A rule should not bend to fit a value that was carried past a change.
+        read = {name for step in steps for name in columns_in(step.condition)}
+        fresh = ~np.any([np.zeros(len(rows), bool), *(dataset.is_stale(n)[rows] for n in read)], 0)
+        if fresh.all() or len(np.unique(parts[fresh])) <= parts.max():
+            return steps
+        return learn_steps(dataset.frame[rows[fresh]], dataset.kinds, parts[fresh])
 
     def _parts_of_all_rows(self, split: Split, parts: Ints) -> Ints:
         """Rows outside the sample take the part of the nearest in it; strays are in no part."""

@@ -13,7 +13,7 @@ from lumpsplit.compare.describing import Describer
 from lumpsplit.compare.merges import Merger
 from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.compare.splits import find_splits
-from lumpsplit.compare.survey import Given, Survey
+from lumpsplit.compare.survey import Given, Labelled, Survey
 from lumpsplit.evidence.gap import FEWEST_ROWS
 from lumpsplit.features.arrays import Ints, group_means
 from lumpsplit.progress import stage
@@ -41,21 +41,20 @@ class Findings:
         return np.concatenate([assign(survey.values(b) @ survey.axes, centres) for b in batches])
 
 
-def examine(
-    dataset: Dataset, labels: Ints, names: Sequence[Label], target: str, clusters: Given | None
-) -> Findings:
-    """Test the labels (places in `names`, or -1), with `clusters` proposing if there are any."""
+def examine(dataset: Dataset, labelled: Labelled, clusters: Given | None) -> Findings:
+    """Test the labels, with `clusters` proposing if there are any."""
+    names = labelled.names
     # The matrices are small: threads only slow them, and would make sums depend on the machine.
     with ThreadpoolController().limit(limits=1, user_api="blas"):
         stage("Preparing the columns")
-        survey = Survey(dataset, labels, clusters, names.index(None) if None in names else None)
+        survey = Survey(dataset, labelled, clusters)
         stage("Looking for gaps within labels")
         splits = find_splits(survey)
         stage("Comparing neighbouring labels")
         merger = Merger(survey, splits)
         merges = merger.merges()
         stage("Writing the rules")
-        describer = Describer(survey, names, target)
+        describer = Describer(survey, names, labelled.target)
         found = [describer.merge(merge) for merge in merges]
         found += [describer.split(split, merger.homes(split)) for split in splits]
         if not any(None in recommendation.labels for recommendation in found):

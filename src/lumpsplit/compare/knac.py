@@ -137,7 +137,13 @@ class KnAC(ClassifierMixin, BaseEstimator):
         kinds = {name: kind for name, kind in kinds.items() if kind is not Kind.TIME}
         if not kinds:
             raise LumpsplitError("X has no column to cluster on besides labels, clusters or times.")
-        return Dataset(frame, kinds, seed=int(check_random_state(self.random_state).randint(2**31)))
+        return Dataset(
+            frame,
+            kinds,
+            frame,
+            frame,
+            seed=int(check_random_state(self.random_state).randint(2**31)),
+        )
 
     def _points(self, scaled: Features) -> Floats:
         return scaled.values if self.scale else scaled.values * self._scale.spread

@@ -61,7 +61,8 @@ class Recommendation:
     target: str = field(repr=False)
     names: tuple[str, ...] = field(repr=False)  # those given on accepting, unless the user has any
     steps: tuple[Step, ...] = field(repr=False)
-    frame: pl.DataFrame = field(repr=False)  # the whole table
+    frame: pl.DataFrame = field(repr=False)  # the whole table, as its conditions read it
+    raw: pl.DataFrame = field(repr=False)  # and as it was given
     row_parts: Ints = field(repr=False)  # for each of its rows, the part or -1
     breaks: tuple[tuple[int, int], ...] = ()  # the user's pairs of rows that it goes against
 
@@ -114,7 +115,7 @@ class Recommendation:
 
     def _with_parts(self, rows: Ints, more: list[pl.Series]) -> pl.DataFrame:
         names = pl.Series("part", [part.name for part in self.parts]).gather(self.row_parts[rows])
-        return with_targets(self.frame[rows], [pl.Series("row", rows), names, *more])
+        return with_targets(self.raw[rows], [pl.Series("row", rows), names, *more])
 
 
 def relabel(

@@ -9,6 +9,7 @@ from lumpsplit.compare.survey import Survey
 from lumpsplit.data.kinds import Kind
 from lumpsplit.evidence.chances import normal_cdf
 from lumpsplit.evidence.gap import CLEAR, Gap, find_gap
+from lumpsplit.evidence.phases import is_log
 from lumpsplit.evidence.valley import fewest_rows
 from lumpsplit.features.arrays import Ints, Mask, group_means
 
@@ -20,6 +21,7 @@ _NEVER_SURE = 0.74  # the most confidence that a shallow or circumstantial gap g
 _ROWS_TO_TELL_A_WIDTH = 40
 _WORTH_SHOWING = 0.3
 _WORTH_REFINING = 0.75
+_MOSTLY = 0.7
 _DRAWN_BY_CLUSTERS = 0.7
 
 
@@ -91,6 +93,8 @@ def _cut(survey: Survey, label: int, places: Ints) -> Gap | None:
     gap = find_gap(survey.sample_of(label, places), hints, survey.rng(), only_hints=given)
     if gap and _rests_on_one_word(survey, places, gap.upper):
         return None
+    if gap and _is_inherited(survey, places, gap.upper):
+        gap = replace(gap, circumstantial=True)
     if gap and given:
         counts = equations.contingency(gap.upper * 1, survey.clusterings[0][places])
         if counts.min(0).sum() > (1 - _DRAWN_BY_CLUSTERS) * counts.sum(1).min():
@@ -107,6 +111,27 @@ def _rests_on_one_word(survey: Survey, places: Ints, upper: Mask) -> bool:
     from lumpsplit.compare.words import words_go_together  # SciPy is slow to import
 
     return not words_go_together(survey.dataset.frame[name].gather(survey.rows[places]), upper)
+
+
+def _is_inherited(survey: Survey, places: Ints, upper: Mask) -> bool:
+    """Whether the sides keep to their own stays in a log, and differed as much before those began.
+
+    A machine that waits at one station or another is not in two states.
+    """
+    timeline, clock = survey.sample.timeline, survey.dataset.clock
+    if timeline is None or clock is None or not is_log(timeline.take(places)):
+        return False
+    visits, members = np.unique(timeline.visits[places], return_inverse=True)
+    shares = np.bincount(members, upper) / np.bincount(members)
+    starts = survey.visit_starts[visits]
+    pure = (np.abs(shares - 0.5) > 0.4) & ~clock.starts[starts]
+    sides = (shares[pure] > 0.5) * 1
+    if pure[members].mean() < _MOSTLY or np.bincount(sides, minlength=2).min() < 2:
+        return False
+    before = survey.values(clock.rows[starts[pure] - 1]) @ survey.axes
+    then = np.subtract(*group_means(before, sides, 2))
+    now = np.subtract(*group_means(survey.points[places], upper * 1, 2))
+    return bool(then @ now > _MOSTLY * (now @ now))
 
 
 def _hints(survey: Survey, label: int, places: Ints, most: int) -> Mask:

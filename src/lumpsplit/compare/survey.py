@@ -1,6 +1,6 @@
 """A sample of one labelling of the table, prepared for the tests of splits and merges."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.neighbourhood import Neighbourhood, telling_features
 from lumpsplit.evidence.rows import Sample, Timeline
-from lumpsplit.features.arrays import Floats, Ints, group_means, members
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members
 from lumpsplit.features.covariance import shared_covariance, typical, whitening
 from lumpsplit.features.neighbours import distances
 from lumpsplit.features.preparing import Scale
@@ -33,20 +33,29 @@ class Given(NamedTuple):
     alone: bool  # whether nothing else may propose
 
 
+class Labelled(NamedTuple):
+    """The labels to test."""
+
+    codes: Ints  # each row's place in `names`, or -1 if it takes no part
+    names: Sequence[str | None]  # None is the uncovered rows
+    target: str
+    doubtful: Mask  # rows that are counted but not tested, since their label is a guess
+
+
 class Survey:
-    """Labels are numbered from zero, and -1 marks a row that takes no part.
+    """Labels are numbered from zero. "Places" index the sample, and "rows" the table."""
 
-    "Places" index the sample, and "rows" the table.
-    """
-
-    def __init__(
-        self, dataset: Dataset, all_labels: Ints, given: Given | None, unlabelled: int | None
-    ) -> None:
-        self.dataset, self.all_labels, self.unlabelled = dataset, all_labels, unlabelled
+    def __init__(self, dataset: Dataset, labelled: Labelled, given: Given | None) -> None:
+        all_labels, names = labelled.codes, labelled.names
+        self.dataset, self.all_labels = dataset, all_labels
+        self.unlabelled = names.index(None) if None in names else None
         self.count = int(all_labels.max()) + 1
         self._given = given
 
-        order = dataset.order[all_labels[dataset.order] >= 0]
+        taking_part = all_labels >= 0
+        sure = np.bincount(all_labels[taking_part & ~labelled.doubtful], minlength=self.count)
+        taking_part &= ~labelled.doubtful | (sure[all_labels] == 0)
+        order = dataset.order[taking_part[dataset.order]]
         identities = pl.Series(dataset.originals[order] * self.count + all_labels[order])
         order = order[identities.is_first_distinct().to_numpy()]
         self.sizes = np.bincount(all_labels[order])
@@ -59,7 +68,9 @@ class Survey:
         self._scale = Scale.fit(encoded, self.labels)
         features = self._scale.apply(encoded, self.labels)
         shared = shared_covariance(features.values, self.labels)
-        timeline = None if dataset.times is None else self._timeline(dataset.times)
+        timeline = (
+            None if dataset.clock is None else self._timeline(dataset.clock.places[self.rows])
+        )
         steps, self.stepped = find_steps(features)
         telling = telling_features(features, self.labels)
         self.sample = Sample(features, telling, shared, timeline, steps * ~self.stepped)
@@ -127,11 +138,14 @@ class Survey:
         """Any rows of the table, prepared as the sample is."""
         return self._scale.apply(self.dataset.encode(rows), self.all_labels[rows] + 1).values
 
+    @cached_property
+    def visit_starts(self) -> Ints:
+        """In a log, the place in time at which each unbroken stay under one label begins."""
+        assert self.dataset.clock is not None
+        return np.flatnonzero(np.diff(self.all_labels[self.dataset.clock.rows], prepend=-2))
+
     def _timeline(self, times: Ints) -> Timeline:
-        in_time = np.empty_like(self.all_labels)
-        in_time[times] = self.all_labels
-        visits = np.cumsum(np.diff(in_time, prepend=-1) != 0)
-        return Timeline(times[self.rows], visits[times[self.rows]])
+        return Timeline(times, np.searchsorted(self.visit_starts, times, "right") - 1)
 
     def rng(self) -> np.random.Generator:
         """Fresh for each test, so that none depends on which came before."""

@@ -21,7 +21,7 @@ class Decision(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    action: Literal["accept", "reject", "merge", "split", "pair", "edit"]
+    action: Literal["accept", "reject", "merge", "split", "pair", "mend", "edit"]
     summary: str
     kind: Literal["split", "merge"] | None = None
     labels: tuple[Label, ...] = ()
@@ -54,22 +54,28 @@ class Step:
 
     def _rejects(self, recommendation: Recommendation, now: Labelling) -> bool:
         """Labels are known by their rows, so a rejection outlasts a new name but not new rows."""
-        rejected = [self.before.rows_of(label) for label in self.decision.labels]
+        rejected = [self.before.filled.rows_of(label) for label in self.decision.labels]
         unchanged = sum(
-            any(np.array_equal(now.rows_of(label), rows) for rows in rejected)
+            any(np.array_equal(now.filled.rows_of(label), rows) for rows in rejected)
             for label in recommendation.labels
         )
         return unchanged >= (2 if recommendation.kind == "merge" else 1)
 
     def is_undone_by(self, recommendation: Recommendation) -> bool:
         """Whether it would join rows that were parted here, or part rows that were joined."""
-        if recommendation.kind == self.decision.kind or self.decision.action in ("reject", "pair"):
+        if recommendation.kind == self.decision.kind or self.decision.action in (
+            "reject",
+            "pair",
+            "mend",
+        ):
             return False
         rows = recommendation.row_parts >= 0
-        counts = equations.contingency(recommendation.row_parts[rows], self.before.codes[rows] + 1)
+        counts = equations.contingency(
+            recommendation.row_parts[rows], self.before.filled.codes[rows] + 1
+        )
         # The label that most of each part had before the decision, if one did.
         origins = [
-            self.before.names[origin - 1]
+            self.before.filled.names[origin - 1]
             for origin in counts.argmax(1)[counts.max(1) >= _MOSTLY * counts.sum(1)]
             if origin
         ]

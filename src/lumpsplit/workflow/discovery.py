@@ -13,13 +13,13 @@ from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels, label_codes
-from lumpsplit.data.series import Clock
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.features.preparing import standardised
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Rule
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.workflow.filling import with_fills
 from lumpsplit.workflow.first_rules import first_rulebook
 from lumpsplit.workflow.source import Options, Source
 from lumpsplit.workflow.state_names import name_states
@@ -43,9 +43,11 @@ def find_clusters(dataset: Dataset, method: Any, count: int | None = None) -> An
         from lumpsplit.cluster.exclus.estimator import ExClus  # scikit-learn is slow to import
 
         return ExClus(random_state=dataset.seed).fit_predict(dataset.frame[list(dataset.kinds)])
+    if method == "dtc":
+        return _regimes(dataset, None)
     if count is None and method == "kmeans":
         count = int((~_states(dataset).rare).sum())
-    values = standardised(dataset.encoder.encode(dataset.frame))
+    values = standardised(dataset.encode())
     return cluster_rows(method, values, dataset.order, count or 1, dataset.seed)
 
 
@@ -55,7 +57,7 @@ def with_first_rulebook(source: Source, clusters: pl.Series, *, rename: bool) ->
     states = _numbered(clusters)
     stage("Writing the first rules")
     names = name_states(dataset, states)
-    rulebook = first_rulebook(dataset, states, names, source.rulebook.target)
+    rulebook = with_fills(first_rulebook(dataset, states, names, source.rulebook.target), dataset)
     clusters = pl.Series("cluster", names).gather(states) if rename else clusters
     options = source.options.model_copy(update={"discovered": True, "search_too": True})
     return replace(source, rulebook=rulebook, clusters=clusters, options=options)
@@ -75,6 +77,8 @@ def cluster_table(
         clusters = find_clusters(dataset, method, count)
     elif method in ("auto", "sprada"):
         clusters = at_grain(_states(dataset), count)
+    elif method == "dtc":
+        clusters = _regimes(dataset, count)
     else:
         raise LumpsplitError(f"{method} chooses its own number. Leave it out, or use sprada.")
     states = _numbered(as_labels(as_series(clusters, "cluster")))
@@ -83,9 +87,16 @@ def cluster_table(
 
 
 def _states(dataset: Dataset) -> States:
-    features = dataset.encoder.encode(dataset.frame)
-    clock = Clock.of(dataset.frame, dataset.time, dataset.group)
+    features = dataset.encode()
+    clock = dataset.clock
     return find_states(features, dataset.order, clock, dataset.seed)
+
+
+def _regimes(dataset: Dataset, count: int | None) -> Any:
+    from lumpsplit.cluster.dtc.estimator import DTC  # scikit-learn is slow to import
+
+    model = DTC(count, random_state=dataset.seed)
+    return model.fit_encoded(dataset.filled, dataset.encoder, dataset.time, dataset.group).labels_
 
 
 def _numbered(clusters: pl.Series) -> Codes:

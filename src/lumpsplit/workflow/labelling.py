@@ -1,6 +1,5 @@
 """One rulebook applied to the table, and what the evidence says of its labels."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,16 +8,21 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.compare.findings import Findings, examine
-from lumpsplit.compare.recommendation import Label, listing
-from lumpsplit.compare.survey import Given
+from lumpsplit.compare.lapses import Lapses, find_lapses
+from lumpsplit.compare.recommendation import Label
+from lumpsplit.compare.survey import Given, Labelled
+from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import label_codes
 from lumpsplit.data.notes import listed
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.features.logs.drifting import drifting_columns
 from lumpsplit.rules.audit import Audit
 from lumpsplit.rules.model import Amendment
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow import pairs
+from lumpsplit.workflow.filling import guessed_rows, with_fills
+from lumpsplit.workflow.keeping import kept_rows
 from lumpsplit.workflow.source import Source
 
 MAX_LABELS = 1_000
@@ -51,15 +55,54 @@ class Labelling:
         return self.codes == (self.names.index(label) if label in self.names else -2)
 
     def amended(self, amendments: Sequence[Amendment], comment: str) -> "Labelling":
-        return Labelling(self.source, self.rulebook.amended(amendments, comment))
+        dataset = self.source.prepared(self.rulebook)[0]
+        amended = self.rulebook.amended(amendments, comment, dataset.ordering)
+        conditional = any(amendment.condition for amendment in amendments)
+        return Labelling(self.source, with_fills(amended, dataset) if conditional else amended)
+
+    @cached_property
+    def filled(self) -> "Labelling":
+        """With the `fill` lines that would decide more rows. Recommendations are about this."""
+        dataset = self.source.prepared(self.rulebook)[0]
+        book = with_fills(self.rulebook, dataset) if self.audit.undecidable else self.rulebook
+        return self if book is self.rulebook else Labelling(self.source, book)
+
+    @cached_property
+    def drifting(self) -> list[str]:
+        """The columns of a log that take no part in the tests of these labels."""
+        dataset, important = (
+            self.source.prepared(self.rulebook)[0],
+            self.source.important(self.rulebook),
+        )
+        if dataset.clock is None:
+            return []
+        names = [
+            n for n, kind in dataset.kinds.items() if n not in important and kind is not Kind.TEXT
+        ]
+        found = drifting_columns(
+            dataset.raw, dataset.filled, names, dataset.clock, self.filled.codes
+        )
+        return found if len(found) < len(dataset.kinds) else []
+
+    @cached_property
+    def lapses(self) -> Lapses | None:
+        book = self.rulebook
+        if None not in self.names or any(table.keeps for table in book.tables):
+            return None
+        dataset = self.source.prepared(book)[0].without(self.drifting)
+        return find_lapses(dataset, self.codes, self.names.index(None), self.source.important(book))
 
     @cached_property
     def findings(self) -> Findings:
-        dataset = self.source.prepared(self.rulebook)[0]
+        if self.filled is not self:
+            return self.filled.findings
+        dataset = self.source.prepared(self.rulebook)[0].without(self.drifting)
         given = self.source.clusters
         options = self.source.options
         clusters = None if given is None else Given(label_codes(given)[1], not options.search_too)
-        findings = examine(dataset, self.codes, self.names, self.rulebook.target, clusters)
+        doubtful = kept_rows(self.rulebook, dataset.raw) | guessed_rows(self.rulebook, dataset)
+        labels = Labelled(self.codes, self.names, self.rulebook.target, doubtful)
+        findings = examine(dataset, labels, clusters)
         if not options.has_pairs:
             return findings
         already = set(pairs.broken(self.source, self.labels))
@@ -91,50 +134,9 @@ class Labelling:
             )
 
     @cached_property
-    def warnings(self) -> tuple[str, ...]:
-        audit, rows = self.audit, self.source.frame.height
-        warnings = []
-        if audit.uncovered:
-            how = "no rule covers them" if self.rulebook.rules else "their label is blank"
-            warnings.append(f"{_share(audit.uncovered, rows)} uncovered: {how}.")
-        if audit.undecidable:
-            warnings.append(
-                f"{_share(audit.undecidable, rows)} undecidable, and not reviewed: "
-                "they lack a value that a rule reads."
-            )
-        for line in audit.never_wins:
-            why = (
-                f"other lines take all {line.holds:,} of its rows" if line.holds else "no row fits"
-            )
-            warnings.append(f"Line {line.line} never wins, since {why}: {line.text}")
-        if self.source.options.has_pairs and (broken := pairs.broken(self.source, self.labels)):
-            warnings.append(f"The labels break {pairs.counted_pairs(broken)}.")
-        if self.findings.too_small:
-            few = listed(listing([label]) for label in self.findings.too_small)
-            warnings.append(f"There are too few rows to tell whether to split {few}.")
-        for column, code in self.source.prepared(self.rulebook)[0].encoder.missing_codes.items():
-            warnings.append(
-                f"{column!r} holds {code:g}, which looks like a code for no reading. The tests "
-                "take it as missing, but rules read it as a number; blank it to be safe."
-            )
-        by_reason = defaultdict(list)
-        for column, reason in self.source.prepared(self.rulebook)[1].items():
-            by_reason[reason].append(repr(column))
-        by_reason.pop("it holds labels", None)
-        warnings += [
-            f"Left out {', '.join(columns)}: {'each because ' * (len(columns) > 1)}{reason}."
-            for reason, columns in by_reason.items()
-        ]
-        return tuple(warnings)
-
-    @cached_property
     def _coded(self) -> tuple[list[Label], Ints]:
         names, codes = label_codes(self.labels)
         if self.audit.undecidable:
             undecidable = (self.rulebook.why(self.source.frame) == "undecidable").to_numpy()
             codes = np.where(undecidable, -1, codes)
         return [name for name in names if name is not None or self.audit.uncovered], codes
-
-
-def _share(count: int, rows: int) -> str:
-    return f"{count:,} of {rows:,} rows ({count / rows:.1%}) {'is' if count == 1 else 'are'}"

@@ -83,7 +83,7 @@ def cluster_by_pairs(dataset: Dataset, options: Options) -> Ints:
     """COP-KMeans on the prepared columns, with k chosen from the data."""
     from lumpsplit.cluster.pairs.estimator import COPKMeans  # scikit-learn is slow to import
 
-    values = standardised(dataset.encoder.encode(dataset.frame))
+    values = standardised(dataset.encode())
     model = COPKMeans("auto", n_init=3, random_state=dataset.seed)
     return model.fit(values, must_link=options.must_link, cannot_link=options.cannot_link).labels_
 

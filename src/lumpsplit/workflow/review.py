@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -26,9 +26,15 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
 from lumpsplit.workflow import folder
 from lumpsplit.workflow.decisions import Decision, Step
+from lumpsplit.workflow.filling import with_fills
 from lumpsplit.workflow.labelling import Labelling
+from lumpsplit.workflow.mending import next_mend
 from lumpsplit.workflow.pairs import one_more_pair
 from lumpsplit.workflow.thresholds import with_thresholds
+from lumpsplit.workflow.warning import warnings_about
+
+if TYPE_CHECKING:
+    from lumpsplit.views.timeline import Timeline
 
 FAITHFUL = 0.9
 _MOST_AUTOMATIC_STEPS = 200
@@ -63,7 +69,7 @@ class Review:
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._examined.warnings)
+        return list(warnings_about(self._examined))
 
     @property
     def decisions(self) -> list[Decision]:
@@ -155,6 +161,22 @@ class Review:
         moved = after.labels.ne_missing(self._now.labels).sum()
         return self._after(after, "edit", f"Edited the rulebook, which relabelled {moved:,} rows")
 
+    def mend(self) -> Review:
+        """Label the rows of a log that the rules miss, by the last known values and states."""
+        if not self.can_mend:
+            raise LumpsplitError(
+                "There is nothing to mend. That takes a log whose rules miss rows for short gaps "
+                "in a steady column, or in brief spells."
+            )
+        review = self
+        while mend := next_mend(review._now):
+            review = review._after(mend.after, "mend", mend.summary)
+        return review
+
+    @property
+    def can_mend(self) -> bool:
+        return next_mend(self._now) is not None
+
     def undo(self) -> Review:
         """Take back the last decision."""
         if not self._steps:
@@ -170,7 +192,12 @@ class Review:
                 key = each.kind, each.labels
                 verdicts[key] = verdicts.get(key, each.confidence >= SURE) or each.confidence > 0.95
             safe = (r for r in review._open if verdicts[r.kind, r.labels] and review._is_safe(r))
-            if (recommendation := next(safe, None)) is None:
+            # Gaps are filled first. Lapses wait, so as to keep a state that is already split.
+            recommendation, mend = next(safe, None), next_mend(review._now)
+            if mend and (recommendation is None or mend.after is review._now.filled):
+                review = review._after(mend.after, "mend", mend.summary, automatic=True)
+                continue
+            if recommendation is None:
                 break
             touched = {*recommendation.labels, *recommendation.names}
             verdicts = {key: sure for key, sure in verdicts.items() if touched.isdisjoint(key[1])}
@@ -190,7 +217,7 @@ class Review:
         learnt, accuracy = learn_rulebook(
             dataset.frame, dataset.kinds, self.labels, book.target, dataset.seed
         )
-        return replace(learnt, accuracy=accuracy)
+        return replace(with_fills(learnt, dataset), accuracy=accuracy)
 
     def overview(self) -> Overview:
         """The plain results from which the summary and the report are drawn."""
@@ -206,7 +233,7 @@ class Review:
             recommendations=self._open,
             settled=len(self._examined.findings.recommendations) - len(self._unsettled),
             too_small=self._examined.findings.too_small,
-            warnings=self._examined.warnings,
+            warnings=warnings_about(self._examined),
             decisions=tuple(decision.summary for decision in self.decisions),
             states=StateLog.of_labels(
                 self.data, dataset.kinds, self.labels, dataset.time, dataset.group
@@ -216,6 +243,12 @@ class Review:
             time=dataset.time,
             group=dataset.group,
         )
+
+    def timeline(self) -> Timeline:
+        """A log's signals over time, under bands for its labels and its clusters."""
+        from lumpsplit.views.timeline import Timeline
+
+        return Timeline.of_review(self.overview())
 
     def save(self, path: str | PathLike[str], *, report: bool = True) -> None:
         """Write the review folder, unless that would lose something that is in it.
@@ -266,7 +299,10 @@ class Review:
 
     def _is_safe(self, recommendation: Recommendation) -> bool:
         undoes = any(step.is_undone_by(recommendation) for step in self._steps)
-        return recommendation.fidelity >= FAITHFUL and not recommendation.breaks and not undoes
+        waits = None in recommendation.labels and self._now.lapses is not None
+        return recommendation.fidelity >= FAITHFUL and not (
+            recommendation.breaks or undoes or waits
+        )
 
     def _accept(self, chosen: Recommendation, names: list[str] | None, automatic: bool) -> Review:
         amendments = chosen.amendments(names)
@@ -275,7 +311,7 @@ class Review:
             raise LumpsplitError(f"No row would change its label with {cause}.")
         verb = "Split {} into {}" if chosen.kind == "split" else "Merged {} as {}"
         summary = verb.format(listing(chosen.labels), listing(names or chosen.names))
-        after = self._now.amended(amendments, summary)
+        after = self._now.filled.amended(amendments, summary)
         return self._after(after, "accept", summary, automatic=automatic, **_about(chosen))
 
     def _after(self, after: Labelling, action: Any, summary: str, **details: Any) -> Review:

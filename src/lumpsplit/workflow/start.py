@@ -37,6 +37,7 @@ def review(
     time: str | None = None,
     group: str | None = None,
     ignore: Names = None,
+    important: Names = None,
     pairs: Any = None,
     id: str | None = None,
     must_link: Any = None,
@@ -51,7 +52,8 @@ def review(
     "cop-kmeans", or an object with `fit_predict`) replaces the search for them or for proposals.
     `text` columns are read as words, or by a sentence-transformers `text_model` (a name or a
     folder), and `ignore` columns not at all;
-    `time` orders the rows of each `group`. `must_link` and `cannot_link` (pairs of row numbers)
+    `time` orders the rows of each `group`, and a log's `important` columns are never left out.
+    `must_link` and `cannot_link` (pairs of row numbers)
     or `pairs` (a table `i,j,type`, by row number or by the column `id`) steer the clustering, and
     a recommendation that would break one says so.
     """
@@ -77,6 +79,7 @@ def review(
         text=_columns(text, frame),
         text_model=None if text_model is None else str(text_model),
         ignore=_columns(ignore, frame) + _columns(id, frame),
+        important=_columns(important, frame),
         time=column(time),
         group=column(group),
         cluster_column=column(clusters) if isinstance(clusters, str) else None,

@@ -1,0 +1,1 @@
+"""What the order of a log's rows says about its columns."""

@@ -1,0 +1,110 @@
+"""Find the columns of a log that wander by themselves, whatever the machine does.
+
+A gauge that drifts, a counter, or a flag that flips once an hour has one value for a whole stay
+in a state. A few dozen of them make every stay look like a group of its own.
+"""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.sampling import Rows
+from lumpsplit.data.series import Clock
+from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.logs.signals import Signal, numbers_of
+
+_FEWEST_STAYS = 24
+_ROWS_A_STAY = (4, 16)  # fewer make no log, and more are not needed
+_MOST_ROWS = 8_000
+_STAYS_TO_TELL = 8
+_SLOW = 0.15  # the persistence from one end of a stay to the other
+_SHIFTS = 40
+_FOLLOWS = 4.5  # standard errors
+_JUMP = 7  # in typical steps
+_REACH = 3  # rows on each side of a change of label
+
+
+def drifting_columns(
+    frame: pl.DataFrame, filled: pl.DataFrame, names: Sequence[str], clock: Clock, labels: Ints
+) -> list[str]:
+    """Those that are slow, have no jumps of their own, and don't follow the labels (-1: none)."""
+    rows = clock.rows[labels[clock.rows] >= 0]
+    lengths = np.diff(np.flatnonzero(np.diff(labels[rows], prepend=-1, append=-1)))
+    stays = len(lengths)
+    if not names or not _FEWEST_STAYS <= stays <= len(rows) / _ROWS_A_STAY[0]:
+        return []
+    usual_stay = lengths @ lengths / len(rows)
+    rows = _excerpt(rows[:: max(len(rows) // (stays * _ROWS_A_STAY[1]), 1)])
+    values = np.column_stack([_scaled(column) for column in filled[list(names)][rows]])
+    following = (_following(values, labels[rows]) >= _FOLLOWS) | _parts_two(values, labels[rows])
+    signals = (
+        (name, Signal.of(frame[name], clock))
+        for name, follows in zip(names, following, strict=True)
+        if not follows
+    )
+    return [
+        name
+        for name, signal in signals
+        if signal.persistence(ceil(usual_stay * len(signal.places) / frame.height)) > _SLOW
+        and not _jumps(signal)
+    ]
+
+
+def _excerpt(rows: Rows) -> Rows:
+    """Unbroken runs from all parts of the log."""
+    return np.concatenate([part[: _MOST_ROWS // 8] for part in np.array_split(rows, 8)])
+
+
+def _scaled(column: pl.Series) -> Floats:
+    numbers = pl.Series(numbers_of(column), nan_to_null=True).forward_fill().backward_fill()
+    values = numbers.fill_null(0).to_numpy()
+    return (values - values.mean()) / (values.std() or 1)
+
+
+def _following(values: Floats, labels: Ints) -> Floats:
+    """How far each column follows the labels, beyond what it does when they are shifted in time.
+
+    It follows them if its mean differs by label, or if it moves most when they change, as one
+    does that differs only among the unnamed parts of a label.
+    """
+    marks = (labels == np.unique(labels)[:, None]).astype(np.float32)
+    marks /= np.sqrt(marks.sum(1, keepdims=True))
+    changes = (labels != np.roll(labels, 1)).astype(np.float32)
+    moves = np.abs(np.roll(values, 1 - _REACH, 0) - np.roll(values, _REACH, 0))
+    moves, values = moves.astype(np.float32), values.astype(np.float32)
+    shifts = [0, *(np.linspace(0.05, 0.95, _SHIFTS) * len(labels)).astype(int)]
+    by_mean = np.array([np.linalg.norm(np.roll(marks, n, 1) @ values, axis=0) for n in shifts])
+    by_moves = np.array([np.roll(changes, n) for n in shifts]) @ moves
+    # A flag that seldom flips is now and then seen to flip at a change of label, by chance.
+    chance = np.sqrt(changes.sum() * moves.var(0))
+    return np.maximum(_excess(by_mean, 0.5 * np.median(by_mean[1:], 0)), _excess(by_moves, chance))
+
+
+def _parts_two(values: Floats, labels: Ints) -> Mask:
+    """Whether each column by itself tells two labels apart, stay after stay."""
+    stays = np.bincount(labels[np.diff(labels, prepend=-1) != 0])
+    often = np.flatnonzero(stays >= _STAYS_TO_TELL)
+    ends = np.array([np.quantile(values[labels == n], [0.02, 0.98], axis=0) for n in often])
+    return ends[:, 0].max(0) > ends[:, 1].min(0) if len(often) else np.zeros(values.shape[1], bool)
+
+
+def _excess(scores: Floats, least_spread: Floats) -> Floats:
+    """The first row against the others, some of which a regular cycle puts back in step."""
+    middle = np.median(scores[1:], 0)
+    spread = 1.48 * np.median(np.abs(scores[1:] - middle), 0)
+    return (scores[0] - middle) / (np.maximum(spread, least_spread) + 1e-9)
+
+
+def _jumps(signal: Signal) -> bool:
+    """Whether a measurement ever steps to another level, as it does when a state begins."""
+    if not signal.is_measured:
+        return False
+    span = 5
+    sums = np.cumsum(signal.values - signal.values.mean())
+    steps = sums[2 * span :] - 2 * sums[span:-span] + sums[: -2 * span]
+    spans = signal.places[2 * span :] - signal.places[: -2 * span]
+    steps = (steps / np.sqrt(spans))[signal.series[2 * span :] == signal.series[: -2 * span]]
+    steps = np.abs(steps - np.median(steps)) if len(steps) else np.zeros(1)
+    return bool(steps.max() > _JUMP * np.quantile(steps, 0.9) / 1.64)

@@ -1,0 +1,72 @@
+"""The `fill` lines that let rules label a log in spite of its gaps."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.compare.dataset import Dataset
+from lumpsplit.data.names import match_column
+from lumpsplit.data.series import Clock
+from lumpsplit.features.arrays import Mask
+from lumpsplit.features.logs.cleaning import share_missing
+from lumpsplit.features.logs.gaps import carrying_length
+from lumpsplit.rules import model
+from lumpsplit.rules.functions import is_time_call
+from lumpsplit.rules.history import History
+from lumpsplit.rules.past import Ordering, Past
+from lumpsplit.rules.printing import show
+from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.tables import carried
+from lumpsplit.rules.tree import columns_in, walk
+
+Fills = dict[str, float | None]
+
+_GAPS_THAT_MATTER = 0.05
+
+
+def safe_fills(frame: pl.DataFrame, names: Iterable[str], time: str, clock: Clock) -> Fills:
+    """The columns whose last known value can stand in for a gap, and for how long."""
+    gappy = (name for name in names if share_missing(frame[name]) >= _GAPS_THAT_MATTER)
+    lengths = {name: carrying_length(frame[name], frame[time], clock) for name in gappy}
+    return {name: length for name, length in lengths.items() if length is not None}
+
+
+def fills_for(rulebook: Rulebook, safe: Fills, columns: list[str]) -> Fills:
+    """Its own, and the safe ones for columns whose gaps it does not deal with itself."""
+    tests = [r.condition for r in rulebook.rules] + [a.condition for a in rulebook.amendments]
+    nodes = (node for test in tests if test for node in walk(test))
+    aware = (node for node in nodes if isinstance(node, model.IsMissing) or is_time_call(node))
+    handled = {match_column(name, columns) for node in aware for name in columns_in(node)}
+    own = {match_column(name, columns): length for name, length in rulebook.fills.items()}
+    if rulebook.looks_back and rulebook.time is None:
+        safe = {}  # their lengths are not in rows
+    fills = {name: length for name, length in safe.items() if name not in handled} | own
+    return {name: length for name, length in fills.items() if name is not None}
+
+
+def as_read(frame: pl.DataFrame, fills: Fills, ordering: Ordering) -> pl.DataFrame:
+    """The table as conditions read it under these `fill` lines."""
+    calls = {name: carried(name, length) for name, length in fills.items()}
+    history = History(frame[list(fills)], Past(frame, ordering))
+    for call in calls.values():
+        history.add(call)
+    return frame.with_columns(history.columns[show(c)].alias(name) for name, c in calls.items())
+
+
+def with_fills(rulebook: Rulebook, dataset: Dataset) -> Rulebook:
+    """With a `fill` line for each column that it reads and that the dataset fills."""
+    columns = dataset.frame.columns
+    written = {match_column(name, columns) for name in rulebook.fills}
+    read = (match_column(name, columns) for name in rulebook.inputs)
+    lengths = {name: dataset.fills.get(name) for name in read if name and name not in written}
+    fills = {name: length for name, length in lengths.items() if length is not None}
+    return rulebook.filled(fills, dataset.ordering)
+
+
+def guessed_rows(rulebook: Rulebook, dataset: Dataset) -> Mask:
+    """The rows whose label rests on a value carried into a gap in which that value changed."""
+    guessed = np.zeros(dataset.frame.height, bool)
+    for name in filter(None, (match_column(n, dataset.frame.columns) for n in rulebook.fills)):
+        guessed |= dataset.is_stale(name)
+    return guessed

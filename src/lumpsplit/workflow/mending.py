@@ -1,0 +1,45 @@
+"""Use the order of a log to label the rows that its rules miss."""
+
+from typing import NamedTuple
+
+from lumpsplit.data.notes import listed
+from lumpsplit.rules.model import KEEP, Amendment
+from lumpsplit.workflow.labelling import Labelling
+
+
+class Mend(NamedTuple):
+    after: Labelling
+    offer: str
+    summary: str
+
+
+def next_mend(now: Labelling) -> Mend | None:
+    """Gaps come first, since filling them may uncover rows."""
+    return _fill(now) or _keep_state(now)
+
+
+def _fill(now: Labelling) -> Mend | None:
+    if now.filled is now:
+        return None
+    names = listed(
+        repr(name) for name in now.filled.rulebook.fills if name not in now.rulebook.fills
+    )
+    return Mend(
+        now.filled,
+        f"`mend` lets the rules read the last known value in the short gaps of {names}. "
+        "The recommendations count on that, and accepting one does it too.",
+        f"Let the rules read the last known value in the gaps of {names}",
+    )
+
+
+def _keep_state(now: Labelling) -> Mend | None:
+    if now.lapses is None:
+        return None
+    summary = "Let brief uncovered spells keep the state before them"
+    line = Amendment(now.rulebook.target, (None,), KEEP, now.lapses.condition)
+    return Mend(
+        now.amended([line], summary),
+        f"{now.lapses.rows:,} uncovered rows are brief lapses in a state. `mend` and `auto` let "
+        "them keep it.",
+        summary,
+    )

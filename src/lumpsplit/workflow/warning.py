@@ -1,0 +1,64 @@
+"""What a user should know about a labelling, beside its recommendations."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lumpsplit.compare.recommendation import listing
+from lumpsplit.data.notes import listed
+from lumpsplit.workflow import pairs
+from lumpsplit.workflow.labelling import Labelling
+from lumpsplit.workflow.mending import next_mend
+
+_REPEATS = "it repeats "
+
+
+def warnings_about(labelling: Labelling) -> tuple[str, ...]:
+    return (*_about_rows(labelling), *_about_columns(labelling))
+
+
+def _about_rows(now: Labelling) -> Iterator[str]:
+    audit, rows = now.audit, now.audit.rows
+    if audit.uncovered:
+        how = "no rule covers them" if now.rulebook.rules else "their label is blank"
+        yield f"{_share(audit.uncovered, rows)} uncovered: {how}."
+    if audit.undecidable:
+        unseen = ", and not reviewed" if now.filled is now else ""
+        yield (
+            f"{_share(audit.undecidable, rows)} undecidable{unseen}: "
+            "they lack a value that a rule reads."
+        )
+    if mend := next_mend(now):
+        yield mend.offer
+    for line in audit.never_wins:
+        why = f"other lines take all {line.holds:,} of its rows" if line.holds else "no row fits"
+        yield f"Line {line.line} never wins, since {why}: {line.text}"
+    if now.source.options.has_pairs and (broken := pairs.broken(now.source, now.labels)):
+        yield f"The labels break {pairs.counted_pairs(broken)}."
+    if now.findings.too_small:
+        few = listed(listing([label]) for label in now.findings.too_small)
+        yield f"There are too few rows to tell whether to split {few}."
+
+
+def _about_columns(now: Labelling) -> Iterator[str]:
+    dataset, left_out = now.source.prepared(now.rulebook)
+    for column, code in dataset.encoder.missing_codes.items():
+        yield (
+            f"{column!r} holds {code:g}, which looks like a code for no reading. The tests "
+            "take it as missing, but rules read it as a number; blank it to be safe."
+        )
+    by_reason = defaultdict(list)
+    for column, reason in left_out.items():
+        by_reason[f"{_REPEATS}another" if reason.startswith(_REPEATS) else reason].append(column)
+    by_reason.pop("it holds labels", None)
+    for reason, columns in by_reason.items():
+        why = f"each because {reason}" if len(columns) > 1 else left_out[columns[0]]
+        yield f"Left out {listed(map(repr, columns))}: {why}."
+    if now.drifting:
+        yield (
+            f"Set aside {listed(map(repr, now.drifting))}: slow to change, and unmoved by the "
+            "states. Mark a column as important to have it count."
+        )
+
+
+def _share(count: int, rows: int) -> str:
+    return f"{count:,} of {rows:,} rows ({count / rows:.1%}) {'is' if count == 1 else 'are'}"
