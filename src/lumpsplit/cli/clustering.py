@@ -7,7 +7,7 @@ from typer import Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output
-from lumpsplit.cli.options import Data, Group, Ignored, Json, TableOut, TextColumns, Time
+from lumpsplit.cli.options import Data, Group, Ignored, Json, TableOut, TextColumns, TextModel, Time
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
@@ -16,11 +16,14 @@ from lumpsplit.views.wording import counted
 def cluster(
     data: Data,
     out: TableOut,
-    method: Annotated[str, Option(metavar="NAME", help="sprada, kmeans or exclus.")] = "sprada",
+    method: Annotated[
+        str, Option(metavar="NAME", help="sprada, kmeans, exclus or dtc.")
+    ] = "sprada",
     states: Annotated[
         int | None, Option(metavar="N", min=1, help="So many groups, not as many as are found.")
     ] = None,
     text: TextColumns = None,
+    text_model: TextModel = None,
     time: Time = None,
     group: Group = None,
     ignore: Ignored = None,
@@ -42,6 +45,7 @@ def cluster(
     options = Options(
         title=Path(data).name,
         text=tuple(find_column(name, table.columns) for name in text or ()),
+        text_model=text_model,
         ignore=tuple(find_column(name, table.columns) for name in ignore or ()),
         time=time and find_column(time, table.columns),
         group=group and find_column(group, table.columns),

@@ -8,7 +8,7 @@ from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, group_means
 
-_METHODS = ("auto", "sprada", "kmeans", "exclus")
+_METHODS = ("auto", "sprada", "kmeans", "exclus", "dtc")
 _ROWS_TO_FIT = 5_000
 _STARTS = 10
 
@@ -28,10 +28,15 @@ def cluster_rows(method: Any, values: Floats, order: Ints, count: int, seed: int
     if not isinstance(method, str) or method != "kmeans":
         raise LumpsplitError(f"The clusterer must be 'kmeans' or have fit_predict, not {method!r}.")
     sample, rng = values[order[:_ROWS_TO_FIT]], np.random.default_rng(seed)
+    return assign(values, best_centres(sample, count, _STARTS, rng))
+
+
+def best_centres(points: Floats, count: int, starts: int, rng: np.random.Generator) -> Floats:
+    """The tightest of several runs."""
 
     def inertia(centres: Floats) -> float:
-        clusters = assign(sample, centres)
-        return float(((sample - group_means(sample, clusters, len(centres))[clusters]) ** 2).sum())
+        clusters = assign(points, centres)
+        return float(((points - group_means(points, clusters, len(centres))[clusters]) ** 2).sum())
 
-    starts = (settle_centres(sample, seed_centres(sample, count, rng)) for _ in range(_STARTS))
-    return assign(values, min(starts, key=inertia))
+    runs = (settle_centres(points, seed_centres(points, count, rng)) for _ in range(starts))
+    return min(runs, key=inertia)

@@ -1,0 +1,1 @@
+"""Deep temporal clustering: states told apart by how their signals move."""

@@ -1,0 +1,96 @@
+"""How many clusters there are: as many as last from window to window and have valleys between."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lumpsplit.cluster.choosing import best_centres
+from lumpsplit.cluster.kmeans import assign
+from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.neighbours import distances
+
+_MOST_CLUSTERS = 12
+_STARTS = 3
+_REFUSALS = 3  # in a row, after which no greater number is tried
+# The most confusion and the fullest valley between clusters that are possible, and that are firm.
+_POSSIBLE = 0.4, 0.8
+_FIRM = 0.25, 0.45
+_THRIFT = 0.05  # the silhouette that a number must gain, for each unit of its logarithm
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Windows as points, and row for row their neighbours."""
+
+    points: Floats
+    neighbours: Floats
+    shuffled: Floats  # neighbours of which half have each channel cut at a place of its own
+
+
+@dataclass(frozen=True)
+class Grouping:
+    centres: Floats
+    information: float = 0.0  # that a window's cluster gives of its neighbour's
+    silhouette: float = 0.0
+    firm: bool = False
+
+
+def choose_grouping(near: Neighbourhood, rng: np.random.Generator) -> Grouping:
+    """The best silhouette, or any firm grouping that is finer; one cluster if none is possible."""
+    possible: list[Grouping] = []
+    last = 1
+    for count in range(2, _MOST_CLUSTERS + 1):
+        centres = best_centres(near.points, count, _STARTS, rng)
+        if len(centres) < count or count > last + _REFUSALS + 1:
+            break
+        if grouping := _judged(near, centres):
+            possible.append(grouping)
+            last = count
+    if not possible:
+        return Grouping(near.points.mean(0, keepdims=True))
+    best = max(possible, key=lambda each: each.silhouette - _THRIFT * np.log(len(each.centres)))
+    return max([best, *(each for each in possible if each.firm)], key=lambda g: len(g.centres))
+
+
+def _judged(near: Neighbourhood, centres: Floats) -> Grouping | None:
+    clusters = assign(near.points, centres)
+    whole, shuffled = (
+        _transitions(clusters, assign(others, centres), len(centres))
+        for others in (near.neighbours, near.shuffled)
+    )
+    valley = _fullest_valley(near.points, clusters, centres)
+    if _confusion(whole) > _POSSIBLE[0] or valley > _POSSIBLE[1]:
+        return None
+    by_chance = np.outer(whole.sum(0), whole.sum(0))
+    own, other = np.sort(distances(near.points, centres), axis=1)[:, :2].T
+    return Grouping(
+        centres,
+        information=float((whole * np.log(whole / by_chance)).sum()),
+        silhouette=float(np.mean(1 - own / other)),
+        firm=_confusion(shuffled) < _FIRM[0] and valley < _FIRM[1],
+    )
+
+
+def _transitions(these: Ints, those: Ints, count: int) -> Floats:
+    """The share of the pairs of neighbours that has each two clusters, in either order."""
+    pairs = np.bincount(these * count + those, minlength=count**2).reshape(count, count) + 0.1
+    return (pairs + pairs.T) / (2 * pairs.sum())
+
+
+def _confusion(transitions: Floats) -> float:
+    """Of the two clusters that mingle most: about one if they are parts of a single state."""
+    stays = np.sqrt(np.diag(transitions))
+    return float(np.triu(transitions / np.outer(stays, stays), 1).max())
+
+
+def _fullest_valley(points: Floats, clusters: Ints, centres: Floats) -> float:
+    """The least density between a centre and its nearest, over that at the thinner of the two."""
+    nearest = np.argsort(distances(centres, centres), axis=1)[:, 1]
+    valleys = []
+    for one, other in enumerate(nearest):
+        line = centres[other] - centres[one]
+        theirs = points[(clusters == one) | (clusters == other)]
+        along = (theirs - centres[one]) @ line / (line @ line)
+        density = np.exp(-(((along[:, None] - np.linspace(0, 1, 9)) / 0.1) ** 2) / 2).sum(0) + 1e-9
+        valleys.append(density[2:-2].min() / min(density[:3].max(), density[-3:].max()))
+    return float(max(valleys))

@@ -1,0 +1,77 @@
+"""Sliding windows over a log, none of which crosses a hole or a machine.
+
+A place is a row's position in time, and `stretches` gives each place's series, as in `Clock`.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lumpsplit.features.arrays import Floats, Ints
+
+
+def window_matrix(starts: Ints, width: int) -> Ints:
+    """KnAC's equation 9, as places: a row t, t + 1, ..., t + w - 1 for each start t."""
+    return starts[..., None] + np.arange(width)
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Windows of one width. A series that is shorter than that is repeated to fill its window."""
+
+    width: int
+    starts: Ints  # the first place of each window
+    firsts: Ints  # the first place of its series
+    lengths: Ints  # of its series
+
+    @classmethod
+    def sliding(cls, stretches: Ints, width: int, stride: int) -> Self:
+        """One every `stride` places and one at each series' end, so that no row is left out."""
+        lengths = np.bincount(stretches)
+        room = np.maximum(lengths - width, 0)
+        counts = -(-room // stride) + 1
+        series = np.repeat(np.arange(len(lengths)), counts)
+        steps = np.arange(len(series)) - (np.cumsum(counts) - counts)[series]
+        firsts = (np.cumsum(lengths) - lengths)[series]
+        starts = firsts + np.minimum(steps * stride, room[series])
+        return cls(width, starts, firsts, lengths[series])
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, chosen: Ints | slice | tuple[Ints, None]) -> Self:
+        return type(self)(
+            self.width, self.starts[chosen], self.firsts[chosen], self.lengths[chosen]
+        )
+
+    def places(self) -> Ints:
+        """The places in each window, along the last axis."""
+        places = window_matrix(self.starts, self.width)
+        if self.lengths.min(initial=self.width) < self.width:
+            firsts = self.firsts[..., None]
+            return firsts + (places - firsts) % self.lengths[..., None]
+        return places
+
+    def moved(self, shifts: Ints) -> Self:
+        """Each window shifted within its series, the other way if that leaves more room."""
+        last = self.firsts + np.maximum(self.lengths - self.width, 0)
+        there, back = (np.clip(self.starts + way, self.firsts, last) for way in (shifts, -shifts))
+        starts = np.where(abs(there - self.starts) >= abs(back - self.starts), there, back)
+        return type(self)(self.width, starts, self.firsts, self.lengths)
+
+    def vote(self, ballots: Floats) -> Ints:
+        """For each place, the cluster to which the windows that hold it give most in all.
+
+        `ballots` has a row for each window and a column for each cluster. The paper takes the
+        median of the clusters' numbers, which depends on how they happen to be numbered.
+        """
+        ends = self.starts + np.minimum(self.lengths, self.width)
+        size = int(ends.max())
+        winners, most = np.zeros(size, np.intp), np.full(size, -np.inf)
+        for cluster, given in enumerate(ballots.T):
+            changes = np.bincount(self.starts, given, size + 1) - np.bincount(ends, given, size + 1)
+            votes = np.cumsum(changes[:-1])
+            winners[votes > most] = cluster
+            most = np.maximum(most, votes)
+        return winners
