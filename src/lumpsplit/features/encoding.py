@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
+from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _LEVELS_KEPT = 30
@@ -40,15 +41,23 @@ class Encoder:
         text_model: str | None = None,
     ) -> None:
         """`order` is a random order of the rows, of which texts are fitted on the first."""
+        if text_model is not None and Kind.TEXT not in kinds.values():
+            raise LumpsplitError(
+                f"The text model {text_model!r} has no column of text to read. "
+                "Name one as text, or leave the model out."
+            )
         self._kinds = kinds
         self._topics = {}
         self._levels = {}
         self.missing_codes: dict[str, float] = {}
         for name, kind in kinds.items():
             if kind is Kind.TEXT:
-                from lumpsplit.features.text import Topics  # SciPy is slow to import
+                from lumpsplit.features.text import Meanings, Topics  # SciPy is slow to import
 
-                self._topics[name] = Topics.fit(frame[name].gather(order))
+                texts = frame[name].gather(order)
+                self._topics[name] = (
+                    Topics.fit(texts) if text_model is None else Meanings.fit(texts, text_model)
+                )
             elif kind is Kind.CATEGORICAL:
                 counts = frame[name].alias("level").drop_nulls().value_counts()
                 commonest = counts.sort("count", "level", descending=True).head(_LEVELS_KEPT)
