@@ -45,6 +45,10 @@ def figure_of(result: Any, view: str | None = None) -> Figure:
         return sprada_figure(result, view)
     if view is not None:
         raise LumpsplitError("Only a fitted SPRADA has several views. Leave `view` out.")
+    if hasattr(result, "log_"):
+        from lumpsplit.views.timeline import CLUSTERS, Timeline
+
+        return Timeline({CLUSTERS: result.log_}).figure()
     if hasattr(result, "hits_"):
         return som_figure(result.prototypes_, result.hits_)
     if isinstance(result, Rulebook):
