@@ -16,7 +16,7 @@ from lumpsplit.rules.past import Memory, Ordering, Past
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.tally import Tally
 
-_ROWS_AT_ONCE = 1 << 17  # few enough to stay in the processor's cache
+_ROWS_AT_ONCE = 1 << 18  # few enough to stay in the processor's cache
 
 
 class Labeller:
@@ -74,7 +74,10 @@ class Labeller:
         rules = self.table.rules
         numbers = np.arange(2 * len(rules), 0, -2, dtype=rows.dtype) - 1
         for rule, number, truth in zip(rules, numbers, results, strict=False):
-            np.maximum(rows, (truth != FALSE) * number + (truth == UNKNOWN), out=rows)
+            if truth.max() == UNKNOWN:
+                np.maximum(rows, (truth != FALSE) * number + (truth == UNKNOWN), out=rows)
+            else:
+                np.maximum(rows, truth * number, out=rows)
             if tally is not None:
                 tally.rule(rule, number, truth == TRUE)
         if tally is not None:

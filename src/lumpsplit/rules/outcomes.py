@@ -57,7 +57,8 @@ class Decision:
     causes: np.ndarray  # the same, except that a kept label is put down to the line that kept it
 
     def labels(self) -> pl.Series:
-        return self.outcomes.labels.gather(self.rows).alias(self.target)
+        # `gather` would copy the numbers as 64 bits first.
+        return self.outcomes.labels[self.rows].alias(self.target)
 
     def reasons(self) -> pl.Series:
         return self.outcomes.reasons.gather(self.causes).alias("why")
