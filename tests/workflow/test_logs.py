@@ -1,0 +1,119 @@
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import lumpsplit as ls
+from benchmarks.logs import PLANTED, splits_by_speed
+from benchmarks.wide_log import wide_shift
+from lumpsplit.demo.folder import engineers_rulebook
+
+PUMP = """time t
+state = "on"  if speed > 8
+state = "off" if speed < 2"""
+
+
+@pytest.fixture(scope="module")
+def wide():
+    return ls.review(wide_shift(0).readings, rules=engineers_rulebook())
+
+
+def pump_log(spell):
+    """On and off by turns, with these readings in the middle of each stay."""
+    rng = np.random.default_rng(0)
+    stays = [np.r_[[level] * 30, spell, [level] * 30] for level in [10, 0] * 12]
+    speed = np.concatenate(stays)
+    speed = speed + rng.normal(0, 0.2, len(speed))
+    return pl.DataFrame({"speed": speed, "heat": rng.normal(size=len(speed))}).with_row_index("t")
+
+
+def test_a_wide_gappy_log_shows_its_planted_faults_and_no_others(wide):
+    assert {(each.kind, each.labels) for each in wide.recommendations} == PLANTED
+    assert splits_by_speed(wide.recommendations[0])
+    assert wide.rulebook == engineers_rulebook()
+    assert wide.labels.null_count() > 0.5 * wide.data.height
+
+
+def test_accepting_writes_the_fills_that_the_recommendation_counted_on(wide, tmp_path):
+    split = wide.recommendations[0]
+    after = wide.accept(split, ["slow", "fast"])
+    assert set(after.rulebook.fills) == {"speed", "drum_current", "position"}
+    assert after.labels.is_in(["slow", "fast"]).sum() == pytest.approx(
+        sum(part.rows for part in split.parts), rel=0.005
+    )
+    assert split.rows()["speed"].null_count() > 0.4 * split.rows().height
+    fresh, truth = wide_shift(1)
+    labels = ls.Rulebook.parse(str(after.rulebook)).label(fresh)
+    assert labels.is_not_null().mean() > 0.95
+    assert (labels.filter(truth == "slow cutting") == "slow").mean() > 0.9
+    after.save(tmp_path / "saved", report=False)
+    assert ls.load(tmp_path / "saved").undo().rulebook == wide.rulebook
+
+
+def test_an_important_column_is_never_left_out():
+    frame = wide_shift(0).readings.select(pl.nth(range(30)), "dead_7")
+    plain, marked = (
+        ls.review(frame, rules=engineers_rulebook(), important=names).overview().kinds
+        for names in ((), ["speed_b", "dead_7"])
+    )
+    assert set(marked) - set(plain) == {"speed_b", "dead_7"}
+    edited = ls.review(frame, rules=engineers_rulebook()).edit(
+        f'{engineers_rulebook()}\nstate: "stopped" -> "odd" if dead_7 > 1'
+    )
+    assert "dead_7" in edited.overview().kinds
+
+
+def test_brief_spells_between_two_thresholds_keep_the_state():
+    review = ls.review(pump_log([5] * 3), rules=ls.Rulebook.parse(PUMP))
+    assert any("lapses" in warning for warning in review.warnings)
+    for mended in (review.mend(), review.auto()):
+        assert mended.labels.to_list() == (["on"] * 63 + ["off"] * 63) * 12
+        assert not mended.recommendations
+        assert mended.undo().rulebook == review.rulebook
+
+
+@pytest.mark.parametrize("spell", [[5] * 40, [5, 5, 5]], ids=["long", "with a new reading"])
+def test_other_uncovered_spells_are_no_lapses(spell):
+    log = pump_log(spell)
+    log = log.with_columns(
+        pl.col("heat") + 20 * pl.col("speed").is_between(3, 7) * (len(spell) == 3)
+    )
+    review = ls.review(log, rules=ls.Rulebook.parse(PUMP))
+    with pytest.raises(ls.LumpsplitError, match="nothing to mend"):
+        review.mend()
+    assert review.auto().labels.n_unique() == 3
+
+
+def test_gaps_that_the_rules_deal_with_are_not_filled():
+    log = pump_log([])
+    log = log.with_columns(pl.when(pl.col("t") % 3 > 0).then("speed"))
+    plain = ls.review(log, rules=ls.Rulebook.parse(PUMP)).auto()
+    aware = ls.Rulebook.parse(f'state = "unknown" if speed is missing\n{PUMP}')
+    assert plain.rulebook.fills == {"speed": 1}
+    assert ls.review(log, rules=aware).auto().rulebook.fills == {}
+
+
+def test_a_difference_that_was_there_before_a_stay_began_is_not_sure():
+    rng = np.random.default_rng(0)
+    station, working = np.repeat(rng.integers(2, size=30), 80), np.tile(np.arange(80) >= 40, 30)
+    noise = rng.normal(size=(3, 2400))
+    log = pl.DataFrame(
+        {"power": 20 * working + noise[0], "state": np.where(working, "work", "wait")}
+    )
+
+    def confidence(height):
+        review = ls.review(
+            log.with_columns(height=height + noise[1]).with_row_index("t"), "state", time="t"
+        )
+        return next(each.confidence for each in review.recommendations if each.labels == ("work",))
+
+    assert confidence(12 * station * working) > 0.9
+    assert confidence(12 * station) < 0.9
+
+
+def test_auto_writes_a_rule_about_time_for_the_rig(shared):
+    frame = ls.read_table(shared / "logs" / "genesis.csv")
+    rules = shared / "logs" / "genesis_rough.rules"
+    book = ls.review(frame[:9732].drop("Label"), rules=rules, time="Timestamp").auto().rulebook
+    assert book.looks_back
+    assert adjusted_rand_score(frame["Label"][9732:], book.label(frame[9732:]).fill_null("")) > 0.7
