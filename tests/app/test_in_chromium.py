@@ -115,7 +115,7 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
         page.fill("#rules", f'{rules}state: "resting" -> "drift" if speed >')
         expect(page.locator(".fault")).to_contain_text(f"Line {rules.count(chr(10)) + 1}")
         expect(page.locator("#save-rules")).to_be_disabled()
-        page.fill("#rules", f'{rules}state: "resting" -> "drift" if speed > 1\n')
+        page.fill("#rules", f'{rules}state: "resting", "drawn" -> "drift" if current > 1\n')
         expect(page.locator("#effect")).to_contain_text("would move")
         moved = int(re.search(r"would move (\d+)", page.inner_text("#effect"))[1])
         page.reload()
@@ -168,7 +168,8 @@ def test_decisions_outlive_the_server_and_stale_tabs_are_told(browser, pumps, tm
         expect(first.locator("#decisions li")).to_have_text(re.compile("^Merged"))
 
         redraw(first, "#to-timeline")
-        readings = "document.querySelector('#timeline .js-plotly-plot').data.at(-1).y.length"
+        plot = "document.querySelector('#timeline .js-plotly-plot')"
+        readings = f"{plot}.data.findLast(trace => trace.mode == 'lines').y.length"
         first.wait_for_selector("#timeline .js-line")
         for most in (300, 80, 25):
             first.click("#zoom-in")

@@ -26,11 +26,11 @@ _SCREENS: dict[str, Callable[[Visit], Any]] = {
 
 def layout() -> Any:
     """Each load of the page is a tab with a name of its own."""
-    tab = token_hex(8)
+    tab, opening = token_hex(8), html.P("Opening…", className="waiting")
     page = [
         html.A("Skip to the content", href="#main", className="skip"),
         html.Header(_brand(), id="bar"),
-        html.Main(html.P("Opening…", className="waiting"), id="main", tabIndex=-1),
+        html.Div(html.Main(opening, id="main", tabIndex=-1), id="below-bar"),
         html.Button(id="redraw", hidden=True),
     ]
     stores = [
@@ -38,6 +38,7 @@ def layout() -> Any:
         dcc.Store(id="tab", data=tab),
         dcc.Store(id="shown"),
         dcc.Store(id="download"),
+        dcc.Store(id="reveal"),
         dcc.Store(id="draft", storage_type="session"),
     ]
     notice = html.Div(id="notice", role="status")

@@ -1,10 +1,12 @@
 """The pieces that screens share. Users' text only ever becomes a child or a plain attribute."""
 
 from collections.abc import Sequence
+from secrets import token_hex
 from typing import Any
 
 from dash import dcc, html
 
+from lumpsplit.app.bench import Updates
 from lumpsplit.compare.recommendation import Label
 from lumpsplit.views import style
 from lumpsplit.views.palette import Palette
@@ -80,12 +82,24 @@ def chart(id: str, figure: Figure, tools: Sequence[str] = (), **config: Any) -> 
     return html.Figure([graph, caption])
 
 
-def redrawn(id: str, figure: Figure) -> dict[str, dict[str, Any]]:
+def redrawn(id: str, figure: Figure) -> Updates:
     """The updates that put another figure in a chart."""
     return {
         id: {"figure": figure, "style": {"height": figure["layout"]["height"]}},
         f"{id}-caption": {"children": figure["layout"]["meta"]["caption"]},
     }
+
+
+def notice(text: str, kind: str = "done") -> Updates:
+    """One that is "done" fades, and an "alarm" stays until the next click."""
+    close = html.Button("Close", className="close")
+    note = html.Div([html.Span(text), close], className=f"float {kind}", key=token_hex(4))
+    return {"notice": {"children": note}}
+
+
+def revealed(id: str) -> Updates:
+    """The update that scrolls to an answer which may lie below the fold."""
+    return {"reveal": {"data": [id, token_hex(4)]}}
 
 
 def table(heads: Sequence[Any], rows: Sequence[Sequence[Any]], look: str = "") -> Any:

@@ -3,13 +3,12 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from secrets import token_hex
 from typing import Any
 from urllib.parse import parse_qsl
 
-from dash import ClientsideFunction, Dash, Input, Output, State, ctx, html, set_props
+from dash import ClientsideFunction, Dash, Input, Output, State, ctx, set_props
 
-from lumpsplit.app import frame
+from lumpsplit.app import frame, parts
 from lumpsplit.app.actions import ACTIONS, Action
 from lumpsplit.app.bench import Bench, Query, Redraw, Updates, Visit
 from lumpsplit.errors import LumpsplitError
@@ -21,18 +20,21 @@ _FAULT = "Something went wrong inside lumpsplit. The terminal that runs it has t
 
 
 def register(app: Dash, bench: Bench) -> None:
-    shared = [State("tab", "data"), State("shown", "data"), State("draft", "data")]
+    tab, shown, draft = (State(id, "data") for id in ("tab", "shown", "draft"))
     for each in ACTIONS:
         busy = [(Output("shell", "className"), "busy", "")] if each.changes else None
-        wiring = *each.inputs, *each.states, *shared
+        wiring = *each.inputs, *each.states, tab, shown, draft
         app.callback(*wiring, running=busy, prevent_initial_call=True)(_callback(each, bench))
 
-    @app.callback(Input("address", "search"), State("tab", "data"), State("draft", "data"))
+    leaving = [(Output("below-bar", "className"), "leaving", "")]
+
+    @app.callback(Input("address", "search"), tab, draft, running=leaving)
     def navigate(search: str | None, tab: str, draft: Any) -> None:
         shown = {"query": _query(search or "") or bench.shelf.first, "revision": ""}
         _answer(Action(lambda _: Redraw(), [], [], False), bench, [], tab, shown, draft)
 
     app.clientside_callback(ClientsideFunction("files", "fetch"), Input("download", "data"))
+    app.clientside_callback(ClientsideFunction("page", "reveal"), Input("reveal", "data"))
 
 
 def _callback(action: Action, bench: Bench) -> Callable[..., None]:
@@ -66,14 +68,14 @@ def _answer(
     except Dropped:
         return
     except Cancelled:
-        updates = _notice("Cancelled. Nothing has changed.")
+        updates = parts.notice("Cancelled. Nothing has changed.")
         if leaves:
             updates |= frame.cancelled(visit)
     except LumpsplitError as error:
-        updates = _notice(bench.shelf.without_scratch(str(error)), "alarm")
+        updates = parts.notice(bench.shelf.without_scratch(str(error)), "alarm")
     except Exception:
         logging.getLogger("waitress").exception("%s failed", name)
-        updates = _notice(_FAULT, "alarm")
+        updates = parts.notice(_FAULT, "alarm")
     for id, properties in updates.items():
         kind, _, place = id.partition("#")
         set_props({kind: int(place)} if place else id, properties)
@@ -86,18 +88,12 @@ def _updates(action: Action, visit: Visit, arguments: list[Any]) -> Updates:
         answer, kind = Redraw(str(stale)), "alarm"
     if not isinstance(answer, Redraw):
         return answer
-    updates = _notice(answer.notice, kind) if answer.notice else {}
+    updates = parts.notice(answer.notice, kind) if answer.notice else {}
     if answer.forget_draft:
         updates["draft"], visit = {"data": None}, replace(visit, draft=None)
     if answer.address and _query(answer.address) != visit.query:
         return updates | {"address": {"search": answer.address}}
     return updates | frame.draw(visit)
-
-
-def _notice(text: str, kind: str = "done") -> Updates:
-    close = html.Button("Close", className="close")
-    note = html.Div([html.Span(text), close], className=f"float {kind}", key=token_hex(4))
-    return {"notice": {"children": note}}
 
 
 def _query(search: str) -> Query:

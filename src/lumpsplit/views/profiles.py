@@ -139,7 +139,7 @@ def _panel(
     if isinstance(trait, Shares):
         bars = [_bars(trait.shares, style.bars(group)), _bars(trait.overall_shares, _GREY)]
         names = [plain(level, letters // len(trait.levels)) for level in trait.levels]
-        return bars, style.named_axis(names, range=[-0.5, len(names) - 0.5]), {"range": [0, 1.3]}
+        return bars, style.named_axis(names, range=[-0.5, len(names) - 0.5]), {"range": [0, 1.45]}
     assert isinstance(trait, Spread)
     curves = [_curve(trait.overall_mean, trait.overall_deviation, trait, _GREY["color"])]
     if trait.mean is not None and trait.deviation is not None:

@@ -44,5 +44,5 @@ def cell(value: Any, longest: int = _LONGEST_CELL) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.7g}"
+        return f"{value:.{14 if abs(value) >= 1e6 else 7}g}"  # such as a clock's seconds
     return clipped(str(value), longest)

@@ -31,7 +31,10 @@ def dots(part: int, size: float = 5) -> dict[str, Any]:
 
 
 def bars(part: int) -> dict[str, Any]:
-    return {"color": colour(part), "pattern": {"shape": "/" if is_hollow(part) else ""}}
+    if not is_hollow(part):
+        return {"color": colour(part)}
+    outline = {"color": colour(part), "width": 1.5}
+    return {"color": colour(part), "line": outline, "pattern": {"shape": "/", "size": 5}}
 
 
 def plain(text: str, most: int = 44) -> str:

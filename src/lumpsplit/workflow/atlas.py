@@ -55,7 +55,6 @@ class Atlas:
 
     @classmethod
     def of(cls, frame: pl.DataFrame, kinds: Mapping[str, Kind]) -> "Atlas":
-        stage("Drawing a map")
         from lumpsplit.cluster.exclus.estimator import ExClus  # scikit-learn is slow to import
 
         frame = frame[[name for name in frame.columns if name in kinds]]

@@ -14,6 +14,7 @@ from lumpsplit.workflow.review import Review, load
 from lumpsplit.workflow.sheet import Sheet
 
 _SECONDS_BEFORE_PREPARING, _SECONDS_BEFORE_A_REPORT = 0.4, 4
+_MAPPING = Lock()  # Numba's own thread pool, which PaCMAP uses, ends the process if shared
 
 
 class Stale(LumpsplitError):
@@ -33,7 +34,7 @@ class Desk:
         self._sheet: Sheet | None = None
         self._unreported: Sheet | None = None
         self._atlas: Atlas | None = None
-        self._saving, self._mapping, self._reporting = RLock(), Lock(), Lock()
+        self._saving, self._reporting = RLock(), Lock()
         self._timers: tuple[Timer, ...] = ()
         if sheet:
             self._show(sheet, unreported=True)
@@ -88,11 +89,13 @@ class Desk:
     def atlas(self) -> Atlas:
         """The map, which is drawn once: it shows the columns, and so outlasts decisions."""
         overview = self.latest().overview
-        with self._mapping:
-            atlas = self._atlas
-            if atlas is None or not _maps(atlas, overview):
-                atlas = self._atlas = Atlas.of(overview.frame, overview.kinds)
-            return atlas
+        if not _maps(self._atlas, overview):
+            stage("Drawing a map")
+            with _MAPPING:
+                if not _maps(self._atlas, overview):
+                    self._atlas = Atlas.of(overview.frame, overview.kinds)
+        assert self._atlas is not None
+        return self._atlas
 
     def keep(self, atlas: Atlas) -> None:
         self._atlas = atlas
@@ -132,7 +135,7 @@ class Desk:
             timer.start()
 
 
-def _maps(atlas: Atlas, overview: Overview) -> bool:
-    if atlas.kinds != overview.kinds:
+def _maps(atlas: Atlas | None, overview: Overview) -> bool:
+    if atlas is None or atlas.kinds != overview.kinds:
         return False
     return atlas.frame.equals(overview.frame[atlas.frame.columns])

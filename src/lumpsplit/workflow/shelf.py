@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from secrets import token_hex
@@ -34,10 +34,9 @@ class Given:
 
     path: Path
 
-    @cached_property
+    @property
     def frame(self) -> pl.DataFrame:
-        stage("Reading the table")
-        return read_table(self.path)
+        return _read(self)
 
     @property
     def likely_labels(self) -> str | None:
@@ -45,6 +44,12 @@ class Given:
         named = [column for column in self.frame if _LIKE_A_LABEL.search(column.name)]
         few = [column.name for column in named if 1 < column.n_unique() <= _MOST_LIKELY_LABELS]
         return few[0] if len(few) == 1 else None
+
+
+@lru_cache(maxsize=1)  # only the table whose columns are being chosen stays in memory
+def _read(given: Given) -> pl.DataFrame:
+    stage("Reading the table")
+    return read_table(given.path)
 
 
 class Shelf:

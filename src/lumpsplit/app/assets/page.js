@@ -65,7 +65,7 @@
     const plot = byId(chart).querySelector(".js-plotly-plot");
     const { type, range } = plot.layout.xaxis;
     const isDate = type === "date";
-    const asNumber = (end) => isDate && isNaN(end) ? Date.parse(`${end.replace(" ", "T").padEnd(11, "T").padEnd(16, "00:00")}Z`) : +end;
+    const asNumber = (end) => isDate ? Date.parse(end.includes(" ") ? `${end.replace(" ", "T")}Z` : end) : end;
     const [low, high] = range.map(asNumber);
     const shares = { "zoom-in": [0.375, 0.625], "zoom-out": [-1.5, 2.5], earlier: [-0.5, 0.5], later: [0.5, 1.5] };
     const ends = shares[way].map((share) => low + share * (high - low));
@@ -73,8 +73,11 @@
     Plotly.relayout(plot, { "xaxis.range": isDate ? ends.map(asText) : ends });
   }
 
-  // A screen is redrawn whole, which would send the keyboard back to the top of the page.
-  let focused, screen;
+  // A screen is redrawn whole, which would send the keyboard and the list back to the top.
+  let focused, screen, listScrolled = 0;
+  document.addEventListener("scroll", ({ target }) => {
+    if (target.matches?.(".entries")) listScrolled = target.scrollTop;
+  }, true);
   document.addEventListener("focusin", (event) => (focused = event.target.id));
   new MutationObserver(() => {
     if (screen === byId("screen")) return;
@@ -83,10 +86,16 @@
     showProgress(null);
     byId("stale").hidden = true;
     document.dispatchEvent(new Event("screen"));
+    document.querySelector(".entries")?.scrollTo(0, listScrolled);
     for (const link of document.querySelectorAll("a.current")) link.ariaCurrent = "page";
     if (isFirst || document.activeElement !== document.body) return;
     // Not onto the next card's buttons, where one more Enter would decide it unseen.
     const same = ["accept", "reject"].includes(focused) ? null : byId(focused);
     (same && !same.disabled ? same : byId("main")).focus({ preventScroll: true });
   }).observe(document.body, { childList: true, subtree: true });
+
+  const reveal = (what) => {
+    if (what) setTimeout(() => byId(what[0])?.scrollIntoView({ block: "nearest" }), 50);
+  };
+  window.dash_clientside = { ...window.dash_clientside, page: { reveal } };
 })();

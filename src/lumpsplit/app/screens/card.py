@@ -21,7 +21,7 @@ from lumpsplit.views.wording import percent, printable, shortened
 from lumpsplit.workflow.thresholds import dragged, thresholds_of, with_thresholds
 
 _NAMES, _THRESHOLDS = {"name": ALL}, {"threshold": ALL}
-_HEIGHT = 290
+_HEIGHT, _SHORT_NAME = 290, 36
 _LINE_MOVED = re.compile(r"shapes\[(\d+)\]")
 _PRECISION = "Of the rows that the rule picks, the share that belong here"
 _COVERAGE = "Of the rows that belong here, the share that the rule picks"
@@ -35,19 +35,20 @@ def chosen(visit: Visit) -> Recommendation:
 
 def card(visit: Visit, each: Recommendation) -> Any:
     case, level = visit.sheet.case(each), say.confidence_level(each.confidence)
+    figure = _figure(case)
     badge = html.Span(say.confidence_phrase(each.confidence), className=f"badge {level}")
     merged = (
         parts.field("Name of the merged label", _name(each, 0)) if each.kind == "merge" else None
     )
     choices = [
-        merged or _thresholds(each),
+        merged or _thresholds(each, bool(figure["layout"].get("shapes"))),
         html.Button("Reject", id="reject"),
         parts.primary(f"Accept the {each.kind}", "accept", disabled=not each.steps),
     ]
     decide = parts.card(
         shortened(printable(each.title), 200),
         html.P(shortened(printable(each.evidence.sentence), 500), className="lead"),
-        parts.chart("case", _figure(case), edits={"shapePosition": each.kind == "split"}),
+        parts.chart("case", figure, edits={"shapePosition": each.kind == "split"}),
         _parts(case, visit),
         html.Div(_caution(each), id="fidelity"),
         html.Div(choices, className="choices"),
@@ -112,22 +113,21 @@ def _name(each: Recommendation, place: int) -> Any:
     return dcc.Input(id={"name": place}, value=each.names[place], autoComplete="off")
 
 
-def _thresholds(each: Recommendation) -> Any:
+def _thresholds(each: Recommendation, has_lines: bool) -> Any:
     boxes = [
         parts.field(
             f"Cut {shortened(printable(subject), 28)} at",
-            dcc.Input(
-                id={"threshold": place}, type="number", value=value, step="any", debounce=0.15
-            ),
+            dcc.Input(id={"threshold": place}, type="number", value=value, step="any"),
         )
         for place, (subject, value) in enumerate(thresholds_of(each))
     ]
-    return html.Div(boxes, className="thresholds")
+    drag = html.Small("Type a number, or drag the dashes.") if boxes and has_lines else None
+    return html.Div([*boxes, drag], className="thresholds")
 
 
 def _figures(part: Part) -> dict[str, str]:
     if part.condition is None:
-        return {"rule": "(none found)", "precision": "", "coverage": ""}
+        return {"rule": "none does better than guessing", "precision": "", "coverage": ""}
     rule = printable(show(part.condition))
     return {"rule": rule, "precision": percent(part.precision), "coverage": percent(part.coverage)}
 
@@ -154,7 +154,7 @@ def _parts(case: Case, visit: Visit) -> Any:
         parts.number("Precision", html.Th, title=_PRECISION),
         parts.number("Coverage", html.Th, title=_COVERAGE),
     ]
-    return parts.table(heads, rows, "parts")
+    return parts.table(heads, rows, "parts" + " long" * (max(map(len, each.names)) > _SHORT_NAME))
 
 
 def _caution(each: Recommendation) -> Any:

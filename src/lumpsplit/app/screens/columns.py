@@ -14,7 +14,7 @@ from lumpsplit.views.rows import page_of
 from lumpsplit.views.wording import counted, printable
 from lumpsplit.workflow.start import review
 
-_FIND = "None yet: find the groups for me"
+_FIND = "Nowhere yet: find the groups for me"
 _ROWS_SHOWN = 4
 _OPTIONAL = {"clearable": True, "placeholder": "None"}
 _AUTOMATIC = {"clearable": True, "placeholder": "Recognise it"}
@@ -29,7 +29,14 @@ def screen(visit: Visit) -> Any:
     )
     categories = parts.card(
         "Where are your categories?",
-        parts.row(parts.field("In the column", source), uploader("Use a rulebook file…", "rules")),
+        parts.row(
+            parts.field("A column, or a rulebook", source),
+            uploader("Use a rulebook file…", "rules"),
+        ),
+        parts.hint(
+            "These are the labels that get checked: machine states, product groups, cell types. "
+            "If you have none, lumpsplit finds the groups and writes the first rules."
+        ),
         dcc.Store(id="rules-file"),
     )
     fields = [
@@ -66,7 +73,7 @@ def take_rules(visit: Visit, key: str) -> Updates:
     shelf = visit.bench.shelf
     file, names = shelf.file(key).path, shelf.file(visit.query["table"]).frame.columns
     Rulebook.load(file)
-    source = parts.choice("source", [_FIND, *names, f"None: the rules in {file.name} give them"])
+    source = parts.choice("source", [_FIND, *names, f"The rules in {file.name}"])
     return {"source": {"options": source.options, "value": len(names) + 1}}
 
 

@@ -90,7 +90,8 @@ def rename(visit: Visit, places: list[int] | None, name: str) -> Redraw:
 def click_cell(visit: Visit, click: Any, figure: Any) -> Updates:
     cell, drawn = click["points"][0], figure["data"][0]["meta"]
     label, cluster = drawn["labels"][cell["y"]], drawn["clusters"][cell["x"]]
-    return {"cell-label": {"value": label}, "cell-cluster": {"value": cluster}}
+    chosen = {"cell-label": {"value": label}, "cell-cluster": {"value": cluster}}
+    return chosen | parts.revealed("cell")
 
 
 @action(

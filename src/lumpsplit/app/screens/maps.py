@@ -28,6 +28,10 @@ def screen(visit: Visit) -> Any:
     ]
     labels = list(visit.sheet.sizes)[: _MOST_IN_LEGEND * by_label]
     legend = [parts.label(name, visit.sheet.palette, 36) for name in labels]
+    if by_label and (more := len(visit.sheet.sizes) - len(labels)):
+        legend.append(
+            html.Small(f"{more:,} more share these colours. Point at a dot for its label.")
+        )
     top = [*_dashboard(atlas), html.Nav(["Colour by", *colourings], className="switch")]
     plot = [
         html.Div(top, className="dashboard", id="dashboard"),

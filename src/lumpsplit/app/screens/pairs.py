@@ -16,7 +16,7 @@ _ENDS = "first-row", "second-row"
 
 def card() -> Any:
     boxes = [
-        parts.field(title, dcc.Input(id=id, type="number", min=0, step=1, debounce=0.15))
+        parts.field(title, dcc.Input(id=id, type="number", min=0, step=1))
         for title, id in zip(("One row", "Another row"), _ENDS, strict=True)
     ]
     buttons = html.Button("Belong together", id="together"), html.Button("Belong apart", id="apart")
@@ -28,6 +28,7 @@ def card() -> Any:
         ),
         parts.row(*boxes, *buttons),
         html.Div(id="pair-rows"),
+        id="pair",
     )
 
 
@@ -35,7 +36,10 @@ def card() -> Any:
 def click_dot(visit: Visit, click: Any, first: int | None, second: int | None) -> Updates:
     row = click["points"][0]["customdata"]
     rows = (first, row) if first is not None and second is None else (row, None)
-    return {id: {"value": value} for id, value in zip(_ENDS, rows, strict=True)}
+    boxes = {id: {"value": value} for id, value in zip(_ENDS, rows, strict=True)}
+    if rows[1] is None:
+        return boxes | parts.notice(f"That is row {row}. Click another dot to compare the two.")
+    return boxes
 
 
 @action(*(Input(id, "value") for id in _ENDS))
@@ -44,7 +48,8 @@ def show_rows(visit: Visit, *typed: int | None) -> Updates:
     rows = [int(row) for row in typed if row is not None and 0 <= row < overview.frame.height]
     page = page_of(overview.frame, np.array(rows, int), list(overview.kinds))
     labels = [parts.label(overview.labels[row], palette, 32) for row in rows]
-    return {"pair-rows": {"children": parts.row_table(page, Label=labels) if rows else None}}
+    shown = {"pair-rows": {"children": parts.row_table(page, Label=labels) if rows else None}}
+    return shown | parts.revealed("pair") if len(rows) == 2 else shown
 
 
 @action(clicked("together"), clicked("apart"), *(State(id, "value") for id in _ENDS), changes=True)

@@ -22,12 +22,14 @@ def screen(visit: Visit) -> Any:
     chosen = card.chosen(visit) if found else None
     entries = [_entry(visit, each, each is chosen) for each in found[:_MOST_LISTED]]
     more = len(found) - len(entries)
+    can_mend = visit.sheet.review.can_mend
     side = [
         html.H1(verdict.headline if found else "No open recommendations"),
         parts.hint(say.size_line(overview)),
         html.Nav(entries, className="entries", **parts.aria(label="Recommendations")),
         parts.hint(f"And {more:,} more, which move up as you decide.") if more else None,
-        html.Button("Accept all that are sure", id="auto") if len(found) > 1 else None,
+        html.Button("Accept all that is safe", id="auto") if len(found) > 1 else None,
+        html.Button("Mend gaps and brief lapses", id="mend") if can_mend else None,
         _decisions(overview.decisions),
         _warnings(overview.warnings),
     ]
@@ -38,6 +40,11 @@ def screen(visit: Visit) -> Any:
 @action(clicked("auto"), changes=True)
 def auto(visit: Visit) -> Redraw:
     return Redraw(visit.decide(Review.auto))
+
+
+@action(clicked("mend"), changes=True)
+def mend(visit: Visit) -> Redraw:
+    return Redraw(visit.decide(Review.mend))
 
 
 def _entry(visit: Visit, each: Recommendation, current: bool) -> Any:

@@ -15,7 +15,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.audit import Audit, Change
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.audit import audit_text
-from lumpsplit.views.rows import page_of
+from lumpsplit.views.rows import ROWS_A_PAGE, page_of
 from lumpsplit.views.wording import counted, percent, printable, shortened
 from lumpsplit.views.xtt2 import DecisionTable, decision_tables
 
@@ -119,16 +119,20 @@ def _changes(visit: Visit, changes: Sequence[Change], book: Rulebook) -> Any:
         return html.H3("This edit would change no row's label.")
     frame, palette = visit.sheet.overview.frame, visit.sheet.palette
     listed, moved = changes[:_MOST_CHANGES], sum(each.rows for each in changes)
-    page = page_of(frame, np.array([each.examples[0].row for each in listed]), book.inputs)
+    shown = [
+        (each, row.row) for each in listed for row in each.examples[: ROWS_A_PAGE // len(listed)]
+    ]
+    page = page_of(frame, np.array([row for _, row in shown]), book.inputs)
+    firsts = [each if row == each.examples[0].row else None for each, row in shown]
+    kinds = {
+        "From": [each and parts.label(each.old, palette, 30) for each in firsts],
+        "To": [each and parts.label(each.new, palette, 30) for each in firsts],
+        "In all": [each and html.B(counted(each.rows, "row")) for each in firsts],
+    }
     more = len(changes) - len(listed)
     return [
-        html.H3(f"This edit would move {counted(moved, 'row')}. One of each kind:"),
-        parts.row_table(
-            page,
-            From=[parts.label(each.old, palette, 30) for each in listed],
-            To=[parts.label(each.new, palette, 30) for each in listed],
-            Rows=[html.B(f"{each.rows:,}") for each in listed],
-        ),
+        html.H3(f"This edit would move {counted(moved, 'row')}, such as these:"),
+        parts.row_table(page, **kinds),
         parts.hint(f"And {more:,} smaller moves.") if more else None,
     ]
 

@@ -48,10 +48,12 @@ def choose_cluster(visit: Visit, cluster: int) -> Updates | Redraw:
 
 @action(Input("map", "selectedData"))
 def lasso(visit: Visit, selected: Any) -> Updates:
-    if "lassoPoints" not in selected:
+    if box := selected.get("range"):  # Plotly's name for a lasso with square corners
+        corners = {"x": [*box["x"], *box["x"][::-1]], "y": sorted(box["y"] * 2)}
+    elif not (corners := selected.get("lassoPoints")):
         return {}
     atlas = visit.desk.atlas()
-    inside = atlas.enclosed(selected["lassoPoints"]["x"], selected["lassoPoints"]["y"])
+    inside = atlas.enclosed(corners["x"], corners["y"])
     explained = _explained(visit, atlas, inside, atlas.profile(inside), SELECTED)
     return {"cluster": {"value": None}, **explained}
 
