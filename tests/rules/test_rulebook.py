@@ -157,3 +157,9 @@ def test_the_rough_rules_for_the_genesis_rig(shared):
 def test_the_examples_in_the_reference_parse():
     page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
     assert [Rulebook.parse(text) for text in re.findall(r"```rules\n(.*?)```", page, re.DOTALL)]
+
+
+@pytest.mark.parametrize("name", ["kind", "Kind", "KIND"])
+def test_an_earlier_target_hides_an_input_column_in_any_letter_case(name):
+    book = Rulebook.parse(f'KIND = "new"\ns = "target" if {name} == "new"\ns = "input"')
+    assert book.label(pl.DataFrame({"Kind": ["old"]})).to_list() == ["target"]

@@ -80,10 +80,8 @@ def export(
         if to is Format.hmr:
             content = book.to_hmr(like=_sample(source, like))
         elif table is not None:
-            from lumpsplit.rules.sql.query import to_sql
-
             name = [*([] if schema is None else schema.split(".")), table]
-            content = to_sql(book, name, dialect or "duckdb", _sample(source, like))
+            content = book.to_sql(name, dialect or "duckdb", like=_sample(source, like))
     if accuracy is not None:
         tell(f"These rules give the review's label to {percent(accuracy)} of unseen rows.")
 

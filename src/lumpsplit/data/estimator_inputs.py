@@ -22,7 +22,8 @@ def read_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> pl.DataFr
         if is_array:
             check_array(X, dtype=None, ensure_all_finite=False, estimator=estimator)
         frame = as_frame(X)
-        named = not is_array and frame.columns != [f"x{index}" for index in range(frame.width)]
+        made_up = frame.columns == [f"x{index}" for index in range(frame.width)]
+        named = hasattr(X, "columns") or not (is_array or made_up)
         validate_data(
             estimator,
             frame if named else np.empty((0, frame.width)),

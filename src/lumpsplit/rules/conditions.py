@@ -49,7 +49,7 @@ class Conditions:
         columns = {}
         for name, line in self._table.reads.items():
             try:
-                found = find_column(name, names)
+                found = match_column(name, list(earlier)) or find_column(name, names)
             except LumpsplitError as error:
                 raise self._at(line, self._why_absent(name, line, str(error))) from None
             columns[name] = earlier[found] if found in earlier else frame[found]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -194,7 +194,9 @@ class Rulebook:
         before = _as_book(earlier)
         return changes.write_changes(self, before, partitioned(data, scheduler).settled(), path)
 
-    def to_sql(self, table: str, dialect: str = "duckdb", *, like: Any = None) -> str:
+    def to_sql(
+        self, table: str | Sequence[str], dialect: str = "duckdb", *, like: Any = None
+    ) -> str:
         """One SELECT that gives the table's columns and then each target.
 
         `like` is data with the table's columns and types, for the queries that need to know them.

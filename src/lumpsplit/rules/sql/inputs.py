@@ -1,12 +1,12 @@
 """The table's columns as terms: typed by `like`, or else read in whichever way a rule needs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
 import polars as pl
 
 from lumpsplit.data.labels import label_text
-from lumpsplit.data.names import find_column, match_column
+from lumpsplit.data.names import find_column
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import FUNCTIONS, SHARED_WORDS, TIME_FUNCTIONS
 from lumpsplit.rules.sql.engines.standard import Engine
@@ -28,12 +28,6 @@ class Inputs:
             if isinstance(part, model.Column) and kind in (Type.NUMBER, Type.TEXT, Type.TIME)
         }
         self._terms: dict[str, Term] = {}
-
-    def target_meant(self, name: str, earlier: Sequence[str]) -> str | None:
-        """The earlier target that a name in a condition stands for, if any."""
-        columns = [] if self._like is None else self._like.columns
-        found = match_column(name, [*earlier, *(each for each in columns if each not in earlier)])
-        return found if found in earlier else None
 
     def term(self, name: str) -> Term:
         if name not in self._terms:

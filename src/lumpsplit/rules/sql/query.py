@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from lumpsplit.data.names import suggest
+from lumpsplit.data.names import match_column, suggest
 from lumpsplit.data.partitions import partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
@@ -108,7 +108,7 @@ def _labels(book: "Rulebook", engine: Engine, like: pl.DataFrame | None) -> dict
     earlier: dict[str, Term] = {}
 
     def column(name: str) -> Term:
-        meant = inputs.target_meant(name, list(earlier))
+        meant = match_column(name, list(earlier))
         return inputs.term(name) if meant is None else earlier[meant]
 
     conditions = Conditions(engine, Words(engine, nodes), History(series), column)
