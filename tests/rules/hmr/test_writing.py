@@ -109,6 +109,19 @@ def test_corners(text):
     check(book, table.with_columns(X=pl.col("x")))
 
 
+def test_a_column_spelt_exactly_so_comes_before_a_target_in_another_case():
+    table = pl.DataFrame({"x": [0, 2], "load": ["a", "b"]})
+    check(Rulebook.parse('Load = "a" if x > 1\ns = "yes" if load == "a"'), table, like=table)
+
+
+def test_a_label_that_is_amended_twice_over_takes_no_other_label_with_it():
+    table = pl.DataFrame({"kind": ["a", "b", "b (amended)", " b (amended)"]})
+    back = Rulebook.parse(
+        rules_of_hmr(Rulebook.parse('kind: "b" -> "c"\nkind: "a" -> "b"').to_hmr())
+    )
+    assert back.label(table).to_list() == ["b", "c", "b (amended)", "b (amended)"]
+
+
 def test_like_puts_every_value_in_the_domain():
     book = Rulebook.parse('s = "a" if mode is missing\ns = "b"\nkind: 1 -> 2')
     engine = Engine(book.to_hmr(like={"mode": ["wash", None], "kind": [1.0, 7.0]}))

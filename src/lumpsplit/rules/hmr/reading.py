@@ -8,7 +8,7 @@ from lumpsplit.rules import model
 from lumpsplit.rules.hmr.certainties import Certainties, together
 from lumpsplit.rules.hmr.declarations import Declared
 from lumpsplit.rules.hmr.intervals import EVERY_NUMBER
-from lumpsplit.rules.hmr.notation import START, UNSET, unused
+from lumpsplit.rules.hmr.notation import START, unused
 from lumpsplit.rules.hmr.premises import ALWAYS, NEVER, Premise, places_in, test_of
 from lumpsplit.rules.hmr.syntax import Refusal, parse
 from lumpsplit.rules.hmr.targets import Conclusion, Target, targets_in
@@ -39,17 +39,14 @@ def rules_of_hmr(text: str, file: str | None = None) -> str:
 
 
 def _check_names(targets: Sequence[Target]) -> None:
-    """A rulebook finds an earlier target in any letter case, where HMR tells the cases apart."""
+    """Targets that differ only in letter case are one in a rulebook, and two in HMR."""
     earlier: dict[str, Declared] = {}
     for target in targets:
-        for attribute in (*target.reads, target.attribute):
-            name = attribute.name.casefold()
-            is_own = attribute is target.attribute or attribute.note.role == START
-            alike = earlier.get(name if is_own or name in earlier else name.strip(), attribute)
-            if alike is not attribute and attribute.note.role != UNSET:
-                message = f"A rulebook can't tell {attribute.word!r} from {alike.word!r}."
-                raise Refusal(f"{message} Rename one.", target.line)
-        earlier[target.attribute.name.casefold()] = target.attribute
+        attribute = target.attribute
+        alike = earlier.setdefault(attribute.name.casefold(), attribute)
+        if alike is not attribute:
+            message = f"A rulebook can't tell {attribute.word!r} from {alike.word!r}."
+            raise Refusal(f"{message} Rename one.", target.line)
 
 
 class _Translation:
@@ -116,12 +113,13 @@ class _Translation:
         changed = {old for _, sources in changes for old in sources}
         taken = {start.text_at(at) for at in range(len(start.domain.symbols))}
         # Rows wait under another label where a later line would change them a second time.
+        # It starts with a space, which no label read from a column does.
         waiting: dict[str, str] = {}
         for rule, sources in changes:
             if sources:
                 value = target.attribute.text_at(rule.place)
                 if value in changed:
-                    value = waiting.setdefault(value, unused(f"{value} (amended)", taken))
+                    value = waiting.setdefault(value, unused(f" {value} (amended)", taken))
                 rest = {
                     each: values
                     for each, values in rule.premise.allowed.items()
