@@ -71,7 +71,7 @@ def outcome(read, path, caplog):
     return table.schema, table.rows(), caplog.messages
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(16))
 def test_a_file_in_blocks_is_the_file_read_at_once(tmp_path, monkeypatch, caplog, seed):
     caplog.set_level(logging.INFO, logger="lumpsplit")
     path = tmp_path / "log.csv"

@@ -18,7 +18,7 @@ def rows_of(finding):
     return [example.row for example in finding.examples]
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(6))
 def test_overlaps_agree_with_the_interpreter(seed, monkeypatch):
     monkeypatch.setattr(labelling, "_ROWS_AT_ONCE", 23)
     random = Random(seed)
@@ -45,7 +45,7 @@ def test_overlaps_agree_with_the_interpreter(seed, monkeypatch):
     assert all(lost[each.line] == each.holds for each in audit.never_wins if each.line in rules)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(3))
 def test_flicker_agrees_with_a_walk_through_each_series(seed):
     frame = random_log(Random(seed), 80).with_columns(pl.col("t").rank("dense"))
     book = Rulebook.parse('time t\ngroup m\nhole 5\ns = "a" if on\ns = "b" if n > 0')

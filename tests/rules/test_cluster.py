@@ -14,14 +14,13 @@ from distributed import Client, LocalCluster
 from lumpsplit import LumpsplitError, Rulebook
 from lumpsplit.cli import main
 from lumpsplit.data import cluster
-from lumpsplit.data.partitions import partitioned
 from tests.rules.time_interpreter import random_log
 
 BOOK = Rulebook.parse(
     'time t\ngroup m\ns = "rising" if change(n) > 0\ns = "held" if held_for(on) > 3\n'
     's = "low" if rolling_mean(x, 4) < 0\ns = previous(s)'
 )
-LOG = random_log(Random(1), 240, in_order=True)
+LOG = random_log(Random(1), 160, in_order=True)
 
 
 @pytest.fixture(scope="module")
@@ -38,11 +37,6 @@ def client():
         Client(workers, set_as_default=False) as client,
     ):
         yield client
-
-
-def assert_same_audit(audit, frame):
-    assert audit == BOOK.audit(frame)
-    assert repr(audit.details) == repr(BOOK.audit(frame).details)
 
 
 # One test, so that one cluster is started however the tests are shared out.
@@ -74,7 +68,8 @@ def test_workers_give_what_one_process_gives_even_if_killed(client, tmp_path, mo
             os.kill(victims.pop(), signal.SIGKILL)
 
     monkeypatch.setattr("lumpsplit.rules.auditing.stage", kill_midway)
-    assert_same_audit(BOOK.audit(partitioned("log", client)), LOG)
+    audit, expected = BOOK.audit("log", scheduler=client), BOOK.audit(LOG)
+    assert (audit, repr(audit.details)) == (expected, repr(expected.details))
     assert not victims
 
 

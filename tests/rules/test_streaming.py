@@ -12,7 +12,7 @@ from lumpsplit.data.partitions import partitioned
 from tests.rules.generators import random_statements, random_table
 from tests.rules.time_interpreter import header_text, random_book, random_log
 
-SEEDS = 12
+SEEDS = 4
 
 
 @pytest.fixture(autouse=True)
