@@ -12,6 +12,7 @@ from lumpsplit.features.embeddings import Embeddings
 from lumpsplit.features.words import count_words
 
 _TOPICS = 64
+_MEANINGS = 128  # with fewer, families of like products are taken for sure splits
 _TEXTS_TO_FIT = 5_000
 
 
@@ -29,7 +30,7 @@ class Topics:
         counts, vocabulary = count_words(texts.unique(maintain_order=True).head(_TEXTS_TO_FIT))
         texts_with_word = np.bincount(counts.indices, minlength=len(vocabulary))
         rarity = 1 + np.log((1 + counts.shape[0]) / (1 + texts_with_word))
-        count = _topic_count(counts.shape[0], len(vocabulary))
+        count = _topic_count(counts.shape[0], min(_TOPICS, len(vocabulary)))
         return cls(vocabulary, rarity, _main_directions(tf_idf(counts, rarity), count))
 
     def of(self, texts: pl.Series) -> Floats:
@@ -52,7 +53,7 @@ class Meanings:
             return cls(embeddings, np.zeros((0, 1)))
         vectors = _unit(embeddings.of(distinct.to_list()).astype(float))
         directions = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1]
-        return cls(embeddings, directions[:, : _topic_count(*vectors.shape)])
+        return cls(embeddings, directions[:, : _topic_count(len(vectors), _MEANINGS)])
 
     def of(self, texts: pl.Series) -> Floats:
         """Unit vectors; NaN where a text is missing or blank."""
@@ -77,9 +78,9 @@ def _distinct(texts: pl.Series) -> pl.Series:
     return distinct.filter(distinct.str.contains(r"\S"))
 
 
-def _topic_count(texts: int, width: int) -> int:
+def _topic_count(texts: int, most: int) -> int:
     """With about as many topics as texts, each text would be a topic of its own."""
-    return min(_TOPICS, texts // 8 + 1, width)
+    return min(texts // 8 + 1, most)
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -4,7 +4,7 @@ A place is a row's position in time, and `stretches` gives each place's series, 
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,7 +40,8 @@ class Windows:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, chosen: Ints | slice | tuple[Ints, None]) -> Self:
+    def __getitem__(self, chosen: Any) -> Self:
+        """Indexed as an array of windows would be."""
         return type(self)(
             self.width, self.starts[chosen], self.firsts[chosen], self.lengths[chosen]
         )

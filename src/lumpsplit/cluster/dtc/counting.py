@@ -15,6 +15,7 @@ _REFUSALS = 3  # in a row, after which no greater number is tried
 # The most confusion and the fullest valley between clusters that are possible, and that are firm.
 _POSSIBLE = 0.4, 0.8
 _FIRM = 0.25, 0.45
+_DEEP, _RECURRING = 0.25, 2.5  # a valley, and visits
 _THRIFT = 0.05  # the silhouette that a number must gain, for each unit of its logarithm
 
 
@@ -25,21 +26,26 @@ class Neighbourhood:
     points: Floats
     neighbours: Floats
     shuffled: Floats  # neighbours of which half have each channel cut at a place of its own
+    starts: Ints  # the place of each window
+    believable: bool  # as in `Emphasis`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grouping:
     centres: Floats
     information: float = 0.0  # that a window's cluster gives of its neighbour's
     silhouette: float = 0.0
+    valley: float = 1.0
+    visits: float = 1.0  # of the cluster that has fewest
     firm: bool = False
+    despite_shuffling: bool = False  # whether channels taken one at a time keep the clusters apart
 
 
 def choose_grouping(near: Neighbourhood, rng: np.random.Generator) -> Grouping:
     """The best silhouette, or any firm grouping that is finer; one cluster if none is possible."""
     possible: list[Grouping] = []
     last = 1
-    for count in range(2, _MOST_CLUSTERS + 1):
+    for count in range(2, _MOST_CLUSTERS + 1) if near.believable else ():
         centres = best_centres(near.points, count, _STARTS, rng)
         if len(centres) < count or count > last + _REFUSALS + 1:
             break
@@ -48,8 +54,20 @@ def choose_grouping(near: Neighbourhood, rng: np.random.Generator) -> Grouping:
             last = count
     if not possible:
         return Grouping(near.points.mean(0, keepdims=True))
-    best = max(possible, key=lambda each: each.silhouette - _THRIFT * np.log(len(each.centres)))
-    return max([best, *(each for each in possible if each.firm)], key=lambda g: len(g.centres))
+    firm = [each for each in possible if each.firm and each.despite_shuffling]
+    if not firm:
+        return _finest([_tightest(possible), *(each for each in possible if each.firm)])
+    # What parts these further is how channels go together, which may be a phase and no more.
+    finer = possible[possible.index(firm[-1]) :]
+    return _tightest([firm[-1], *(g for g in finer if g.valley < _DEEP and g.visits > _RECURRING)])
+
+
+def _tightest(groupings: list[Grouping]) -> Grouping:
+    return max(groupings, key=lambda each: each.silhouette - _THRIFT * np.log(len(each.centres)))
+
+
+def _finest(groupings: list[Grouping]) -> Grouping:
+    return max(groupings, key=lambda each: len(each.centres))
 
 
 def _judged(near: Neighbourhood, centres: Floats) -> Grouping | None:
@@ -61,13 +79,16 @@ def _judged(near: Neighbourhood, centres: Floats) -> Grouping | None:
     valley = _fullest_valley(near.points, clusters, centres)
     if _confusion(whole) > _POSSIBLE[0] or valley > _POSSIBLE[1]:
         return None
-    by_chance = np.outer(whole.sum(0), whole.sum(0))
+    by_chance = np.outer(shuffled.sum(0), shuffled.sum(0))
     own, other = np.sort(distances(near.points, centres), axis=1)[:, :2].T
     return Grouping(
         centres,
-        information=float((whole * np.log(whole / by_chance)).sum()),
+        information=float((shuffled * np.log(shuffled / by_chance)).sum()),
         silhouette=float(np.mean(1 - own / other)),
-        firm=_confusion(shuffled) < _FIRM[0] and valley < _FIRM[1],
+        valley=valley,
+        visits=_fewest_visits(clusters[np.argsort(near.starts)]),
+        firm=_confusion(whole) < _FIRM[0] and valley < _FIRM[1],
+        despite_shuffling=_confusion(shuffled) < _FIRM[0],
     )
 
 
@@ -81,6 +102,14 @@ def _confusion(transitions: Floats) -> float:
     """Of the two clusters that mingle most: about one if they are parts of a single state."""
     stays = np.sqrt(np.diag(transitions))
     return float(np.triu(transitions / np.outer(stays, stays), 1).max())
+
+
+def _fewest_visits(in_time: Ints) -> float:
+    """Visits count by their length, so that a flicker hardly adds one."""
+    firsts = np.flatnonzero(np.diff(in_time, prepend=-1))
+    lengths = np.diff(firsts, append=len(in_time))
+    squares = np.bincount(in_time[firsts], lengths**2.0)
+    return float((np.bincount(in_time) ** 2 / np.maximum(squares, 1)).min())
 
 
 def _fullest_valley(points: Floats, clusters: Ints, centres: Floats) -> float:

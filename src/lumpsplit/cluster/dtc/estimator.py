@@ -151,7 +151,6 @@ class DTC(ClusterMixin, BaseEstimator):
         features, clock = encoder.encode(frame), clock_of(frame, time, group)
         self._scale = Scale.fit(features, np.zeros(frame.height, int))
         signals = Signals.of(features, clock, self._scale)
-        self._drifting = signals.drifting
         self._model = Model.fit(signals, settings, seed_of(self.random_state))
         self.labels_ = self._model.number_by_size(signals)[clock.places]
         self.n_clusters_ = int(self.labels_.max()) + 1
@@ -173,5 +172,5 @@ class DTC(ClusterMixin, BaseEstimator):
         frame = read_features(self, X, reset=False)
         frame = frame.rename(dict(zip(frame.columns, self._columns, strict=True)))
         clock = clock_of(frame, *self._ordering)
-        signals = Signals.of(self._encoder.encode(frame), clock, self._scale, self._drifting)
+        signals = Signals.of(self._encoder.encode(frame), clock, self._scale)
         return self._model.vote(signals)[clock.places]

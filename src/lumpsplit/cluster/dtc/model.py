@@ -16,7 +16,7 @@ from lumpsplit.cluster.dtc.equations import clustering_loss, soft_assignment, ta
 from lumpsplit.cluster.dtc.network import Autoencoder
 from lumpsplit.cluster.dtc.pretraining import pretrain, survey
 from lumpsplit.cluster.dtc.settings import Settings
-from lumpsplit.cluster.dtc.signals import Signals
+from lumpsplit.cluster.dtc.signals import Emphasis, Signals
 from lumpsplit.cluster.dtc.training import Trainer, embed_all
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
@@ -53,7 +53,7 @@ class Model:
 
     network: Autoencoder
     layer: ClusteringLayer
-    gains: Floats | float
+    emphasis: Emphasis
     losses: list[float]
 
     @classmethod
@@ -64,7 +64,7 @@ class Model:
             layer = first_layer(trainer)
             if len(layer.centres) > 1:
                 _tune(trainer, layer)
-        return cls(trainer.network.cpu(), layer.cpu(), trainer.signals.gains, trainer.losses)
+        return cls(trainer.network.cpu(), layer.cpu(), trainer.signals.emphasis, trainer.losses)
 
     def number_by_size(self, signals: Signals) -> Ints:
         """Put the centres in order of their rows, drop those with none, and give the clusters."""
@@ -82,7 +82,7 @@ class Model:
         width = self.network.width
         windows = Windows.sliding(signals.stretches, width, self.network.settings.stride_of(width))
         with repeatable(), torch.no_grad():
-            points = embed_all(self.network, replace(signals, gains=self.gains), windows)
+            points = embed_all(self.network, replace(signals, emphasis=self.emphasis), windows)
             q = self.layer(points).numpy()
         return windows.vote((q == q.max(1, keepdims=True)) + q / (width + 1))
 

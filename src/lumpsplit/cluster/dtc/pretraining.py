@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lumpsplit.cluster.dtc.counting import Neighbourhood, choose_grouping
-from lumpsplit.cluster.dtc.screening import channel_gains
+from lumpsplit.cluster.dtc.screening import screen
 from lumpsplit.cluster.dtc.settings import Settings
 from lumpsplit.cluster.dtc.signals import Signals, shifts
 from lumpsplit.cluster.dtc.slowness import slow_axes
@@ -43,10 +43,7 @@ def start(signals: Signals, width: int, settings: Settings, rng: np.random.Gener
     """An untrained network for windows of this width."""
     windows = Windows.sliding(signals.stretches, width, settings.stride_of(width))
     if settings.neighbours:
-        some = windows[rng.integers(len(windows), size=_WINDOWS_TO_JUDGE)]
-        pairs = signals.cut(some), signals.cut(some.moved(shifts(width, (len(some),), rng)))
-        independent = min(len(some), 2 * len(signals.values) / width)
-        signals = replace(signals, gains=channel_gains(*pairs, independent))
+        signals = replace(signals, emphasis=screen(signals, width, rng))
     return Trainer(signals, windows, settings, rng)
 
 
@@ -54,12 +51,11 @@ def survey(trainer: Trainer) -> tuple[Floats, Neighbourhood]:
     """The axes of the clustering layer's space, and some windows in that space."""
     signals, rng, some = trainer.signals, trainer.rng, trainer.draw(_WINDOWS_TO_JUDGE)
     beside = some.moved(shifts(some.width, (len(some),), rng))
-    points, neighbours, shuffled = (
-        embed(trainer.network, values).cpu().numpy()
-        for values in (signals.cut(some), signals.cut(beside), signals.neighbours(some, rng))
-    )
+    points, shuffled = np.split(embed(trainer.network, signals.paired(some, rng)).cpu().numpy(), 2)
+    neighbours = embed(trainer.network, signals.cut(beside)).cpu().numpy()
     axes = slow_axes(points, shuffled) if trainer.settings.neighbours else np.eye(points.shape[1])
-    return axes, Neighbourhood(points @ axes, neighbours @ axes, shuffled @ axes)
+    placed = points @ axes, neighbours @ axes, shuffled @ axes
+    return axes, Neighbourhood(*placed, some.starts, signals.emphasis.believable)
 
 
 def _widths(stretches: Ints) -> list[int]:

@@ -1,24 +1,44 @@
-"""Turn down the channels in which nothing lasts from one window to the next.
-
-Given enough of them, the network would learn their noise by heart sooner than find the states.
-"""
+"""Keep from the network what lasts from window to window, or seems to, and yet is no state."""
 
 import numpy as np
 
-from lumpsplit.features.arrays import Floats
+from lumpsplit.cluster.dtc.signals import Emphasis, Signals, shifts
+from lumpsplit.evidence.valley import clearest_valley
+from lumpsplit.features.arrays import Floats, Mask
+from lumpsplit.features.windows import Windows
 
+_WINDOWS = 1_000
+_TOO_MANY_TO_LEARN = 500  # windows side by side
+_VALLEY = 2  # in standard errors
 _CHANCE = 3  # in standard errors of a correlation
 _CLEAR = 0.15  # so far above chance, a channel has its full gain
 _QUIETEST = 0.1  # never silent, since the network can see what these statistics can't
 _CELLS_AT_ONCE = 2_000_000
 
 
-def channel_gains(windows: Floats, neighbours: Floats, independent: float) -> Floats:
-    """For each channel, from 0.1 to 1. The pairs of windows are worth `independent` ones."""
+def screen(signals: Signals, width: int, rng: np.random.Generator) -> Emphasis:
+    apart = Windows.sliding(signals.stretches, width, width)
+    means = signals.cut(apart[rng.permutation(len(apart))[:_WINDOWS]]).mean(1)
+    levelled = Emphasis(signals.drifting | ~_has_levels(means))
+    some = apart[rng.integers(len(apart), size=_WINDOWS)].moved(rng.integers(width, size=_WINDOWS))
+    beside = some.moved(shifts(width, (_WINDOWS,), rng))
+    lasting = _lasting(*(levelled.apply(signals.cut(each)) for each in (some, beside)))
+    beyond_chance = lasting - _CHANCE / np.sqrt(min(_WINDOWS, 2 * len(apart)))
+    # Given many channels in which nothing lasts, the network would learn them by heart.
+    gains = (beyond_chance / _CLEAR).clip(_QUIETEST, 1).astype(np.float32)
+    believable = bool(beyond_chance.max() > 0) or len(apart) > _TOO_MANY_TO_LEARN
+    return Emphasis(levelled.levelled, gains / gains.max(), believable)
+
+
+def _has_levels(means: Floats) -> Mask:
+    """The channels whose means have a valley. How far a ramp has risen is no state."""
+    return np.array([clearest_valley(each).strength > _VALLEY for each in means.T.astype(float)])
+
+
+def _lasting(windows: Floats, neighbours: Floats) -> Floats:
+    """For each channel, the highest correlation between neighbours of any of its statistics."""
     alone = _correlation(_statistics(windows), _statistics(neighbours)).max(0)
-    lasting = np.maximum(alone, _lasting_couplings(windows, neighbours))
-    gains = ((lasting - _CHANCE / np.sqrt(independent)) / _CLEAR).clip(_QUIETEST, 1)
-    return (gains / gains.max()).astype(np.float32)
+    return np.maximum(alone, _lasting_couplings(windows, neighbours))
 
 
 def _statistics(windows: Floats) -> Floats:

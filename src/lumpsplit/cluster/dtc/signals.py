@@ -1,6 +1,7 @@
 """A log as the network sees it: scaled, in time order, and cut into windows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -28,44 +29,60 @@ def clock_of(frame: pl.DataFrame, time: str | None, group: str | None) -> Clock:
 
 
 @dataclass(frozen=True)
+class Emphasis:
+    """What the network is shown of each channel."""
+
+    levelled: Mask | bool = False  # whether each window's mean is taken off
+    gains: Floats | float = 1.0
+    believable: bool = True  # whether what the network finds could be more than its own memory
+
+    def apply(self, windows: Floats) -> Floats:
+        """In place."""
+        width = windows.shape[1]
+        means = np.full(width, 1 / width, np.float32) @ windows
+        # Repeated along the window, since NumPy is slow on rows as short as a few channels.
+        rows = windows.reshape(len(windows), -1)
+        rows -= np.tile(means * self.levelled, width)
+        rows *= np.tile(np.broadcast_to(self.gains, means.shape[1]), width)
+        return rows.reshape(windows.shape)
+
+
+@dataclass(frozen=True)
 class Signals:
     values: Floats  # places by channels
     stretches: Ints
-    drifting: Mask  # the channels whose level says nothing of the state
-    gains: Floats | float = 1.0
+    emphasis: Emphasis = field(default_factory=Emphasis)
 
     @classmethod
-    def of(
-        cls, features: Features, clock: Clock, scale: Scale, drifting: Mask | None = None
-    ) -> Self:
+    def of(cls, features: Features, clock: Clock, scale: Scale) -> Self:
         values = scale.measure(features).values[clock.rows].clip(-_FARTHEST, _FARTHEST)
-        values = _bridged(values, clock.stretches)
-        if drifting is None:
-            reaches = noise_reaches(values)
-            marks = stepping_and_resting(smoothed(values, reaches), reaches, clock.stretches)
-            drifting = ~np.logical_or(*marks)
-        return cls(values.astype(np.float32), clock.stretches, drifting)
+        filled = _bridged(values, clock.stretches)
+        return cls(np.ascontiguousarray(filled, np.float32), clock.stretches)
+
+    @cached_property
+    def drifting(self) -> Mask:
+        """The channels that neither step nor rest on levels, as a room's temperature."""
+        reaches = noise_reaches(self.values)
+        calm = smoothed(self.values.astype(float), reaches)
+        return ~np.logical_or(*stepping_and_resting(calm, reaches, self.stretches))
 
     def cut(self, windows: Windows) -> Floats:
         """Windows by steps by channels."""
-        return self._levelled(self.values.take(windows.places(), axis=0))
+        return self.emphasis.apply(self.values.take(windows.places(), axis=0))
 
-    def neighbours(self, windows: Windows, rng: np.random.Generator) -> Floats:
-        """For each window, one just before or after it, which is most likely in the same state.
+    def paired(self, windows: Windows, rng: np.random.Generator) -> Floats:
+        """The windows, and then for each a neighbour, which is most likely in the same state.
 
-        In the second half, each channel is cut at a place of its own. Two waves of one period
-        keep whatever phase they happen to have between them, and that would pass for a state.
+        In half of the neighbours, each channel is cut at a place of its own. Two waves of one
+        period keep whatever phase they happen to have between them, which would pass for a state.
         """
-        half, channels = len(windows) // 2, self.values.shape[1]
-        whole = windows[:half].moved(shifts(windows.width, (half,), rng))
-        rest = windows[np.arange(half, len(windows)), None]
-        places = rest.moved(shifts(windows.width, (len(rest), channels), rng)).places()
-        apart = self.values.take(places.transpose(0, 2, 1) * channels + np.arange(channels))
-        return self._levelled(np.concatenate([self.values.take(whole.places(), axis=0), apart]))
-
-    def _levelled(self, windows: Floats) -> Floats:
-        means = np.full(windows.shape[1], 1 / windows.shape[1], np.float32) @ windows
-        return (windows - (means * self.drifting)[:, None]) * self.gains
+        count, channels = len(windows), self.values.shape[1]
+        half = count // 2
+        each = windows[:, None].moved(shifts(windows.width, (count, channels), rng))
+        whole = np.concatenate([windows.places(), each[:half, 0].places()])
+        cells = each[half:].places() * channels + np.arange(channels)[:, None]
+        both = self.values.take(whole, axis=0), self.values.take(cells).mT
+        return self.emphasis.apply(np.concatenate(both))
 
 
 def shifts(width: int, shape: tuple[int, ...], rng: np.random.Generator) -> Ints:

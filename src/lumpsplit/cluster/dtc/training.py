@@ -79,9 +79,10 @@ class Trainer:
 
     def step(self, windows: Windows, further: Callable[[Tensor], Tensor] | None = None) -> Tensor:
         """One step of Adam. `further` adds a loss of the windows' points."""
-        values = self.signals.cut(windows)
-        if self.settings.neighbours:
-            values = np.concatenate([values, self.signals.neighbours(windows, self.rng)])
+        signals = self.signals
+        values = (
+            signals.paired(windows, self.rng) if self.settings.neighbours else signals.cut(windows)
+        )
         batch = torch.from_numpy(values).to(self.network.taps)
         if not self.network.training:
             self.network.train()
