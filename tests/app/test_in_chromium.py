@@ -14,16 +14,13 @@ SCRIPT = "</script><script>ran=1</script>"
 TAGS = "<b>$x$ %{y}</b><img src=x onerror=ran=1>"
 
 
-def redraw(page, selector):
+def redraw(page, selector, notice=None):
     """Click, and wait for the screen that follows."""
     before = page.query_selector("#screen")
     page.click(selector)
+    if notice:
+        expect(page.locator("#notice")).to_contain_text(notice)
     page.wait_for_function("before => !before.isConnected", arg=before)
-
-
-def decide(page, selector, confirmation):
-    redraw(page, selector)
-    expect(page.locator("#notice")).to_contain_text(confirmation)
 
 
 def choose(page, selector, option):
@@ -78,17 +75,17 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
         for place, name in enumerate(["slow", "=fast"]):
             page.get_by_label(f"Name of part {place + 1}").fill(name)
         colour = page.locator(".naming .named").last.get_attribute("style")
-        decide(page, "#accept", "Split “running” into “slow” and “=fast”")
-        decide(page, "#reject", "Rejected")
-        decide(page, "#undo", "Undid: Rejected")
+        redraw(page, "#accept", "Split “running” into “slow” and “=fast”")
+        redraw(page, "#reject", "Rejected")
+        redraw(page, "#undo", "Undid: Rejected")
         page.get_by_label("Name of the merged label").fill("idle")
-        decide(page, "#accept", "as “idle”")
+        redraw(page, "#accept", "as “idle”")
 
         assert sizes_shown(page)["=fast"] == (pumps["speed"] > 78).sum()
         assert page.locator("#sizes [title='=fast']").get_attribute("style") == colour
         choose(page, "#renamed", "idle")
         page.fill("#new-name", "resting")
-        decide(page, "#rename", "Renamed “idle” to “resting”")
+        redraw(page, "#rename", "Renamed “idle” to “resting”")
         page.locator("#heat-map .nsewdrag").click(position={"x": 5, "y": 5})
         expect(page.locator("#cell-label")).to_have_text(
             page.locator(".ytick").first.text_content()
@@ -106,7 +103,7 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
         expect(page.locator("#cluster")).to_have_text("Your lasso")
         picked = int(re.search(r"Picks (\d+)", page.inner_text("#marking"))[1])
         page.fill("#rule-name", "drawn")
-        decide(page, "#make-rule", "Split “drawn” off")
+        redraw(page, "#make-rule", "Split “drawn” off")
         expect(page.locator(".legend")).to_contain_text("drawn")
         assert sizes_shown(page)["drawn"] == picked
 
@@ -120,7 +117,7 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
         moved = int(re.search(r"would move (\d+)", page.inner_text("#effect"))[1])
         page.reload()
         expect(page.locator("#effect")).to_contain_text(f"would move {moved} rows")
-        decide(page, "#save-rules", f"relabelled {moved} rows")
+        redraw(page, "#save-rules", f"relabelled {moved} rows")
 
         book = ls.Rulebook.load(download(page, "#get-rules", tmp_path))
         table = download(page, "#get-data", tmp_path)
@@ -140,16 +137,16 @@ def test_decisions_outlive_the_server_and_stale_tabs_are_told(browser, pumps, tm
         for page in (first, second):
             page.goto(server.address)
             page.wait_for_selector("#accept")
-        decide(first, "#accept", "Merged")
+        redraw(first, "#accept", "Merged")
         expect(second.locator("#stale")).to_be_visible()
-        decide(second, "#reject", "changed in another tab")
+        redraw(second, "#reject", "changed in another tab")
         expect(second.locator("#decisions li")).to_have_count(1)
 
         redraw(first, "#to-rulebook")
         first.fill("#rules", "label state  # mine")
         expect(first.locator("#save-rules")).to_be_enabled()
         subprocess.run([sys.executable, "-m", "lumpsplit", "undo", folder], check=True)
-        decide(first, "#save-rules", "changed in another tab or program")
+        redraw(first, "#save-rules", "changed in another tab or program")
         expect(first.locator("#overtaken")).to_have_text("label state  # mine")
         expect(second.locator("#stale")).to_be_visible()
         redraw(second, "#catch-up")
@@ -176,7 +173,7 @@ def test_decisions_outlive_the_server_and_stale_tabs_are_told(browser, pumps, tm
             first.wait_for_function(f"() => {readings} < {most}")
         first.click("#whole-log")
         first.wait_for_function(f"() => {readings} >= 900")
-        decide(first, "#undo", "Undid")
+        redraw(first, "#undo", "Undid")
     assert "Merge “off”" in (folder / "report.html").read_text()
 
 
@@ -213,7 +210,7 @@ def test_markup_stays_text_on_every_screen(browser, hostile, tmp_path):
         is_text("th", "td")
         redraw(page, "#begin")
         is_text(".entry", "h2", ".legendtext", ".examples td")
-        decide(page, "#accept", "<b>")
+        redraw(page, "#accept", "<b>")
         redraw(page, "#to-labels")
         page.locator("#heat-map .nsewdrag").hover(position={"x": 5, "y": 5})
         page.wait_for_selector(".hovertext")
@@ -230,7 +227,7 @@ def test_markup_stays_text_on_every_screen(browser, hostile, tmp_path):
             page.locator("#map .trace").nth(row).locator(".point").first.click(force=True)
             expect(page.locator("#pair-rows tbody tr")).to_have_count(row + 1)
         is_text("#pair-rows td")
-        decide(page, "#apart", "belong apart")
+        redraw(page, "#apart", "belong apart")
         redraw(page, "#to-timeline")
         is_text("#timeline text")
         redraw(page, "#to-rulebook")

@@ -74,7 +74,7 @@ def scatter(across: Quantity, up: Quantity, groups: Groups, caption: str) -> Fig
 
 def strips(quantities: Sequence[Quantity], groups: Groups, caption: str) -> Figure:
     """A panel for each quantity, and in it a strip of dots for each group."""
-    sampled = groups.first(2 * _MOST_DOTS // len(quantities))
+    sampled = groups.first(_MOST_DOTS // len(quantities))
     traces, shapes, labels, axes = [], [], [], {}
     for panel, quantity in enumerate(quantities):
         x = f"x{panel + 1 if panel else ''}"

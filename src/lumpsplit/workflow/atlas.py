@@ -19,7 +19,7 @@ from lumpsplit.progress import stage
 from lumpsplit.rules.model import Expression
 from lumpsplit.views.maps import plane
 
-FIRST_SECONDS = 5
+_FIRST_SECONDS = 5
 _TRAITS, _CONDITIONS = 4, 3
 _ROWS_TO_LEARN_FROM, _ROWS_OF_A_SELECTION = 2_000, 200
 
@@ -57,8 +57,8 @@ class Atlas:
     def of(cls, frame: pl.DataFrame, kinds: Mapping[str, Kind]) -> "Atlas":
         from lumpsplit.cluster.exclus.estimator import ExClus  # scikit-learn is slow to import
 
-        frame = frame[[name for name in frame.columns if name in kinds]]
-        exclus = ExClus(time_limit=FIRST_SECONDS).fit(frame)
+        used = frame[[name for name in frame.columns if name in kinds]]
+        exclus = ExClus(time_limit=_FIRST_SECONDS).fit(used)
         order = np.random.default_rng(0).permutation(frame.height)
         return cls(frame, kinds, exclus, plane(exclus.embedding_), order, Attributes(frame, kinds))
 
@@ -81,6 +81,9 @@ class Atlas:
         # Giving alpha would lift the limit, so that sliders left alone would change the result.
         search(alpha, beta, time_limit=seconds, max_attributes=ATTRIBUTES_EACH)
         return replace(self, exclus=exclus, before=self.counts)
+
+    def shows(self, frame: pl.DataFrame, kinds: Mapping[str, Kind]) -> bool:
+        return kinds == self.kinds and (frame is self.frame or frame.equals(self.frame))
 
     def rows_within(self, across: Range, up: Range) -> Ints:
         """In random order."""
@@ -110,6 +113,7 @@ class Atlas:
         return self.attributes.profiles(groups, ["Selection"], [telling])["Selection"]
 
     def marking(self, inside: Mask) -> Marking:
+        """Learned from a sample, in which even a small selection has rows."""
         own = self.order[inside[self.order]][:_ROWS_OF_A_SELECTION]
         rows = np.union1d(self.order[:_ROWS_TO_LEARN_FROM], own)
         condition = None

@@ -8,7 +8,6 @@ from threading import Lock, RLock, Timer
 from lumpsplit.compare.recommendation import Label
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
-from lumpsplit.views.overview import Overview
 from lumpsplit.workflow.atlas import Atlas
 from lumpsplit.workflow.review import Review, load
 from lumpsplit.workflow.sheet import Sheet
@@ -89,13 +88,17 @@ class Desk:
     def atlas(self) -> Atlas:
         """The map, which is drawn once: it shows the columns, and so outlasts decisions."""
         overview = self.latest().overview
-        if not _maps(self._atlas, overview):
-            stage("Drawing a map")
-            with _MAPPING:
-                if not _maps(self._atlas, overview):
-                    self._atlas = Atlas.of(overview.frame, overview.kinds)
-        assert self._atlas is not None
-        return self._atlas
+
+        def drawn() -> Atlas | None:
+            atlas = self._atlas
+            return atlas if atlas and atlas.shows(overview.frame, overview.kinds) else None
+
+        if atlas := drawn():
+            return atlas
+        stage("Drawing a map")
+        with _MAPPING:
+            self._atlas = drawn() or Atlas.of(overview.frame, overview.kinds)
+            return self._atlas
 
     def keep(self, atlas: Atlas) -> None:
         self._atlas = atlas
@@ -133,9 +136,3 @@ class Desk:
         for timer in timers:
             timer.daemon = True
             timer.start()
-
-
-def _maps(atlas: Atlas | None, overview: Overview) -> bool:
-    if atlas is None or atlas.kinds != overview.kinds:
-        return False
-    return atlas.frame.equals(overview.frame[atlas.frame.columns])
