@@ -57,7 +57,8 @@ def test_only_long_work_prints_its_stages(run, table, monkeypatch):
     monkeypatch.setattr(output, "_SECONDS_OF_SILENCE", 60)
     assert run("audit", "table.csv", "--rules", "a.rules").err == ""
     monkeypatch.setattr(output, "_SECONDS_OF_SILENCE", 0)
-    assert run("audit", "table.csv", "--rules", "a.rules").err == "Counting...\n"
+    stages = run("audit", "table.csv", "--rules", "a.rules").err
+    assert stages == "Reading the table...\nAudited 500 rows...\n"
 
 
 def test_a_terminal_gets_a_spinner_and_its_cursor_back(monkeypatch):
