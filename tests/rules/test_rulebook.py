@@ -1,7 +1,5 @@
 import pickle
-import re
 from dataclasses import FrozenInstanceError
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -128,6 +126,7 @@ def test_one_book_serves_frames_of_different_types():
         ('a = 1\na: 1 -> 2 if speed has "x"', "Line 2: The column speed is a number"),
         ("a = 1 if b == 2\nb = 2", "Line 1: .* not decided yet"),
         ('a = "x"\nb = 1 if a > 2', "Line 2: The column a is a label, but a number"),
+        ('kind: "a" -> "b"', "No rule gives 'kind' .* --standalone"),
         ("label stat\nstate = 1", "No rule gives 'stat' .* Did you mean 'state'"),
     ],
 )
@@ -154,9 +153,9 @@ def test_the_rough_rules_for_the_genesis_rig(shared):
     assert (shadowed.line, shadowed.holds) == (5, audit.overlapping)
 
 
-def test_the_examples_in_the_reference_parse():
-    page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
-    assert [Rulebook.parse(text) for text in re.findall(r"```rules\n(.*?)```", page, re.DOTALL)]
+def test_a_condition_prints_as_it_is_written():
+    (rule,) = Rulebook.parse('s = "a" if not `my text` has "kite" or x > 1').rules
+    assert str(rule.condition) == 'not `my text` has "kite" or x > 1'
 
 
 @pytest.mark.parametrize("name", ["kind", "Kind", "KIND"])

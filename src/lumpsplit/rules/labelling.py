@@ -60,9 +60,12 @@ class Labeller:
         target = self.table.target
         column = match_column(target, frame.columns)
         if column is None:
+            remedy = suggest(target, [*self._other_targets, *frame.columns])
+            if self.table.amendments:
+                remedy += " For data with no labels, a review can export --standalone rules."
             raise LumpsplitError(
                 f"No rule gives {target!r} a value, and there is no column of that name to start "
-                f"from. {suggest(target, [*self._other_targets, *frame.columns])}"
+                f"from. {remedy}"
             )
         labels, numbers = _numbered(frame[column].alias("label"))
         outcomes = Outcomes(self.table, [*labels, *remembered])

@@ -5,63 +5,70 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import Enum
-from typing import Literal
+from typing import Any, Literal
 
 Value = bool | float | str | date | datetime
 Comparison = Literal["<", "<=", ">", ">=", "==", "!="]
 Operator = Literal["+", "-", "*", "/"]
 
 
+class _Printable:
+    def __str__(self: Any) -> str:
+        from lumpsplit.rules.printing import show  # which imports this module
+
+        return show(self)
+
+
 @dataclass(frozen=True)
-class Column:
+class Column(_Printable):
     name: str
 
 
 @dataclass(frozen=True)
-class Constant:
+class Constant(_Printable):
     value: Value
 
 
 @dataclass(frozen=True)
-class Negate:
+class Negate(_Printable):
     operand: Expression
 
 
 @dataclass(frozen=True)
-class Arithmetic:
+class Arithmetic(_Printable):
     operator: Operator
     left: Expression
     right: Expression
 
 
 @dataclass(frozen=True)
-class Call:
+class Call(_Printable):
     function: str
     arguments: tuple[Expression, ...]
 
 
 @dataclass(frozen=True)
-class Compare:
+class Compare(_Printable):
     operator: Comparison
     left: Expression
     right: Expression
 
 
 @dataclass(frozen=True)
-class In:
+class In(_Printable):
     operand: Expression
     values: tuple[Value, ...]
     negated: bool = False
 
 
 @dataclass(frozen=True)
-class IsMissing:
+class IsMissing(_Printable):
     operand: Expression
     negated: bool = False
 
 
 @dataclass(frozen=True)
-class Has:
+class Has(_Printable):
     """Whole words, in any letter case."""
 
     operand: Expression
@@ -69,17 +76,17 @@ class Has:
 
 
 @dataclass(frozen=True)
-class Not:
+class Not(_Printable):
     operand: Expression
 
 
 @dataclass(frozen=True)
-class And:
+class And(_Printable):
     operands: tuple[Expression, ...]
 
 
 @dataclass(frozen=True)
-class Or:
+class Or(_Printable):
     operands: tuple[Expression, ...]
 
 
@@ -98,7 +105,7 @@ KEEP = Keep.KEEP
 
 
 @dataclass(frozen=True)
-class Rule:
+class Rule(_Printable):
     """`target = value [if condition] [certainty c]`; with no condition, the fallback."""
 
     target: str
@@ -106,24 +113,12 @@ class Rule:
     condition: Expression | None = None
     certainty: float = 1.0
 
-    def __str__(self) -> str:
-        return _printed(self)
-
 
 @dataclass(frozen=True)
-class Amendment:
+class Amendment(_Printable):
     """`target: sources -> value [if condition]`; a source of None is the uncovered rows."""
 
     target: str
     sources: tuple[str | None, ...]
     value: str | Keep
     condition: Expression | None = None
-
-    def __str__(self) -> str:
-        return _printed(self)
-
-
-def _printed(statement: Rule | Amendment) -> str:
-    from lumpsplit.rules.printing import show  # which imports this module
-
-    return show(statement)
