@@ -23,7 +23,7 @@ from lumpsplit.features.encoding import Features
 
 _SAMPLE_ROWS = 4_000
 _GOLDEN = (5**0.5 - 1) / 2
-_thread_pools = cache(ThreadpoolController)
+thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def find_states(
     """`order` is a random order of the rows."""
     method, rng = method or Method(), np.random.default_rng(seed)
     # Threads only slow such small matrices, and would make sums depend on the machine.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with thread_pools().limit(limits=1, user_api="blas"):
         if method.epsilon is not None:
             return _as_published(features, method, method.epsilon, rng)
         if clock is None:

@@ -1,0 +1,165 @@
+"""Cut a record in two again and again, then join the pieces that held-out rows don't part."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from lumpsplit.cluster.dynamics.cuts import Cut
+from lumpsplit.cluster.dynamics.judging import SHORTEST_VISIT, Verdict, contrast, is_lasting, judge
+from lumpsplit.cluster.dynamics.record import BLOCK, Record, excerpt, typical_length
+from lumpsplit.cluster.dynamics.signals import Signals
+from lumpsplit.cluster.dynamics.traits import Aspect, TraitTable
+from lumpsplit.cluster.sprada.states import thread_pools
+from lumpsplit.features.arrays import Floats, Ints, Mask
+
+MOST_REGIMES = 8
+_FEWEST_ROWS = 400
+_STARTS: dict[Aspect, int] = {"size": 3, "leaps": 1, "unison": 2, "trend": 2}
+_ROUNDS = 6
+_BEYOND_CHANCE = 3.0  # standard errors
+_SAME_START = 0.6
+_PROMISING = -0.2
+_ROWS_A_SIDE = 10_000
+_ROWS_AT_A_GLANCE = 6_000
+_LASTING = 0.25
+
+Pieces = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Regimes:
+    labels: Ints  # of each place
+    verdict: Verdict  # on the largest two
+    tested: Ints  # the places in the middle of its windows
+
+
+def find_regimes(signals: Signals, most: int = MOST_REGIMES) -> Regimes | None:
+    """None if they move in one way throughout. The tests see an excerpt of a long log."""
+    # The matrices are small: threads only slow them, and would make sums depend on the machine.
+    with thread_pools().limit(limits=1, user_api="blas"):
+        return _joined(signals, _pieces(signals), most) if _is_worth_a_search(signals) else None
+
+
+def compare_motion(signals: Signals, lower: Mask, upper: Mask) -> tuple[Verdict | None, Ints]:
+    """The verdict on two sets of places, and the places among which it counts its rows."""
+    sides = [excerpt(np.flatnonzero(side), _ROWS_A_SIDE) for side in (lower, upper)]
+    places = np.sort(np.concatenate(sides))
+    return contrast(signals.read(places), upper[places]), places
+
+
+def _is_worth_a_search(signals: Signals) -> bool:
+    """Most logs have no lasting trait, and a glance at a long one shows that."""
+    if not _could_hold_regimes(signals.runs):
+        return False
+    if len(signals) <= 2 * _ROWS_AT_A_GLANCE:
+        return True
+    table = TraitTable.of(signals.read(excerpt(np.arange(len(signals)), _ROWS_AT_A_GLANCE)))
+    return bool(table.persistence.max(initial=0) > _LASTING)
+
+
+def _joined(signals: Signals, labels: Ints, most: int) -> Regimes | None:
+    """Join the two least distinct groups of pieces, until all are regimes and few enough."""
+
+    @cache
+    def between(first: Pieces, second: Pieces) -> tuple[Verdict | None, Ints]:
+        return compare_motion(signals, np.isin(labels, first), np.isin(labels, second))
+
+    def margin(pair: tuple[Pieces, Pieces]) -> tuple[float, float]:
+        verdict = between(*pair)[0]
+        return (verdict.margin, verdict.accuracy) if verdict else (-1, 0)
+
+    groups: list[Pieces] = [(piece,) for piece in range(labels.max() + 1)]
+    while len(groups) > 1:
+        pairs = list(combinations(groups, 2))
+        unclear = [pair for pair in pairs if margin(pair)[0] <= 0]
+        if not unclear and len(groups) <= most:
+            break
+        first, second = min(unclear or pairs, key=lambda pair: margin(pair)[::-1])
+        groups = sorted([*(each for each in groups if each not in (first, second)), first + second])
+    if len(groups) == 1:
+        return None
+    sizes, regimes = np.bincount(labels), np.zeros(labels.max() + 1, int)
+    groups.sort(key=lambda pieces: -sizes[list(pieces)].sum())
+    for regime, pieces in enumerate(groups):
+        regimes[list(pieces)] = regime
+    verdict, places = between(*sorted(groups[:2]))
+    assert verdict is not None
+    return Regimes(regimes[labels], verdict, places[verdict.middles])
+
+
+def _pieces(signals: Signals) -> Ints:
+    """A cut need only be promising, since a side that holds several regimes blurs it."""
+    labels, pending = np.zeros(len(signals), int), [0]
+    while pending and labels.max() + 1 < MOST_REGIMES:
+        places = np.flatnonzero(labels == pending.pop(0))
+        if cut := _best_cut(signals.read(excerpt(places))):
+            side = signals.read(places)
+            upper = cut.path(cut.scores(side), side.runs)
+            if upper.any() and not upper.all():
+                pending += [labels[places[0]], labels.max() + 1]
+                labels[places[upper]] = pending[-1]
+    return labels
+
+
+def _could_hold_regimes(runs: Ints) -> bool:
+    return len(runs) >= _FEWEST_ROWS and typical_length(runs) >= SHORTEST_VISIT
+
+
+def _best_cut(record: Record) -> Cut | None:
+    if not _could_hold_regimes(record.runs):
+        return None
+    table = TraitTable.of(record)
+    paths: list[Mask] = []
+    best, margin = None, _PROMISING
+    for start in _starts(table):
+        if settled := _settled(table, start):
+            cut, path = settled
+            if all(0.03 < np.mean(path == other) < 0.97 for other in paths):
+                paths.append(path)
+                if (verdict := judge(table, cut)) and verdict.margin > margin:
+                    best, margin = cut, verdict.margin
+    return best
+
+
+def _starts(table: TraitTable) -> Iterator[Mask]:
+    """Guesses at each block's side, from lasting traits that don't follow one another."""
+    ranked = np.argsort(-table.persistence, kind="stable")
+    ranked = ranked[table.persistence[ranked] > _BEYOND_CHANCE / np.sqrt(table.means.shape[1])]
+    left, taken = dict(_STARTS), list[Floats]()
+    for place in ranked:
+        aspect = table.traits[place].aspect
+        if left[aspect]:
+            calm = np.convolve(table.means[place], [1, 2, 1], "same")
+            calm /= np.linalg.norm(calm)
+            if all(abs(calm @ other) < _SAME_START for other in taken):
+                left[aspect] -= 1
+                taken.append(calm)
+                yield calm > _two_means_boundary(calm)
+
+
+def _two_means_boundary(values: Floats) -> float:
+    ordered = np.sort(values - values.mean())
+    below = np.arange(1, len(values))
+    between = np.cumsum(ordered)[:-1] ** 2 / (below * (len(values) - below))
+    return float(ordered[between.argmax()] + values.mean())
+
+
+def _settled(table: TraitTable, upper: Mask) -> tuple[Cut, Mask] | None:
+    """Refit the cut to its own path, less the blocks in which the side may change."""
+    runs = table.record.runs[table.record.blocks]
+    used = np.ones(len(upper), bool)
+    for _ in range(_ROUNDS):
+        cut = Cut.fit(table, upper, used)
+        if cut is None:
+            return None
+        before, upper = upper, cut.block_path(table)
+        if not is_lasting(upper, runs, SHORTEST_VISIT // BLOCK):
+            return None
+        if (before == upper).all():
+            break
+        changes = (upper[1:] != upper[:-1]) & (runs[1:] == runs[:-1])
+        used = ~(np.append(changes, False) | np.append(False, changes))
+    return cut and (cut, upper)

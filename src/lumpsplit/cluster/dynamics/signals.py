@@ -1,0 +1,72 @@
+"""A log's signals, of which only the rows that a step needs are ever read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.cluster.dynamics.record import Record, runs_of
+from lumpsplit.data.kinds import Kind
+from lumpsplit.data.series import Clock
+from lumpsplit.features.arrays import Floats, Ints
+
+_ROWS_FOR_SCALE = 1_000
+_FARTHEST = 1e6  # in spreads, so that single precision holds any square
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    columns: pl.DataFrame
+    rows: Ints  # the table's row at each place in time
+    runs: Ints  # of each place
+    origins: Floats
+    units: Floats
+    no_readings: Floats  # for each column, a code that stands for a gap, or NaN
+
+    @classmethod
+    def of(
+        cls,
+        frame: pl.DataFrame,
+        kinds: Mapping[str, Kind],
+        clock: Clock,
+        missing_codes: Mapping[str, float] | None = None,
+    ) -> "Signals | None":
+        """Its measurements and switches. None if it has neither."""
+        names = [
+            name
+            for name, kind in kinds.items()
+            if kind in (Kind.NUMERIC, Kind.BOOLEAN)
+            and (frame[name].dtype.is_numeric() or frame[name].dtype == pl.Boolean)
+        ]
+        if not names:
+            return None
+        codes = np.array([(missing_codes or {}).get(name, np.nan) for name in names])
+        some = _numbers(frame[names].gather_every(1 + frame.height // _ROWS_FOR_SCALE), codes)
+        known = [line[~np.isnan(line)] for line in some]
+        origins = np.array([np.median(line) if len(line) else 0 for line in known])
+        units = [
+            np.abs(line - origin).max(initial=0) or 1
+            for line, origin in zip(known, origins, strict=True)
+        ]
+        return cls(frame[names], clock.rows, clock.stretches, origins, np.array(units), codes)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def only(self, places: Ints) -> "Signals":
+        """These places, in rising order. A run ends wherever some are left out."""
+        return replace(self, rows=self.rows[places], runs=runs_of(places, self.runs))
+
+    def read(self, places: Ints) -> Record:
+        values = _numbers(self.columns[self.rows[places]], self.no_readings)
+        values -= self.origins[:, None]
+        values /= self.units[:, None]
+        values = np.clip(values, -_FARTHEST, _FARTHEST, out=values).astype(np.float32)
+        return Record(values, runs_of(places, self.runs))
+
+
+def _numbers(columns: pl.DataFrame, no_readings: Floats) -> Floats:
+    values = np.array([column.cast(pl.Float64).to_numpy() for column in columns])
+    values[np.isinf(values) | (values == no_readings[:, None])] = np.nan
+    return values
