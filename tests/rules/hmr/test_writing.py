@@ -109,7 +109,7 @@ def test_corners(text):
     check(book, table.with_columns(X=pl.col("x")))
 
 
-def test_a_column_spelt_exactly_so_comes_before_a_target_in_another_case():
+def test_an_earlier_target_hides_a_column_in_any_letter_case():
     table = pl.DataFrame({"x": [0, 2], "load": ["a", "b"]})
     check(Rulebook.parse('Load = "a" if x > 1\ns = "yes" if load == "a"'), table, like=table)
 

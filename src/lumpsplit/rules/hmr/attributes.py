@@ -57,10 +57,8 @@ class Attributes:
         self._like = like
 
     def find(self, name: str) -> Attribute:
-        is_column = self._like is not None and name in self._like.columns
-        found = name if is_column else match_column(name, list(self.targets))
-        if found in self.targets:
-            return self.targets[found]
+        if (target := match_column(name, list(self.targets))) is not None:
+            return self.targets[target]
         if name not in self._inputs:
             self._inputs[name] = self._input(name)
         return self._inputs[name]

@@ -8,7 +8,7 @@ from lumpsplit.rules import model
 from lumpsplit.rules.hmr.certainties import Certainties, together
 from lumpsplit.rules.hmr.declarations import Declared
 from lumpsplit.rules.hmr.intervals import EVERY_NUMBER
-from lumpsplit.rules.hmr.notation import START, unused
+from lumpsplit.rules.hmr.notation import START, UNSET, unused
 from lumpsplit.rules.hmr.premises import ALWAYS, NEVER, Premise, places_in, test_of
 from lumpsplit.rules.hmr.syntax import Refusal, parse
 from lumpsplit.rules.hmr.targets import Conclusion, Target, targets_in
@@ -39,14 +39,17 @@ def rules_of_hmr(text: str, file: str | None = None) -> str:
 
 
 def _check_names(targets: Sequence[Target]) -> None:
-    """Targets that differ only in letter case are one in a rulebook, and two in HMR."""
+    """A rulebook finds an earlier target in any letter case, where HMR tells the cases apart."""
     earlier: dict[str, Declared] = {}
     for target in targets:
-        attribute = target.attribute
-        alike = earlier.setdefault(attribute.name.casefold(), attribute)
-        if alike is not attribute:
-            message = f"A rulebook can't tell {attribute.word!r} from {alike.word!r}."
-            raise Refusal(f"{message} Rename one.", target.line)
+        for attribute in (*target.reads, target.attribute):
+            name = attribute.name.casefold()
+            is_own = attribute is target.attribute or attribute.note.role == START
+            alike = earlier.get(name if is_own or name in earlier else name.strip(), attribute)
+            if alike is not attribute and attribute.note.role != UNSET:
+                message = f"A rulebook can't tell {attribute.word!r} from {alike.word!r}."
+                raise Refusal(f"{message} Rename one.", target.line)
+        earlier[target.attribute.name.casefold()] = target.attribute
 
 
 class _Translation:
