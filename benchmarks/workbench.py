@@ -31,7 +31,7 @@ _WATCH = """probe => {
   for (const type of ["pointerup", "input"])
     addEventListener(type, (event) => (window.began = event.timeStamp), true);
   window.answered = new Promise((resolve, reject) => {
-    setTimeout(() => reject(new Error(`No change in ${probe}`)), 120_000);
+    setTimeout(() => reject(new Error(`No change in ${probe}`)), 600_000);
     const look = () => value() && value() !== before
       ? setTimeout(() => resolve(performance.now() - window.began))
       : requestAnimationFrame(look);

@@ -109,7 +109,7 @@ def test_the_shelf_overwrites_nothing_and_reaches_only_its_own(review, desk, tmp
     (home := tmp_path / "home").mkdir()
     (home / "the_table").write_text("mine")
     with closing(Shelf(str(home))) as shelf:
-        keys = [shelf.begin(review, lambda: None) for _ in range(2)]
+        keys = [shelf.begin(review, "the table.csv", lambda: None) for _ in range(2)]
         assert keys == ["the_table-2", "the_table-3"]
         assert set(shelf.reviews()) == set(keys)
         for outside in ("../pumps", str(desk.folder), "", "."):
@@ -126,6 +126,16 @@ def test_an_upload_is_kept_under_a_harmless_name_until_the_end(name):
         assert shelf.without_scratch(str(given.path.resolve())).endswith(given.path.name)
         assert given.path.resolve().parents[1].name.startswith("lumpsplit-")
     assert not given.path.exists()
+
+
+def test_a_review_of_a_large_upload_outlives_the_upload(pumps, tmp_path, monkeypatch):
+    monkeypatch.setattr("lumpsplit.workflow.origin.FEWEST_ROWS", 0)
+    monkeypatch.setattr("lumpsplit.workflow.origin.MOST_CELLS", 0)
+    pumps.write_parquet(upload := BytesIO())
+    with closing(Shelf(str(tmp_path))) as shelf:
+        given = shelf.file(shelf.receive("pumps.parquet", BytesIO(upload.getvalue())))
+        key = shelf.begin(ls.review(given.source, "state"), given.path.name, lambda: None)
+    assert ls.load(tmp_path / key).data.equals(pumps)
 
 
 def test_a_lasso_takes_the_rows_inside_and_a_search_leaves_the_last_alone(review):

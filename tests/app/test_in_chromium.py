@@ -219,6 +219,7 @@ def test_markup_stays_text_on_every_screen(browser, hostile, tmp_path):
         page.keyboard.press("Escape")
         redraw(page, "#to-map")
         redraw(page, "#by-labels")
+        page.wait_for_selector("#map .point")
         for dot in page.locator("#map .trace").all():
             dot.locator(".point").first.hover(force=True)
             expect(page.locator("#map .hovertext")).to_contain_text(re.compile("<(b|script)>"))

@@ -12,7 +12,7 @@ from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Updates, Visit, link
 from lumpsplit.app.screens import columns, labels, maps, recommendations, rulebook, start, timeline
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.views.wording import shortened
+from lumpsplit.views.wording import printable, shortened
 from lumpsplit.workflow.review import Review
 
 _SCREENS: dict[str, Callable[[Visit], Any]] = {
@@ -71,6 +71,7 @@ def cancelled(visit: Visit) -> Updates:
     return {
         "main": {"children": _halt("Cancelled", "This screen was not finished.")},
         "shown": {"data": {"query": visit.query, "revision": ""}},
+        "undo": {"disabled": True},
     }
 
 
@@ -101,7 +102,7 @@ def _bar(visit: Visit) -> list[Any]:
     ]
     last = overview.decisions[-1] if overview.decisions else None
     where = [
-        html.B(shortened(overview.title, 44)),
+        html.B(shortened(printable(visit.desk.folder.name), 44)),
         html.Span(f"Saved in {shortened(folder, 52)}", title=folder, id="folder"),
     ]
     return [

@@ -14,6 +14,7 @@ from typing import IO
 
 import polars as pl
 
+from lumpsplit.data.paths import format_of
 from lumpsplit.data.reading import read_table
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
@@ -33,6 +34,12 @@ class Given:
     """A file from the command line or an upload: a table, or a rulebook for one."""
 
     path: Path
+    is_upload: bool = False
+
+    @property
+    def source(self) -> Path | pl.DataFrame:
+        """What to review. A review may go on reading Parquet where it lies, but uploads vanish."""
+        return self.frame if self.is_upload and format_of(self.path) == "Parquet" else self.path
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -67,7 +74,7 @@ class Shelf:
             return
         path = Path(given).expanduser().absolute()
         if not path.is_dir():
-            self.first["table"] = key = self._add(path)
+            self.first["table"] = key = self._add(Given(path))
             self._files[key].frame  # noqa: B018 (a bad file is the command's error)
         elif holds_review(path):
             # No folder's name holds a slash, so this key can hide none.
@@ -106,18 +113,21 @@ class Shelf:
                 copyfileobj(content, opened)
         except OSError as error:
             raise LumpsplitError(f"Can't keep the upload: {error.strerror}.") from error
-        return self._add(file)
+        return self._add(Given(file, is_upload=True))
 
     def without_scratch(self, message: str) -> str:
         """With uploads called by their own names, and not by where they are kept."""
         return re.sub(rf"{re.escape(self._uploads.name)}.\w+.", "", message)
 
-    def begin(self, review: Review, commit: Callable[[], None]) -> str:
-        """Save a review in a new folder and return its key. `commit` may call that off."""
+    def begin(self, review: Review, name: str, commit: Callable[[], None]) -> str:
+        """Save a review in a new folder, named after a file, and return its key.
+
+        `commit` is the last chance to call that off, by raising.
+        """
         sheet = Sheet.of(review, {})
         commit()
         stage("Saving the review")
-        folder = self._new_folder(_safe_name(sheet.overview.title).partition(".")[0] or "review")
+        folder = self._new_folder(_safe_name(name).partition(".")[0] or "review")
         review.save(folder, report=False)
         self._desks[folder.name] = Desk(folder, sheet)
         return folder.name
@@ -127,8 +137,8 @@ class Shelf:
         for desk in list(self._desks.values()):
             desk.close()
 
-    def _add(self, path: Path) -> str:
-        self._files[key := token_hex(6)] = Given(path)
+    def _add(self, given: Given) -> str:
+        self._files[key := token_hex(6)] = given
         return key
 
     def _new_folder(self, name: str) -> Path:

@@ -16,8 +16,14 @@ from lumpsplit.workflow.start import review
 
 _FIND = "Nowhere yet: find the groups for me"
 _ROWS_SHOWN = 4
-_OPTIONAL = {"clearable": True, "placeholder": "None"}
-_AUTOMATIC = {"clearable": True, "placeholder": "Recognise it"}
+# For each argument of `review`: its title, what no choice means, a hint, and whether it is a list.
+_ROLES = {
+    "ignore": ("Leave out", "None", "Ids and constants always are.", True),
+    "text": ("Read as words", "Recognise them", "Descriptions, titles, notes.", True),
+    "time": ("Time", "Recognise it", "What orders the rows of a log.", False),
+    "group": ("Machine or series", "None", "If one log holds several.", False),
+    "important": ("Important", "None", "Never set aside in a log.", True),
+}
 
 
 def screen(visit: Visit) -> Any:
@@ -39,15 +45,13 @@ def screen(visit: Visit) -> Any:
         ),
         dcc.Store(id="rules-file"),
     )
-    fields = [
-        ("Leave out", "ignore", {**_OPTIONAL, "multi": True}, "Ids and constants always are."),
-        ("Read as words", "text", {**_AUTOMATIC, "multi": True}, "Descriptions, titles, notes."),
-        ("Time", "time", _AUTOMATIC, "What orders the rows of a log."),
-        ("Machine or series", "group", _OPTIONAL, "If one log holds several."),
-    ]
     others = [
-        parts.field(title, parts.choice(f"{id}-columns", names, **settings), help)
-        for title, id, settings, help in fields
+        parts.field(
+            title,
+            parts.choice(f"{role}-columns", names, clearable=True, placeholder=unset, multi=many),
+            help,
+        )
+        for role, (title, unset, help, many) in _ROLES.items()
     ]
     notes = [visit.bench.shelf.without_scratch(note) for note in visit.job.notes]
     size = f"{counted(frame.height, 'row')}, {counted(frame.width, 'column')}"
@@ -56,7 +60,7 @@ def screen(visit: Visit) -> Any:
         html.Div([html.H1(printable(table.path.name)), html.Span(size)], className="heading"),
         html.Section([preview, parts.cautions(notes)], className="card"),
         html.Div(
-            [categories, parts.card("Optional", html.Div(others, className="halves"))],
+            [categories, parts.card("Optional", html.Div(others, className="thirds"))],
             className="picker",
         ),
         parts.row(
@@ -81,28 +85,22 @@ def take_rules(visit: Visit, key: str) -> Updates:
     clicked("begin"),
     State("source", "value"),
     State("rules-file", "data"),
-    *(State(f"{id}-columns", "value") for id in ("ignore", "text", "time", "group")),
+    *(State(f"{role}-columns", "value") for role in _ROLES),
     changes=True,
 )
-def begin(
-    visit: Visit,
-    source: int,
-    rules: str | None,
-    ignore: list[int] | None,
-    text: list[int] | None,
-    time: int | None,
-    group: int | None,
-) -> Redraw:
+def begin(visit: Visit, source: int, rules: str | None, *chosen: list[int] | int | None) -> Redraw:
     shelf = visit.bench.shelf
     table = shelf.file(visit.query["table"])
     names = table.frame.columns
+    roles: dict[str, Any] = {
+        role: names[places] if isinstance(places, int) else [names[at] for at in places]
+        for role, places in zip(_ROLES, chosen, strict=True)
+        if places is not None
+    }
     started = review(
-        table.path,
+        table.source,
         names[source - 1] if 0 < source <= len(names) else None,
         rules=shelf.file(rules).path if rules and source > len(names) else None,
-        ignore=[names[at] for at in ignore or []],
-        text=[names[at] for at in text or []],
-        time=None if time is None else names[time],
-        group=None if group is None else names[group],
+        **roles,
     )
-    return Redraw(address=link(review=shelf.begin(started, visit.job.commit)))
+    return Redraw(address=link(review=shelf.begin(started, table.path.name, visit.job.commit)))

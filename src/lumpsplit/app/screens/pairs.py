@@ -39,7 +39,7 @@ def click_dot(visit: Visit, click: Any, first: int | None, second: int | None) -
     boxes = {id: {"value": value} for id, value in zip(_ENDS, rows, strict=True)}
     if rows[1] is None:
         return boxes | parts.notice(f"That is row {row}. Click another dot to compare the two.")
-    return boxes
+    return boxes | {"notice": {"children": None}}
 
 
 @action(*(Input(id, "value") for id in _ENDS))

@@ -70,7 +70,7 @@ def _warnings(warnings: tuple[str, ...]) -> Any:
     if not warnings:
         return None
     summary = html.Summary(f"{counted(len(warnings), 'note')} on the data")
-    is_grave = not all(line.startswith("Left out ") for line in warnings)
+    is_grave = not all(line.startswith(("Left out ", "Set aside ")) for line in warnings)
     return html.Details([summary, parts.cautions(warnings)], open=is_grave)
 
 

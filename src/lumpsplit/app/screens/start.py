@@ -63,7 +63,8 @@ def uploader(text: str, kind: str, look: str = "") -> Any:
 @action(clicked("demo"), changes=True)
 def demo(visit: Visit) -> Redraw:
     stage("Simulating a shift")
-    return Redraw(address=link(review=visit.bench.shelf.begin(review_shift(), visit.job.commit)))
+    key = visit.bench.shelf.begin(review_shift(), "demo", visit.job.commit)
+    return Redraw(address=link(review=key))
 
 
 def _entry(key: str, folder: Path) -> Any:
