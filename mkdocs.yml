@@ -75,9 +75,11 @@ plugins:
             docstring_section_style: list
             docstring_options: { warn_missing_types: false, warn_unknown_params: false } # "a, b: …"
             heading_level: 3
+            line_length: 90
             members_order: source
             merge_init_into_class: true
             separate_signature: true
             show_root_full_path: false
             show_root_heading: true
+            show_signature_annotations: true
             show_source: false
