@@ -4,6 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from lumpsplit.data.paths import expanded
 from lumpsplit.data.writing import write_table
 from lumpsplit.demo.shearer import simulate_shift
 from lumpsplit.rules.rulebook import Rulebook
@@ -29,7 +30,7 @@ def review_shift(seed: int = 0) -> Review:
 
 def save_demo(path: str) -> Review:
     """Save the review and a fresh shift. Decisions taken in an earlier demo there are kept."""
-    folder = Path(path).expanduser()
+    folder = expanded(path)
     check_vacant(folder)
     demo = review_shift()
     if (folder / RECORD).exists() and (earlier := load(folder)).data.equals(demo.data):

@@ -2,8 +2,8 @@
 
 import json
 from os import PathLike
-from pathlib import Path
 
+from lumpsplit.data.paths import expanded
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.parsing import MAX_CHARACTERS, place
 
@@ -13,7 +13,7 @@ _MAX_BYTES = 4 * MAX_CHARACTERS
 def read_rules(path: str | PathLike[str]) -> str:
     """The file's text with its own line ends, from UTF-8 or UTF-16."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             content = file.read(_MAX_BYTES + 1)
     except OSError as error:
         raise LumpsplitError(

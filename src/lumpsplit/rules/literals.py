@@ -33,8 +33,7 @@ def words_in(phrase: str) -> tuple[str, ...]:
 
 def phrase_pattern(phrase: str) -> str:
     """A Polars pattern for the phrase's words, whole and in a row, in any letter case."""
-    words = words_in(phrase)
-    if len(words) > MAX_PHRASE_WORDS or len(phrase) > MAX_PHRASE_CHARACTERS:
+    if len(phrase) > MAX_PHRASE_CHARACTERS or len(words := words_in(phrase)) > MAX_PHRASE_WORDS:
         raise LumpsplitError(
             f"A phrase after `has` may have at most {MAX_PHRASE_WORDS} words and "
             f"{MAX_PHRASE_CHARACTERS:,} characters. Shorten it."

@@ -53,7 +53,7 @@ class Rulebook:
         if str(path).lower().endswith(".hmr"):
             from lumpsplit.rules.hmr.reading import rules_of_hmr
 
-            text = rules_of_hmr(text, str(path))
+            return cls(rules_of_hmr(text, str(path)), f"{path} (as rules)")
         return cls(text, str(path))
 
     @classmethod
@@ -239,6 +239,10 @@ class Rulebook:
         lines = [f"fill {spell_name(name)} {show_value(length)}" for name, length in fills.items()]
         comment = show_comment("A gap takes the last known value, if that is at most so old.")
         return self._followed_by([*self._order_lines(ordering), comment, *lines]) if fills else self
+
+    def order_given(self, ordering: Ordering) -> Ordering:
+        """That in which amendments look back, if `amended` is given this one."""
+        return self._followed_by(self._order_lines(ordering)).ordering
 
     def _order_lines(self, ordering: Ordering | None) -> list[str]:
         """None once a line looks back, since they would change what it means."""
