@@ -36,8 +36,8 @@ def drifting_columns(
     if not names or not _FEWEST_STAYS <= stays <= len(rows) / _ROWS_A_STAY[0]:
         return []
     usual_stay = lengths @ lengths / len(rows)
-    rows = _excerpt(rows[:: max(len(rows) // (stays * _ROWS_A_STAY[1]), 1)])
-    values = np.column_stack([_scaled(column) for column in filled[list(names)][rows]])
+    rows = excerpt(rows[:: max(len(rows) // (stays * _ROWS_A_STAY[1]), 1)])
+    values = np.column_stack([standard_values(column) for column in filled[list(names)][rows]])
     following = (_following(values, labels[rows]) >= _FOLLOWS) | _parts_two(values, labels[rows])
     signals = (
         (name, Signal.of(frame[name], clock))
@@ -48,16 +48,16 @@ def drifting_columns(
         name
         for name, signal in signals
         if signal.persistence(ceil(usual_stay * len(signal.places) / frame.height)) > _SLOW
-        and not _jumps(signal)
+        and not has_jumps(signal)
     ]
 
 
-def _excerpt(rows: Rows) -> Rows:
+def excerpt(rows: Rows) -> Rows:
     """Unbroken runs from all parts of the log."""
     return np.concatenate([part[: _MOST_ROWS // 8] for part in np.array_split(rows, 8)])
 
 
-def _scaled(column: pl.Series) -> Floats:
+def standard_values(column: pl.Series) -> Floats:
     numbers = pl.Series(numbers_of(column), nan_to_null=True).forward_fill().backward_fill()
     values = numbers.fill_null(0).to_numpy()
     return (values - values.mean()) / (values.std() or 1)
@@ -97,9 +97,9 @@ def _excess(scores: Floats, least_spread: Floats) -> Floats:
     return (scores[0] - middle) / (np.maximum(spread, least_spread) + 1e-9)
 
 
-def _jumps(signal: Signal) -> bool:
+def has_jumps(signal: Signal) -> bool:
     """Whether a measurement ever steps to another level, as it does when a state begins."""
-    if not signal.is_measured:
+    if not signal.is_measured or (np.diff(signal.values) >= 0).all():  # a counter only rises
         return False
     span = 5
     sums = np.cumsum(signal.values - signal.values.mean())
