@@ -14,6 +14,7 @@ from lumpsplit.cli.options import (
     Id,
     Ignored,
     Json,
+    Scheduler,
     TableOut,
     TextColumns,
     TextModel,
@@ -73,6 +74,7 @@ def review(
         str | None, Option(metavar="COL", help="The column by which the pairs name rows.")
     ] = None,
     auto: Annotated[bool, Option("--auto", help="Then accept whatever is safe.")] = False,
+    scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
     """Find which of a table's categories to split or merge.
@@ -97,6 +99,7 @@ def review(
         important=important,
         pairs=pairs,
         id=id,
+        scheduler=scheduler,
     )
     finished = started.auto() if auto else started
     finished.save(out)
@@ -111,16 +114,25 @@ def show(
     json: Json = False,
 ) -> None:
     """List a review's open recommendations."""
-    print_review(ls.load(folder), folder, json, everything=everything)
+    from lumpsplit.workflow.folder import lacks_report
+
+    opened = ls.load(folder)
+    try:
+        if lacks_report(folder):
+            opened.save_report(folder)
+    except ls.LumpsplitError as error:  # a folder that can only be read can still be shown
+        tell(f"The report is missing, and was not written. {error}")
+    print_review(opened, folder, json, everything=everything)
 
 
 def rows(folder: Folder, id: Id, out: TableOut, json: Json = False) -> None:
     """Write the rows behind a recommendation, each with its part."""
-    from lumpsplit.data.writing import write_table
+    from lumpsplit.data.writing import write_batches
 
     check_output(out)
-    table = ls.load(folder).recommendation(id).rows()
-    write_table(table, out)
-    tell(f"Wrote {counted(table.height, 'row')} to {out}.")
+    chosen = ls.load(folder).recommendation(id)
+    write_batches(chosen.stream(), out)
+    count = sum(part.rows for part in chosen.parts)
+    tell(f"Wrote {counted(count, 'row')} to {out}.")
     if json:
-        print_json({"out": out, "rows": table.height})
+        print_json({"out": out, "rows": count})

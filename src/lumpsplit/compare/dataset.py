@@ -7,13 +7,20 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from lumpsplit.compare.whole import FAIR, Whole
 from lumpsplit.data.kinds import Kind
+from lumpsplit.data.partitions import Partitioned, partitioned
 from lumpsplit.data.sampling import originals, shuffled_rows
 from lumpsplit.data.series import Clock
+from lumpsplit.evidence.islands import FEWEST_TABLE_ROWS, Island, find_islands
+from lumpsplit.evidence.passages import is_passed_through
+from lumpsplit.explain.readings import Log
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
 from lumpsplit.features.logs.signals import numbers_of
 from lumpsplit.rules.past import Ordering
+
+_USUAL_ROWS = 6_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +38,27 @@ class Dataset:
     seed: int = 0
     text_model: str | None = None
     wider: "Dataset | None" = None  # the one that this narrows, and whose work it shares
+    whole: Whole | None = None  # the table, if the frames are only a sample of it
+    fill_order: Ordering | None = None  # in which the `fills` look back
 
     def without(self, columns: Collection[str]) -> "Dataset":
         kinds = {name: kind for name, kind in self.kinds.items() if name not in columns}
         return replace(self, kinds=kinds, wider=self) if columns else self
 
     @property
+    def unnarrowed(self) -> "Dataset":
+        """With every column of evidence, since one whose level only drifts may still move."""
+        return self.wider.unnarrowed if self.wider else self
+
+    @property
     def ordering(self) -> Ordering:
         """The header lines that rules about time need."""
         return Ordering(self.time, self.group, None if self.clock is None else self.clock.hole)
+
+    @property
+    def log(self) -> Log | None:
+        """What a new rulebook may look back on."""
+        return Log.of(self.frame, self.kinds, self.clock, self.ordering)
 
     @cached_property
     def order(self) -> Ints:
@@ -54,6 +73,24 @@ class Dataset:
         """These rows, or all."""
         columns = self.filled[list(self.kinds)]
         return self.encoder.encode(columns if rows is None else columns[rows])
+
+    @cached_property
+    def islands(self) -> tuple[Island, ...]:
+        """The states that are too rare for the tests' samples to show."""
+        if self.wider:
+            return self.wider.islands
+        found = self.whole.islands if self.whole else self.islands_in(partitioned(self.raw))
+        clock = self.clock
+        return tuple(i for i in found if not (clock and is_passed_through(i, self.raw, clock)))
+
+    def islands_in(self, table: Partitioned) -> tuple[Island, ...]:
+        """One pass over the table of which these rows are all, or a sample."""
+        names = [n for n, kind in self.kinds.items() if kind in (Kind.NUMERIC, Kind.BOOLEAN)]
+        if not names or table.rows < FEWEST_TABLE_ROWS:
+            return ()
+        fair = self.order[self.whole.roles[self.order] == FAIR] if self.whole else self.order
+        sample = self.raw[names][fair[:_USUAL_ROWS]]
+        return tuple(find_islands(table, sample, self.encoder.missing_codes))
 
     def is_stale(self, column: str) -> Mask:
         """Where rules read a last known value that the next reading does not bear out."""

@@ -1,14 +1,15 @@
 """What a review recommends, as plain results."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from lumpsplit.compare.whole import Whole
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.partition import Step
 from lumpsplit.features.arrays import Floats, Ints
@@ -28,7 +29,7 @@ class Part:
     precision: float
     coverage: float
     joins: bool = False  # whether `name` is another label, with which these rows belong
-    typical: tuple[int, ...] = ()  # row numbers, from zero
+    typical: tuple[int, ...] = ()  # rows of the recommendation's `frame`, from zero
     borderline: tuple[int, ...] = ()
 
 
@@ -36,7 +37,7 @@ class Part:
 class Evidence:
     """The figures behind a recommendation, from rows that had no say in proposing it."""
 
-    basis: Literal["gap", "alike", "no gap"]
+    basis: Literal["gap", "dynamics", "alike", "no gap"]
     sentence: str
     density: float  # between the sides, as a share of that within them
     knac_score: float  # the paper's score, without its silhouette or linkage term
@@ -50,6 +51,13 @@ class Evidence:
         return self.sentence
 
 
+class Behind(NamedTuple):
+    """The rows of a table that is too large for memory."""
+
+    whole: Whole
+    parts: Callable[[], Iterator[Ints]]  # for each partition, each row's part or -1
+
+
 @dataclass(frozen=True, eq=False)
 class Recommendation:
     kind: Literal["split", "merge"]
@@ -61,10 +69,11 @@ class Recommendation:
     target: str = field(repr=False)
     names: tuple[str, ...] = field(repr=False)  # those given on accepting, unless the user has any
     steps: tuple[Step, ...] = field(repr=False)
-    frame: pl.DataFrame = field(repr=False)  # the whole table, as its conditions read it
+    frame: pl.DataFrame = field(repr=False)  # the table or its sample, as conditions read it
     raw: pl.DataFrame = field(repr=False)  # and as it was given
     row_parts: Ints = field(repr=False)  # for each of its rows, the part or -1
     breaks: tuple[tuple[int, int], ...] = ()  # the user's pairs of rows that it goes against
+    behind: Behind | None = field(default=None, repr=False)  # if `frame` is only a sample
 
     @cached_property
     def id(self) -> str:
@@ -99,8 +108,25 @@ class Recommendation:
 
     def rows(self) -> pl.DataFrame:
         """The table's rows behind it, with each one's `row` number (from zero) and `part`."""
-        rows = np.flatnonzero(self.row_parts >= 0)
-        return self._with_parts(rows, [])
+        return pl.concat(self.stream())
+
+    def stream(self) -> Iterator[pl.DataFrame]:
+        """What `rows` gives, a batch at a time."""
+        if self.behind is None:
+            yield self._of_frame(np.flatnonzero(self.row_parts >= 0), [])
+            return
+        table = self.behind.whole.table
+        for place, (start, parts) in enumerate(zip(table.starts, self.behind.parts(), strict=True)):
+            rows = np.flatnonzero(parts >= 0)
+            if len(rows) or not place:
+                yield self._with_parts(
+                    table.only([place]).collect()[rows], start + rows, parts[rows]
+                )
+
+    def numbers(self, rows: Sequence[int] | Ints) -> Ints:
+        """The table's own numbers for these rows of `frame`."""
+        places = np.array(rows, int)
+        return places if self.behind is None else self.behind.whole.rows[places]
 
     def examples(self) -> pl.DataFrame:
         """Each part's typical and borderline rows, marked as such in the column `example`."""
@@ -111,11 +137,16 @@ class Recommendation:
             for row in rows
         ]
         rows = np.array([row for row, _ in marked], int)
-        return self._with_parts(rows, [pl.Series("example", [kind for _, kind in marked])])
+        return self._of_frame(rows, [pl.Series("example", [kind for _, kind in marked])])
 
-    def _with_parts(self, rows: Ints, more: list[pl.Series]) -> pl.DataFrame:
-        names = pl.Series("part", [part.name for part in self.parts]).gather(self.row_parts[rows])
-        return with_targets(self.raw[rows], [pl.Series("row", rows), names, *more])
+    def _of_frame(self, rows: Ints, more: list[pl.Series]) -> pl.DataFrame:
+        return self._with_parts(self.raw[rows], self.numbers(rows), self.row_parts[rows], *more)
+
+    def _with_parts(
+        self, frame: pl.DataFrame, numbers: Ints, parts: Ints, *more: pl.Series
+    ) -> pl.DataFrame:
+        names = pl.Series("part", [part.name for part in self.parts]).gather(parts)
+        return with_targets(frame, [pl.Series("row", numbers), names, *more])
 
 
 def relabel(

@@ -21,6 +21,7 @@ _NEVER_SURE = 0.74  # the most confidence that a shallow or circumstantial gap g
 _ROWS_TO_TELL_A_WIDTH = 40
 _WORTH_SHOWING = 0.3
 _WORTH_REFINING = 0.75
+_SURE = 0.9
 _MOSTLY = 0.7
 _DRAWN_BY_CLUSTERS = 0.7
 
@@ -38,11 +39,37 @@ class Split:
 def find_splits(survey: Survey) -> list[Split]:
     splits = list(filter(None, (_first_cut(survey, label) for label in range(survey.count))))
     weighed = [_capped(_among_peers(split, splits, survey)) for split in splits]
-    return [
-        _cut_further(survey, split) if split.confidence >= _WORTH_REFINING else split
-        for split in weighed
-        if split.confidence >= _WORTH_SHOWING
-    ]
+    found = {
+        each.label: _cut_further(survey, each) if each.confidence >= _WORTH_REFINING else each
+        for each in weighed
+        if each.confidence >= _WORTH_SHOWING
+    }
+    for number, hidden in enumerate(survey.hidden):
+        found[hidden.label] = _with_hidden(survey, number, found.get(hidden.label))
+    return [found[label] for label in sorted(found)]
+
+
+def _with_hidden(survey: Survey, number: int, split: Split | None) -> Split:
+    """A rare state is one more part of a sure split. A doubtful split waits until it is off."""
+    label, _, island = survey.hidden[number]
+    own = np.flatnonzero(survey.hiding == number)
+    if split and split.confidence >= _SURE:
+        if split.parts.max() + 1 == MOST_PARTS:
+            return split
+        order = np.argsort(places := np.append(split.places, own))
+        upper = np.append(split.gap.upper, np.ones(len(own), bool))[order]
+        scores = np.append(split.gap.scores, np.full(len(own), 0.5))[order]
+        parts = np.append(split.parts, np.full(len(own), split.parts.max() + 1))[order]
+        gap = replace(split.gap, upper=upper, scores=scores)
+        return replace(split, places=places[order], parts=parts, gap=gap)
+    places = np.union1d(survey.places([label]), own)
+    upper, points = np.isin(places, own), survey.points[places]
+    low, high = group_means(points, upper * 1, 2)
+    scores = (points - (low + high) / 2) @ (high - low) / ((high - low) ** 2).sum()
+    confidence = normal_cdf(1.2 * (island.strength - _EVEN_ODDS))
+    return Split(
+        label, places, upper * 1, Gap(upper, scores, island.strength, island.ratio), confidence
+    )
 
 
 def _first_cut(survey: Survey, label: int) -> Split | None:

@@ -11,7 +11,9 @@ import polars as pl
 from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
 from lumpsplit.compare import equations
 from lumpsplit.compare.dataset import Dataset
+from lumpsplit.compare.hidden import hidden_parts, mixed_in
 from lumpsplit.data.sampling import first_of_each
+from lumpsplit.evidence.gap import FEWEST_ROWS
 from lumpsplit.evidence.neighbourhood import Neighbourhood, telling_features
 from lumpsplit.evidence.rows import Sample, Timeline
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members
@@ -40,6 +42,8 @@ class Labelled(NamedTuple):
     names: Sequence[str | None]  # None is the uncovered rows
     target: str
     doubtful: Mask  # rows that are counted but not tested, since their label is a guess
+    every: Ints | None = None  # the codes of the whole table, if the dataset is a sample of it
+    sizes: Ints | None = None  # and the rows of each label there
 
 
 class Survey:
@@ -50,6 +54,7 @@ class Survey:
         self.dataset, self.all_labels = dataset, all_labels
         self.unlabelled = names.index(None) if None in names else None
         self.count = int(all_labels.max()) + 1
+        self.every_label = all_labels if labelled.every is None else labelled.every
         self._given = given
 
         taking_part = all_labels >= 0
@@ -59,15 +64,23 @@ class Survey:
         identities = pl.Series(dataset.originals[order] * self.count + all_labels[order])
         order = order[identities.is_first_distinct().to_numpy()]
         self.sizes = np.bincount(all_labels[order])
+        if labelled.sizes is not None:
+            self.sizes = np.where(self.sizes < FEWEST_ROWS, self.sizes, labelled.sizes)
+        islands = () if self.clusters_are_given else dataset.islands
+        self.hidden = hidden_parts(islands, order, all_labels, self.sizes)
+        usual = order[~np.isin(order, np.concatenate([order[:0], *(h.rows for h in self.hidden)]))]
         most = int(np.clip(_SAMPLE_ROWS // self.count, *_ROWS_A_LABEL))
-        self.rows = order[first_of_each(all_labels[order], most)]
-        self.labels = all_labels[self.rows]
-        self._places = members(self.labels, self.count)
+        usual = usual[first_of_each(all_labels[usual], most)]
+        # `hiding` is each place's entry in `hidden`, or -1.
+        self.rows, self.hiding = mixed_in(usual, all_labels, self.hidden)
+        self.labels, is_usual = all_labels[self.rows], self.hiding < 0
+        groups = np.where(is_usual, self.labels, self.count + self.hiding)
+        self._places = members(groups, self.count + len(self.hidden))
 
         encoded = dataset.encode(self.rows)
-        self._scale = Scale.fit(encoded, self.labels)
-        features = self._scale.apply(encoded, self.labels)
-        shared = shared_covariance(features.values, self.labels)
+        self._scale = Scale.fit(encoded.take(is_usual), self.labels[is_usual])
+        features = self._scale.apply(encoded, groups)
+        shared = shared_covariance(features.values, groups)
         timeline = (
             None if dataset.clock is None else self._timeline(dataset.clock.places[self.rows])
         )
@@ -118,7 +131,7 @@ class Survey:
         return [equations.contingency(self.labels, clusters) for clusters in self.clusterings]
 
     def places(self, labels: Iterable[int]) -> Ints:
-        """The sampled rows of these labels, less those that look wrongly labelled."""
+        """The sampled rows of these labels, less hidden parts and those that look mislabelled."""
         labels = list(labels)
         places = np.sort(np.concatenate([self._places[label] for label in labels]))
         if self.unlabelled in labels:

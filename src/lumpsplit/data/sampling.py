@@ -52,3 +52,11 @@ def originals(frame: pl.DataFrame, kinds: dict[str, Kind]) -> Rows:
             equal_by_chance *= alike.to_numpy() / frame.height
     _, first, key = np.unique(keys.to_numpy(), return_index=True, return_inverse=True)
     return np.where(equal_by_chance < 1, first[key], rows)
+
+
+def lots(rows: NDArray[np.integer], seed: int = 0) -> NDArray[np.float64]:
+    """A number from 0 to 1 for each row number, which no cycle in a table falls in step with."""
+    mixed = (rows.astype(np.uint64) + np.uint64(seed % 2**32 << 32)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= mixed >> np.uint64(31)
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed >> np.uint64(11)) / 2.0**53

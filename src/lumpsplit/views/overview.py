@@ -1,7 +1,10 @@
 """The plain results of a review, from which every view of it is drawn."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import polars as pl
 
@@ -10,15 +13,59 @@ from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.data.kinds import Kind
 from lumpsplit.rules.rulebook import Rulebook
 
+if TYPE_CHECKING:
+    from lumpsplit.views.palette import Palette
+    from lumpsplit.views.style import Figure
+    from lumpsplit.views.timeline import Timeline
 
-@dataclass(frozen=True)
+T = TypeVar("T")
+
+
+class _Late(Generic[T]):
+    """A field that may be given as a function, which is called when the field is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: Any, value: T | Callable[[], T]) -> None:
+        vars(instance)[self._name] = value
+
+    def __get__(self, instance: Any, owner: type) -> T:
+        if instance is None:
+            raise AttributeError(self._name)  # which tells `dataclass` that there is no default
+        if callable(value := vars(instance)[self._name]):
+            value = vars(instance)[self._name] = value()
+        return value
+
+
+class Extent(Protocol):
+    """All the rows of a large table, for the views that must not hold its `frame` in memory."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def searched(self) -> int: ...
+
+    @property
+    def sizes(self) -> dict[Label, int]: ...
+
+    @property
+    def has_times(self) -> bool: ...
+
+    def heat_map(self) -> Figure: ...
+
+    def timeline(self, palette: Palette) -> Timeline: ...
+
+
+@dataclass(frozen=True, kw_only=True)
 class Overview:
     title: str
-    frame: pl.DataFrame
+    frame: _Late[pl.DataFrame] = _Late()  # every row and column
     kinds: dict[str, Kind]  # the columns that were used
     left_out: dict[str, str]  # why each other column was not
     rulebook: Rulebook
-    labels: pl.Series
+    labels: _Late[pl.Series] = _Late()
     clusters: Callable[[], pl.Series]  # clustering every row is work that a summary can skip
     recommendations: tuple[Recommendation, ...]
     settled: int  # recommendations not shown, since they were rejected or would undo a decision
@@ -28,3 +75,16 @@ class Overview:
     states: StateLog | None = None  # the present labels, if the review began by finding them
     time: str | None = None  # the column that orders a log's rows
     group: str | None = None  # and the one that tells its machines apart
+    extent: Extent | None = None  # if the table is large
+
+    @property
+    def rows(self) -> int:
+        return self.extent.rows if self.extent else self.frame.height
+
+    @property
+    def sizes(self) -> dict[Label, int]:
+        """The rows of each label, the largest first. None stands for all that have no label."""
+        counts = (
+            self.extent.sizes if self.extent else dict(self.labels.alias("").value_counts().rows())
+        )
+        return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0] or "")))

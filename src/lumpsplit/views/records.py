@@ -19,7 +19,7 @@ Record = dict[str, Any]
 def review_record(overview: Overview) -> Record:
     return {
         "title": overview.title,
-        "rows": overview.frame.height,
+        "rows": overview.rows,
         "verdict": verdict(overview).headline,
         "recommendations": [_recommendation(each) for each in overview.recommendations],
         "settled": overview.settled,
@@ -64,7 +64,7 @@ def _recommendation(recommendation: Recommendation) -> Record:
         "fidelity": float(recommendation.fidelity),
         "title": recommendation.title,
         "names": recommendation.names,
-        "parts": [_part(part) for part in recommendation.parts],
+        "parts": [_part(part, recommendation) for part in recommendation.parts],
         "amendments": [str(line) for line in recommendation.amendments()],
         "evidence": {
             "basis": evidence.basis,
@@ -74,15 +74,15 @@ def _recommendation(recommendation: Recommendation) -> Record:
     }
 
 
-def _part(part: Part) -> Record:
+def _part(part: Part, recommendation: Recommendation) -> Record:
     return {
         "name": part.name,
         "rows": part.rows,
         "condition": part.condition and show(part.condition),
         **_scores(part),
         "joins": part.joins,
-        "typical": part.typical,
-        "borderline": part.borderline,
+        "typical": recommendation.numbers(part.typical).tolist(),
+        "borderline": recommendation.numbers(part.borderline).tolist(),
     }
 
 

@@ -1,6 +1,7 @@
 """A review as HTML: one file that works offline, and a short table for notebooks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -13,9 +14,9 @@ from lumpsplit.rules.printing import show
 from lumpsplit.views import style, verdict, wording, xtt2_drawing
 from lumpsplit.views.case import Case
 from lumpsplit.views.contingency import review_heat_map
-from lumpsplit.views.examples import examples_of
+from lumpsplit.views.examples import Examples, examples_of
 from lumpsplit.views.overview import Overview
-from lumpsplit.views.state_colours import palette_of
+from lumpsplit.views.palette import palette_for
 from lumpsplit.views.states import ecd_curves
 from lumpsplit.views.timeline import SLICES, Timeline
 from lumpsplit.views.timeline_tables import stays
@@ -26,16 +27,24 @@ _LONGEST_TEXT = 2_000
 
 def report_html(overview: Overview, folder: str | None = None) -> str:
     """With the review's `folder`, commands are for the shell; without, for Python."""
-    palette = palette_of(overview)
+    palette, extent = (
+        palette_for(list(overview.sizes), overview.recommendations, {}),
+        overview.extent,
+    )
+    # The columns left out have a table of their own.
+    warnings = [line for line in overview.warnings if not line.startswith("Left out ")]
     cases = [Case(each, overview.kinds, palette) for each in overview.recommendations[:_MOST_CASES]]
     timeline, states = None, []
-    if overview.time and len(present(overview.frame[overview.time])):
-        timeline = Timeline.of_review(overview, palette)
+    if overview.time and (
+        extent.has_times if extent else len(present(overview.frame[overview.time]))
+    ):
+        timeline = extent.timeline(palette) if extent else Timeline.of_review(overview, palette)
         machines: Sequence[str | None] = timeline.machines[:_MOST_MACHINES] or (None,)
         slices = max(_SLICES_IN_ALL // len(machines), SLICES)
         states = [timeline.figure(machine=each, slices=slices) for each in machines]
     elif overview.states:
         states = [ecd_curves(overview.states, palette)]
+    heat_map = extent.heat_map() if extent else review_heat_map(overview)
     return (
         _templates()
         .get_template("report.html")
@@ -43,11 +52,10 @@ def report_html(overview: Overview, folder: str | None = None) -> str:
             overview=overview,
             folder=folder,
             cases=cases,
-            # The columns left out have a table of their own.
-            warnings=[line for line in overview.warnings if not line.startswith("Left out ")],
+            warnings=warnings,
             timeline=timeline,
             states=states,
-            figures=[*(case.figure() for case in cases), *states[:1], review_heat_map(overview)],
+            figures=[*(case.figure() for case in cases), *states[:1], heat_map],
             decision_tables=xtt2_drawing.xtt2_svg(overview.rulebook),
             plotly=Markup(
                 files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
@@ -71,12 +79,20 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"say": verdict, "style": style, "examples_of": examples_of}
+    templates.globals |= {"say": verdict, "style": style, "examples_of": _examples}
     templates.globals |= {"stays": stays, "how_to_read_tables": xtt2_drawing.CAPTION}
     for function in (wording.counted, wording.percent, wording.shortened, show):
         templates.filters[function.__name__] = function
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
+
+
+def _examples(case: Case) -> Examples:
+    """Under the table's own row numbers."""
+    table = examples_of(case)
+    numbers = case.recommendation.numbers([each.row for each in table.rows]).tolist()
+    rows = [replace(each, row=row) for each, row in zip(table.rows, numbers, strict=True)]
+    return replace(table, rows=rows)
 
 
 def _fit_to_show(value: Any) -> Any:

@@ -31,7 +31,7 @@ def verdict(overview: Overview) -> Verdict:
         return Verdict(
             f"The data suggests {changes}{how_sure}", "Nothing changes until you accept."
         )
-    if len(small) >= overview.labels.drop_nulls().n_unique() + (None in small):
+    if len(small) >= len(overview.sizes.keys() - {None}) + (None in small):
         return Verdict("Too few rows to tell", "No label has enough rows to look for groups in it.")
     few = listed(listing([label]) for label in small)
     untested = f" There are too few rows to tell for {few}." if small else ""
@@ -51,9 +51,10 @@ def verdict(overview: Overview) -> Verdict:
 
 
 def size_line(overview: Overview) -> str:
-    labels = counted(overview.labels.drop_nulls().n_unique(), "label")
+    labels = counted(len(overview.sizes.keys() - {None}), "label")
     columns = counted(len(overview.kinds), "column")
-    return f"{counted(overview.frame.height, 'row')}, {labels}, checked against {columns}"
+    searched = f" ({overview.extent.searched:,} searched, all counted)" if overview.extent else ""
+    return f"{counted(overview.rows, 'row')}{searched}, {labels}, checked against {columns}"
 
 
 def confidence_level(confidence: float) -> str:

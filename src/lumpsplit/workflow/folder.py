@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 from weakref import WeakKeyDictionary
 
 from filelock import Timeout
@@ -15,9 +16,10 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
 from lumpsplit.workflow import folder_files as files
 from lumpsplit.workflow.decisions import Decision
-from lumpsplit.workflow.folder_files import CLUSTERS, DATA, RECORD, REPORT, RULEBOOK
+from lumpsplit.workflow.folder_files import CLUSTERS, DATA, RECORD, REPORT, ROWS, RULEBOOK
+from lumpsplit.workflow.folder_origin import kept, same_rows
 from lumpsplit.workflow.folder_record import VERSION, Record, State, read_state
-from lumpsplit.workflow.folder_tables import digest, encode_tables, read_tables
+from lumpsplit.workflow.folder_tables import digest, encode_tables, read_source
 from lumpsplit.workflow.source import Source
 
 Place = str | os.PathLike[str]
@@ -25,8 +27,7 @@ Place = str | os.PathLike[str]
 _NO_REPORT_YET = b"""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta http-equiv="refresh" content="3"><title>Report not written yet</title>
 <p>The latest decision is saved, but its report has not been written yet.
-<p>If this page stays, run <code>lumpsplit export . --to html --out latest.html</code>
-in this folder. The next decision also renews it.</html>
+<p>If this page stays, run <code>lumpsplit show .</code> in this folder.</html>
 """
 
 
@@ -52,9 +53,9 @@ def save(
     folder = Path(path).expanduser()
     check_vacant(folder)
     report = _NO_REPORT_YET if overview is None else _report(overview, path)
-    with _naming(folder):
+    with _naming(folder), ExitStack() as copies:
         if not folder.exists():
-            record, tables = _first_record(source, decisions)
+            record, tables = _first_record(folder, source, decisions, copies)
             rulebook = record.last_rulebook.encode()
             files.create(folder, {RULEBOOK: rulebook, **tables, **_texts(record, report)})
         else:
@@ -62,8 +63,9 @@ def save(
                 if files.holds_review(folder):
                     record, tables = _next_record(folder, source, tuple(decisions)), {}
                 else:
-                    record, tables = _first_record(source, decisions)
-                files.commit(folder, record.last_rulebook.encode(), tables | _texts(record, report))
+                    record, tables = _first_record(folder, source, decisions, copies)
+                others = {**tables, **_texts(record, report)}
+                files.commit(folder, record.last_rulebook.encode(), others)
         _remember(source, folder, _Visit(State(record), _stamps(folder)))
 
 
@@ -81,6 +83,14 @@ def write_report(
                 return False
             files.replace_report(folder, report)
     return True
+
+
+def lacks_report(path: Place) -> bool:
+    """Whether a kill has left the folder with no report, or with the notice in its place."""
+    file = Path(path).expanduser() / REPORT
+    with _naming(file.parent):
+        is_short = file.exists() and file.stat().st_size == len(_NO_REPORT_YET)
+        return not file.exists() or (is_short and file.read_bytes() == _NO_REPORT_YET)
 
 
 def has_moved_on(path: Place, source: Source) -> bool:
@@ -109,8 +119,7 @@ def read(path: Place) -> tuple[Source, tuple[Decision, ...], Rulebook | None]:
     with _naming(folder):
         visit = _Visit(read_state(folder), _stamps(folder))
         record, edited = visit.state.record, visit.state.edited
-        frame, clusters = read_tables(folder, record)
-        source = Source(frame, Rulebook.parse(record.rulebook), record.options, clusters)
+        source = read_source(folder, record)
         _remember(source, folder, visit)
     by_hand = None if edited is None else Rulebook(edited, str(folder / RULEBOOK))
     return source, record.decisions, by_hand
@@ -127,17 +136,23 @@ def _texts(record: Record, report: bytes) -> dict[str, bytes]:
     return {RECORD: record.model_dump_json(indent=2).encode(), REPORT: report}
 
 
-def _first_record(source: Source, decisions: Sequence[Decision]) -> tuple[Record, dict[str, bytes]]:
-    tables = encode_tables(source)
+def _first_record(
+    folder: Path, source: Source, decisions: Sequence[Decision], copies: ExitStack
+) -> tuple[Record, dict[str, files.Content]]:
+    tables, large, copy = encode_tables(source), None, dict[str, IO[bytes]]()
+    if source.whole:
+        keeping = kept(source.whole, source.origin, folder, digest(tables[ROWS]))
+        large, copy = copies.enter_context(keeping)
     record = Record(
         options=source.options,
         data_sha256=digest(tables[DATA]),
         has_clusters=CLUSTERS in tables,
         clusters_sha256=digest(tables[CLUSTERS]) if CLUSTERS in tables else None,
+        large=large,
         rulebook=str(source.rulebook),
         decisions=tuple(decisions),
     )
-    return record, tables
+    return record, {**tables, **copy}
 
 
 def _next_record(folder: Path, source: Source, decisions: tuple[Decision, ...]) -> Record:
@@ -154,17 +169,26 @@ def _next_record(folder: Path, source: Source, decisions: tuple[Decision, ...]) 
 
 
 def _check_same_review(folder: Path, record: Record, source: Source) -> None:
-    frame, clusters = read_tables(folder, record)
+    saved = read_source(folder, record)
+    clusters = saved.clusters
     same_clusters = (clusters is None and source.clusters is None) or (
         clusters is not None and source.clusters is not None and clusters.equals(source.clusters)
     )
-    if not frame.equals(source.frame):
+    if not (saved.frame.equals(source.frame) and _same_table(saved, source)):
         raise LumpsplitError(
             f"{folder} holds another review: the data has changed since, or is another table. "
             f"Name a new folder. To keep its decisions, start from {folder / RULEBOOK}."
         )
-    if not (same_clusters and Rulebook.parse(record.rulebook) == source.rulebook):
+    if not (same_clusters and saved.rulebook == source.rulebook):
         raise LumpsplitError(f"{folder} holds another review. Name a new folder, or delete that.")
+
+
+def _same_table(first: Source, second: Source) -> bool:
+    """Beyond their samples."""
+    if first.whole is None or second.whole is None:
+        return first.whole is second.whole
+    digests = [[f.sha256 for f in s.origin.files] if s.origin else None for s in (first, second)]
+    return digests[0] == digests[1] or same_rows(first.whole.table, second.whole.table)
 
 
 def _check_nothing_is_lost(
@@ -180,7 +204,7 @@ def _check_nothing_is_lost(
 
 
 def _stamps(folder: Path) -> tuple[files.Stamp, ...]:
-    return files.stamp(folder / DATA), files.stamp(folder / CLUSTERS)
+    return tuple(files.stamp(folder / name) for name in files.TABLES)
 
 
 def _last_visit(source: Source, folder: Path) -> _Visit | None:

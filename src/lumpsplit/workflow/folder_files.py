@@ -13,18 +13,21 @@ from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 from secrets import token_hex
-from typing import TypeVar
+from typing import IO, TypeVar
 from zlib import crc32
 
 from filelock import FileLock, Timeout
 
 RECORD, RULEBOOK, REPORT = "review.json", "rulebook.rules", "report.html"
 DATA, CLUSTERS = "data.parquet", "clusters.parquet"
-_FOLLOWERS = (DATA, CLUSTERS, RECORD, REPORT)
+ROWS, TABLE = "rows.parquet", "table.parquet"  # if the data is a sample
+TABLES = (DATA, CLUSTERS, ROWS, TABLE)
+_FOLLOWERS = (*TABLES, RECORD, REPORT)
 _LOCK, _LATE_REPORT = ".lock", "late"
 _SECONDS_TO_WAIT = 30
 
 T = TypeVar("T")
+Content = bytes | IO[bytes]
 Stamp = tuple[int, int, int, int] | None
 
 
@@ -62,6 +65,10 @@ def open_table(file: Path) -> BufferedReader:
         return file.open("rb")
 
 
+def table_in_force(file: Path) -> Path:
+    return _waiting(file) if _waiting(file).exists() else file
+
+
 def holds_review(folder: Path) -> bool:
     return read_whole(folder, lambda record: record is not None)
 
@@ -82,7 +89,7 @@ def locked(folder: Path) -> Iterator[None]:
             _settle(folder)
 
 
-def commit(folder: Path, rulebook: bytes, others: Mapping[str, bytes]) -> None:
+def commit(folder: Path, rulebook: bytes, others: Mapping[str, Content]) -> None:
     """Put these files in force, on disk. Call it while `locked`, which moves them into place."""
     file = _real(folder / RULEBOOK)
     _write(_waiting(file), rulebook, like=file)
@@ -104,7 +111,7 @@ def replace_report(folder: Path, report: bytes) -> None:
     _sync(file.parent)
 
 
-def create(folder: Path, files: Mapping[str, bytes]) -> None:
+def create(folder: Path, files: Mapping[str, Content]) -> None:
     """Make a folder that appears complete, and remove what killed attempts at it left."""
     folder = _real(folder)
     new_parents = [parent for parent in folder.parents if not parent.exists()]
@@ -159,12 +166,19 @@ def _waiting(file: Path, suffix: str = "next") -> Path:
     return real.with_name(f".{real.name}.{suffix}")
 
 
-def _write(file: Path, content: bytes, like: Path) -> None:
+def _write(file: Path, content: Content, like: Path) -> None:
     with file.open("wb") as opened:
         if like.exists():
             shutil.copymode(like, file)
-        opened.write(content)
-        opened.flush()
+        if isinstance(content, bytes):
+            opened.write(content)
+            opened.flush()
+        else:
+            content.seek(0)
+            shutil.copyfileobj(content, opened)
+            opened.flush()
+            # The record has this time, by which the copy is known without reading it.
+            os.utime(file, ns=(os.fstat(content.fileno()).st_mtime_ns,) * 2)
         os.fsync(opened.fileno())
 
 

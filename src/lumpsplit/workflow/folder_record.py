@@ -10,7 +10,16 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.files import read_rules
 from lumpsplit.workflow.decisions import Decision
-from lumpsplit.workflow.folder_files import CLUSTERS, DATA, RECORD, RULEBOOK, read_whole
+from lumpsplit.workflow.folder_files import (
+    CLUSTERS,
+    DATA,
+    RECORD,
+    ROWS,
+    RULEBOOK,
+    TABLE,
+    read_whole,
+)
+from lumpsplit.workflow.folder_origin import Large
 from lumpsplit.workflow.source import Options
 
 VERSION = 2
@@ -24,6 +33,7 @@ class Record(BaseModel):
     data_sha256: str
     has_clusters: bool
     clusters_sha256: str | None = None  # version 1 has none
+    large: Large | None = None  # if the data is a sample
     rulebook: str  # before any decision
     decisions: tuple[Decision, ...]
 
@@ -31,11 +41,18 @@ class Record(BaseModel):
     def last_rulebook(self) -> str:
         return self.decisions[-1].rulebook if self.decisions else self.rulebook
 
+    def table(self, folder: Path) -> str:
+        """Where all the rows are."""
+        if self.large is None:
+            return str(folder / DATA)
+        return str(folder / TABLE) if self.large.origin.is_copy else self.large.origin.path
+
     @property
     def tables(self) -> dict[str, str | None]:
         """Each table's file, and its digest."""
         clusters = {CLUSTERS: self.clusters_sha256} if self.has_clusters else {}
-        return {DATA: self.data_sha256, **clusters}
+        rows = {ROWS: self.large.rows_sha256} if self.large else {}
+        return {DATA: self.data_sha256, **clusters, **rows}
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,15 @@ import hashlib
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.workflow.folder_files import CLUSTERS, DATA, RULEBOOK, open_table
+from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.workflow.folder_files import CLUSTERS, DATA, ROWS, RULEBOOK, open_table
+from lumpsplit.workflow.folder_origin import find_origin, rows_table, whole_of
 from lumpsplit.workflow.folder_record import Record
 from lumpsplit.workflow.source import Source
 
@@ -18,6 +21,8 @@ def encode_tables(source: Source) -> dict[str, bytes]:
     tables = {DATA: source.frame}
     if source.clusters is not None:
         tables[CLUSTERS] = source.clusters.to_frame()
+    if source.whole is not None:
+        tables[ROWS] = rows_table(source.whole)
     return {name: _encode(table) for name, table in tables.items()}
 
 
@@ -25,26 +30,31 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def read_tables(folder: Path, record: Record) -> tuple[pl.DataFrame, pl.Series | None]:
-    """The data and any clusters, unless they have changed."""
+def read_source(folder: Path, record: Record) -> Source:
+    """What the review started from, unless a table has changed."""
     tables = {}
     for name, expected in record.tables.items():
-        with _unchanged(folder / name, expected) as opened:
+        with _unchanged(folder / name, expected, record.table(folder)) as opened:
             try:
                 tables[name] = pl.read_parquet(opened)
             except pl.exceptions.PolarsError as error:
                 raise LumpsplitError(f"{folder / name} is damaged: {error}") from error
-    return tables[DATA], tables[CLUSTERS].to_series() if record.has_clusters else None
+    clusters = tables[CLUSTERS].to_series() if record.has_clusters else None
+    source = Source(tables[DATA], Rulebook.parse(record.rulebook), record.options, clusters)
+    if record.large is None:
+        return source
+    origin = find_origin(record.large, folder)
+    return replace(source, whole=whole_of(record.large, tables[ROWS], origin.open()), origin=origin)
 
 
 @contextmanager
-def _unchanged(file: Path, expected: str | None) -> Iterator[io.BufferedReader]:
+def _unchanged(file: Path, expected: str | None, table: str) -> Iterator[io.BufferedReader]:
     with open_table(file) as opened:
         found = hashlib.file_digest(opened, "sha256").hexdigest()
         if expected not in (None, found):
             raise LumpsplitError(
                 f"{file} has changed since the review was saved. Restore it, or start a new "
-                f"review of {file.with_name(DATA)} with the rules in {file.with_name(RULEBOOK)}."
+                f"review of {table} with the rules in {file.with_name(RULEBOOK)}."
             )
         opened.seek(0)
         yield opened

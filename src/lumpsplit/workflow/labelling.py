@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -11,34 +11,90 @@ from lumpsplit.compare.findings import Findings, examine
 from lumpsplit.compare.lapses import Lapses, find_lapses
 from lumpsplit.compare.recommendation import Label
 from lumpsplit.compare.survey import Given, Labelled
+from lumpsplit.compare.whole import NEIGHBOUR
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import label_codes
+from lumpsplit.data.names import find_column
 from lumpsplit.data.notes import listed
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.logs.drifting import drifting_columns
-from lumpsplit.rules.audit import Audit
-from lumpsplit.rules.model import Amendment
+from lumpsplit.rules.audit import Audit, LineCount
+from lumpsplit.rules.model import Amendment, Expression
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.tree import columns_in
 from lumpsplit.workflow import pairs
+from lumpsplit.workflow.census import MAX_LABELS, Census, too_many_labels
 from lumpsplit.workflow.filling import guessed_rows, with_fills
 from lumpsplit.workflow.keeping import kept_rows
 from lumpsplit.workflow.source import Source
 
-MAX_LABELS = 1_000
+__all__ = ["MAX_LABELS", "Labelling"]
 
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
+    """Its `labels`, `names` and `codes` are those of the source's frame, which may be a sample."""
+
     source: Source
     rulebook: Rulebook
 
     @cached_property
     def labels(self) -> pl.Series:
+        if self.census and self.source.whole:
+            return self.census.labels(self.source.whole.rows).alias(self.rulebook.target)
         return self.rulebook.label(self.source.frame)
 
     @cached_property
-    def audit(self) -> Audit:
+    def census(self) -> Census | None:
+        """The labels of the whole table, if the frame is a sample."""
+        table = self.source.table
+        return None if isinstance(table, pl.DataFrame) else Census.of(self.rulebook, table)
+
+    @property
+    def all_labels(self) -> pl.Series:
+        return self.census.labels().alias(self.rulebook.target) if self.census else self.labels
+
+    @cached_property
+    def sizes(self) -> dict[Label, int]:
+        """The rows of each label in the whole table, with None for the uncovered ones."""
+        if self.census:
+            return dict(zip(self.census.names, self.census.sizes.tolist(), strict=True))
+        return dict(zip(self.names, np.bincount(self.codes + 1)[1:].tolist(), strict=True))
+
+    @property
+    def undecidable(self) -> int:
+        return self.source.rows - sum(self.sizes.values())
+
+    @cached_property
+    def never_wins(self) -> tuple[LineCount, ...]:
+        idle = self._audit.never_wins
+        return self.rulebook.audit(self.source.table).never_wins if idle and self.census else idle
+
+    @property
+    def clusters(self) -> pl.Series:
+        given = self.source.clusters
+        return (pl.Series(self.findings.clusters) if given is None else given).cast(pl.String)
+
+    def labels_where(self, condition: Expression) -> list[Label]:
+        """Those of the rows on which it holds."""
+        if not (self.census and self.source.whole):
+            codes = np.unique(self.codes[covered_rows(condition, self.source.frame)])
+            return [self.names[code] for code in codes if code >= 0]
+        read = {find_column(name, self.source.frame.columns) for name in columns_in(condition)}
+        covered = self.source.whole.table.map(partial(covered_rows, condition), list(read))
+        codes = np.unique(self.census.codes[np.concatenate(list(covered))])
+        return [self.census.names[code] for code in codes if code >= 0]
+
+    def rows_moved(self, before: "Labelling") -> int:
+        if not (self.census and before.census):
+            return int(self.labels.ne_missing(before.labels).sum())
+        names: list[Label] = [*{*self.sizes, *before.sizes} - {None}]
+        return int(np.count_nonzero(self.census.codes_as(names) != before.census.codes_as(names)))
+
+    @cached_property
+    def _audit(self) -> Audit:
         return self.rulebook.audit(self.source.frame)
 
     @property
@@ -64,7 +120,7 @@ class Labelling:
     def filled(self) -> "Labelling":
         """With the `fill` lines that would decide more rows. Recommendations are about this."""
         dataset = self.source.prepared(self.rulebook)[0]
-        book = with_fills(self.rulebook, dataset) if self.audit.undecidable else self.rulebook
+        book = with_fills(self.rulebook, dataset) if self.undecidable else self.rulebook
         return self if book is self.rulebook else Labelling(self.source, book)
 
     @cached_property
@@ -76,6 +132,7 @@ class Labelling:
         )
         if dataset.clock is None:
             return []
+        important = important.union(*(island.columns for island in dataset.islands))
         names = [
             n for n, kind in dataset.kinds.items() if n not in important and kind is not Kind.TEXT
         ]
@@ -102,10 +159,16 @@ class Labelling:
         clusters = None if given is None else Given(label_codes(given)[1], not options.search_too)
         doubtful = kept_rows(self.rulebook, dataset.raw) | guessed_rows(self.rulebook, dataset)
         labels = Labelled(self.codes, self.names, self.rulebook.target, doubtful)
-        findings = examine(dataset, labels, clusters)
+        if self.census and dataset.whole:
+            labels = labels._replace(
+                doubtful=doubtful | (dataset.whole.roles == NEIGHBOUR),
+                every=self.census.codes_as(self.names),
+                sizes=np.array([self.sizes[name] for name in self.names]),
+            )
+        findings = examine(dataset, labels, clusters, self.rulebook.order_given(dataset.ordering))
         if not options.has_pairs:
             return findings
-        already = set(pairs.broken(self.source, self.labels))
+        already = set(pairs.broken(self.source, self.all_labels))
         checked = (
             pairs.checked(r, self.source, self.rulebook, already) for r in findings.recommendations
         )
@@ -120,10 +183,7 @@ class Labelling:
                 "Fill the gaps, or add a rule for them with `is missing`."
             )
         if len(self.names) > MAX_LABELS:
-            raise LumpsplitError(
-                f"{self.rulebook.target!r} has {len(self.names):,} different labels; the limit is "
-                f"{MAX_LABELS:,}. Is it an id or a measurement? Name a column of categories."
-            )
+            raise too_many_labels(self.rulebook, f"{len(self.names):,}")
         if not dataset.kinds:
             reasons = listed(f"{column!r} ({reason})" for column, reason in left_out.items())
             rows = dataset.frame.height
@@ -135,8 +195,14 @@ class Labelling:
 
     @cached_property
     def _coded(self) -> tuple[list[Label], Ints]:
+        if self.census and self.source.whole:
+            codes = self.census.codes[self.source.whole.rows]
+            used = np.unique(codes[codes >= 0])
+            return [self.census.names[code] for code in used], np.searchsorted(used, codes) - (
+                codes < 0
+            )
         names, codes = label_codes(self.labels)
-        if self.audit.undecidable:
+        if self._audit.undecidable:
             undecidable = (self.rulebook.why(self.source.frame) == "undecidable").to_numpy()
             codes = np.where(undecidable, -1, codes)
-        return [name for name in names if name is not None or self.audit.uncovered], codes
+        return [name for name in names if name is not None or self._audit.uncovered], codes

@@ -37,9 +37,9 @@ def _keep_state(now: Labelling) -> Mend | None:
         return None
     summary = "Let brief uncovered spells keep the state before them"
     line = Amendment(now.rulebook.target, (None,), KEEP, now.lapses.condition)
-    return Mend(
-        now.amended([line], summary),
-        f"{now.lapses.rows:,} uncovered rows are brief lapses in a state. `mend` and `auto` let "
-        "them keep it.",
-        summary,
+    after = now.amended([line], summary)
+    rows = now.sizes[None] - after.sizes.get(None, 0) if now.census else now.lapses.rows
+    offer = (
+        f"{rows:,} uncovered rows are brief lapses in a state. `mend` and `auto` let them keep it."
     )
+    return Mend(after, offer, summary)

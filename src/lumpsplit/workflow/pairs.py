@@ -10,6 +10,7 @@ import polars as pl
 from lumpsplit.cluster.pairs.model import Pairs, as_row_pairs, broken_pairs
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.recommendation import Recommendation
+from lumpsplit.data.partitions import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.preparing import standardised
@@ -21,7 +22,11 @@ RowPairs = tuple[tuple[int, int], ...]
 
 
 def gather_pairs(
-    frame: pl.DataFrame, table: Any, id_column: str | None, must_link: Any, cannot_link: Any
+    data: pl.DataFrame | Partitioned,
+    table: Any,
+    id_column: str | None,
+    must_link: Any,
+    cannot_link: Any,
 ) -> dict[str, RowPairs]:
     """The pairs from a table and from lists, checked, as `Options` keeps them."""
     if table is None and must_link is None and cannot_link is None:
@@ -29,6 +34,8 @@ def gather_pairs(
     from lumpsplit.cluster.pairs.closure import close  # SciPy's graphs are slow to import
     from lumpsplit.cluster.pairs.sources import read_pairs
 
+    ids = [] if id_column is None else [id_column]
+    frame = data if isinstance(data, pl.DataFrame) else data.collect(ids)
     pairs = Pairs(
         as_row_pairs(must_link, "must_link", frame.height),
         as_row_pairs(cannot_link, "cannot_link", frame.height),
@@ -43,7 +50,7 @@ def one_more_pair(
     source: Source, marked: tuple[RowPairs, RowPairs], pair: tuple[Any, Any], together: bool
 ) -> dict[str, RowPairs]:
     """The must-links and cannot-links `marked` so far and this pair, if all can be kept."""
-    rows = source.frame.height
+    rows = source.rows
     for row in pair:
         if not isinstance(row, Integral) or not 0 <= int(row) < rows:
             raise LumpsplitError(f"There is no row {row}. Rows are numbered from 0 to {rows - 1}.")
@@ -57,7 +64,7 @@ def one_more_pair(
     cannot_link += ((first, second),) * (not together)
     given = source.options
     gather_pairs(
-        source.frame, None, None, given.must_link + must_link, given.cannot_link + cannot_link
+        source.table, None, None, given.must_link + must_link, given.cannot_link + cannot_link
     )
     return {"must_link": must_link, "cannot_link": cannot_link}
 
@@ -85,7 +92,18 @@ def cluster_by_pairs(dataset: Dataset, options: Options) -> Ints:
 
     values = standardised(dataset.encode())
     model = COPKMeans("auto", n_init=3, random_state=dataset.seed)
-    return model.fit(values, must_link=options.must_link, cannot_link=options.cannot_link).labels_
+    must_link, cannot_link = (
+        _in_frame(dataset, p) for p in (options.must_link, options.cannot_link)
+    )
+    return model.fit(values, must_link=must_link, cannot_link=cannot_link).labels_
+
+
+def _in_frame(dataset: Dataset, pairs: RowPairs) -> RowPairs:
+    """A sample has the rows of the pairs given at the start, but may lack those of later ones."""
+    if dataset.whole is None:
+        return pairs
+    rows, ends = dataset.whole.rows, np.array(pairs, int).reshape(-1, 2)
+    return _listed(np.searchsorted(rows, ends[np.isin(ends, rows).all(1)]))
 
 
 def broken(source: Source, labels: pl.Series) -> RowPairs:
@@ -103,7 +121,7 @@ def checked(
 ) -> Recommendation:
     """The recommendation, saying which pairs it would break that are not broken `already`."""
     after = rulebook.amended(recommendation.amendments())
-    breaks = tuple(p for p in broken(source, after.label(source.frame)) if p not in already)
+    breaks = tuple(p for p in broken(source, after.label(source.table)) if p not in already)
     if not breaks:
         return recommendation
     sentence = f"{recommendation.evidence.sentence} It would break {counted_pairs(breaks)}."

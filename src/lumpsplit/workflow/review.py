@@ -8,7 +8,6 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.sprada.summary import StateLog
@@ -19,13 +18,14 @@ from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Expression
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
+from lumpsplit.views.palette import palette_for
 from lumpsplit.workflow import folder
 from lumpsplit.workflow.decisions import Decision, Step
+from lumpsplit.workflow.extent import WholeViews
 from lumpsplit.workflow.filling import with_fills
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.mending import next_mend
@@ -49,7 +49,8 @@ class Review:
 
     @property
     def data(self) -> pl.DataFrame:
-        return self._now.source.frame
+        """Every row and column. A large table is read into memory only for this."""
+        return self._now.source.data
 
     @property
     def rulebook(self) -> Rulebook:
@@ -58,18 +59,17 @@ class Review:
     @property
     def labels(self) -> pl.Series:
         """Exactly what the rulebook gives, for each row."""
-        return self._now.labels.clone()
+        return self._now.all_labels.clone()
 
     @property
     def clusters(self) -> pl.Series:
         """The user's clustering or the states found, or else k-means as the evidence supports."""
-        given = self._examined.source.clusters
-        found = pl.Series(self._examined.findings.clusters) if given is None else given
-        return found.cast(pl.String).alias("cluster")
+        found = self._extent.clusters.labels() if self._extent else self._examined.clusters
+        return found.alias("cluster")
 
     @property
     def warnings(self) -> list[str]:
-        return list(warnings_about(self._examined))
+        return list(self._warnings)
 
     @property
     def decisions(self) -> list[Decision]:
@@ -115,18 +115,18 @@ class Review:
         now = self._now
         chosen = tuple(dict.fromkeys(_as_labels(labels)))
         for label in chosen:
-            if label not in now.names:
-                known = suggest(str(label), [name for name in now.names if name is not None])
+            if label not in now.sizes:
+                known = suggest(str(label), [name for name in now.sizes if name is not None])
                 raise LumpsplitError(f"No row has the label {label!r}. {known}")
         if name is None and len(chosen) < 2:
             raise LumpsplitError("Name two labels or more to merge, or one and its new name.")
         if name is None:
-            name = merged_name(chosen, [now.rows_of(label).sum() for label in chosen], now.names)
+            name = merged_name(chosen, [now.sizes[label] for label in chosen], now.sizes)
         name = _names([name])[0]
         amendments = relabel(self.rulebook.target, chosen, name)
         if not amendments:
             raise LumpsplitError("That merge would change no label. Name two labels or more.")
-        verb = "Merged {} as {}" if len(chosen) > 1 or name in now.names else "Renamed {} to {}"
+        verb = "Merged {} as {}" if len(chosen) > 1 or name in now.sizes else "Renamed {} to {}"
         summary = verb.format(listing(chosen), listing([name]))
         after = now.amended(amendments, summary)
         return self._after(after, "merge", summary, kind="merge", labels=chosen)
@@ -134,8 +134,7 @@ class Review:
     def split_off(self, condition: Expression, name: Any) -> Review:
         """Give a name to the rows on which a condition holds, whatever their labels are."""
         now, name = self._now, _names([name])[0]
-        codes = np.unique(now.codes[covered_rows(condition, self.data)])
-        labels = tuple(now.names[code] for code in codes if code >= 0 and now.names[code] != name)
+        labels = tuple(label for label in now.labels_where(condition) if label != name)
         if not labels:
             raise LumpsplitError("No row would change its label with that rule and that name.")
         summary = f"Split {listing([name])} off {listing(labels)}"
@@ -158,7 +157,7 @@ class Review:
             return self
         after = Labelling(self._now.source, rulebook)
         after.check()
-        moved = after.labels.ne_missing(self._now.labels).sum()
+        moved = after.rows_moved(self._now)
         return self._after(after, "edit", f"Edited the rulebook, which relabelled {moved:,} rows")
 
     def mend(self) -> Review:
@@ -215,40 +214,43 @@ class Review:
         stage("Learning a rulebook")
         dataset = self._now.source.prepared(book)[0]
         learnt, accuracy = learn_rulebook(
-            dataset.frame, dataset.kinds, self.labels, book.target, dataset.seed
+            dataset.frame, dataset.kinds, self._now.labels, book.target, dataset.seed, dataset.log
         )
         return replace(with_fills(learnt, dataset), accuracy=accuracy)
 
     def overview(self) -> Overview:
         """The plain results from which the summary and the report are drawn."""
         dataset, left_out = self._now.source.prepared(self.rulebook)
+        extent, states = self._extent, None
+        if self._now.source.options.discovered:
+            log = dataset.raw, dataset.kinds, self._now.labels, dataset.time, dataset.group
+            states = extent.states if extent else StateLog.of_labels(*log)
         return Overview(
             title=self._now.source.options.title,
-            frame=self.data,
+            frame=lambda: self.data,
             kinds=dataset.kinds,
             left_out=left_out,
             rulebook=self.rulebook,
-            labels=self.labels,
+            labels=lambda: self.labels,
             clusters=lambda: self.clusters,
             recommendations=self._open,
             settled=len(self._examined.findings.recommendations) - len(self._unsettled),
             too_small=self._examined.findings.too_small,
-            warnings=warnings_about(self._examined),
+            warnings=self._warnings,
             decisions=tuple(decision.summary for decision in self.decisions),
-            states=StateLog.of_labels(
-                self.data, dataset.kinds, self.labels, dataset.time, dataset.group
-            )
-            if self._now.source.options.discovered
-            else None,
+            states=states,
             time=dataset.time,
             group=dataset.group,
+            extent=extent,
         )
 
     def timeline(self) -> Timeline:
         """A log's signals over time, under bands for its labels and its clusters."""
         from lumpsplit.views.timeline import Timeline
 
-        return Timeline.of_review(self.overview())
+        if self._extent is None:
+            return Timeline.of_review(self.overview())
+        return self._extent.timeline(palette_for(list(self.overview().sizes), self._open, {}))
 
     def save(self, path: str | PathLike[str], *, report: bool = True) -> None:
         """Write the review folder, unless that would lose something that is in it.
@@ -284,6 +286,19 @@ class Review:
         """The labels in force, seen with the pairs that decisions have added."""
         last = self._last_pair
         return Labelling(last.paired, self.rulebook) if last else self._now
+
+    @cached_property
+    def _extent(self) -> WholeViews | None:
+        now = self._examined
+        return (
+            WholeViews(now, now.source.whole, now.census)
+            if now.source.whole and now.census
+            else None
+        )
+
+    @cached_property
+    def _warnings(self) -> tuple[str, ...]:
+        return warnings_about(self._examined) + (self._extent.warnings if self._extent else ())
 
     @cached_property
     def _open(self) -> tuple[Recommendation, ...]:

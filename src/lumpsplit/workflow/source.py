@@ -1,17 +1,23 @@
 """What a review starts from: the table, the first rulebook and the user's choices."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.data.kinds import TIME_REASON, choose_columns, clock_among
+from lumpsplit.compare.whole import Whole
+from lumpsplit.data.kinds import TIME_NAME, TIME_REASON, choose_columns, clock_among, present
 from lumpsplit.data.names import find_column, match_column
+from lumpsplit.data.partitions import Partitioned
 from lumpsplit.data.series import Clock
 from lumpsplit.features.logs.cleaning import clean_log
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.filling import as_read, fills_for, safe_fills
+from lumpsplit.workflow.origin import Origin
+
+_BLANK = ("it is empty", "it never changes")
 
 
 class Options(BaseModel):
@@ -42,19 +48,41 @@ class Options(BaseModel):
 class Source:
     """Shared by every step of one review."""
 
-    frame: pl.DataFrame
+    frame: pl.DataFrame  # the table, or a sample of the `whole`
     rulebook: Rulebook
     options: Options
     clusters: pl.Series | None = None  # as text, if the user chose them or the method
+    whole: Whole | None = None
+    origin: Origin | None = None  # of the whole, if it is read from files that last
     _prepared: dict[tuple[object, ...], tuple[Dataset, dict[str, str]]] = field(
         default_factory=dict
     )
 
-    def prepared(self, rulebook: Rulebook) -> tuple[Dataset, dict[str, str]]:
-        """The table as evidence about this rulebook, and why each column left out is."""
+    @property
+    def table(self) -> pl.DataFrame | Partitioned:
+        """Every row."""
+        if self.origin:
+            self.origin.check()
+        return self.whole.table if self.whole else self.frame
+
+    @cached_property
+    def data(self) -> pl.DataFrame:
+        table = self.table
+        return table if isinstance(table, pl.DataFrame) else table.collect()
+
+    @property
+    def rows(self) -> int:
+        return self.whole.table.rows if self.whole else self.frame.height
+
+    def order_columns(self, rulebook: Rulebook) -> tuple[str | None, str | None]:
+        """Those of times and of machines, if the user or the rulebook names them."""
         columns, options = self.frame.columns, self.options
         time = options.time or (rulebook.time and find_column(rulebook.time, columns))
-        group = options.group or (rulebook.group and find_column(rulebook.group, columns))
+        return time, options.group or (rulebook.group and find_column(rulebook.group, columns))
+
+    def prepared(self, rulebook: Rulebook) -> tuple[Dataset, dict[str, str]]:
+        """The table as evidence about this rulebook, and why each column left out is."""
+        columns, (time, group) = self.frame.columns, self.order_columns(rulebook)
         first = self.important(self.rulebook)
         dataset, left_out = self._cleaned(rulebook, time, group, first)
         if dataset.clock and (wanted := (self.important(rulebook) - first) & left_out.keys()):
@@ -66,7 +94,8 @@ class Source:
         key = (dataset, ordering, *sorted(fills.items()))
         if key not in self._prepared:
             read = as_read(self.frame, fills, ordering)
-            self._prepared[key] = replace(dataset, frame=read, fills=fills, wider=dataset), left_out
+            filled = replace(dataset, frame=read, fills=fills, fill_order=ordering, wider=dataset)
+            self._prepared[key] = filled, left_out
         return self._prepared[key]
 
     def _cleaned(
@@ -94,7 +123,12 @@ class Source:
         if not rulebook.rules and (labelled := match_column(rulebook.target, columns)):
             reasons.update(dict.fromkeys(_copies(self.frame, labelled), "it holds labels"))
         skip = {column: reason for column, reason in reasons.items() if column}
+        if self.whole:
+            numbering = (column.name for column in frame if _numbers_rows(column, self.rows))
+            skip = dict.fromkeys(numbering, "it numbers the rows") | skip
         chosen = choose_columns(self.frame, text=options.text, skip=skip)
+        for column, reason in chosen.left_out.items() if self.whole else ():
+            chosen.left_out[column] += " in the sample" * (reason in _BLANK)
         time = time or clock_among(chosen.left_out)
         clock = Clock.of(frame, time, group)
         dataset = Dataset(
@@ -107,6 +141,7 @@ class Source:
             clock=clock,
             seed=options.random_state,
             text_model=options.text_model,
+            whole=self.whole,
         )
         if time is None or clock is None:
             return dataset, chosen.left_out
@@ -120,6 +155,17 @@ class Source:
         """The columns that count however empty, repeated or slow they are."""
         read = (match_column(name, self.frame.columns) for name in rulebook.inputs)
         return {*self.options.important, *filter(None, read)}
+
+
+def _numbers_rows(sample: pl.Series, rows: int) -> bool:
+    """Whether it holds distinct whole numbers that span about as many as the table has rows."""
+    if not sample.dtype.is_numeric() or TIME_NAME.search(sample.name):
+        return False
+    known = present(sample).cast(pl.Float64)
+    values = known.to_numpy()
+    if not len(values) or not 0.7 * rows < values.max() - values.min() < 1.1 * rows:
+        return False
+    return not (values % 1).any() and known.n_unique() > 0.999 * len(values)
 
 
 def _copies(frame: pl.DataFrame, name: str) -> list[str]:

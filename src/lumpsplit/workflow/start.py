@@ -9,20 +9,26 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.frames import as_frame, as_series
+from lumpsplit.compare.hidden import with_islands
+from lumpsplit.compare.naming import unused_name
+from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_column
+from lumpsplit.data.partitions import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.output import with_targets
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.discovery import find_clusters, one_state, with_first_rulebook
+from lumpsplit.workflow.drawing import sampled
 from lumpsplit.workflow.labelling import Labelling
+from lumpsplit.workflow.origin import opened
 from lumpsplit.workflow.pairs import cluster_by_pairs, gather_pairs
 from lumpsplit.workflow.review import Review
 from lumpsplit.workflow.source import Options, Source
 
 Names = str | Iterable[str] | None
+Table = pl.DataFrame | Partitioned
 
 
 def review(
@@ -43,6 +49,7 @@ def review(
     must_link: Any = None,
     cannot_link: Any = None,
     random_state: int = 0,
+    scheduler: Any = None,
 ) -> Review:
     """Check a table's categories against its data, and recommend which to split or merge.
 
@@ -56,6 +63,7 @@ def review(
     `must_link` and `cannot_link` (pairs of row numbers)
     or `pairs` (a table `i,j,type`, by row number or by the column `id`) steer the clustering, and
     a recommendation that would break one says so.
+    A large table is searched on a sample and counted in passes, on the Dask `scheduler` if any.
     """
     if labels is not None and rules is not None:
         raise LumpsplitError("Give the categories either as labels or as rules, not both.")
@@ -66,10 +74,15 @@ def review(
         raise LumpsplitError(f"random_state must be a whole number from 0, not {random_state!r}.")
 
     stage("Reading the table")
-    frame = as_frame(data)
-    if not frame.height or not frame.width:
+    table, origin = opened(data, scheduler)
+    if isinstance(table, pl.DataFrame) and not (table.height and table.width):
         raise LumpsplitError("The table has no rows. A review needs a header and rows below it.")
-    frame, rulebook = _first_rulebook(frame, labels, rules)
+    as_read = table
+    table, rulebook = _first_rulebook(table, labels, rules)
+    if isinstance(table, Partitioned) and not isinstance(clusters, str | None):
+        name = unused_name("cluster", [column.casefold() for column in table.schema])
+        table, clusters = _with_column(table, _one_a_row(clusters, name, table)), name
+    frame = _columns_of(table)
 
     def column(name: str | None) -> str | None:
         return None if name is None else find_column(str(name), frame.columns)
@@ -85,8 +98,11 @@ def review(
         cluster_column=column(clusters) if isinstance(clusters, str) else None,
         random_state=int(random_state),
         search_too=clusters is None and not own_method,
-    ).model_copy(update=gather_pairs(frame, pairs, column(id), must_link, cannot_link))
-    start = Labelling(Source(frame, rulebook, options), rulebook)
+    ).model_copy(update=gather_pairs(table, pairs, column(id), must_link, cannot_link))
+    source = Source(frame, rulebook, options, origin=origin if table is as_read else None)
+    if isinstance(table, Partitioned):
+        source = sampled(source, table)
+    start, frame = Labelling(source, rulebook), source.frame
     start.check()
     discovering = labels is None and rules is None
     by_sprada = clusters is None and method in ("auto", "sprada")
@@ -98,7 +114,9 @@ def review(
     elif own_method or (discovering and clusters is None):
         stage("Clustering")
         count = None if discovering else 2 * len(start.names)
-        clusters = find_clusters(start.source.prepared(rulebook)[0], method, count)
+        dataset = start.source.prepared(rulebook)[0]
+        clusters = find_clusters(dataset, method, count)
+        clusters = with_islands(clusters, dataset.islands) if by_sprada else clusters
     if clusters is not None:
         given = as_labels(_one_a_row(clusters, "cluster", frame))
         source = replace(start.source, clusters=given)
@@ -110,21 +128,36 @@ def review(
     return started
 
 
-def _first_rulebook(frame: pl.DataFrame, labels: Any, rules: Any) -> tuple[pl.DataFrame, Rulebook]:
+def _first_rulebook(table: Table, labels: Any, rules: Any) -> tuple[Table, Rulebook]:
+    frame = _columns_of(table)
     if rules is not None:
-        return frame, rules if isinstance(rules, Rulebook) else Rulebook.load(rules)
+        return table, rules if isinstance(rules, Rulebook) else Rulebook.load(rules)
     if labels is None:
-        return frame, one_state(frame)
+        return table, one_state(frame)
     if isinstance(labels, str):
-        return frame, Rulebook.of_column(find_column(labels, frame.columns))
-    return with_targets(frame, [_one_a_row(labels, "label", frame)]), Rulebook.of_column("label")
+        return table, Rulebook.of_column(find_column(labels, frame.columns))
+    return _with_column(table, _one_a_row(labels, "label", table)), Rulebook.of_column("label")
 
 
-def _one_a_row(values: Any, name: str, frame: pl.DataFrame) -> pl.Series:
+def _columns_of(table: Table) -> pl.DataFrame:
+    """A frame that has the table's columns, and its rows too if they are in memory."""
+    return table if isinstance(table, pl.DataFrame) else pl.DataFrame(schema=table.schema)
+
+
+def _with_column(table: Table, column: pl.Series) -> Table:
+    if isinstance(table, pl.DataFrame):
+        return with_targets(table, [column])
+    batches = zip(table.batches(), table.starts, strict=True)
+    frames = (with_targets(frame, [column.slice(at, frame.height)]) for frame, at in batches)
+    return Partitioned.of_frames(frames, table.scheduler)
+
+
+def _one_a_row(values: Any, name: str, table: Table) -> pl.Series:
     series = as_series(values, name)
-    if series.len() != frame.height:
+    rows = table.height if isinstance(table, pl.DataFrame) else table.rows
+    if series.len() != rows:
         raise LumpsplitError(
-            f"There are {series.len():,} {name}s for {frame.height:,} rows. Give one for each row."
+            f"There are {series.len():,} {name}s for {rows:,} rows. Give one for each row."
         )
     return series
 

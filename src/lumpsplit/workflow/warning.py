@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from lumpsplit.compare.recommendation import listing
 from lumpsplit.data.notes import listed
+from lumpsplit.evidence.gap import FEWEST_ROWS
 from lumpsplit.workflow import pairs
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.mending import next_mend
@@ -17,26 +20,33 @@ def warnings_about(labelling: Labelling) -> tuple[str, ...]:
 
 
 def _about_rows(now: Labelling) -> Iterator[str]:
-    audit, rows = now.audit, now.audit.rows
-    if audit.uncovered:
+    rows = now.source.rows
+    if uncovered := now.sizes.get(None):
         how = "no rule covers them" if now.rulebook.rules else "their label is blank"
-        yield f"{_share(audit.uncovered, rows)} uncovered: {how}."
-    if audit.undecidable:
+        yield f"{_share(uncovered, rows)} uncovered: {how}."
+    if now.undecidable:
         unseen = ", and not reviewed" if now.filled is now else ""
         yield (
-            f"{_share(audit.undecidable, rows)} undecidable{unseen}: "
+            f"{_share(now.undecidable, rows)} undecidable{unseen}: "
             "they lack a value that a rule reads."
         )
     if mend := next_mend(now):
         yield mend.offer
-    for line in audit.never_wins:
+    for line in now.never_wins:
         why = f"other lines take all {line.holds:,} of its rows" if line.holds else "no row fits"
         yield f"Line {line.line} never wins, since {why}: {line.text}"
-    if now.source.options.has_pairs and (broken := pairs.broken(now.source, now.labels)):
+    if now.source.options.has_pairs and (broken := pairs.broken(now.source, now.all_labels)):
         yield f"The labels break {pairs.counted_pairs(broken)}."
-    if now.findings.too_small:
-        few = listed(listing([label]) for label in now.findings.too_small)
-        yield f"There are too few rows to tell whether to split {few}."
+    sizes, small = now.filled.sizes, now.findings.too_small
+    sampled = dict(zip(now.filled.names, np.bincount(now.filled.codes + 1)[1:], strict=True))
+    missed = [name for name in sizes if sampled.get(name, 0) < min(sizes[name], FEWEST_ROWS)]
+    if few := [listing([label]) for label in small if label not in missed]:
+        yield f"There are too few rows to tell whether to split {listed(few)}."
+    if missed:
+        yield (
+            f"The sample holds too few rows to test {listed(listing([name]) for name in missed)}. "
+            "A new review with these rules would draw more."
+        )
 
 
 def _about_columns(now: Labelling) -> Iterator[str]:

@@ -1,0 +1,61 @@
+"""Rare states that hide in a label, as parts of its split."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lumpsplit.evidence.islands import LARGEST_SHARE, Island
+from lumpsplit.features.arrays import Ints
+
+_FEWEST_ROWS, _MOST_ROWS = 15, 150
+_MOSTLY = 0.8
+_NO_STRAYS = 0.1  # the share of an island that is too much to be wrongly labelled
+
+
+class Hidden(NamedTuple):
+    """The rows of an island that have one label, and are only a small share of it."""
+
+    label: int
+    rows: Ints  # in random order
+    island: Island
+
+
+def hidden_parts(islands: Iterable[Island], order: Ints, labels: Ints, sizes: Ints) -> list[Hidden]:
+    """`order` has the rows that take part, and `sizes` counts each label in the whole table."""
+    found, left = [], np.bincount(labels[order])
+    for island in islands:
+        rows = order[np.isin(order, island.rows, kind="table")]
+        counts = np.bincount(labels[rows], minlength=len(sizes))
+        shares = counts / max(counts.sum(), 1)
+        is_part = (counts >= _FEWEST_ROWS) & (shares >= _NO_STRAYS)
+        # A sample may hold no other row of a label that an edit has made since it was drawn.
+        is_part &= left > counts
+        for label in np.flatnonzero(is_part & (shares * island.size < LARGEST_SHARE * sizes)):
+            found.append(Hidden(int(label), rows[labels[rows] == label], island))
+            left[label] -= counts[label]
+    return found
+
+
+def with_islands(states: Ints, islands: Iterable[Island]) -> Ints:
+    """The states that were found, and a new one for each island that is not yet one of them."""
+    states = states.copy()
+    for island in islands:
+        own, every = np.bincount(states[island.rows]), np.bincount(states)
+        main = own.argmax()
+        if own[main] < _MOSTLY * len(island.rows) or own[main] < every[main] * (1 - _MOSTLY):
+            states[island.rows] = len(every)
+    return states
+
+
+def mixed_in(rows: Ints, labels: Ints, hidden: list[Hidden]) -> tuple[Ints, Ints]:
+    """The rows with some of each part spread among its label's, and each one's part or -1."""
+    parts = np.full(len(rows), -1)
+    for number, part in enumerate(hidden):
+        chosen = part.rows[:_MOST_ROWS]
+        own = np.flatnonzero(labels[rows] == part.label)
+        places = own[np.arange(len(chosen)) * len(own) // len(chosen)]
+        rows, parts = np.insert(rows, places, chosen), np.insert(parts, places, number)
+    return rows, parts

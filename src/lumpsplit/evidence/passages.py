@@ -1,0 +1,38 @@
+"""Tell a rare state from the moment in which a machine passes from one state to another."""
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.series import Clock
+from lumpsplit.evidence.cells import quantiles
+from lumpsplit.evidence.islands import Island
+from lumpsplit.features.logs.signals import numbers_of
+
+_BRIEF = 5  # rows
+_FEWEST_VISITS = 5
+_MOSTLY = 0.7
+_ELSEWHERE = 2  # in the island's spreads
+
+
+def is_passed_through(island: Island, frame: pl.DataFrame, clock: Clock) -> bool:
+    """Whether its visits are brief, and come from one side of it and leave by the other."""
+    places = np.sort(clock.places[island.rows])
+    firsts = places[np.diff(places, prepend=-2) > 1]
+    lasts = places[np.diff(places, append=len(clock.rows) + 1) > 1]
+    if len(firsts) < _FEWEST_VISITS or np.median(lasts - firsts) >= _BRIEF:
+        return False
+    before, after = np.maximum(firsts - 1, 0), np.minimum(lasts + 1, len(clock.rows) - 1)
+    unbroken = clock.stretches[before] == clock.stretches[after]
+    columns = frame[list(island.columns)]
+    own, came, went = (
+        np.column_stack([numbers_of(column) for column in columns[rows]])
+        for rows in (island.rows, clock.rows[before[unbroken]], clock.rows[after[unbroken]])
+    )
+    low, middle, high = quantiles(own, [0.16, 0.5, 0.84])
+    came, went = (
+        np.where(np.abs(side - middle) > _ELSEWHERE * (high - low) / 2, np.sign(side - middle), 0)
+        for side in (came, went)
+    )
+    crossings = (came * went)[:, high > low].sum(1)
+    told = crossings[crossings != 0]
+    return len(told) >= _FEWEST_VISITS and bool(np.mean(told < 0) > _MOSTLY)

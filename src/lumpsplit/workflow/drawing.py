@@ -1,0 +1,148 @@
+"""Draw the sample of a large table: a fair share of it, and enough of each rare label and state."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.compare.whole import FAIR, NEIGHBOUR, RARE, Whole
+from lumpsplit.data.kinds import choose_columns, clock_among
+from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.series import in_order
+from lumpsplit.evidence.islands import Island
+from lumpsplit.features.arrays import Ints
+from lumpsplit.progress import stage
+from lumpsplit.workflow.census import Census
+from lumpsplit.workflow.source import Source
+
+CELLS, ROWS = 4_500_000, (20_000, 60_000)  # of the fair draw
+_RUNS = 48
+_ROWS_A_LABEL, _ROWS_OF_ALL_LABELS = (300, 1_000), 12_000
+_ROWS_AN_ISLAND = 200
+_NEIGHBOURS, _MOST_NEIGHBOURS = 4, 12_000  # on each side of a rare row, and in all
+_ROWS_TO_FIND_A_CLOCK = 2_000
+
+
+def sampled(source: Source, table: Partitioned) -> Source:
+    """The source with a sample of the table as its frame."""
+    options, rulebook = source.options, source.rulebook
+    census = Census.of(rulebook, table)
+    stage("Drawing a sample")
+    draw = _Draw(table, *_clock(source, table), np.random.default_rng(options.random_state))
+    fair = draw.fair()
+    paired = np.array([*options.must_link, *options.cannot_link], int).ravel()
+    whole = draw.around(Whole(table, fair, np.full(len(fair), FAIR)), draw.rare(census, fair))
+    whole = _with(whole, paired, RARE)
+    first = replace(source, frame=table.take(whole.rows), whole=whole, _prepared={})
+    islands = first.prepared(rulebook)[0].islands_in(table)
+    if not islands:
+        return first
+
+    stage("Adding the rare states to the sample")
+    wanted = np.concatenate([draw.in_few_partitions(island) for island in islands])
+    wider = draw.around(whole, wanted)
+    added = np.setdiff1d(wider.rows, whole.rows)
+    frame = pl.concat([first.frame, table.take(added)])[np.argsort(np.append(whole.rows, added))]
+    inside = [np.flatnonzero(np.isin(wider.rows, island.rows)) for island in islands]
+    roles, members = wider.roles.copy(), np.concatenate(inside)
+    roles[members] = np.minimum(roles[members], RARE)
+    islands = tuple(replace(each, rows=rows) for each, rows in zip(islands, inside, strict=True))
+    whole = replace(wider, roles=roles, islands=islands)
+    return replace(source, frame=frame, whole=whole, _prepared={})
+
+
+def _clock(source: Source, table: Partitioned) -> tuple[bool, str | None, str | None]:
+    """Whether the table is a log, and its columns of times and of machines."""
+    time, group = source.order_columns(source.rulebook)
+    if time is None:
+        first = table.only([0]).collect()
+        some = first.gather_every(1 + first.height // _ROWS_TO_FIND_A_CLOCK)
+        skip = dict.fromkeys(filter(None, (*source.options.ignore, group)), "")
+        time = clock_among(choose_columns(some, skip=skip).left_out)
+    return time is not None or source.rulebook.looks_back, time, group
+
+
+@dataclass(frozen=True)
+class _Draw:
+    table: Partitioned
+    is_log: bool
+    time: str | None
+    group: str | None
+    rng: np.random.Generator
+
+    def fair(self) -> Ints:
+        """In a log, unbroken runs from every stretch of it, so that stays and gaps make sense."""
+        rows = self.table.rows
+        count = min(int(np.clip(CELLS // len(self.table.schema), *ROWS)), rows)
+        runs = _RUNS if self.is_log else count
+        edges, length = np.arange(runs + 1) * rows // runs, count // runs
+        starts = self.rng.integers(edges[:-1], edges[1:] - length, endpoint=True)
+        return np.sort(self._rows_at((starts[:, None] + np.arange(length)).ravel()))
+
+    def rare(self, census: Census, fair: Ints) -> Ints:
+        """More rows of each label of which the fair draw has too few, at random."""
+        count = len(census.names)
+        enough = np.clip(_ROWS_OF_ALL_LABELS // max(count, 1), *_ROWS_A_LABEL)
+        lacking = enough - np.bincount(census.codes[fair] + 1, minlength=count + 1)[1:]
+        chances = np.append(np.where(census.sizes <= enough, 1, lacking / census.sizes), 0)
+        starts = self.table.starts
+        return np.concatenate(
+            [
+                start + np.flatnonzero(self.rng.random(len(codes)) < chances[codes])
+                for start, codes in zip(starts, np.split(census.codes, starts[1:]), strict=True)
+            ]
+        )
+
+    def in_few_partitions(self, island: Island) -> Ints:
+        """Enough of its rows, at random from the partitions that have the most."""
+        homes = np.searchsorted(self.table.starts, island.rows, "right") - 1
+        counts = np.bincount(homes)
+        richest = np.argsort(-counts, kind="stable")
+        richest = richest[: 1 + np.searchsorted(np.cumsum(counts[richest]), _ROWS_AN_ISLAND)]
+        return self.rng.permutation(island.rows[np.isin(homes, richest)])[:_ROWS_AN_ISLAND]
+
+    def around(self, whole: Whole, rare: Ints) -> Whole:
+        """With these rows, and in a log those beside them, from which their gaps are filled."""
+        whole = _with(whole, rare, RARE)
+        reach = min(_NEIGHBOURS, _MOST_NEIGHBOURS // max(2 * len(rare), 1)) * self.is_log
+        if not reach or not len(rare):
+            return whole
+        order = self._order
+        places = rare if order is None else np.flatnonzero(np.isin(order, rare, kind="table"))
+        beside = (places[:, None] + np.arange(-reach, reach + 1)).clip(0, self.table.rows - 1)
+        return _with(whole, self._rows_at(beside.ravel()), NEIGHBOUR)
+
+    def _rows_at(self, places: Ints) -> Ints:
+        return places if self._order is None else self._order[places]
+
+    @cached_property
+    def _order(self) -> Ints | None:
+        """The rows in time, one machine after another; None if that is the table's order."""
+        if self.group is None and (self.time is None or self._is_sorted(self.time)):
+            return None
+        if not self.is_log:
+            return None
+        keys = self.table.collect([name for name in (self.time, self.group) if name is not None])
+        times = keys[self.time] if self.time else pl.int_range(keys.height, eager=True)
+        return in_order(times, keys[self.group] if self.group else None)
+
+    def _is_sorted(self, time: str) -> bool:
+        ends = list(self.table.map(_ends_if_sorted, [time]))
+        sorted_ends = [end for end in ends if end is not None]
+        return len(sorted_ends) == len(ends) and pl.concat(sorted_ends).is_sorted()
+
+
+def _ends_if_sorted(frame: pl.DataFrame) -> pl.Series | None:
+    times = frame.to_series().drop_nulls()
+    return pl.concat([times.head(1), times.tail(1)], rechunk=True) if times.is_sorted() else None
+
+
+def _with(whole: Whole, rows: Ints, role: int) -> Whole:
+    """A row that is there for several reasons has the weightiest."""
+    every, roles = np.append(whole.rows, rows), np.append(whole.roles, np.full(len(rows), role))
+    order = np.argsort(roles, kind="stable")
+    numbers, firsts = np.unique(every[order], return_index=True)
+    return replace(whole, rows=numbers, roles=roles[order][firsts])

@@ -1,0 +1,104 @@
+"""Open a review's table: in memory if it is small, and otherwise in partitions."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict
+
+from lumpsplit.data.cluster import is_dask_frame
+from lumpsplit.data.frames import as_frame
+from lumpsplit.data.parquet import open_parquet
+from lumpsplit.data.partitions import Partitioned, partitioned
+from lumpsplit.data.paths import expanded, find_files, format_of, naming
+from lumpsplit.errors import LumpsplitError
+
+MOST_CELLS = 32_000_000  # rows times columns, of a table that is held in memory
+FEWEST_ROWS = 100_000  # with no more, a sample would be most of the table
+_CELLS_AT_ONCE, _ROWS_AT_ONCE = 20_000_000, 1 << 19
+_BYTES_AT_ONCE = 64 << 20  # as they are stored
+
+
+class File(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    path: str
+    size: int
+    modified: int
+    sha256: str | None = None  # taken when a folder first refers to it
+
+    @classmethod
+    def of(cls, path: Path) -> File:
+        status = path.stat()
+        return cls(path=str(path), size=status.st_size, modified=status.st_mtime_ns)
+
+    def is_untouched(self) -> bool:
+        path = Path(self.path)
+        return path.is_file() and File.of(path) == self.model_copy(update={"sha256": None})
+
+    def digest(self) -> str:
+        with naming(self.path), Path(self.path).open("rb") as opened:
+            return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+class Origin(BaseModel):
+    """Parquet files that are read where they are. Files that join them later take no part."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    path: str  # the file, folder or glob that was named
+    files: tuple[File, ...]
+    is_copy: bool = False  # whether a review folder holds them
+
+    def open(self, scheduler: Any = None) -> Partitioned:
+        """In large partitions, since each one costs the decoding of a whole row group."""
+        wholes = open_parquet(Path(self.path), [Path(file.path) for file in self.files])
+        schema = as_frame(pl.DataFrame(schema=wholes[0].schema)).schema
+        stored = sum(whole.size for whole in wholes) / sum(whole.rows for whole in wholes)
+        rows = rows_at_once(len(schema), stored)
+        return Partitioned(schema, [p for whole in wholes for p in whole.split(rows)], scheduler)
+
+    def check(self) -> None:
+        for file in self.files:
+            if not file.is_untouched():
+                raise LumpsplitError(
+                    f"{file.path} has changed since this review read it. Start a new review, "
+                    "and to keep the decisions, give it this one's rulebook."
+                )
+
+
+def opened(data: Any, scheduler: Any) -> tuple[pl.DataFrame | Partitioned, Origin | None]:
+    """The table, and its origin if a review can go on reading that."""
+    if isinstance(data, str | os.PathLike | pl.LazyFrame) or is_dask_frame(data):
+        # A Dask frame may give its rows in another order each time.
+        table = partitioned(data, scheduler).settled()
+        if not _is_large(table.rows, len(table.schema)):
+            return pl.concat(table.batches(), rechunk=len(table) > 1), None
+        origin = _origin(data) if isinstance(data, str | os.PathLike) else None
+        return origin.open(scheduler) if origin else table, origin
+    frame = as_frame(data)
+    if not _is_large(*frame.shape):
+        return frame, None
+    return partitioned(frame, scheduler, rows=rows_at_once(frame.width)), None
+
+
+def rows_at_once(columns: int, stored_bytes: float = 1) -> int:
+    """A power of two, as the row groups of a Parquet file often are."""
+    fitting = int(min(_CELLS_AT_ONCE / columns, _BYTES_AT_ONCE / stored_bytes, _ROWS_AT_ONCE))
+    return 1 << max(fitting.bit_length() - 1, 0)
+
+
+def _is_large(rows: int, columns: int) -> bool:
+    return rows > FEWEST_ROWS and rows * columns > MOST_CELLS
+
+
+def _origin(data: str | os.PathLike[str]) -> Origin | None:
+    path = Path(os.path.abspath(expanded(data)))  # noqa: PTH100 (a link keeps its name)
+    files = find_files(path)
+    if not all(format_of(f) == "Parquet" and f.is_file() and f.suffix != ".gz" for f in files):
+        return None
+    return Origin(path=str(path), files=tuple(map(File.of, files)))
