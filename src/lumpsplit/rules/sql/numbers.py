@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lumpsplit.rules.sql.engines.postgres import PostgreSQL
 from lumpsplit.rules.sql.engines.standard import LARGEST, Engine
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, infix, when
 
@@ -48,7 +47,7 @@ class Numbers:
     def total(self, terms: Sequence[Number], signs: Sequence[str]) -> Number:
         """The terms, added and subtracted from left to right."""
         engine, total = self._engine, terms[0]
-        if isinstance(engine, PostgreSQL) and len(terms) > _SHORT_SUM:
+        if engine.plans_slowly and len(terms) > _SHORT_SUM:
             signed = zip(["+", *signs], terms, strict=True)
             return self._long_sum([t if sign == "+" else self.negated(t) for sign, t in signed])
         for sign, term in zip(signs, terms[1:], strict=True):

@@ -4,7 +4,7 @@ import polars as pl
 
 from lumpsplit.rules.sql.engines.standard import NO_LABELS, Engine, decimal
 from lumpsplit.rules.sql.layout import Layout
-from lumpsplit.rules.sql.syntax import Binding, bracketed, case, listed, when
+from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
 
 # `\w` as Polars reads it. In RE2 it is ASCII only.
 _WORD = (
@@ -83,8 +83,7 @@ class DuckDB(Engine):
         kept = f"* EXCLUDE ({working})" + (f" RENAME ({', '.join(renames)})" if renames else "")
         check = self.lacking(list(layout.renamed.values()) if layout.columns is None else [])
         first = self.with_steps([f"{self.alias}.*"], f"{layout.table} AS {self.alias}{check}")
-        columns = listed([kept, *layout.target_columns()])
-        return f"{first}\nSELECT{columns}\nFROM {self.last_step}{layout.order_by}"
+        return self.final_select(first, [kept], layout)
 
     def _in_zone(self, x: str, zone: str) -> str:
         local = f"timezone({self.quote(zone)}, CAST({x} AS TIMESTAMPTZ))"

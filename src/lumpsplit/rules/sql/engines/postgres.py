@@ -7,7 +7,7 @@ import polars as pl
 from lumpsplit.rules.sql.alphabet import word_ranges
 from lumpsplit.rules.sql.engines.standard import NO_LABELS, NUMERAL, Engine, decimal
 from lumpsplit.rules.sql.layout import Layout
-from lumpsplit.rules.sql.syntax import Binding, bracketed, case, listed, when
+from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
 
 _LONGEST_NAME = 63  # bytes; a longer one is cut without an error
 
@@ -17,6 +17,7 @@ class PostgreSQL(Engine):
 
     title = "PostgreSQL"
     double = "float8"
+    plans_slowly = True
     fence = " OFFSET 0"
 
     def quote(self, text: str) -> str:
@@ -111,8 +112,7 @@ class PostgreSQL(Engine):
                 f" AS {carried} ({new})"
             )
         first = self.with_steps([f"{carried} AS {row}"], source + check)
-        columns = listed([f"({row}).*", *layout.target_columns()])
-        return f"{first}\nSELECT{columns}\nFROM {self.last_step}{layout.order_by}"
+        return self.final_select(first, [f"({row}).*"], layout)
 
     def _in_zone(self, x: str, zone: str) -> str:
         local = f"timezone({self.quote(zone)}, {x}::text::timestamptz)"

@@ -17,6 +17,8 @@ LARGEST = sys.float_info.max
 # What Polars strips from a label: Unicode's White_Space.
 BLANKS = [*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F]
 BLANKS += [0x205F, 0x3000]
+NUMERAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+NO_LABELS = "A label column must hold text, numbers, truth values or days"
 
 
 class Engine(ABC):
@@ -29,6 +31,7 @@ class Engine(ABC):
     stops_at_overflow = True  # instead of giving infinity
     slides_windows = False  # whether its own sliding mean and spread are quick and accurate
     trims_slowly = False
+    plans_slowly = False  # if a query has many steps
     keeps_order = True  # whether a table's rows have an order
     fence = ""  # ends a step, so that the planner can't copy its formulas into the next
 
@@ -177,8 +180,12 @@ class Engine(ABC):
         """For a table whose columns are known."""
         kept = [self.kept(name, layout.renamed.get(name, name)) for name in layout.columns or ()]
         first = self.with_steps([f"{self.alias}.*"], f"{layout.table} AS {self.alias}")
+        return self.final_select(first, kept, layout)
+
+    def final_select(self, steps: str, kept: Sequence[str], layout: Layout) -> str:
+        """After the WITH clause, the table's `kept` columns and then the targets."""
         columns = listed([*kept, *layout.target_columns()])
-        return f"{first}\nSELECT{columns}\nFROM {self.last_step}{layout.order_by}"
+        return f"{steps}\nSELECT{columns}\nFROM {self.last_step}{layout.order_by}"
 
     def kept(self, name: str, new_name: str) -> str:
         return name if name == new_name else f"{name} AS {new_name}"
@@ -222,10 +229,6 @@ class Engine(ABC):
             f" WHEN {bracketed(digits)} LIKE '%e-05' THEN {sign} || {small}"
             f" WHEN {self.is_finite(number)} THEN replace({digits}, 'e-0', 'e-') END"
         )
-
-
-NUMERAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
-NO_LABELS = "A label column must hold text, numbers, truth values or days"
 
 
 def decimal(value: float) -> str:
