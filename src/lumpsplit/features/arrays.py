@@ -1,4 +1,4 @@
-"""Names for the array types that the numerical layers pass around."""
+"""The array types that the numerical layers pass around, and their rows taken in groups."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ Mask = NDArray[np.bool_]
 def group_sums(values: Floats | Mask, groups: Ints, count: int) -> Floats:
     """The sum of the rows of each group."""
     width = values.shape[1]
-    cells = (groups[:, None] * width + np.arange(width)).ravel()
+    cells = (groups.astype(np.intp, copy=False)[:, None] * width + np.arange(width)).ravel()
     sums = np.bincount(cells, values.ravel(), count * width)
     return np.asarray(sums, float).reshape(count, width)
 
