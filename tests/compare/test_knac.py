@@ -88,6 +88,33 @@ def test_takes_any_clusterer_or_a_column():
         assert sorted(p.labels for p in knac.recommendations_) == [("a",), ("b", "c")]
 
 
+@pytest.mark.parametrize("name", ["state", "State"])
+def test_columns_that_hold_the_labels_or_clusters_or_lists_are_no_features(name):
+    X, labels, truth = faulty_blobs()
+    plain = pd.DataFrame(X, columns=["x", "y"])
+    frame = plain.assign(state=labels, mine=truth, tags=[["a"]] * len(X))
+    knac = ls.KnAC().fit(frame, frame["state"].rename(name), clusters=frame["mine"])
+    assert knac.recommendations_ == ls.KnAC().fit(plain, labels, clusters=truth).recommendations_
+
+
+def test_a_measurement_from_which_the_labels_were_cut_is_a_feature():
+    frame = pd.DataFrame(faulty_blobs()[0], columns=["x", "y"])
+    labels = frame["x"] > 4
+    named, bare = (ls.KnAC().fit(frame, y) for y in (labels, labels.to_numpy()))
+    assert named.contingency_.tolist() == bare.contingency_.tolist()
+
+
+def test_unscaled_columns_may_be_tiny():
+    X, labels, _ = faulty_blobs()
+    tiny, usual = (ls.KnAC(scale=False).fit(X * unit, labels) for unit in (1e-7, 1))
+    assert tiny.contingency_.tolist() == usual.contingency_.tolist()
+
+
+def test_too_few_clusters_are_named():
+    with pytest.raises(ls.LumpsplitError, match="clusters needs"):
+        ls.KnAC().fit(*faulty_blobs()[:2], clusters=[1, 2])
+
+
 def test_a_stray_row_splits_only_as_published():
     X, labels, clusters = from_counts([[1000, 1, 0], [0, 0, 50]])
     assert not ls.KnAC().fit(X, labels, clusters=clusters).recommendations_

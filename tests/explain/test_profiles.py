@@ -59,6 +59,8 @@ def test_labels_in_every_form_agree_and_never_explain_themselves():
     named = ls.profile(frame, "site", ignore="note")
     assert named == ls.profile(frame, frame["site"], ignore=["note"])
     assert named == ls.profile(frame.drop("site", "note").to_pandas(), frame["site"].to_list())
+    some = ls.profile(frame, frame["site"].clone().scatter(0, None))
+    assert "site" not in some.to_frame()["column"]
     assert list(named) == ["east", "north", "south"]
     assert set(named.to_frame()["column"]) == {"flow", "probe"}
     assert "probe" not in by_name(named["east"])  # its values are noise

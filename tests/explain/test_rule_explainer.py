@@ -99,6 +99,41 @@ def test_labels_named_after_the_column_they_were_made_from(twins):
     assert (explainer.rulebook_.target, used(explainer)) == ("label", {"speed"})
 
 
+@pytest.mark.parametrize(
+    "relabel",
+    [
+        lambda state: state,
+        lambda state: state.clone().scatter([0, 1], None),
+        lambda state: state.str.to_uppercase(),
+    ],
+    ids=["as they are", "in part", "renamed"],
+)
+def test_labels_never_explain_themselves(twins, relabel):
+    frame = twins[0].with_columns(state=pl.Series(twins[1]))
+    explainer = RuleExplainer().fit(frame, relabel(frame["state"]))
+    assert (explainer.rulebook_.target, used(explainer)) == ("state", {"speed"})
+
+
+def test_labels_named_after_a_column_of_durations():
+    seconds = np.arange(40)
+    frame = pl.DataFrame({"size": seconds, "wait": seconds.astype("m8[s]").astype("m8[ms]")})
+    labels = frame["wait"].dt.total_seconds() > 19
+    assert used(RuleExplainer().fit(frame, labels)) == {"size"}
+
+
+@pytest.mark.parametrize("forbid", [(), "state"])
+def test_held_out_scores_never_read_the_label_column(forbid):
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame({"noise": rng.random(90), "state": rng.choice(["a", "a ", "b"], 90)})
+    explainer = RuleExplainer(1, forbid=forbid).fit(frame, frame["state"])
+    assert explainer.held_out_scores(frame, frame["state"], 2)["b"].f1 < 0.7
+
+
+def test_growth_refuses_a_bad_budget(twins):
+    with pytest.raises(LumpsplitError, match="max_conditions"):
+        RuleExplainer(0).growth(*twins)
+
+
 def test_prefer_and_forbid(twins):
     assert used(RuleExplainer().fit(*twins)) == {"speed"}
     assert used(RuleExplainer(prefer="rpm").fit(*twins)) == {"rpm"}

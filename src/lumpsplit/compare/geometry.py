@@ -3,13 +3,16 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.metrics import pairwise_distances, silhouette_score
+from sklearn.metrics import pairwise_distances
 
-from lumpsplit.data.sampling import first_of_each
+from lumpsplit.cluster.silhouette import mean_silhouette
+from lumpsplit.data.sampling import Rows
+from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.features.arrays import Floats, Ints, group_means, members
 
 _EXACT_ROWS = 2_000
 _KEPT_OF_EACH_LABEL = 20
+_MOST_ROWS = 4_000  # with those kept for small labels
 _OVER_PAIRS: dict[str, Callable[[Floats], np.floating]] = {
     "single": np.min,
     "complete": np.max,
@@ -19,20 +22,19 @@ LINKAGES = (*_OVER_PAIRS, "centroid")
 
 
 class Geometry:
-    def __init__(self, points: Floats, labels: Ints, order: Ints) -> None:
+    def __init__(self, points: Floats, labels: Codes, order: Rows) -> None:
         """`order` is a random order of the rows, from which the sample is taken."""
-        rare = order[first_of_each(labels[order], _KEPT_OF_EACH_LABEL)]
-        self.rows = np.union1d(order[:_EXACT_ROWS], rare[:_EXACT_ROWS])
+        sample = head_with_all_groups(order, labels, _EXACT_ROWS, _KEPT_OF_EACH_LABEL)
+        self.rows = np.sort(sample[:_MOST_ROWS])
         self._between = pairwise_distances(points[self.rows])
+        self._diameter = max(self._between.max(), 1e-300)
         self._centres = group_means(points, labels, int(labels.max()) + 1)
         self._members = members(labels[self.rows], len(self._centres))
 
     def silhouette(self, groups: Ints) -> float:
         """The mean silhouette of a grouping of all the rows; zero where it is undefined."""
         sampled = groups[self.rows]
-        if not 1 < len(np.unique(sampled)) < len(sampled):
-            return 0.0
-        return float(silhouette_score(self._between, sampled, metric="precomputed"))
+        return mean_silhouette(self._between, sampled, metric="precomputed", if_undefined=0.0)
 
     def linkage(self, first: int, second: int, linkage: str) -> float:
         """The distance between two labels, as a share of the data's diameter."""
@@ -41,4 +43,4 @@ class Geometry:
             distance = np.linalg.norm(self._centres[first] - self._centres[second])
         else:
             distance = _OVER_PAIRS[linkage](block)
-        return min(1.0, float(distance / max(self._between.max(), 1e-300)))
+        return min(1.0, float(distance / self._diameter))

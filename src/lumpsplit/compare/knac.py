@@ -3,27 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lumpsplit.cluster.choosing import cluster_rows
+from lumpsplit.cluster.parameters import drawn_seed, require_choice, require_count, require_share
 from lumpsplit.compare import equations
-from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.geometry import LINKAGES, Geometry
 from lumpsplit.data.estimator_inputs import read_classes, read_features
+from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.names import find_column
+from lumpsplit.data.sampling import Rows, shuffled_rows
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.estimator import require_count
+from lumpsplit.explain.bins import is_readable
+from lumpsplit.explain.inputs import are_column, namesake
+from lumpsplit.explain.sampling import Codes
 from lumpsplit.features.arrays import Floats, Ints
-from lumpsplit.features.encoding import Features
+from lumpsplit.features.encoding import Encoder, Features
 from lumpsplit.features.neighbours import nearest
 from lumpsplit.features.preparing import Scale
 
@@ -45,7 +48,7 @@ class KnAC(ClassifierMixin, BaseEstimator):
 
     It is only as good as the clustering; `lumpsplit.review` needs neither one nor a threshold.
 
-    Parameters:
+    Args:
         n_clusters: for k-means; by default the number of labels.
         clusterer: any object with `fit_predict`, in place of k-means.
         split_threshold, merge_threshold: the epsilons of equations 3 and 5.
@@ -93,26 +96,25 @@ class KnAC(ClassifierMixin, BaseEstimator):
         frame = read_features(self, X, reset=True)
         self._columns = frame.columns
         self.classes_, labels = read_classes(self, y, frame.height)
-        skipped = {getattr(y, "name", None)}
         if isinstance(clusters, str):
             clusters = frame[find_column(clusters, frame.columns)]
-            skipped.add(clusters.name)
-        dataset = self._dataset(frame, skipped)
-        self._encoder = dataset.encoder
+        if clusters is not None and as_series(clusters, "clusters").len() != frame.height:
+            raise LumpsplitError(f"clusters needs one value for each of the {frame.height:,} rows.")
+        kinds, seed = _feature_kinds(frame, [y, clusters]), drawn_seed(self.random_state)
+        order = shuffled_rows(frame, kinds, seed)
+        self._encoder = Encoder(frame, kinds, order)
         features = self._encoder.encode(frame)
         together = np.zeros(frame.height, int)
         self._scale = Scale.fit(features, together)
         points = self._points(self._scale.apply(features, together))
         if clusters is None:
-            method = "kmeans" if self.clusterer is None else clone(self.clusterer, safe=False)
-            count = self.n_clusters or len(self.classes_)
-            clusters = cluster_rows(method, points, dataset.order, count, dataset.seed)
+            clusters = self._cluster(points, order, seed)
         self.clusters_, cells = read_classes(self, clusters, frame.height)
         if (cells < 0).any():
             raise LumpsplitError(f"Row {np.argmax(cells < 0)} has no cluster. Give each row one.")
 
         labelled = labels >= 0
-        order = (np.cumsum(labelled) - 1)[dataset.order[labelled[dataset.order]]]
+        order = (np.cumsum(labelled) - 1)[order[labelled[order]]]
         self._compare(points[labelled], labels[labelled], cells[labelled], order)
         return self
 
@@ -132,23 +134,18 @@ class KnAC(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _dataset(self, frame: pl.DataFrame, skipped: set[str | None]) -> Dataset:
-        kinds = {name: kind_of(frame[name]) for name in sorted(set(frame.columns) - skipped)}
-        kinds = {name: kind for name, kind in kinds.items() if kind is not Kind.TIME}
-        if not kinds:
-            raise LumpsplitError("X has no column to cluster on besides labels, clusters or times.")
-        return Dataset(
-            frame,
-            kinds,
-            frame,
-            frame,
-            seed=int(check_random_state(self.random_state).randint(2**31)),
-        )
+    def _cluster(self, points: Floats, order: Rows, seed: int) -> Any:
+        count = self.n_clusters or len(self.classes_)
+        if self.clusterer is not None:
+            return cluster_rows(clone(self.clusterer, safe=False), points, order, count, seed)
+        # In very small units, k-means would take all the points for one.
+        unit = 1 if self.scale else self._scale.spread.max()
+        return cluster_rows("kmeans", points / unit, order, count, seed)
 
     def _points(self, scaled: Features) -> Floats:
         return scaled.values if self.scale else scaled.values * self._scale.spread
 
-    def _compare(self, points: Floats, labels: Ints, clusters: Ints, order: Ints) -> None:
+    def _compare(self, points: Floats, labels: Codes, clusters: Ints, order: Rows) -> None:
         counts = equations.contingency(labels, clusters)
         self.contingency_ = np.pad(counts, ((0, 0), (0, len(self.clusters_) - counts.shape[1])))
         self.split_scores_ = equations.split_scores(self.contingency_)
@@ -157,7 +154,6 @@ class KnAC(ClassifierMixin, BaseEstimator):
         geometry = Geometry(points, labels, order)
         proposals = [*self._splits(geometry, labels, clusters), *self._merges(geometry)]
         self.recommendations_ = sorted(proposals, key=lambda proposal: -proposal.confidence)
-
         self._known = points[geometry.rows], labels[geometry.rows]
 
     def _splits(self, geometry: Geometry, labels: Ints, clusters: Ints) -> Iterator[Proposal]:
@@ -190,9 +186,21 @@ class KnAC(ClassifierMixin, BaseEstimator):
     def _check_parameters(self) -> None:
         if self.n_clusters is not None:
             require_count("n_clusters", self.n_clusters)
-        if self.linkage not in LINKAGES:
-            raise LumpsplitError(f"linkage must be one of {LINKAGES}, not {self.linkage!r}.")
+        require_choice("linkage", self.linkage, LINKAGES)
         for name in _SHARES:
-            value = getattr(self, name)
-            if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-                raise LumpsplitError(f"{name} must be a number from 0 to 1, not {value!r}.")
+            require_share(name, getattr(self, name))
+
+
+def _feature_kinds(frame: pl.DataFrame, groupings: list[Any]) -> dict[str, Kind]:
+    """The columns to cluster on. One that a grouping is named after would give it away."""
+    readable = sorted(name for name, dtype in frame.schema.items() if is_readable(dtype))
+    kinds = {name: kind_of(frame[name]) for name in readable}
+    for grouping in groupings:
+        # A measurement from which the groups were cut is a feature all the same.
+        name = namesake(grouping, frame)
+        if name in kinds and (kinds[name] is not Kind.NUMERIC or are_column(grouping, frame[name])):
+            del kinds[name]
+    kinds = {name: kind for name, kind in kinds.items() if kind is not Kind.TIME}
+    if not kinds:
+        raise LumpsplitError("X has no column to cluster on besides labels, clusters or times.")
+    return kinds

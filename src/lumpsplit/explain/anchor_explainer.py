@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 from sklearn.utils import Tags
 
+from lumpsplit.cluster.parameters import require_choice, require_count
 from lumpsplit.data.estimator_inputs import read_classes
 from lumpsplit.data.kinds import Kind
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.anchors import Anchor, AnchorSearch, Target
-from lumpsplit.explain.estimator import Explainer, require_count
+from lumpsplit.explain.estimator import Explainer
 from lumpsplit.explain.prototypes import find_prototypes
 from lumpsplit.explain.sampling import Codes, head_with_all_groups, random_order
 from lumpsplit.explain.scoring import covered_rows
@@ -101,8 +102,7 @@ class AnchorExplainer(Explainer):
     def _learn(
         self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes
     ) -> Sequence[Sequence[tuple[Expression, float]]]:
-        if self.coverage not in ("class", "all"):
-            raise LumpsplitError(f'coverage must be "class" or "all", not {self.coverage!r}.')
+        require_choice("coverage", self.coverage, ("class", "all"))
         for name, value in (("precision", self.precision), ("confidence", self.confidence)):
             if not isinstance(value, Real) or not 0 < value < 1:
                 raise LumpsplitError(f"{name} must be above 0 and below 1, not {value!r}.")

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -12,14 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from lumpsplit.cluster.parameters import require_count, seed_of
 from lumpsplit.data.estimator_inputs import read_classes, read_features
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import find_column, suggest
+from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.bins import is_readable
-from lumpsplit.explain.inputs import target_name
+from lumpsplit.explain.inputs import find_columns, target_name
 from lumpsplit.explain.measures import count_conditions, distance_to
 from lumpsplit.explain.numbers import Numbers, is_ordered
 from lumpsplit.explain.sampling import Codes, deal_folds
@@ -102,7 +102,7 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         require_count("folds", folds, least=2)
         frame, codes = self._read_labelled(X, y)
         kinds = self._kinds(frame)
-        frame, fold_of = frame[list(kinds)], deal_folds(frame, kinds, codes, folds, self._seed)
+        fold_of = deal_folds(frame, kinds, codes, folds, self._seed)
         covers = np.zeros((len(codes), len(self.classes_)), np.bool_)
         for fold in np.unique(fold_of):
             if kinds and not (held := fold_of == fold).all():
@@ -127,12 +127,7 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
 
     @property
     def _seed(self) -> int:
-        if isinstance(self.random_state, np.random.RandomState):
-            return int(self.random_state.randint(2**31))
-        if self.random_state is None:
-            return int(np.random.default_rng().integers(2**31))
-        require_count("random_state", self.random_state, least=0)
-        return self.random_state
+        return seed_of(self.random_state)
 
     def _twin(self) -> Self:
         """An unfitted copy, to be fitted on given classes."""
@@ -197,14 +192,3 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         return {
             key: score_rows(covers[:, code], codes == code) for code, key in enumerate(self._keys)
         }
-
-
-def find_columns(names: str | Collection[str] | None, frame: pl.DataFrame) -> set[str]:
-    """The columns that a parameter names."""
-    listed = [names] if isinstance(names, str) else () if names is None else names
-    return {find_column(str(name), frame.columns) for name in listed}
-
-
-def require_count(name: str, value: Any, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise LumpsplitError(f"{name} must be a whole number of at least {least}, not {value!r}.")

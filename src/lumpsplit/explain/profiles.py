@@ -14,6 +14,7 @@ from lumpsplit.data.kinds import choose_columns
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.data.names import find_column, match_column
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.inputs import are_column, find_columns, namesake
 from lumpsplit.features.arrays import Ints
 
 SELECTED = "selected"
@@ -48,8 +49,8 @@ def profile(
         raise LumpsplitError(
             f"There are {len(names):,} different labels. Give 1 to {_MOST_GROUPS:,} categories."
         )
-    skip = dict.fromkeys([*_columns(ignore, frame), *([source] if source else [])], "")
-    kinds = choose_columns(frame, text=_columns(text, frame), skip=skip).kinds
+    skip = dict.fromkeys([*find_columns(ignore, frame), *([source] if source else [])], "")
+    kinds = choose_columns(frame, text=find_columns(text, frame), skip=skip).kinds
     attributes = Attributes(frame, kinds)
     if not attributes.each:
         raise LumpsplitError("No column is left to profile the rows by. Add one that varies.")
@@ -85,11 +86,9 @@ def _read_groups(data: Any, labels: Any) -> tuple[pl.DataFrame, list[str], Ints,
         if not values.any():
             raise LumpsplitError("The selection is empty. Select at least one row.")
         return frame, [SELECTED], np.where(values.fill_null(False).to_numpy(), 0, 1), None
-    given = as_labels(values)
-    column = match_column(str(getattr(labels, "name", "")), frame.columns)
-    if column and as_labels(frame[column]).equals(given):
+    if (column := namesake(labels, frame)) and are_column(values, frame[column]):
         source = column
-    names, codes = label_codes(given)
+    names, codes = label_codes(as_labels(values))
     return frame, [name for name in names if name is not None], codes, source
 
 
@@ -106,8 +105,3 @@ def _check_length(count: int, frame: pl.DataFrame) -> None:
         raise LumpsplitError(
             f"There are {count:,} labels for {frame.height:,} rows. Give one a row."
         )
-
-
-def _columns(names: str | Sequence[str], frame: pl.DataFrame) -> list[str]:
-    listed = [names] if isinstance(names, str) else names
-    return [find_column(name, frame.columns) for name in listed]

@@ -6,9 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from lumpsplit.cluster.parameters import require_count
 from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.describing import Describer
-from lumpsplit.explain.estimator import Explainer, find_columns, require_count
+from lumpsplit.explain.estimator import Explainer
+from lumpsplit.explain.inputs import find_columns
 from lumpsplit.explain.measures import alternatives_in
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
@@ -56,6 +58,7 @@ class RuleExplainer(Explainer):
 
     def growth(self, X: Any, y: Any, folds: int = 5) -> pl.DataFrame:
         """Held-out precision and coverage of each class, at each budget up to `max_conditions`."""
+        require_count("max_conditions", self.max_conditions)
         rows = []
         for budget in range(1, self.max_conditions + 1):
             shorter = self._twin().set_params(max_conditions=budget).fit(X, y)

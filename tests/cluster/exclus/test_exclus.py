@@ -1,4 +1,5 @@
 import pickle
+import sys
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from tests.cluster.exclus import paper
 @pytest.fixture(autouse=True)
 def without_pacmap(monkeypatch):
     """Results must not depend on which extras are installed."""
-    monkeypatch.setattr(mapping, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "pacmap", None)
 
 
 @pytest.fixture
@@ -194,7 +195,7 @@ def test_other_mistakes():
     table = paper.blobs()[0]
     with pytest.raises(LumpsplitError, match="No column"):
         ExClus().fit(np.ones((30, 2)))
-    with pytest.raises(LumpsplitError, match=r"lumpsplit\[maps\]"):
+    with pytest.raises(LumpsplitError, match=r"pip install .*\[maps\]"):
         ExClus(mapper="pacmap").fit(table)
     found = ExClus().fit(table)
     with pytest.raises(LumpsplitError, match="linkage can't be changed"):

@@ -108,7 +108,9 @@ def test_chooses_k_from_the_data_and_no_lower_than_the_pairs_allow():
 @pytest.mark.parametrize(
     ("settings", "X", "message"),
     [
-        ({"n_clusters": 0}, [[1]], "n_clusters can't be 0"),
+        ({"n_clusters": 0}, [[1]], "n_clusters must be"),
+        ({"n_clusters": "many"}, [[1]], "'auto'"),
+        ({"max_seconds": np.nan}, [[1]], "max_seconds"),
         ({"n_init": 1.5}, [[1]], "n_init"),
         ({"metric": "cosine"}, [[1]], "'hamming'"),
         ({"n_clusters": 1}, {"a": [1.0, None]}, "'a' is missing.* row 1"),

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lumpsplit.cluster.dtc.settings import Settings
 from lumpsplit.cluster.dtc.signals import Signals, clock_of
-from lumpsplit.cluster.som.parameters import seed_of
+from lumpsplit.cluster.parameters import seed_of
 from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.data.kinds import choose_columns, clock_among

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from lumpsplit.cluster.som.parameters import check_number
+from lumpsplit.cluster.parameters import check_number
 from lumpsplit.errors import LumpsplitError
 
 _STEPS_A_WINDOW = 6

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from math import log
 
 import numpy as np
-from sklearn.metrics import silhouette_score
 
+from lumpsplit.cluster.silhouette import mean_silhouette
 from lumpsplit.features.arrays import Floats, Ints
 
 BETA = 1.6
@@ -43,10 +43,5 @@ def statistics_for_map(
     rows = sample[:_POINTS_TO_JUDGE]
     points = embedding[rows] / (np.abs(embedding).max() or 1)
     tried = [least * 2**doublings for doublings in range(_DOUBLINGS + 1)]
-    misfits = np.array([1 - _silhouette(points, labels_with(each)[rows]) for each in tried])
+    misfits = np.array([1 - mean_silhouette(points, labels_with(each)[rows]) for each in tried])
     return tried[np.flatnonzero(misfits <= _ABOUT_AS_WELL * misfits.min())[0]]
-
-
-def _silhouette(points: Floats, labels: Ints) -> float:
-    is_defined = 1 < len(np.unique(labels)) < len(labels)
-    return float(silhouette_score(points, labels)) if is_defined else -1.0

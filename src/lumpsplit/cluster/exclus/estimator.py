@@ -2,29 +2,24 @@
 
 import time
 from math import ceil
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lumpsplit.cluster.exclus import defaults
 from lumpsplit.cluster.exclus.attributes import Attributes
 from lumpsplit.cluster.exclus.branches import WHOLE, Branches, Cuts
+from lumpsplit.cluster.exclus.checks import check_parameters
 from lumpsplit.cluster.exclus.choice import Chooser
 from lumpsplit.cluster.exclus.equations import description_complexity, interestingness
 from lumpsplit.cluster.exclus.linkage import LINKAGES, Linker
-from lumpsplit.cluster.exclus.mapping import (
-    MAPPERS,
-    Space,
-    compute_embedding,
-    landmark_rows,
-    read_embedding,
-)
-from lumpsplit.cluster.exclus.search import MOST_CLUSTERS, Search
+from lumpsplit.cluster.exclus.mapping import Space, compute_embedding, landmark_rows, read_embedding
+from lumpsplit.cluster.exclus.search import Search
 from lumpsplit.cluster.exclus.traits import Profiles
+from lumpsplit.cluster.parameters import drawn_seed
 from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.data.kinds import choose_columns
 from lumpsplit.errors import LumpsplitError
@@ -34,17 +29,6 @@ from lumpsplit.progress import stage
 _STATISTICS_EACH = 3  # the least that the default alpha allows each cluster that is asked for
 _BRANCHES_BY_DEFAULT = 2_000
 _BRANCHES_TIMES_ATTRIBUTES = 2_000_000
-# Each number's type, its limits, and which of them it may equal.
-_RANGES = {
-    "alpha": (Real, 0, 1e100, "both"),
-    "beta": (Real, 0, 10, "right"),
-    "epsilon": (Real, 0, np.inf, "neither"),
-    "min_cluster_size": (Integral, 1, None, "left"),
-    "n_clusters": (Integral, 1, MOST_CLUSTERS, "both"),
-    "max_attributes": (Integral, 1, None, "left"),
-    "detail": (Real, 0, 100, "right"),
-    "time_limit": (Real, 0, None, "left"),
-}
 
 
 class ExClus(ClusterMixin, BaseEstimator):
@@ -109,7 +93,7 @@ class ExClus(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, *, embedding: Any = None) -> Self:
         """Cluster the rows on `embedding`, which has a point for each, or on a computed map."""
-        _check(self.get_params(deep=False))
+        check_parameters(self.get_params(deep=False))
         frame = read_features(self, X, reset=True)
         given = None if embedding is None else read_embedding(embedding, frame.height)
         columns = choose_columns(frame)
@@ -120,7 +104,7 @@ class ExClus(ClusterMixin, BaseEstimator):
                 "and times are left out. Add a column that varies."
             )
         self.left_out_, self._kinds = columns.left_out, columns.kinds
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        seed = drawn_seed(self.random_state)
         self._landmark_rows = landmark_rows(frame, self._kinds, seed)
         self._landmarks = frame[self._landmark_rows]
         if given is None:
@@ -197,7 +181,7 @@ class ExClus(ClusterMixin, BaseEstimator):
         if "detail" in more or alpha is not None or beta is not None:
             changes["n_clusters"] = None
         changes |= {name: v for name, v in (("alpha", alpha), ("beta", beta)) if v is not None}
-        _check(self.get_params(deep=False) | changes | more)
+        check_parameters(self.get_params(deep=False) | changes | more)
         self.set_params(**changes | more)
         return Search(self._branches, self._chooser(), self.n_clusters, self._deadline())
 
@@ -236,24 +220,3 @@ class ExClus(ClusterMixin, BaseEstimator):
         self.complexity_ = float(description_complexity(*terms))
         self.interestingness_ = float(interestingness(self.information_, *terms))
         return self
-
-
-def _check(parameters: dict[str, Any]) -> None:
-    for name, (kind, low, high, ends) in _RANGES.items():
-        value = parameters[name]
-        if value is None and name != "detail":
-            continue
-        if value != value or isinstance(value, bool):
-            raise LumpsplitError(f"{name} must be a number, not {value!r}.")
-        try:
-            check_scalar(value, name, kind, min_val=low, max_val=high, include_boundaries=ends)
-        except (TypeError, ValueError) as error:
-            raise LumpsplitError(str(error)) from error
-    linkage, mapper = parameters["linkage"], parameters["mapper"]
-    if linkage not in ("auto", *LINKAGES):
-        raise LumpsplitError(f"linkage must be 'auto' or one of {LINKAGES}, not {linkage!r}.")
-    if not (mapper in MAPPERS if isinstance(mapper, str) else hasattr(mapper, "fit_transform")):
-        raise LumpsplitError(
-            f"mapper must be one of {MAPPERS} or an object with fit_transform, not {mapper!r}. "
-            "Pass a finished map to fit, as embedding."
-        )

@@ -13,6 +13,7 @@ from lumpsplit.data.frames import as_frame
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import shuffled_rows
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.extras import require
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import Encoder
 from lumpsplit.features.neighbours import nearest
@@ -102,19 +103,16 @@ def compute_embedding(
 
 
 def _pacmap(points: Floats, seed: int) -> Floats:
-    if not find_spec("pacmap"):
-        raise LumpsplitError("PaCMAP is not installed. Install lumpsplit[maps], or use 'pca'.")
+    pacmap = require("pacmap", "maps", "mapper='pacmap'")
     if len(points) < _LEAST_ROWS_FOR_PACMAP or points.shape[1] < 2:
         raise LumpsplitError(
             f"PaCMAP needs {_LEAST_ROWS_FOR_PACMAP} rows and two columns that vary. Use 'pca'."
         )
-    from pacmap import PaCMAP
-
     # It warns of every seed that it is given.
-    logger = logging.getLogger(PaCMAP.__module__)
+    logger = logging.getLogger(pacmap.PaCMAP.__module__)
     logger.disabled, was_disabled = True, logger.disabled
     try:
-        mapper = PaCMAP(random_state=seed)
+        mapper = pacmap.PaCMAP(random_state=seed)
     finally:
         logger.disabled = was_disabled
     return mapper.fit_transform(points)

@@ -1,12 +1,11 @@
 """COP-KMeans (Wagstaff, Cardie, Rogers and Schroedl 2001) as a scikit-learn estimator."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.metrics import silhouette_score
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lumpsplit.cluster.pairs import diagnosis
@@ -19,11 +18,12 @@ from lumpsplit.cluster.pairs.model import Pairs, UnsolvedPairs, as_row_pairs, br
 from lumpsplit.cluster.pairs.moves import fill_costs, scatter
 from lumpsplit.cluster.pairs.problem import Problem, contract, weighted_means
 from lumpsplit.cluster.pairs.solving import Solver
+from lumpsplit.cluster.parameters import drawn_seed, require_choice, require_count
+from lumpsplit.cluster.silhouette import mean_silhouette
 from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
 
-_CHOICES = {"metric": ("euclidean", "hamming", "learned"), "assignment": ("search", "greedy")}
 _COUNTS_PAST_THE_BEST = 6
 _ROWS_TO_SCORE = 2_000
 _METRIC_ROUNDS = 2
@@ -33,23 +33,21 @@ _HEAVIEST = 1e100  # so that sums of weights stay finite
 class COPKMeans(ClusterMixin, BaseEstimator):
     """k-means that keeps must-link pairs of rows together and cannot-link pairs apart.
 
-    Parameters
-    ----------
-    n_clusters : how many clusters, none of them empty; "auto" takes the best silhouette.
-    n_init : how many starts to take the best of.
-    metric : "euclidean" takes numbers as they are, and a mismatch of text as a squared distance
-        of one. "hamming" reads every column as symbols. "learned" fits a metric to the pairs.
-    assignment : "search" finds a solution if there is one. "greedy" is the paper's step.
-    max_seconds : the time allowed to the complete search, which few inputs reach.
-    random_state : the seed.
+    Args:
+        n_clusters: how many clusters, none of them empty; "auto" takes the best silhouette.
+        n_init: how many starts to take the best of.
+        metric: "euclidean" takes numbers as they are, and a mismatch of text as a squared distance
+            of one. "hamming" reads every column as symbols. "learned" fits a metric to the pairs.
+        assignment: "search" finds a solution if there is one. "greedy" is the paper's step.
+        max_seconds: the time allowed to the complete search, which few inputs reach.
+        random_state: the seed.
 
-    Attributes
-    ----------
-    labels_, n_clusters_ : each row's cluster, and how many there are.
-    cluster_centers_, center_columns_ : the means, with a share for each symbol, and their names.
-    inertia_ : the sum of squared distances to the centres, in the metric.
-    axes_ : the learned metric, as a matrix that rows are multiplied by; otherwise None.
-    broken_ : the soft `Pairs` that were not kept.
+    Attributes:
+        labels_, n_clusters_: each row's cluster, and how many there are.
+        cluster_centers_, center_columns_: the means, with a share for each symbol, and their names.
+        inertia_: the sum of squared distances to the centres, in the metric.
+        axes_: the learned metric, as a matrix that rows are multiplied by; otherwise None.
+        broken_: the soft `Pairs` that were not kept.
     """
 
     def __init__(
@@ -101,7 +99,7 @@ class COPKMeans(ClusterMixin, BaseEstimator):
             raise LumpsplitError("The greedy step knows no weights. Use assignment='search'.")
         closure = close(Pairs(must, cannot), len(values))
         priced = np.vstack([soft_must, soft_cannot]), np.append(-pulls, pushes)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        rng = np.random.default_rng(drawn_seed(self.random_state))
 
         # The first metric is learned from the must-links, and later ones from the clusters.
         labels, is_learned = closure.groups, self.metric == "learned"
@@ -155,7 +153,7 @@ class COPKMeans(ClusterMixin, BaseEstimator):
             min(diagnosis.fewest_clusters(closure.apart, 2), n_groups), n_groups + 1
         ):
             tried.append(self._best_start(values, closure, problem, count, rng))
-            scores.append(_silhouette(values[sample], tried[-1][sample]))
+            scores.append(mean_silhouette(values[sample], tried[-1][sample]))
             if len(scores) - np.argmax(scores) > _COUNTS_PAST_THE_BEST:
                 break
         return tried[np.argmax(scores)]
@@ -189,27 +187,15 @@ class COPKMeans(ClusterMixin, BaseEstimator):
         return best[closure.groups]
 
     def _check_parameters(self) -> None:
-        def is_count(value: Any) -> bool:
-            return isinstance(value, Integral) and int(value) >= 1
-
-        needs = {
-            "n_clusters": (
-                is_count(self.n_clusters) or self.n_clusters == "auto",
-                "a whole number from 1, or 'auto'",
-            ),
-            "n_init": (is_count(self.n_init), "a whole number from 1"),
-            "max_seconds": (
-                isinstance(self.max_seconds, Real) and float(self.max_seconds) >= 0,
-                "a number from 0",
-            ),
-            **{
-                name: (getattr(self, name) in choices, " or ".join(map(repr, choices)))
-                for name, choices in _CHOICES.items()
-            },
-        }
-        for name, (is_met, need) in needs.items():
-            if not is_met:
-                raise LumpsplitError(f"{name} can't be {getattr(self, name)!r}. Use {need}.")
+        if isinstance(self.n_clusters, str):
+            require_choice("n_clusters", self.n_clusters, ["auto"])
+        else:
+            require_count("n_clusters", self.n_clusters)
+        require_count("n_init", self.n_init)
+        require_choice("metric", self.metric, ("euclidean", "hamming", "learned"))
+        require_choice("assignment", self.assignment, ("search", "greedy"))
+        if not isinstance(self.max_seconds, Real) or not float(self.max_seconds) >= 0:
+            raise LumpsplitError(f"max_seconds must be a number from 0, not {self.max_seconds!r}.")
 
 
 def _by_weight(pairs: Any, weight: Any, name: str, n_rows: int) -> tuple[Ints, Ints, Floats]:
@@ -224,8 +210,3 @@ def _by_weight(pairs: Any, weight: Any, name: str, n_rows: int) -> tuple[Ints, I
         raise LumpsplitError(message)
     is_soft = np.isfinite(weights)
     return rows[~is_soft], rows[is_soft], np.minimum(weights[is_soft], _HEAVIEST)
-
-
-def _silhouette(values: Floats, labels: Ints) -> float:
-    is_defined = 1 < len(np.unique(labels)) < len(labels)
-    return float(silhouette_score(values, labels)) if is_defined else -1.0

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
+from lumpsplit.cluster.parameters import check_number, require_count, seed_of
 from lumpsplit.cluster.som.maps import Shape, train_bilevel_map, train_map, winners
-from lumpsplit.cluster.som.parameters import check_number, seed_of
 from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
@@ -100,7 +100,7 @@ class BSOM(SOM):
         self.n_maps = n_maps
 
     def _train(self, points: Floats, shape: Shape, rng: np.random.Generator) -> Floats:
-        check_number(self.n_maps or 0, "n_maps", Integral, 1)
+        require_count("n_maps", self.n_maps)
         return train_bilevel_map(points, shape, rng, self.n_steps, self.n_maps)
 
 

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lumpsplit.cluster.som.parameters import check_number, seed_of
+from lumpsplit.cluster.parameters import check_number, seed_of
 from lumpsplit.cluster.sprada.grain import at_grain
 from lumpsplit.cluster.sprada.integrity import MEASURES
 from lumpsplit.cluster.sprada.method import Method

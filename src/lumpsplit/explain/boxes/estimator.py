@@ -1,12 +1,12 @@
 """MHR as a scikit-learn classifier."""
 
 from collections.abc import Collection, Mapping, Sequence
-from numbers import Real
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import polars as pl
 
+from lumpsplit.cluster.parameters import require_choice, require_count, require_share
 from lumpsplit.data.kinds import Kind
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.boxes.cover import Coverer, Hull, Stop
@@ -14,7 +14,7 @@ from lumpsplit.explain.boxes.faces import Faces
 from lumpsplit.explain.boxes.quality import Quality, measure
 from lumpsplit.explain.boxes.slabs import interquartile_ranges
 from lumpsplit.explain.boxes.wording import Writer
-from lumpsplit.explain.estimator import Explainer, require_count
+from lumpsplit.explain.estimator import Explainer
 from lumpsplit.explain.numbers import Numbers
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.features.arrays import Floats
@@ -122,18 +122,12 @@ class MHR(Explainer):
 
     def _check_parameters(self) -> None:
         require_count("max_boxes", self.max_boxes)
-        if not isinstance(self.keep, Real) or not 0 <= self.keep <= 1:
-            raise LumpsplitError(f"keep must be a share from 0 to 1, not {self.keep!r}.")
-        for name, choices in (
-            ("prune", (True, False)),
-            ("simplify", (True, False)),
-            ("stop", get_args(Stop)),
-            ("primary", get_args(Primary)),
-            ("hull", get_args(Hull)),
-        ):
-            if (value := getattr(self, name)) not in choices:
-                listed = " or ".join(map(repr, choices))
-                raise LumpsplitError(f"{name} must be {listed}, not {value!r}.")
+        require_share("keep", self.keep)
+        require_choice("prune", self.prune, (True, False))
+        require_choice("simplify", self.simplify, (True, False))
+        require_choice("stop", self.stop, get_args(Stop))
+        require_choice("primary", self.primary, get_args(Primary))
+        require_choice("hull", self.hull, get_args(Hull))
         if self.hull == "full" and len(self.columns_) > _MOST_COLUMNS_FOR_FULL_HULL:
             raise LumpsplitError(
                 f"The full hull of {len(self.columns_)} columns is out of reach; the limit is "
