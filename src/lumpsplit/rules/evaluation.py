@@ -14,7 +14,7 @@ from lumpsplit.rules.functions import SHARED_WORDS, find_function, is_time_call,
 from lumpsplit.rules.literals import as_label, phrase_pattern
 from lumpsplit.rules.phrases import WordTests
 from lumpsplit.rules.printing import show
-from lumpsplit.rules.terms import Term, Type, column_term, constant_term
+from lumpsplit.rules.terms import Term, Type, column_term, common_type, constant_term
 from lumpsplit.rules.tree import check_depth, children, fold, walk
 
 Schema = Mapping[str, pl.DataType]
@@ -240,11 +240,7 @@ def _is_among(subject: Term, values: Sequence[model.Value]) -> pl.Expr:
 def _shared_type(left: Term, right: Term) -> Type:
     """The type in which two terms are compared."""
     types = {left.type, right.type} - {Type.EMPTY}
-    if types <= {Type.TEXT, Type.LABEL}:
-        return Type.TEXT
-    if types <= {Type.NUMBER, Type.TRUTH, Type.LABEL}:
-        return Type.TRUTH if types == {Type.LABEL, Type.TRUTH} else Type.NUMBER
-    if types == {Type.TIME}:
-        return Type.TIME
+    if shared := common_type(types):
+        return shared
     subject, other = (right, left) if isinstance(left.node, model.Constant) else (left, right)
     raise subject.incomparable(other)

@@ -1,6 +1,7 @@
 """Typed Polars expressions: what a column or a literal is, and what it may stand in for."""
 
 import math
+from collections.abc import Set
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from enum import StrEnum
@@ -82,6 +83,15 @@ class Term:
     def _subject(self) -> str:
         is_column = isinstance(self.node, model.Column)
         return f"{'The column' if is_column else 'The value of'} {show(self.node)}"
+
+
+def common_type(types: Set[Type | None]) -> Type | None:
+    """The type in which terms of these types are compared, if they can be."""
+    if types <= {Type.TEXT, Type.LABEL}:
+        return Type.TEXT
+    if types <= {Type.NUMBER, Type.TRUTH, Type.LABEL}:
+        return Type.TRUTH if types == {Type.LABEL, Type.TRUTH} else Type.NUMBER
+    return Type.TIME if types == {Type.TIME} else None
 
 
 def column_term(node: model.Expression, expr: pl.Expr, dtype: pl.DataType, finite: bool) -> Term:

@@ -18,7 +18,7 @@ from lumpsplit.rules.sql.numbers import Number, Numbers
 from lumpsplit.rules.sql.syntax import bracketed, chain, infix, is_known, negated, when
 from lumpsplit.rules.sql.terms import Term, View, constant_term, number_term, truth_term
 from lumpsplit.rules.sql.words import Words
-from lumpsplit.rules.terms import Type
+from lumpsplit.rules.terms import Type, common_type
 from lumpsplit.rules.tree import check_depth, children, fold
 
 _SYMBOLS = {"==": "=", "!=": "<>"}
@@ -158,11 +158,7 @@ def _shared_type(left: Term, right: Term) -> Type | None:
             guess = left.guess or right.guess
             return None if guess is Type.TIME and Type.LABEL in types else guess
         types.remove(None)
-    if types <= {Type.TEXT, Type.LABEL}:
-        return Type.TEXT
-    if types <= {Type.NUMBER, Type.TRUTH, Type.LABEL}:
-        return Type.TRUTH if types == {Type.LABEL, Type.TRUTH} else Type.NUMBER
-    if types == {Type.TIME}:
-        return Type.TIME
+    if shared := common_type(types):
+        return shared
     subject, other = (right, left) if isinstance(left.node, model.Constant) else (left, right)
     raise subject.in_polars().incomparable(other.in_polars())
