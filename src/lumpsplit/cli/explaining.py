@@ -9,13 +9,15 @@ from typer import Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output, write_text
-from lumpsplit.cli.options import Data, Ignored, Json, TextColumns, path
+from lumpsplit.cli.options import Data, Group, Ignored, Json, TextColumns, Time, path
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.cli.profiling import print_profiles, refuse_rule_options
 from lumpsplit.progress import stage
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from lumpsplit.explain.readings import Log
 
 
 class Style(StrEnum):
@@ -31,6 +33,8 @@ def explain(
     labels: Annotated[str, Option(metavar="COL", help="The column that holds the categories.")],
     style: Annotated[Style, Option(help="The kind of rule, or a profile.")] = Style.rules,
     text: TextColumns = None,
+    time: Time = None,
+    group: Group = None,
     ignore: Ignored = None,
     max_conditions: Annotated[
         int | None, Option(metavar="N", min=1, help="The most conditions for one label.")
@@ -45,7 +49,7 @@ def explain(
     stage("Reading the table")
     if style is Style.profile:
         refuse_rule_options(out, max_conditions)
-        print_profiles(*_features_and_labels(data, labels, style, text or [], ignore or []), json)
+        print_profiles(*_read(data, labels, style, text or [], ignore or [], time, group)[:3], json)
         return
     from lumpsplit.views.records import explanation_records
     from lumpsplit.views.tables import explanation_text
@@ -53,13 +57,18 @@ def explain(
     if out is not None:
         check_output(out, data)
     explainer = _explainer(style, max_conditions)
-    features, given, wordy = _features_and_labels(data, labels, style, text or [], ignore or [])
+    features, given, wordy, log = _read(data, labels, style, text or [], ignore or [], time, group)
     if style is not Style.boxes:  # boxes span only numbers
         explainer.set_params(text=wordy)
     stage("Searching for rules")
     explainer.fit(features, given)
     stage("Testing on unseen rows")
-    unseen = explainer.held_out_scores(features, given)
+    if style is Style.rules and log is not None:
+        from lumpsplit.explain.rules_in_time import explain_log
+
+        explainer, unseen = explain_log(explainer, log, given)
+    else:
+        unseen = explainer.held_out_scores(features, given)
     texts = features if style is Style.words else None
     records = explanation_records(explainer, given, unseen, texts)
     if out is not None:
@@ -84,17 +93,27 @@ def _explainer(style: Style, max_conditions: int | None) -> Any:
     return explainer.set_params(max_conditions=max_conditions)
 
 
-def _features_and_labels(
-    data: str, labels: str, style: Style, text: list[str], ignore: list[str]
-) -> tuple[pl.DataFrame, pl.Series, list[str]]:
-    """The columns that the style reads, the labels, and which of those columns are texts."""
-    from lumpsplit.data.kinds import Kind, choose_columns
+def _read(
+    data: str,
+    labels: str,
+    style: Style,
+    text: list[str],
+    ignore: list[str],
+    time: str | None,
+    group: str | None,
+) -> tuple[pl.DataFrame, pl.Series, list[str], Log | None]:
+    """The columns that the style reads, the labels, which columns are texts, and their order."""
+    from lumpsplit.data.kinds import Kind, choose_columns, clock_among
     from lumpsplit.data.labels import as_labels
     from lumpsplit.data.names import find_column
+    from lumpsplit.data.series import Clock
+    from lumpsplit.explain.readings import Log
+    from lumpsplit.rules.past import Ordering
     from lumpsplit.workflow.labelling import MAX_LABELS
 
     frame = ls.read_table(data)
     target, *ignored = (find_column(name, frame.columns) for name in [labels, *ignore])
+    time, group = (name and find_column(name, frame.columns) for name in (time, group))
     given = as_labels(frame[target])
     if not 1 <= (count := given.drop_nulls().n_unique()) <= MAX_LABELS:
         raise ls.LumpsplitError(
@@ -104,7 +123,7 @@ def _features_and_labels(
     chosen = choose_columns(
         frame,
         text=[find_column(name, frame.columns) for name in text],
-        skip=dict.fromkeys([target, *ignored], ""),
+        skip=dict.fromkeys([target, *ignored, *filter(None, (time, group))], ""),
     )
     for name, reason in chosen.left_out.items():
         if reason:
@@ -115,4 +134,7 @@ def _features_and_labels(
     if not usable:
         remedy = "Name one with --text" if style is Style.words else "Add one that varies"
         raise ls.LumpsplitError(f"No column is left for --style {style} to read. {remedy}.")
-    return frame[usable], given, [name for name in usable if chosen.kinds[name] is Kind.TEXT]
+    time = time or clock_among(chosen.left_out)
+    clock = Clock.of(frame, time, group)
+    log = clock and Log.of(frame, chosen.kinds, clock, Ordering(time, group, clock.hole))
+    return frame[usable], given, [name for name in usable if chosen.kinds[name] is Kind.TEXT], log

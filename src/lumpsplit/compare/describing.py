@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from lumpsplit.compare import equations
+from lumpsplit.compare.counting import on_all_rows
 from lumpsplit.compare.merges import Merge
+from lumpsplit.compare.motion import RegimeSplit
 from lumpsplit.compare.naming import merged_name, part_names
 from lumpsplit.compare.recommendation import Evidence, Label, Part, Recommendation, listing
 from lumpsplit.compare.splits import Split
@@ -14,11 +17,14 @@ from lumpsplit.compare.survey import Survey
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.explain.partition import Step, deal, learn_steps
+from lumpsplit.explain.readings import Log
 from lumpsplit.explain.scoring import score
 from lumpsplit.explain.search import RuleSearch
+from lumpsplit.explain.steps_in_time import steps_in_time
 from lumpsplit.features.arrays import Floats, Ints, group_means
 from lumpsplit.features.neighbours import distances, nearest
 from lumpsplit.rules.model import And, Compare, Expression, Or
+from lumpsplit.rules.past import Ordering
 from lumpsplit.rules.tree import columns_in
 
 _ROWS_TO_LEARN_FROM = 1_500
@@ -33,11 +39,13 @@ class Describer:
     survey: Survey
     names: Sequence[Label]  # of the survey's labels
     target: str
+    ordering: Ordering  # in which new rules would look back
 
     def split(self, split: Split, homes: Sequence[int | None]) -> Recommendation:
         survey, label = self.survey, self.names[split.label]
         tested = survey.rows[split.places]
-        steps = self._steps(*self._clear_cases(split)) if len(homes) > 1 else [Step(0, None)]
+        row_parts = self._parts_of_all_rows(split)
+        steps, frame = self._steps(split, row_parts)
         conditions = dict(reversed(steps))
         # Low before high, so that names can be given in the order that people expect.
         order = sorted(range(len(homes)), key=lambda part: _lower_bounds(conditions.get(part)))
@@ -50,11 +58,11 @@ class Describer:
         parts = renumbered[split.parts]
         names = part_names(label, marks, np.bincount(parts).tolist(), joined, self.names)
 
-        row_parts = self._parts_of_all_rows(split, parts)
         rows = row_parts >= 0
+        row_parts = np.where(rows, renumbered[row_parts], -1)
         # A part that keeps the label gets no amendment: it is whatever the others leave.
         kept = names.index(label) if label in names else -1
-        dealt = deal(survey.dataset.frame.filter(rows), [s for s in steps if s.part != kept])
+        dealt = deal(frame.filter(rows), [s for s in steps if s.part != kept])
         dealt[dealt < 0] = kept
         hits = np.bincount(dealt[dealt == row_parts[rows]], minlength=len(names))
         evidence = Evidence(
@@ -68,20 +76,23 @@ class Describer:
             parts=parts,
             scores=split.gap.scores,
         )
-        return Recommendation(
+        if isinstance(split, RegimeSplit):
+            evidence = split.restated(evidence, label, row_parts)
+        found = Recommendation(
             kind="split",
             labels=(label,),
             confidence=split.confidence,
             fidelity=float(np.mean(hits / np.bincount(row_parts[rows]))),
-            parts=self._parts(names, marks, joined, row_parts, split.places),
+            parts=self._parts(names, marks, joined, row_parts, split.places, frame),
             evidence=evidence,
             target=self.target,
             names=tuple(names),
             steps=tuple(steps),
-            frame=survey.dataset.frame,
+            frame=frame,
             raw=survey.dataset.raw,
             row_parts=row_parts,
         )
+        return on_all_rows(found, survey, [split.label], self.ordering)
 
     def merge(self, merge: Merge) -> Recommendation:
         survey = self.survey
@@ -97,7 +108,9 @@ class Describer:
             for part in range(len(labels))
         ]
         names = ["uncovered" if label is None else label for label in labels]
-        parts = self._parts(names, marks, [None] * len(names), row_parts, merge.places)
+        parts = self._parts(
+            names, marks, [None] * len(names), row_parts, merge.places, survey.dataset.frame
+        )
         pairs = np.triu_indices(len(labels), 1)
         cosines = [table[np.ix_(merge.labels, merge.labels)][pairs] for table in survey.cosines]
         evidence = Evidence(
@@ -111,7 +124,7 @@ class Describer:
             parts=row_parts[tested],
             scores=merge.overlap.scores,
         )
-        return Recommendation(
+        found = Recommendation(
             kind="merge",
             labels=labels,
             confidence=merge.confidence,
@@ -125,6 +138,7 @@ class Describer:
             raw=survey.dataset.raw,
             row_parts=row_parts,
         )
+        return on_all_rows(found, survey, merge.labels, self.ordering)
 
     def _clear_cases(self, split: Split) -> tuple[Ints, Ints]:
         """The rows and their parts, less stragglers in the gap, to which no rule should bend."""
@@ -133,9 +147,18 @@ class Describer:
         clear |= (kept < _NEARLY_ALL)[split.parts]
         return self.survey.rows[split.places[clear]], split.parts[clear]
 
-    def _steps(self, rows: Ints, parts: Ints) -> list[Step]:
+    def _steps(self, split: Split, row_parts: Ints) -> tuple[list[Step], pl.DataFrame]:
+        """The steps, and the table as they read it."""
         dataset = self.survey.dataset
-        rows, parts = rows[:_ROWS_TO_LEARN_FROM], parts[:_ROWS_TO_LEARN_FROM]
+        if not split.parts.any():
+            return [Step(0, None)], dataset.frame
+        rows, parts = (each[:_ROWS_TO_LEARN_FROM] for each in self._clear_cases(split))
+        plain = self._plain_steps(rows, parts)
+        log = Log.of(dataset.frame, dataset.unnarrowed.kinds, dataset.clock, self.ordering)
+        return (log and steps_in_time(log, row_parts, rows, plain)) or (plain, dataset.frame)
+
+    def _plain_steps(self, rows: Ints, parts: Ints) -> list[Step]:
+        dataset = self.survey.dataset
         steps = learn_steps(dataset.frame[rows], dataset.kinds, parts)
         # A rule should not bend to fit a value that was carried past a change.
         read = {name for step in steps for name in columns_in(step.condition)}
@@ -144,9 +167,11 @@ class Describer:
             return steps
         return learn_steps(dataset.frame[rows[fresh]], dataset.kinds, parts[fresh])
 
-    def _parts_of_all_rows(self, split: Split, parts: Ints) -> Ints:
+    def _parts_of_all_rows(self, split: Split) -> Ints:
         """Rows outside the sample take the part of the nearest in it; strays are in no part."""
-        survey = self.survey
+        if isinstance(split, RegimeSplit):
+            return split.row_parts
+        survey, parts = self.survey, split.parts
         sampled = np.flatnonzero(survey.labels == split.label)
         row_parts = np.full(len(survey.all_labels), -1)
         row_parts[survey.rows[split.places]] = parts
@@ -167,10 +192,13 @@ class Describer:
         joined: Sequence[Label],
         row_parts: Ints,
         places: Ints,
+        table: pl.DataFrame,
     ) -> tuple[Part, ...]:
         survey = self.survey
-        frame, parts = survey.dataset.frame.filter(row_parts >= 0), row_parts[row_parts >= 0]
+        frame, parts = table.filter(row_parts >= 0), row_parts[row_parts >= 0]
         tested, points = survey.rows[places], survey.points[places]
+        if looked_back := table.columns[survey.dataset.frame.width :]:
+            points = _ranks(table[looked_back][tested])
         reach = distances(points, group_means(points, row_parts[tested], len(names)))
         described = []
         for part, (name, mark) in enumerate(zip(names, marks, strict=True)):
@@ -212,6 +240,11 @@ def _parting_axes(values: Floats, parts: Ints, survey: Survey) -> Floats:
     axes /= np.sqrt((axes * (within @ axes)).sum(0)) + 1e-12
     telling = np.eye(len(within))[:, survey.sample.telling]
     return np.hstack([axes, telling / np.sqrt(max(telling.shape[1], 1))])
+
+
+def _ranks(columns: pl.DataFrame) -> Floats:
+    """A row with no value lies beyond all others."""
+    return columns.select(pl.all().rank().fill_null(2 * columns.height)).to_numpy() * 1.0
 
 
 def _lower_bounds(condition: Expression | None) -> tuple[int, int]:

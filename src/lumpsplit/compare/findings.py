@@ -11,12 +11,14 @@ from lumpsplit.cluster.kmeans import assign, settle_centres
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.describing import Describer
 from lumpsplit.compare.merges import Merger
+from lumpsplit.compare.motion import Motion
 from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.compare.splits import find_splits
 from lumpsplit.compare.survey import Given, Labelled, Survey
 from lumpsplit.evidence.gap import FEWEST_ROWS
 from lumpsplit.features.arrays import Ints, group_means
 from lumpsplit.progress import stage
+from lumpsplit.rules.past import Ordering
 
 SURE = 0.9
 _LIKELY = 0.7
@@ -41,20 +43,26 @@ class Findings:
         return np.concatenate([assign(survey.values(b) @ survey.axes, centres) for b in batches])
 
 
-def examine(dataset: Dataset, labelled: Labelled, clusters: Given | None) -> Findings:
-    """Test the labels, with `clusters` proposing if there are any."""
+def examine(
+    dataset: Dataset, labelled: Labelled, clusters: Given | None, ordering: Ordering
+) -> Findings:
+    """Test the labels, with `clusters` proposing if there are any.
+
+    `ordering` is that in which new rules would look back.
+    """
     names = labelled.names
     # The matrices are small: threads only slow them, and would make sums depend on the machine.
     with ThreadpoolController().limit(limits=1, user_api="blas"):
         stage("Preparing the columns")
         survey = Survey(dataset, labelled, clusters)
         stage("Looking for gaps within labels")
-        splits = find_splits(survey)
+        splits, motion = find_splits(survey), Motion(survey)
         stage("Comparing neighbouring labels")
-        merger = Merger(survey, splits)
+        merger = Merger(survey, splits, motion)
         merges = merger.merges()
+        splits = motion.with_regimes(splits)
         stage("Writing the rules")
-        describer = Describer(survey, names, labelled.target)
+        describer = Describer(survey, names, labelled.target, ordering)
         found = [describer.merge(merge) for merge in merges]
         found += [describer.split(split, merger.homes(split)) for split in splits]
         if not any(None in recommendation.labels for recommendation in found):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lumpsplit.compare.motion import Motion, RegimeSplit
 from lumpsplit.compare.splits import Split
 from lumpsplit.compare.survey import Survey
 from lumpsplit.evidence.gap import FEWEST_ROWS, Gap, find_gap
@@ -31,8 +32,8 @@ class Merge:
 
 
 class Merger:
-    def __init__(self, survey: Survey, splits: list[Split]) -> None:
-        self._survey = survey
+    def __init__(self, survey: Survey, splits: list[Split], motion: Motion) -> None:
+        self._survey, self._motion = survey, motion
         self._splits = {split.label: split for split in splits}
         self._proposed = self._propose()
         self._overlaps: dict[tuple[Labels, Labels], Overlap | None] = {
@@ -65,7 +66,10 @@ class Merger:
 
     def homes(self, split: Split) -> list[int | None]:
         """For each part, the other label that it belongs with, if there is one."""
-        return [self._home(split, part) for part in range(int(split.parts.max()) + 1)]
+        parts = range(int(split.parts.max()) + 1)
+        if isinstance(split, RegimeSplit):
+            return [self._home_of_regime(split, part) for part in parts]
+        return [self._home(split, part) for part in parts]
 
     def unlabelled_group(self) -> list[Split]:
         """The uncovered rows as one part, if a gap lies between them and the nearest label."""
@@ -133,7 +137,12 @@ class Merger:
                 elif not (self._all_touch(first, second) and self._all_touch(second, first)):
                     return None
         confidence = overlap.confidence(bar)
-        return Merge(labels, places, overlap, confidence, alike) if confidence >= 0.5 else None
+        if confidence < 0.5:
+            return None
+        sides = (np.isin(self._survey.all_labels, side) for side in (first, second))
+        if self._motion.differ(*sides, at_all=alike):
+            return None
+        return Merge(labels, places, overlap, confidence, alike)
 
     def _gap_in_union(self, labels: Labels, places: Ints) -> Gap | None:
         """The gaps already found in these labels are the first to be tried again."""
@@ -162,6 +171,19 @@ class Merger:
         other = int(shares.argmax())
         belongs = shares[other] >= _CONTACT and self._belonging(split, part, (other,)) >= 0.9
         return other if belongs else None
+
+    def _home_of_regime(self, split: RegimeSplit, part: int) -> int | None:
+        """A label at the same levels, if it also moves in the same way."""
+        survey = self._survey
+        for other in np.flatnonzero(self._proposed[split.label]).tolist():
+            theirs = survey.all_labels == other
+            if (
+                other != survey.unlabelled
+                and self._belonging(split, part, (other,)) >= 0.9
+                and self._motion.are_alike(split.row_parts == part, theirs)
+            ):
+                return other
+        return None
 
     def _belonging(self, split: Split, part: int, others: Labels) -> float:
         survey = self._survey

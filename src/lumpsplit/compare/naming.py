@@ -7,7 +7,19 @@ import polars as pl
 
 from lumpsplit.compare.recommendation import Label
 from lumpsplit.data.labels import as_labels
-from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Has, Not, Or
+from lumpsplit.rules.model import (
+    And,
+    Arithmetic,
+    Call,
+    Column,
+    Compare,
+    Constant,
+    Expression,
+    Has,
+    Not,
+    Or,
+)
+from lumpsplit.rules.tree import columns_in
 
 _LONGEST_JOINED_NAME = 60
 _BULK = 0.75
@@ -52,17 +64,39 @@ def part_names(
 
 def trait_of(condition: Expression | None) -> str | None:
     match condition:
+        case And((Compare(_, Call() as call), Compare(_, same))) if call == same:
+            return levels_of(call)[1]
         case And((first, *_)) | Or((first, *_)):
             return trait_of(first)
         case Compare("==" | "!=" as operator, Column(name), Constant(value)):
             return f"{_short(name)} {'not ' * (operator == '!=')}{as_labels(pl.Series([value]))[0]}"
         case Compare(operator, Column(name), _):
             return f"{_SENSE[operator]} {_short(name)}"
+        case Compare("<" | "<=" | ">" | ">=" as operator, Call() as call, _):
+            return levels_of(call)[0 if "<" in operator else 2]
         case Has(_, words):
             return words
         case Not(Has()):
             return _REST
     return None
+
+
+def levels_of(subject: Expression) -> tuple[str, str, str]:
+    """What to call rows on which a column, or a function of time, is low, middling and high."""
+    words = "low {}", "middle {}", "high {}"
+    match subject:
+        case Call("rolling_spread"):
+            words = "calm {}", "stirring {}", "restless {}"
+        case Call("change") | Call("rolling_mean", (Call("change"), _)):
+            words = "falling {}", "steady {}", "rising {}"
+        case Call("rolling_mean", (Arithmetic(_, _, Call("abs")), _)):
+            words = "{} leaping down", "{} not leaping", "{} leaping up"
+        case Call("rolling_mean", (Arithmetic(), _)):
+            words = "{} against {}", "{} free of {}", "{} with {}"
+        case Call("held_for"):
+            words = "{} just set", "{} set lately", "{} long set"
+    low, middle, high = (each.format(*map(_short, columns_in(subject))) for each in words)
+    return low, middle, high
 
 
 def _short(column: str) -> str:

@@ -1,6 +1,7 @@
 """Learn a rulebook that gives rows their labels without reading any label."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.decision_list import DecisionList
+from lumpsplit.explain.readings import WORTH_A_LOOK, Line, Log, clearly_helps
 from lumpsplit.explain.sampling import Codes, deal_folds, head_with_all_groups, random_order
 from lumpsplit.explain.word_sums import WordSums
 from lumpsplit.features.arrays import Mask
@@ -20,6 +22,7 @@ Learner = Callable[[Mask], DecisionList | WordSums]
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 600
+_ENOUGH_IN_TIME = 6_000
 _MOST_ROWS = 100_000
 _MOST_TEXTS = 20_000
 _KEPT_OF_EACH = 100
@@ -32,13 +35,16 @@ def learn_rulebook(
     labels: pl.Series,
     target: str,
     random_state: int,
+    log: Log | None = None,
 ) -> tuple[Rulebook, float]:
     """A rulebook learned from the labelled rows, and the accuracy to expect on new rows.
 
     The accuracy is that of rulebooks learned in the same way without the rows that they are
     tested on, or any copy of those. It is 0 where all rows are the same, so none can be held out.
+    If the table is a `log`, the rules look back where that clearly helps on unseen stretches.
     """
     labels = as_labels(labels)
+    labelled = np.flatnonzero(labels.is_not_null().to_numpy())
     frame, labels = frame.filter(labels.is_not_null()), labels.drop_nulls()
     if labels.is_empty():
         raise LumpsplitError("No row has a label, so there is nothing to learn rules from.")
@@ -47,7 +53,7 @@ def learn_rulebook(
     names, codes = label_codes(labels)
     order = random_order(frame, kinds, codes, random_state)
     rows = head_with_all_groups(order, codes, _MOST_TEXTS if texts else _MOST_ROWS, _KEPT_OF_EACH)
-    frame, codes = frame[rows], codes[rows]
+    every_code, frame, codes = codes, frame[rows], codes[rows]
     fold_of = deal_folds(frame, kinds, codes, _FOLDS, random_state)
 
     learner: Learner = partial(DecisionList, frame, kinds, codes)
@@ -57,17 +63,46 @@ def learn_rulebook(
         rival = partial(WordSums, frame[name], codes)
         if bar < 1 and (rival_accuracy := _held_out_accuracy(rival, codes, fold_of)) > bar:
             learner, accuracy, bar = rival, rival_accuracy, rival_accuracy
-    conditions = learner(np.ones(len(codes), np.bool_)).conditions()
+    learnt = learner(np.ones(len(codes), np.bool_))
+    conditions = learnt.conditions()
+    if log is not None:
+        row_codes, wrong = np.full(log.frame.height, -1), np.zeros(log.frame.height, np.bool_)
+        row_codes[labelled], wrong[labelled[rows]] = every_code, learnt.label() != codes
+        timed = accuracy < 1 - WORTH_A_LOOK and _in_time(
+            replace(log, kinds=kinds), row_codes, wrong, labelled[rows], learner
+        )
+        conditions, accuracy = timed or (conditions, accuracy)
     rules = [Rule(target, str(names[code]), condition) for code, condition in conditions]
-    return Rulebook.from_statements(rules, "The first rule that holds gives the label."), accuracy
+    comment = "The first rule that holds gives the label."
+    return Rulebook.from_statements(rules, comment, log and log.ordering), accuracy
 
 
-def _held_out_accuracy(learner: Learner, codes: Codes, fold_of: Codes) -> float:
+def _in_time(
+    log: Log, codes: Codes, wrong: Mask, rows: Codes, plain: Learner
+) -> tuple[list[Line], float] | None:
+    """A list that looks back and its accuracy, if it beats the `plain` learner of these rows."""
+    readings = log.readings(codes, wrong)
+    if readings is None:
+        return None
+    learner = partial(DecisionList, readings.frame[rows], readings.kinds, codes[rows])
+    folds = log.folds(_FOLDS)[rows].astype(np.intp)
+    # Neighbours err together, so a few hundred rows would say little.
+    accuracy, before = (
+        _held_out_accuracy(each, codes[rows], folds, _ENOUGH_IN_TIME) for each in (learner, plain)
+    )
+    if not clearly_helps(1 - accuracy, 1 - before):
+        return None
+    return readings.written_list(learner(np.ones(len(rows), np.bool_)).conditions()), accuracy
+
+
+def _held_out_accuracy(
+    learner: Learner, codes: Codes, fold_of: Codes, enough: int = _ENOUGH_HELD_OUT
+) -> float:
     """Hold out fold after fold, until enough rows have been tested."""
     right = tested = 0
     for fold in np.unique(fold_of):
         held = fold_of == fold
-        if tested < _ENOUGH_HELD_OUT and not held.all():
+        if tested < enough and not held.all():
             right += int(np.count_nonzero(learner(~held).label()[held] == codes[held]))
             tested += int(np.count_nonzero(held))
     return right / max(tested, 1)

@@ -11,8 +11,9 @@ from lumpsplit.compare.recommendation import Part, Recommendation
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.features.arrays import Ints
+from lumpsplit.rules.evaluation import readings_in
 from lumpsplit.rules.model import Column, Expression, Has
-from lumpsplit.rules.tree import columns_in, walk
+from lumpsplit.rules.tree import walk
 from lumpsplit.views import charts, texts
 from lumpsplit.views.charts import Groups
 from lumpsplit.views.palette import Palette, names_drawn
@@ -45,7 +46,7 @@ class Case:
     @cached_property
     def columns(self) -> list[str]:
         """Those that the rules read."""
-        return list(dict.fromkeys(name for each in self._conditions for name in columns_in(each)))
+        return list(dict.fromkeys(name for each in self._conditions for name in readings_in(each)))
 
     @cached_property
     def text_column(self) -> str | None:

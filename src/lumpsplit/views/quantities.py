@@ -8,10 +8,13 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.labels import as_labels
+from lumpsplit.explain.readings import outside_calls
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.rules.evaluation import readings_in
+from lumpsplit.rules.functions import is_time_call
 from lumpsplit.rules.model import Arithmetic, Column, Compare, Constant, Expression
 from lumpsplit.rules.printing import show
-from lumpsplit.rules.tree import columns_in, walk
+from lumpsplit.rules.tree import walk
 
 _MOST_CATEGORIES = 12
 
@@ -29,13 +32,13 @@ def quantities_in(conditions: Iterable[Expression], rows: pl.DataFrame) -> list[
     tested: dict[Expression, set[float]] = defaultdict(set)
     for condition in conditions:
         summed: set[str] = set()
-        for node in walk(condition):
+        for node in walk(condition, outside_calls):
             match node:
                 case Compare("<" | "<=" | ">" | ">=", subject, Constant(float(limit))):
                     if _is_sum(subject, rows):
                         tested[subject].add(limit)
-                        summed.update(columns_in(subject))
-        for name in columns_in(condition):
+                        summed.update(readings_in(subject))
+        for name in readings_in(condition):
             if name not in summed:
                 tested.setdefault(Column(name), set())
     return [_quantity(subject, sorted(limits), rows) for subject, limits in tested.items()]
@@ -84,9 +87,10 @@ def categories_of(column: pl.Series) -> Quantity:
 def _is_sum(subject: Expression, rows: pl.DataFrame) -> bool:
     return all(
         isinstance(node, Constant)
+        or is_time_call(node)
         or (isinstance(node, Arithmetic) and node.operator != "/")
         or (isinstance(node, Column) and rows[node.name].dtype.is_numeric())
-        for node in walk(subject)
+        for node in walk(subject, outside_calls)
     )
 
 
@@ -97,4 +101,4 @@ def _sum(node: Expression, rows: pl.DataFrame) -> Floats:
             return combine(_sum(left, rows), _sum(right, rows))
         case Constant(value):
             return np.full(rows.height, value, float)
-    return rows[columns_in(node)[0]].cast(pl.Float64).to_numpy()
+    return rows[readings_in(node)[0]].cast(pl.Float64).to_numpy()

@@ -7,20 +7,23 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.choosing import check_method, cluster_rows
+from lumpsplit.cluster.dynamics.states import with_regimes
 from lumpsplit.cluster.sprada.grain import at_grain
 from lumpsplit.cluster.sprada.states import States, find_states, largest_first
 from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.dataset import Dataset
+from lumpsplit.compare.motion import signals_of
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.sampling import Codes
+from lumpsplit.features.arrays import Ints
 from lumpsplit.features.preparing import standardised
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Rule
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.filling import with_fills
-from lumpsplit.workflow.first_rules import first_rulebook
+from lumpsplit.workflow.first_rules import first_rules
 from lumpsplit.workflow.source import Options, Source
 from lumpsplit.workflow.state_names import name_states
 
@@ -38,7 +41,7 @@ def find_clusters(dataset: Dataset, method: Any, count: int | None = None) -> An
     """One cluster for each row. Only k-means needs a `count`; with none, it takes SPRADA's."""
     check_method(method)
     if method in ("auto", "sprada"):
-        return _states(dataset).labels
+        return _with_regimes(dataset, _states(dataset).labels)
     if method == "exclus":
         from lumpsplit.cluster.exclus.estimator import ExClus  # scikit-learn is slow to import
 
@@ -56,8 +59,9 @@ def with_first_rulebook(source: Source, clusters: pl.Series, *, rename: bool) ->
     dataset = source.prepared(source.rulebook)[0]
     states = _numbered(clusters)
     stage("Writing the first rules")
-    names = name_states(dataset, states)
-    rulebook = with_fills(first_rulebook(dataset, states, names, source.rulebook.target), dataset)
+    rules = first_rules(dataset, states)
+    names = name_states(dataset, states, rules.readings)
+    rulebook = with_fills(rules.rulebook(names, source.rulebook.target), dataset)
     clusters = pl.Series("cluster", names).gather(states) if rename else clusters
     options = source.options.model_copy(update={"discovered": True, "search_too": True})
     return replace(source, rulebook=rulebook, clusters=clusters, options=options)
@@ -76,13 +80,14 @@ def cluster_table(
     elif count is None or method == "kmeans":
         clusters = find_clusters(dataset, method, count)
     elif method in ("auto", "sprada"):
-        clusters = at_grain(_states(dataset), count)
+        clusters = _so_many(dataset, count)
     elif method == "dtc":
         clusters = _regimes(dataset, count)
     else:
         raise LumpsplitError(f"{method} chooses its own number. Leave it out, or use sprada.")
     states = _numbered(as_labels(as_series(clusters, "cluster")))
-    names = name_states(dataset, states)
+    readings = first_rules(dataset, states).readings if dataset.clock else None
+    names = name_states(dataset, states, readings)
     return StateLog(frame, dataset.kinds, states, names, dataset.time, dataset.group)
 
 
@@ -90,6 +95,21 @@ def _states(dataset: Dataset) -> States:
     features = dataset.encode()
     clock = dataset.clock
     return find_states(features, dataset.order, clock, dataset.seed)
+
+
+def _with_regimes(dataset: Dataset, states: Ints, most: int | None = None) -> Ints:
+    signals = signals_of(dataset)
+    return states if signals is None else with_regimes(signals, states, most)
+
+
+def _so_many(dataset: Dataset, count: int) -> Ints:
+    """States and regimes if there are enough of those, and otherwise pieces by level."""
+    states = _states(dataset)
+    labels = _with_regimes(dataset, states.labels, count)
+    has_regimes = not np.array_equal(labels, states.labels)
+    if has_regimes and labels.max() + 1 - states.rare.sum() == count:
+        return labels
+    return at_grain(states, count)
 
 
 def _regimes(dataset: Dataset, count: int | None) -> Any:

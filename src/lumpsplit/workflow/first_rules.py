@@ -1,6 +1,7 @@
 """The first rulebook: the plainest rules that give the groups that were found."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -10,11 +11,12 @@ from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.kinds import Kind, present
 from lumpsplit.explain.decision_list import DecisionList, decidable
 from lumpsplit.explain.partition import Step, deal
+from lumpsplit.explain.readings import Readings, clearly_helps
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.explain.search import RuleSearch
 from lumpsplit.explain.weighted import weighted_rule
-from lumpsplit.features.arrays import Mask
+from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.rules.logic import all_of
 from lumpsplit.rules.model import Column, Expression, IsMissing, Rule
 from lumpsplit.rules.rulebook import Rulebook
@@ -30,26 +32,54 @@ _FAITHFUL = 0.965
 _WORTH_THE_TROUBLE = 0.01  # the share of rows that a less plain list must put right
 
 
-def first_rulebook(dataset: Dataset, states: Codes, names: Sequence[str], target: str) -> Rulebook:
-    """`states` are places in `names`, and each of those has rows."""
-    if len(names) == 1:
-        return Rulebook.from_statements([Rule(target, names[0])], "No states stand apart.")
-    frame = dataset.frame[list(dataset.kinds)]
+@dataclass(frozen=True)
+class FirstRules:
+    lines: Lines
+    dealt: Ints  # the state that they give each row
+    fidelity: float
+    readings: Readings | None = None  # those that they read, if they look back
+
+    def rulebook(self, names: Sequence[str], target: str) -> Rulebook:
+        comment = (
+            "The first rule that holds wins. "
+            f"They give {percent(self.fidelity)} of rows the state found."
+        )
+        return Rulebook.from_statements(
+            [Rule(target, names[state], test) for state, test in self.lines],
+            comment if len(names) > 1 else "No states stand apart.",
+            self.readings and self.readings.ordering,
+        )
+
+
+def first_rules(dataset: Dataset, states: Codes) -> FirstRules:
+    """Each of the `states` has rows. In a log, the rules look back where that clearly helps."""
+    if not states.any():
+        return FirstRules([Step(0, None)], states, 1.0)
+    plain = _plainest(dataset, states, None)
+    if plain.fidelity >= _FAITHFUL or dataset.log is None:
+        return plain
+    readings = dataset.log.readings(states, plain.dealt != states)
+    timed = readings and _plainest(dataset, states, readings)
+    return timed if timed and clearly_helps(1 - timed.fidelity, 1 - plain.fidelity) else plain
+
+
+def _plainest(dataset: Dataset, states: Codes, readings: Readings | None) -> FirstRules:
+    table = readings or dataset
+    frame = table.frame[list(table.kinds)]
     rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
-    gappy = {name for name in dataset.kinds if present(frame[name]).len() < frame.height}
-    best: Lines = []
-    fidelity = -1.0
-    learner = _Learner(frame[rows], dataset.kinds, states[rows], rare_states(states), gappy)
+    gappy = {name for name in table.kinds if present(frame[name]).len() < frame.height}
+    best = FirstRules([], states, -1.0)
+    learner = _Learner(frame[rows], table.kinds, states[rows], rare_states(states), gappy)
     for lines in learner.plainest_first():
-        share = float(np.mean(deal(frame, lines) == states))
-        if share > fidelity + _WORTH_THE_TROUBLE:
-            best, fidelity = lines, share
-        if fidelity >= _FAITHFUL:
+        if readings:
+            lines = [Step(*line) for line in readings.written_list(lines)]
+        dealt = deal(frame, lines)
+        if (share := float(np.mean(dealt == states))) > best.fidelity + _WORTH_THE_TROUBLE:
+            read = readings and readings.only(readings.read_by(test for _, test in lines))
+            best = FirstRules(lines, dealt, share, read)
+        if best.fidelity >= _FAITHFUL:
             break
-    comment = (
-        f"The first rule that holds wins. They give {percent(fidelity)} of rows the state found."
-    )
-    return Rulebook.from_statements([Rule(target, names[s], test) for s, test in best], comment)
+    return best
 
 
 class _Learner:

@@ -11,10 +11,12 @@ import numpy as np
 from lumpsplit.compare.recommendation import Part, Recommendation
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.partition import Step, deal
+from lumpsplit.explain.readings import outside_calls
 from lumpsplit.explain.scoring import score
+from lumpsplit.rules.evaluation import readings_in
 from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Not, Or
 from lumpsplit.rules.printing import show
-from lumpsplit.rules.tree import columns_in, fold, walk
+from lumpsplit.rules.tree import fold, walk
 
 
 class Threshold(NamedTuple):
@@ -26,7 +28,7 @@ class Threshold(NamedTuple):
 
 def thresholds_of(recommendation: Recommendation) -> list[Threshold]:
     """Each once, in the order of the rules. A merge applies no condition, and so has none."""
-    nodes = (node for _, test in recommendation.steps if test for node in walk(test))
+    nodes = (node for _, test in recommendation.steps if test for node in walk(test, outside_calls))
     return list(dict.fromkeys(filter(None, map(_threshold, nodes))))
 
 
@@ -43,7 +45,7 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
         return recommendation
 
     steps = tuple(Step(part, _moved(test, moves)) for part, test in recommendation.steps)
-    read = dict.fromkeys(name for _, test in steps for name in columns_in(test))
+    read = dict.fromkeys(name for _, test in steps for name in readings_in(test))
     own = recommendation.row_parts >= 0
     frame, truth = recommendation.frame[list(read)].filter(own), recommendation.row_parts[own]
 

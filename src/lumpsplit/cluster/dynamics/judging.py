@@ -120,7 +120,7 @@ def judge(table: TraitTable, cut: Cut) -> Verdict | None:
     upper = cut.path(cut.scores(record), record.runs)
     if not is_lasting(upper, record.runs) or _is_settling(upper, record.runs):
         return None
-    if not _is_discrete(cut.traits[0], upper, record):
+    if not _is_discrete(cut.traits[0], upper, record) or _rests_on_a_stop(cut, upper, record):
         return None
     scores = held_out_scores(table, upper, by_visit=False)
     if scores is None:
@@ -161,6 +161,16 @@ def _is_settling(upper: Mask, runs: Ints) -> bool:
     closes[visits[np.diff(runs, append=-1) != 0]] = True
     at_an_end = (opens != closes)[visits[lesser]]
     return bool(lesser.mean() < _BRIEF_SHARE and at_an_end.mean() > 0.8)
+
+
+def _rests_on_a_stop(cut: Cut, upper: Mask, record: Record) -> bool:
+    """Whether a signal is calm only as it lies at the end of its scale, as light does at night."""
+    values = record.values[cut.traits[0].signals[0]]
+    sides = [values[side & ~np.isnan(values)] for side in (upper, ~upper)]
+    if not all(map(len, sides)):
+        return True
+    calm, moving = sorted((np.quantile(side, [0.25, 0.75]) for side in sides), key=np.ptp)
+    return bool(calm[0] == calm[1] and not moving[0] <= calm[0] <= moving[1])
 
 
 def _is_discrete(trait: Trait, upper: Mask, record: Record) -> bool:
