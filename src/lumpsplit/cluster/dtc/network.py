@@ -3,6 +3,8 @@
 All its randomness comes from a NumPy generator, so PyTorch's own is neither read nor moved.
 """
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -60,8 +62,8 @@ class Autoencoder(nn.Module):
         weights = torch.einsum("spk,uck->supc", self.taps, self.deconvolution.weight)
         padded = functional.pad(latent, (0, 0, reach, reach)).flatten(1)
         around = padded.unfold(1, len(self.taps) * units, units)
-        rows = around @ weights.flatten(2).flatten(0, 1)
-        return rows.view(count, -1, weights.shape[3])[:, : self.width] + self.deconvolution.bias
+        rows = (around @ weights.flatten(2).flatten(0, 1)).view(count, -1, weights.shape[3])
+        return rows[:, : self.width] + cast(Tensor, self.deconvolution.bias)
 
     def _recur(self, lstm: nn.LSTM, steps: Tensor) -> Tensor:
         dropout, recurrent = self.settings.dropout, self.settings.recurrent_dropout
