@@ -7,20 +7,18 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from lumpsplit.compare.whole import FAIR, Whole
+from lumpsplit.compare.whole import Whole
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.partitions import Partitioned, partitioned
+from lumpsplit.data.partitions import partitioned
 from lumpsplit.data.sampling import originals, shuffled_rows
 from lumpsplit.data.series import Clock
-from lumpsplit.evidence.islands import FEWEST_TABLE_ROWS, Island, find_islands
-from lumpsplit.evidence.passages import is_passed_through
+from lumpsplit.evidence.islands import FEWEST_TABLE_ROWS, USUAL_ROWS, Island, find_islands
+from lumpsplit.evidence.passages import across_gaps, is_passed_through
 from lumpsplit.explain.readings import Log
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
 from lumpsplit.features.logs.signals import numbers_of
 from lumpsplit.rules.past import Ordering
-
-_USUAL_ROWS = 6_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,6 @@ class Dataset:
     text_model: str | None = None
     wider: "Dataset | None" = None  # the one that this narrows, and whose work it shares
     whole: Whole | None = None  # the table, if the frames are only a sample of it
-    fill_order: Ordering | None = None  # in which the `fills` look back
 
     def without(self, columns: Collection[str]) -> "Dataset":
         kinds = {name: kind for name, kind in self.kinds.items() if name not in columns}
@@ -79,18 +76,16 @@ class Dataset:
         """The states that are too rare for the tests' samples to show."""
         if self.wider:
             return self.wider.islands
-        found = self.whole.islands if self.whole else self.islands_in(partitioned(self.raw))
-        clock = self.clock
-        return tuple(i for i in found if not (clock and is_passed_through(i, self.raw, clock)))
-
-    def islands_in(self, table: Partitioned) -> tuple[Island, ...]:
-        """One pass over the table of which these rows are all, or a sample."""
-        names = [n for n, kind in self.kinds.items() if kind in (Kind.NUMERIC, Kind.BOOLEAN)]
-        if not names or table.rows < FEWEST_TABLE_ROWS:
-            return ()
-        fair = self.order[self.whole.roles[self.order] == FAIR] if self.whole else self.order
-        sample = self.raw[names][fair[:_USUAL_ROWS]]
-        return tuple(find_islands(table, sample, self.encoder.missing_codes))
+        found, clock = self.whole.islands if self.whole else (), self.clock
+        if self.whole is None and self.raw.height >= FEWEST_TABLE_ROWS:
+            some = self.raw[self.order[:USUAL_ROWS]]
+            found = find_islands(
+                partitioned(self.raw), some, self.kinds, self.encoder.missing_codes
+            )
+        if clock is None:
+            return found
+        lasting = (island for island in found if not is_passed_through(island, self.raw, clock))
+        return tuple(across_gaps(island, self.raw, clock) for island in lasting)
 
     def is_stale(self, column: str) -> Mask:
         """Where rules read a last known value that the next reading does not bear out."""

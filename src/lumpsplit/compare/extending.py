@@ -11,7 +11,6 @@ from numba import njit
 
 from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.compare.whole import FAIR
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.data.series import in_order
@@ -82,8 +81,7 @@ class _Prototypes:
             cells[places] = cells.max() + 1 + assign(points, centres)
         cells = renumbered(cells)
         owners = own[np.unique(cells, return_index=True)[1]]
-        fair = groups[(dataset.whole.roles == FAIR) & (groups >= 0)]
-        sizes = np.bincount(fair, minlength=used.max() + 1)[used] + 1
+        sizes = np.bincount(groups + 1, dataset.whole.weights)[used + 1] + 1
         shares = np.bincount(cells) * (sizes / np.bincount(own))[owners]
         clock = list(dataset.ordering.columns) if dataset.clock else []
         return cls(
@@ -106,14 +104,12 @@ class _Prototypes:
         if self.clock and encoded.gaps.any():
             order = in_order(frame[self.clock[0]], frame[self.clock[1]] if self.clock[1:] else None)
 
-        # Each cost is a squared distance, less the part that is the same for every prototype.
-        pulls = np.linalg.solve(self.covariance, self.centres.T)
-        exact = np.vstack([-2 * pulls, (self.centres.T * pulls).sum(0) + self.surprises])
-        pulls = self.centres.T / np.diag(self.covariance)[:, None]
-        by_column = np.vstack([-2 * pulls, self.centres.T * pulls, self.surprises])
-        costs = (np.ascontiguousarray(each, np.float32) for each in (exact, by_column))
-        values, reach = np.ascontiguousarray(encoded.values), _NEIGHBOURS * bool(self.clock)
-        _cheapest(values, order, np.array(among), reach, *costs, self.groups, found)
+        spreads, axes = np.sqrt(np.diag(self.covariance)), _whitening(self.covariance)
+        plain = encoded.values / spreads, (self.centres / spreads).T
+        sphered = encoded.values @ axes, (self.centres @ axes).T
+        spaces = (np.ascontiguousarray(each, np.float32) for each in (*plain, *sphered))
+        reach = _NEIGHBOURS * bool(self.clock)
+        _cheapest(*spaces, order, np.array(among), reach, self.surprises, self.groups, found)
         return found
 
 
@@ -147,45 +143,52 @@ def _whitening(covariance: Floats) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _cheapest(
-    values: Floats,
+    plain: Floats,
+    plain_centres: Floats,
+    sphered: Floats,
+    sphered_centres: Floats,
     order: Ints,
     among: Mask,
     reach: int,
-    exact: Floats,
-    by_column: Floats,
+    surprises: Floats,
     groups: Ints,
     found: Ints,
 ) -> None:
-    """A row with gaps is judged column by column, and its neighbours in `order` have a small say."""
-    width, costs = values.shape[1], np.empty(len(groups), np.float32)
+    """A row with gaps is judged column by column, and its neighbours in `order` have a say."""
+    width, costs = plain.shape[1], np.empty(len(groups), np.float32)
     for place, row in enumerate(order):
         if not among[row]:
             continue
         has_gaps = False
         for column in range(width):
-            has_gaps |= np.isnan(values[row, column])
-        terms = by_column if has_gaps else exact
+            has_gaps |= np.isnan(plain[row, column])
+        values, centres = (plain, plain_centres) if has_gaps else (sphered, sphered_centres)
         for cell in range(len(costs)):
-            costs[cell] = terms[-1, cell]
+            costs[cell] = surprises[cell]
         for column in range(width):
-            value, weight = values[row, column], 1.0
-            if np.isnan(value):
-                value, weight = _nearest_known(values, order, place, column, reach)
-            linear, square = np.float32(value * weight), np.float32(weight * has_gaps)
+            first = second = values[row, column]
+            weight = np.float32(1)
+            if np.isnan(first):
+                first = _next_known(values, order, place, column, -1, reach)
+                second = _next_known(values, order, place, column, 1, reach)
+                weight = np.float32(_NEIGHBOURS_SAY)
+                if np.isnan(first + second):
+                    continue
+            # Where the two sides of a gap differ, as beside a spike, either may be right.
+            before, after = np.float32(first), np.float32(second)
             for cell in range(len(costs)):
-                costs[cell] += (
-                    linear * terms[column, cell] + square * by_column[width + column, cell]
-                )
+                centre = centres[column, cell]
+                apart = min(abs(before - centre), abs(after - centre))
+                costs[cell] += weight * apart * apart
         found[row] = groups[costs.argmin()]
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _nearest_known(
-    values: Floats, order: Ints, place: int, column: int, reach: int
-) -> tuple[float, float]:
-    """That reading and its weight, which is zero if there is none."""
+def _next_known(
+    values: Floats, order: Ints, place: int, column: int, way: int, reach: int
+) -> float:
     for step in range(1, reach + 1):
-        for other in (place - step, place + step):
-            if 0 <= other < len(order) and not np.isnan(values[order[other], column]):
-                return values[order[other], column], _NEIGHBOURS_SAY
-    return 0.0, 0.0
+        other = place + way * step
+        if 0 <= other < len(order) and not np.isnan(values[order[other], column]):
+            return values[order[other], column]
+    return np.nan

@@ -11,7 +11,7 @@ import polars as pl
 
 from lumpsplit.data.partitions import Partitioned
 from lumpsplit.evidence.islands import Island
-from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.features.arrays import Floats, Ints, Mask
 
 # Why a row is in the sample: it was drawn fairly, is of a rare label or state, or is next in time
 # to one that is.
@@ -26,6 +26,15 @@ class Whole:
     rows: Ints  # the number of each row of the sample, ascending
     roles: Ints
     islands: tuple[Island, ...] = ()  # whose `rows` are places in the sample
+
+    @property
+    def weights(self) -> Floats:
+        """About how many rows of the table each row of the sample stands for."""
+        is_fair = self.roles == FAIR
+        weights = np.where(is_fair, self.table.rows / is_fair.sum(), 1.0)
+        for island in self.islands:
+            weights[island.rows] = island.size / len(island.rows)
+        return weights
 
     def pieces(self, values: Each) -> list[Each]:
         """One value a row of the table, cut as its partitions are."""

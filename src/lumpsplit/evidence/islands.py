@@ -14,16 +14,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from lumpsplit.data.kinds import Kind
 from lumpsplit.data.partitions import Partitioned
 from lumpsplit.evidence.cells import quantiles
 from lumpsplit.evidence.usual import Units, Usual
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
-FEWEST_TABLE_ROWS = 20_000
+FEWEST_TABLE_ROWS, USUAL_ROWS = 20_000, 6_000
 LARGEST_SHARE = 0.05
 _SMALLEST_SHARE, _FEWEST_ROWS = 0.0002, 30
 _MOST_TRIED, _MOST_ISLANDS, _MOST_COLUMNS = 150, 16, 12
 _APART, _WELL_APART, _TELLING = 5.0, 10.0, 1.5  # in spreads
+_WORTH_A_COLUMN = 0.12  # of the squared distance so far
 _WIDEST_ALONE = 4.0
 _WINDOW, _SHORES = 1.5, np.arange(2.25, 4.3, 0.25)  # the middles of the valleys that are tried
 _DEEP, _STRONG, _MOST_OFFSHORE = 0.3, 4.5, 0.3
@@ -76,13 +78,19 @@ class _Proposal:
 
 
 def find_islands(
-    table: Partitioned, sample: pl.DataFrame, no_readings: Mapping[str, float]
-) -> list[Island]:
-    """`sample` is a fair draw of the table's rows in random order, with the columns to look in."""
-    usual = Usual.of(sample, no_readings)
+    table: Partitioned,
+    sample: pl.DataFrame,
+    kinds: Mapping[str, Kind],
+    no_readings: Mapping[str, float],
+) -> tuple[Island, ...]:
+    """`sample` is single rows of the table, drawn fairly and in random order."""
+    numbers = [name for name, kind in kinds.items() if kind in (Kind.NUMERIC, Kind.BOOLEAN)]
+    if not numbers:
+        return ()
+    usual = Usual.of(sample[numbers], no_readings)
     proposals = list(_proposals(usual, usual.units.of(sample).T, table))
     if not proposals:
-        return []
+        return ()
     names = sorted({usual.units.names[c] for each in proposals for c in each.columns})
     sounding = partial(_sound, [(each, usual.units.only(each.columns)) for each in proposals])
     islands: list[Island] = []
@@ -97,7 +105,7 @@ def find_islands(
         if len(rows := np.setdiff1d(island.rows, taken)) > island.size / 2:
             columns = tuple(usual.units.only(proposal.columns).names)
             islands.append(replace(island, rows=rows, size=len(rows), columns=columns))
-    return islands
+    return tuple(islands)
 
 
 def _sound(
@@ -156,20 +164,23 @@ def _around(usual: Usual, members: Floats, distinct: float) -> _Proposal | None:
     gains = away**2 * known * (np.abs(away) >= _TELLING)
     columns: list[int] = []
     apart = np.zeros(len(away))
-    while len(columns) < _MOST_COLUMNS and (gains[apart < _WELL_APART**2] > 0).any():
-        cell = np.where(gains.any(1), apart, np.inf).argmin()
+    while len(columns) < _MOST_COLUMNS:
+        needy = (apart < _WELL_APART**2) & (gains.max(1) > _WORTH_A_COLUMN * apart)
+        if not needy.any():
+            break
+        cell = np.where(needy, apart, np.inf).argmin()
         columns.append(int(gains[cell].argmax()))
         apart += gains[:, columns[-1]]
         gains[:, columns[-1]] = 0
-    away = away[:, columns]
-    nearest = (away**2).sum(1).argmin()
-    if (away[nearest] ** 2).sum() < _APART**2:
+    nearest = (away[:, columns] ** 2).sum(1).argmin()
+    spreads = np.maximum(widths, usual.spreads[nearest])[columns]
+    away = (usual.centres - centre)[:, columns] / np.maximum(usual.spreads[:, columns], spreads)
+    if (away**2).sum(1).min() < _APART**2:
         return None
     # Wild readings of one sensor spread widely, while nothing else moves with them.
     moved = telling & (np.abs(usual.centres[nearest] - centre) >= 3 * usual.spreads[nearest])
     if moved.sum() == 1 and (widths > _WIDEST_ALONE * usual.spreads[nearest])[moved].all():
         return None
-    spreads = np.maximum(widths, usual.spreads[nearest])[columns]
     return _Proposal(np.array(columns), centre[columns], spreads, away.astype(np.float32), distinct)
 
 

@@ -1,4 +1,6 @@
-"""Tell a rare state from the moment in which a machine passes from one state to another."""
+"""What the order of a log says of its rare states."""
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,14 +10,30 @@ from lumpsplit.evidence.cells import quantiles
 from lumpsplit.evidence.islands import Island
 from lumpsplit.features.logs.signals import numbers_of
 
-_BRIEF = 5  # rows
+_BRIEF, _LONGEST_GAP = 5, 16  # rows
 _FEWEST_VISITS = 5
 _MOSTLY = 0.7
 _ELSEWHERE = 2  # in the island's spreads
 
 
+def across_gaps(island: Island, frame: pl.DataFrame, clock: Clock) -> Island:
+    """With the rows between two of its own that lack a reading by which to tell."""
+    places = np.sort(clock.places[island.rows])
+    steps = np.diff(places)
+    short = (steps <= _LONGEST_GAP) & (np.diff(clock.stretches[places]) == 0)
+    offsets = np.arange(1, _LONGEST_GAP)
+    between = (places[:-1][short, None] + offsets)[offsets < steps[short, None]]
+    rows = clock.rows[between]
+    lacking = np.any([np.isnan(numbers_of(frame[name][rows])) for name in island.columns], axis=0)
+    rows = np.union1d(island.rows, rows[lacking])
+    return replace(island, rows=rows, size=island.size * len(rows) // len(island.rows))
+
+
 def is_passed_through(island: Island, frame: pl.DataFrame, clock: Clock) -> bool:
-    """Whether its visits are brief, and come from one side of it and leave by the other."""
+    """Whether it is only the moment in which a machine passes from one state to another.
+
+    Then its visits are brief, and come from one side of it and leave by the other.
+    """
     places = np.sort(clock.places[island.rows])
     firsts = places[np.diff(places, prepend=-2) > 1]
     lasts = places[np.diff(places, append=len(clock.rows) + 1) > 1]

@@ -88,10 +88,12 @@ class Usual:
         values = np.ascontiguousarray(units.of(sample).T)
 
         members = tight_cells(values, levels > _FEW_LEVELS)
-        cells = np.array([quantiles(values[m], [0.02, 0.16, 0.5, 0.84, 0.98]) for m in members])
+        tamed = np.clip(values, *quantiles(values, [0.01, 0.99]))
+        cells = np.array([quantiles(tamed[m], [0.02, 0.16, 0.5, 0.84, 0.98]) for m in members])
         # The tails widen a cell only so far, since a rare state may be all in one of them.
         core, tails = (cells[:, 3] - cells[:, 1]) / 2, (cells[:, 4] - cells[:, 0]) / 4.1
-        widths = np.clip(tails, core, 1.5 * core)
+        # But a column that rests on one value and now and then leaves it is a kind of switch.
+        widths = np.where(core < 0.05 * tails, tails, np.clip(tails, core, 1.5 * core))
         least = np.maximum(np.where(levels > 2, 0.7, 0.3) * steps / spreads, 0.02)
         centres, widths = np.nan_to_num(cells[:, 2]), np.fmax(np.nan_to_num(widths, nan=1), least)
         usual = cls(units, centres, widths.astype(np.float32), levels <= 2)

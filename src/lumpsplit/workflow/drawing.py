@@ -9,20 +9,22 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.compare.whole import FAIR, NEIGHBOUR, RARE, Whole
-from lumpsplit.data.kinds import choose_columns, clock_among
+from lumpsplit.data.kinds import Kind, choose_columns, clock_among
 from lumpsplit.data.partitions import Partitioned
-from lumpsplit.data.series import in_order
-from lumpsplit.evidence.islands import Island
+from lumpsplit.data.series import Clock, in_order
+from lumpsplit.evidence.islands import USUAL_ROWS, Island, find_islands
 from lumpsplit.features.arrays import Ints
+from lumpsplit.features.encoding import Encoder
+from lumpsplit.features.logs.copies import find_copies
 from lumpsplit.progress import stage
 from lumpsplit.workflow.census import Census
 from lumpsplit.workflow.source import Source
 
-CELLS, ROWS = 4_500_000, (20_000, 60_000)  # of the fair draw
+CELLS, ROWS = 3_600_000, (20_000, 60_000)  # of the fair draw
 _RUNS = 48
 _ROWS_A_LABEL, _ROWS_OF_ALL_LABELS = (300, 1_000), 12_000
 _ROWS_AN_ISLAND = 200
-_NEIGHBOURS, _MOST_NEIGHBOURS = 4, 12_000  # on each side of a rare row, and in all
+_NEIGHBOURS, _MOST_NEIGHBOURS = 4, 6_000  # on each side of a rare row, and in all
 _ROWS_TO_FIND_A_CLOCK = 2_000
 
 
@@ -36,8 +38,13 @@ def sampled(source: Source, table: Partitioned) -> Source:
     paired = np.array([*options.must_link, *options.cannot_link], int).ravel()
     whole = draw.around(Whole(table, fair, np.full(len(fair), FAIR)), draw.rare(census, fair))
     whole = _with(whole, paired, RARE)
-    first = replace(source, frame=table.take(whole.rows), whole=whole, _prepared={})
-    islands = first.prepared(rulebook)[0].islands_in(table)
+    # A run may fall in a rare state's only episode, and make it look usual. Single rows can't.
+    singles = draw.rng.integers(table.rows, size=USUAL_ROWS)
+    numbers = np.union1d(whole.rows, singles)
+    taken = table.take(numbers)
+    frame = taken[np.searchsorted(numbers, whole.rows)]
+    first = replace(source, frame=frame, whole=whole, _prepared={})
+    islands = _islands(first, table, taken[np.searchsorted(numbers, singles)])
     if not islands:
         return first
 
@@ -52,6 +59,17 @@ def sampled(source: Source, table: Partitioned) -> Source:
     islands = tuple(replace(each, rows=rows) for each, rows in zip(islands, inside, strict=True))
     whole = replace(wider, roles=roles, islands=islands)
     return replace(source, frame=frame, whole=whole, _prepared={})
+
+
+def _islands(source: Source, table: Partitioned, singles: pl.DataFrame) -> tuple[Island, ...]:
+    """A log's repeated columns are not read."""
+    chosen, (time, group) = source.chosen(source.rulebook), source.order_columns(source.rulebook)
+    kinds = {name: kind for name, kind in chosen.kinds.items() if kind is not Kind.TEXT}
+    if clock := Clock.of(source.frame, time or clock_among(chosen.left_out), group):
+        copies = find_copies(source.frame, list(kinds), clock, source.important(source.rulebook))
+        kinds = {name: kind for name, kind in kinds.items() if name not in copies}
+    codes = Encoder(source.frame, kinds, np.arange(0)).missing_codes
+    return find_islands(table, singles, kinds, codes)
 
 
 def _clock(source: Source, table: Partitioned) -> tuple[bool, str | None, str | None]:

@@ -88,6 +88,8 @@ class WholeViews:
     def clusters(self) -> Census:
         if column := self.now.source.options.cluster_column:
             return Census.of(Rulebook.of_column(column), self.whole.table)
+        if self.now.source.options.discovered and self.now.source.rulebook.looks_back:
+            return Census.of(self.now.source.rulebook, self.whole.table)  # levels can't place rows
         stage("Clustering every row")
         names, groups = label_codes(self.now.clusters)
         found = extended(self.now.findings.survey.dataset, groups)

@@ -13,11 +13,7 @@ from lumpsplit.features.logs.cleaning import share_missing
 from lumpsplit.features.logs.gaps import carrying_length
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import is_time_call
-from lumpsplit.rules.history import History
-from lumpsplit.rules.past import Ordering, Past
-from lumpsplit.rules.printing import show
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.rules.tables import carried
 from lumpsplit.rules.tree import columns_in, walk
 
 Fills = dict[str, float | None]
@@ -43,15 +39,6 @@ def fills_for(rulebook: Rulebook, safe: Fills, columns: list[str]) -> Fills:
         safe = {}  # their lengths are not in rows
     fills = {name: length for name, length in safe.items() if name not in handled} | own
     return {name: length for name, length in fills.items() if name is not None}
-
-
-def as_read(frame: pl.DataFrame, fills: Fills, ordering: Ordering) -> pl.DataFrame:
-    """The table as conditions read it under these `fill` lines."""
-    calls = {name: carried(name, length) for name, length in fills.items()}
-    history = History(frame[list(fills)], Past(frame, ordering))
-    for call in calls.values():
-        history.add(call)
-    return frame.with_columns(history.columns[show(c)].alias(name) for name, c in calls.items())
 
 
 def with_fills(rulebook: Rulebook, dataset: Dataset) -> Rulebook:

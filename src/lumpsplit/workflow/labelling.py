@@ -198,9 +198,8 @@ class Labelling:
         if self.census and self.source.whole:
             codes = self.census.codes[self.source.whole.rows]
             used = np.unique(codes[codes >= 0])
-            return [self.census.names[code] for code in used], np.searchsorted(used, codes) - (
-                codes < 0
-            )
+            places = np.where(codes < 0, -1, np.searchsorted(used, codes))
+            return [self.census.names[code] for code in used], places
         names, codes = label_codes(self.labels)
         if self._audit.undecidable:
             undecidable = (self.rulebook.why(self.source.frame) == "undecidable").to_numpy()

@@ -120,7 +120,9 @@ def checked(
     already: set[tuple[int, int]],
 ) -> Recommendation:
     """The recommendation, saying which pairs it would break that are not broken `already`."""
-    after = rulebook.amended(recommendation.amendments())
+    after = rulebook.amended(
+        recommendation.amendments(), None, source.prepared(rulebook)[0].ordering
+    )
     breaks = tuple(p for p in broken(source, after.label(source.table)) if p not in already)
     if not breaks:
         return recommendation

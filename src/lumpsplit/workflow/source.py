@@ -7,14 +7,23 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict
 
 from lumpsplit.compare.dataset import Dataset
+from lumpsplit.compare.holding import as_read
 from lumpsplit.compare.whole import Whole
-from lumpsplit.data.kinds import TIME_NAME, TIME_REASON, choose_columns, clock_among, present
+from lumpsplit.data.kinds import (
+    TIME_NAME,
+    TIME_REASON,
+    Columns,
+    choose_columns,
+    clock_among,
+    present,
+)
 from lumpsplit.data.names import find_column, match_column
 from lumpsplit.data.partitions import Partitioned
 from lumpsplit.data.series import Clock
 from lumpsplit.features.logs.cleaning import clean_log
+from lumpsplit.rules.past import Past
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.workflow.filling import as_read, fills_for, safe_fills
+from lumpsplit.workflow.filling import fills_for, safe_fills
 from lumpsplit.workflow.origin import Origin
 
 _BLANK = ("it is empty", "it never changes")
@@ -85,7 +94,8 @@ class Source:
         columns, (time, group) = self.frame.columns, self.order_columns(rulebook)
         first = self.important(self.rulebook)
         dataset, left_out = self._cleaned(rulebook, time, group, first)
-        if dataset.clock and (wanted := (self.important(rulebook) - first) & left_out.keys()):
+        wanted = (self.important(rulebook) - first - {dataset.time, group}) & left_out.keys()
+        if dataset.clock and wanted:
             dataset, left_out = self._cleaned(rulebook, time, group, first | wanted)
         fills = fills_for(rulebook, dataset.fills, columns)
         if not fills and not dataset.fills:
@@ -93,9 +103,8 @@ class Source:
         ordering = rulebook.ordering if rulebook.looks_back else dataset.ordering
         key = (dataset, ordering, *sorted(fills.items()))
         if key not in self._prepared:
-            read = as_read(self.frame, fills, ordering)
-            filled = replace(dataset, frame=read, fills=fills, fill_order=ordering, wider=dataset)
-            self._prepared[key] = filled, left_out
+            read = as_read(self.frame, fills, Past(self.frame, ordering))
+            self._prepared[key] = replace(dataset, frame=read, fills=fills, wider=dataset), left_out
         return self._prepared[key]
 
     def _cleaned(
@@ -106,10 +115,10 @@ class Source:
             self._prepared[key] = self._prepare(rulebook, time, group, important)
         return self._prepared[key]
 
-    def _prepare(
-        self, rulebook: Rulebook, time: str | None, group: str | None, important: set[str]
-    ) -> tuple[Dataset, dict[str, str]]:
+    def chosen(self, rulebook: Rulebook) -> Columns:
+        """The columns that may count as evidence, before a log is cleaned."""
         options, frame, columns = self.options, self.frame, self.frame.columns
+        time, group = self.order_columns(rulebook)
         targets = {target.casefold() for target in rulebook.targets}
         reasons: dict[str | None, str] = {
             **dict.fromkeys(options.ignore, "you asked to ignore it"),
@@ -129,6 +138,12 @@ class Source:
         chosen = choose_columns(self.frame, text=options.text, skip=skip)
         for column, reason in chosen.left_out.items() if self.whole else ():
             chosen.left_out[column] += " in the sample" * (reason in _BLANK)
+        return chosen
+
+    def _prepare(
+        self, rulebook: Rulebook, time: str | None, group: str | None, important: set[str]
+    ) -> tuple[Dataset, dict[str, str]]:
+        options, frame, chosen = self.options, self.frame, self.chosen(rulebook)
         time = time or clock_among(chosen.left_out)
         clock = Clock.of(frame, time, group)
         dataset = Dataset(
@@ -154,7 +169,8 @@ class Source:
     def important(self, rulebook: Rulebook) -> set[str]:
         """The columns that count however empty, repeated or slow they are."""
         read = (match_column(name, self.frame.columns) for name in rulebook.inputs)
-        return {*self.options.important, *filter(None, read)}
+        marking = (island.columns for island in self.whole.islands) if self.whole else ()
+        return {*self.options.important, *filter(None, read)}.union(*marking)
 
 
 def _numbers_rows(sample: pl.Series, rows: int) -> bool:
