@@ -59,8 +59,11 @@ class KnAC(ClassifierMixin, BaseEstimator):
         scale: whether to standardise the columns, so that units don't matter.
 
     Attributes:
-        classes_, clusters_: the labels and the clusters, sorted.
-        contingency_, split_scores_, merge_scores_: labels by clusters; equations 1 and 2.
+        classes_: the labels, sorted.
+        clusters_: the clusters, sorted.
+        contingency_: the rows of each label (down) in each cluster (across).
+        split_scores_: equation 1, in the same shape.
+        merge_scores_: equation 2, in the same shape.
         similarity_: labels by labels.
         recommendations_: each a `Proposal`, the most confident first.
     """

@@ -60,19 +60,32 @@ class Behind(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Recommendation:
+    """A split of one label or a merge of several, with its evidence and its rules.
+
+    Attributes:
+        kind: "split" or "merge".
+        labels: those concerned; None is the uncovered rows.
+        confidence: from 0 to 1; from 0.9 it is sure.
+        fidelity: the share of each part's rows that the rules send to it, averaged.
+        parts: each with a `name`, `rows`, `condition`, `precision` and `coverage`.
+        evidence: one `sentence`, and the figures behind it.
+        names: those that accepting gives, unless the user has any.
+        breaks: the user's pairs of rows that it goes against.
+    """
+
     kind: Literal["split", "merge"]
     labels: tuple[Label, ...]
     confidence: float
-    fidelity: float  # the share of each part's rows that the rules send to it, averaged
+    fidelity: float
     parts: tuple[Part, ...]
     evidence: Evidence
     target: str = field(repr=False)
-    names: tuple[str, ...] = field(repr=False)  # those given on accepting, unless the user has any
+    names: tuple[str, ...] = field(repr=False)
     steps: tuple[Step, ...] = field(repr=False)
     frame: pl.DataFrame = field(repr=False)  # the table or its sample, as conditions read it
     raw: pl.DataFrame = field(repr=False)  # and as it was given
     row_parts: Ints = field(repr=False)  # for each of its rows, the part or -1
-    breaks: tuple[tuple[int, int], ...] = ()  # the user's pairs of rows that it goes against
+    breaks: tuple[tuple[int, int], ...] = ()
     behind: Behind | None = field(default=None, repr=False)  # if `frame` is only a sample
 
     @cached_property
@@ -88,6 +101,7 @@ class Recommendation:
 
     @property
     def title(self) -> str:
+        """What it recommends, in a few words."""
         if self.kind == "merge":
             return f"Merge {listing(self.labels)}"
         if len(self.parts) == 1:

@@ -44,6 +44,7 @@ class Rulebook:
 
     @classmethod
     def parse(cls, text: str) -> Rulebook:
+        """Read rules from their text. A mistake is refused with its line."""
         return cls(text)
 
     @classmethod
@@ -97,14 +98,17 @@ class Rulebook:
 
     @property
     def targets(self) -> tuple[str, ...]:
+        """Every column that it sets, in the order in which they are decided."""
         return tuple(table.target for table in self.tables)
 
     @property
     def time(self) -> str | None:
+        """The column on the `time` line, which puts the rows in order."""
         return self._document.headers.get("time")
 
     @property
     def group(self) -> str | None:
+        """The column on the `group` line, which tells machines apart."""
         return self._document.headers.get("group")
 
     @property

@@ -42,7 +42,10 @@ _MOST_AUTOMATIC_STEPS = 200
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Review:
-    """It never changes: each step returns the next review."""
+    """A table, its rulebook, what is recommended and what has been decided.
+
+    `review` starts one and `load` opens one. It never changes: each step returns the next review.
+    """
 
     _now: Labelling
     _steps: tuple[Step, ...] = ()
@@ -54,6 +57,7 @@ class Review:
 
     @property
     def rulebook(self) -> Rulebook:
+        """The rules in force."""
         return self._now.rulebook
 
     @property
@@ -69,10 +73,12 @@ class Review:
 
     @property
     def warnings(self) -> list[str]:
+        """Rows with no label, rules that never win, and columns that were left out."""
         return list(self._warnings)
 
     @property
     def decisions(self) -> list[Decision]:
+        """The steps taken so far, the earliest first."""
         return [step.decision for step in self._steps]
 
     @property
@@ -174,6 +180,7 @@ class Review:
 
     @property
     def can_mend(self) -> bool:
+        """Whether `mend` has anything to do."""
         return next_mend(self._now) is not None
 
     def undo(self) -> Review:

@@ -119,6 +119,7 @@ class DTC(ClusterMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Train on a log's windows, and give each row a state. `y` is ignored."""
         frame = read_features(self, X, reset=True)
         time, group = (
             name and find_column(name, frame.columns) for name in (self.time, self.group)

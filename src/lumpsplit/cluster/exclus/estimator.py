@@ -54,8 +54,9 @@ class ExClus(ClusterMixin, BaseEstimator):
         labels_: each row's cluster; 0 is the largest.
         attributes_: for each cluster the indices of its columns, most informative first.
         profiles_: for each cluster its size and attributes, in the user's units.
-        information_, complexity_, interestingness_: equations 1 to 3 for the whole solution.
-        n_clusters_, alpha_, beta_, linkage_, min_cluster_size_, embedding_: those in effect.
+        interestingness_: equation 3 for the whole solution: `information_` over `complexity_`.
+        n_clusters_: the number in effect; likewise `alpha_`, `beta_`, `linkage_`,
+            `min_cluster_size_` and `embedding_`.
         left_out_: each column that can explain nothing, with the reason.
     """
 

@@ -43,8 +43,10 @@ class COPKMeans(ClusterMixin, BaseEstimator):
         random_state: the seed.
 
     Attributes:
-        labels_, n_clusters_: each row's cluster, and how many there are.
-        cluster_centers_, center_columns_: the means, with a share for each symbol, and their names.
+        labels_: each row's cluster.
+        n_clusters_: how many there are.
+        cluster_centers_: the means, with a share for each symbol.
+        center_columns_: the names of their columns.
         inertia_: the sum of squared distances to the centres, in the metric.
         axes_: the learned metric, as a matrix that rows are multiplied by; otherwise None.
         broken_: the soft `Pairs` that were not kept.

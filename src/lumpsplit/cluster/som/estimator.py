@@ -27,7 +27,9 @@ class SOM(ClusterMixin, BaseEstimator):
         n_steps: the number of rows drawn in training; by default 300 a unit, and 10,000 or more.
 
     Attributes:
-        labels_, n_clusters_, cluster_centers_: the clusters, in the order of the grid.
+        labels_: each row's cluster, numbered in the order of the grid.
+        n_clusters_: the number of clusters.
+        cluster_centers_: their prototypes.
         prototypes_: each unit's place among the rows, as grid rows by grid columns by features.
         hits_: the number of rows that each unit wins.
         quantisation_error_: the mean distance from a row to its unit.
@@ -41,6 +43,7 @@ class SOM(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the map on rows of numbers. `y` is ignored."""
         shape = _checked_shape(self.shape)
         check_number(self.n_steps, "n_steps", Integral, 1)
         points = self._points(X, reset=True)
