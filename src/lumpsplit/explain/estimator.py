@@ -80,8 +80,11 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of the most certain rule that holds, or else of the nearest rule."""
-        frame, ranked = self._read(X), self._ranked()
-        codes = np.full(frame.height, -1)
+        codes = self._predicted_codes(self._read(X))  # first, since it checks for a fit
+        return self.classes_[codes]
+
+    def _predicted_codes(self, frame: pl.DataFrame) -> Codes:
+        ranked, codes = self._ranked(), np.full(frame.height, -1)
         for code, covered in reversed(self._covered_by_rule(frame)):
             codes[covered] = code
         if (uncovered := codes < 0).any():
@@ -90,7 +93,7 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
             distances = [distance_to(condition, rest, self._spreads) for condition in conditions]
             nearest = np.round(distances, 9).argmin(axis=0)
             codes[uncovered] = np.array([code for code, _ in ranked])[nearest]
-        return self.classes_[codes]
+        return codes
 
     def evaluate(self, X: Any, y: Any) -> dict[Any, RuleScore]:
         """Each class's rules, counted on other labelled rows."""

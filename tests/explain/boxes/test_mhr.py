@@ -153,6 +153,7 @@ def test_units_and_order_change_only_the_numbers(mhr, decimals):
     assert outcome(pd.DataFrame(X).add_prefix("x").iloc[order, ::-1], y[order]) == expected
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_measures_equal_a_recount():
     X, y = load_iris(return_X_y=True)
     mhr = MHR(prune=False).fit(X, y)

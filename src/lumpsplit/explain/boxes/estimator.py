@@ -81,7 +81,7 @@ class MHR(Explainer):
         """The paper's measures on labelled rows: IS of the boxes, and the others of their rules."""
         frame, codes = self._read_labelled(X, y)
         points = _as_points([Numbers(frame[name]) for name in self.columns_], frame.height)
-        predicted = np.searchsorted(self.classes_, self.predict(frame))
+        predicted = self._predicted_codes(frame)
         boxes = [box for own in self.boxes_.values() for box in own]
         return measure(codes, predicted, self._covers(frame), boxes, points)
 
