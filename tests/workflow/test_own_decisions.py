@@ -34,7 +34,7 @@ def test_a_rule_of_ones_own_takes_rows_from_any_label_and_is_not_argued_with(pum
     after = review.split_off(Compare("<", Column("speed"), Constant(40.0)), "low")
     expected = pl.when(pl.col("speed") < 40).then(pl.lit("low")).otherwise("state")
     assert after.labels.to_list() == pumps.select(expected).to_series().to_list()
-    after = review.split_off(Compare(">", Column("speed"), Constant(80.0)), "top")
+    after = review.split_off("speed > 80", "top")
     assert not any("top" in each.labels for each in after.recommendations if each.kind == "merge")
     with pytest.raises(ls.LumpsplitError, match="No row"):
         review.split_off(Compare(">", Column("speed"), Constant(999.0)), "none")

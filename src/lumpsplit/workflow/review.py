@@ -20,6 +20,7 @@ from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Expression
+from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.palette import palette_for
@@ -137,9 +138,10 @@ class Review:
         after = now.amended(amendments, summary)
         return self._after(after, "merge", summary, kind="merge", labels=chosen)
 
-    def split_off(self, condition: Expression, name: Any) -> Review:
+    def split_off(self, condition: Expression | str, name: Any) -> Review:
         """Give a name to the rows on which a condition holds, whatever their labels are."""
         now, name = self._now, _names([name])[0]
+        condition = parse_condition(condition) if isinstance(condition, str) else condition
         labels = tuple(label for label in now.labels_where(condition) if label != name)
         if not labels:
             raise LumpsplitError("No row would change its label with that rule and that name.")
