@@ -26,6 +26,8 @@ from benchmarks.motions import (
 )
 from benchmarks.simulated import machine_log
 from lumpsplit.demo.shearer import simulate_shift
+from lumpsplit.workflow.discovery import find_clusters, one_state
+from lumpsplit.workflow.source import Options, Source
 
 RUNS = 4
 VARIANTS: dict[str, Callable[[str, int, int], Log]] = {
@@ -43,6 +45,13 @@ def _review(frame: pl.DataFrame, labels: np.ndarray | None = None) -> ls.Review:
     return ls.review(frame, labels, time="time", group="machine" if "machine" in frame else None)
 
 
+def _clusters(frame: pl.DataFrame) -> np.ndarray:
+    """What a review's `clusters` would be, without the wait for its rules."""
+    options = Options(title="", time="time", group="machine" if "machine" in frame else None)
+    rulebook = one_state(frame)
+    return find_clusters(Source(frame, rulebook, options).prepared(rulebook)[0], "auto")
+
+
 def regimes(first: int) -> None:
     """Half of the runs have two regimes, and half three."""
     rows, seed = [], first
@@ -52,9 +61,9 @@ def regimes(first: int) -> None:
             scores.append([])
             for run in range(RUNS):
                 frame, truth = make(kind, seed := seed + 1, 2 + run % 2)
-                review = _review(frame)
-                scores[-1].append(adjusted_rand_score(truth, review.clusters))
+                scores[-1].append(adjusted_rand_score(truth, _clusters(frame)))
                 if make is regime_log:
+                    review = _review(frame)
                     agreement.append(review.labels.eq_missing(review.clusters).mean())
         reached = f"{(np.array(scores) >= 0.8).sum()} of {np.size(scores)}"
         means = (f"{score:.2f}" for score in np.mean(scores, axis=1))
@@ -70,8 +79,8 @@ def steady(first: int) -> None:
         invented = 0
         for frame in map(make, range(first, first + 5 * RUNS)):
             with patch("lumpsplit.workflow.discovery.signals_of", return_value=None):
-                by_level = _review(frame).clusters
-            invented += adjusted_rand_score(by_level, _review(frame).clusters) < 1
+                by_level = _clusters(frame)
+            invented += adjusted_rand_score(by_level, _clusters(frame)) < 1
         rows.append([kind, f"{invented} of {5 * RUNS}"])
     print_table(["Log", "Regimes invented"], rows)
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from lumpsplit.cluster.dynamics.judging import Verdict
-from lumpsplit.cluster.dynamics.record import BLOCK, stays, typical_length
-from lumpsplit.cluster.dynamics.regimes import compare_motion, find_regimes
+from lumpsplit.cluster.dynamics.judging import Verdict, contrast, steps_between
+from lumpsplit.cluster.dynamics.record import BLOCK, Record, stays, typical_length
+from lumpsplit.cluster.dynamics.regimes import find_regimes, some_of_each
 from lumpsplit.cluster.dynamics.signals import Signals
 from lumpsplit.cluster.dynamics.states import have_one_mix
 from lumpsplit.compare.dataset import Dataset
@@ -84,26 +84,32 @@ class Motion:
         return [found[label] for label in sorted(found)]
 
     def differ(self, first: Mask, second: Mask, *, at_all: bool) -> bool:
-        """Whether these two sets of the table's rows are two regimes, or differ `at_all`."""
-        verdict = self._verdict(first, second)
-        if verdict is None:
+        """Whether their order shows these two sets of rows to be two states, or unlike `at_all`."""
+        pair = self._pair(first, second)
+        if pair is None:
             return False
-        beyond_chance = 0.5 + 0.9 / np.sqrt(verdict.visits)
-        return verdict.margin > 0 or (at_all and verdict.accuracy > max(_TOLD_APART, beyond_chance))
+        if verdict := contrast(*pair):
+            beyond_chance = max(_TOLD_APART, 0.5 + 0.9 / np.sqrt(verdict.visits))
+            if verdict.margin > 0 or (at_all and verdict.accuracy > beyond_chance):
+                return True
+        return steps_between(*pair)
 
     def are_alike(self, first: Mask, second: Mask) -> bool:
-        """Whether they could be tested, and were not told apart."""
-        verdict = self._verdict(first, second)
+        """Whether their movement could be tested, and was not told apart."""
+        pair = self._pair(first, second)
+        verdict = pair and contrast(*pair)
         return verdict is not None and verdict.accuracy < _TOLD_APART
 
-    def _verdict(self, first: Mask, second: Mask) -> Verdict | None:
+    def _pair(self, first: Mask, second: Mask) -> tuple[Record, Mask] | None:
+        """Their signals and which rows are the second's, unless their stays are too brief."""
         signals = self._signals
         if signals is None:
             return None
         sides = first[signals.rows], second[signals.rows]
         if any(typical_length(stays(signals.runs, side)[side]) < BLOCK / 2 for side in sides):
             return None
-        return compare_motion(signals, *sides)[0]
+        places = some_of_each(*sides)
+        return signals.read(places), sides[1][places]
 
     @cached_property
     def _signals(self) -> Signals | None:

@@ -23,6 +23,8 @@ Learner = Callable[[Mask], DecisionList | WordSums]
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 600
 _ENOUGH_IN_TIME = 6_000
+_FEWEST_IN_TIME = 1_000
+_ROWS_A_WINDOW = 20
 _MOST_ROWS = 100_000
 _MOST_TEXTS = 20_000
 _KEPT_OF_EACH = 100
@@ -84,7 +86,14 @@ def _in_time(
     readings = log.readings(codes, wrong)
     if readings is None:
         return None
-    learner = partial(DecisionList, readings.frame[rows], readings.kinds, codes[rows])
+    # Neighbours share their windows, and a list that saw them all would learn each one's errors.
+    thinned = np.zeros(len(rows), np.bool_)
+    size = max(len(rows) // _ROWS_A_WINDOW, _FEWEST_IN_TIME)
+    thinned[head_with_all_groups(np.arange(len(rows)), codes[rows], size, _KEPT_OF_EACH)] = True
+
+    def learner(taken: Mask) -> DecisionList:
+        return DecisionList(readings.frame[rows], readings.kinds, codes[rows], taken & thinned)
+
     folds = log.folds(_FOLDS)[rows].astype(np.intp)
     # Neighbours err together, so a few hundred rows would say little.
     accuracy, before = (

@@ -112,7 +112,8 @@ class Case:
         groups = replace(self._groups, of_rows=evidence.parts)
         sides = "labels" if self.recommendation.kind == "merge" else "groups"
         scores = Quantity(f"score that best tells the {sides} apart", evidence.scores.astype(float))
-        caption = f"Each row is scored by a model that was fitted without it. {reading}"
+        unit = "stretch" if evidence.basis == "dynamics" else "row"
+        caption = f"Each {unit} is scored by a model that was fitted without it. {reading}"
         return charts.histogram(scores, groups, caption, stacked=stacked)
 
     @cached_property

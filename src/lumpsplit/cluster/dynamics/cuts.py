@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from lumpsplit.cluster.dynamics.record import BLOCK, Record, stays
+from lumpsplit.cluster.dynamics.record import BLOCK, Record, stays, typical_length
 from lumpsplit.cluster.dynamics.traits import Trait, TraitTable
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _TRAITS = 12
-_WORTH_A_PLACE = 0.05  # of what the best trait tells
-_SWITCH = 7.0  # the log of the odds against a change of regime at any one row
+_WORTH_A_PLACE = 0.1  # of what the best trait tells
+_RELUCTANCE = 1.0  # added to the log of the odds against a change of regime
 _CLEAREST = 5  # in a block's spreads; or a moment's upset would pass for a visit
 _NEAR = 0.3
 
@@ -26,6 +26,7 @@ class Cut:
     weights: Floats
     offset: float
     odds: float  # the log odds for the upper side, for each unit of a block's score
+    visit: float  # the typical one, in blocks
 
     @classmethod
     def fit(cls, table: TraitTable, upper: Mask, used: Mask) -> "Cut | None":
@@ -53,7 +54,15 @@ class Cut:
         noise = max(np.var((scores - levels)[used]), (apart / _CLEAREST) ** 2)
         traits = tuple(table.traits[place] for place in places)
         offset, odds = (low + high) / 2 / apart, apart**2 / noise
-        return cls(places, traits, table.centres[places], weights / apart, float(offset), odds)
+        return cls(
+            places,
+            traits,
+            table.centres[places],
+            weights / apart,
+            float(offset),
+            odds,
+            typical_length(visits),
+        )
 
     def block_scores(self, table: TraitTable) -> Floats:
         """On the table that it was fitted on. NaN where its first trait is unknown."""
@@ -70,28 +79,29 @@ class Cut:
 
     def block_path(self, table: TraitTable) -> Mask:
         odds = np.clip(self.block_scores(table), -1, 1) * self.odds
-        return _path(odds, table.record.runs[table.record.blocks])
+        return _path(odds, table.record.runs[table.record.blocks], self.visit)
 
     def path(self, scores: Floats, runs: Ints) -> Mask:
         """Whether each row is on the upper side."""
-        return _path(scores * (self.odds / BLOCK), runs)
+        return _path(scores * (self.odds / BLOCK), runs, self.visit * BLOCK)
 
 
-def _path(odds: Floats, runs: Ints) -> Mask:
+def _path(odds: Floats, runs: Ints, visit: float) -> Mask:
     upper = np.empty(len(odds), np.bool_)
-    _viterbi(np.nan_to_num(odds).astype(np.float64), np.diff(runs, append=-1) != 0, upper)
+    ends, switch = np.diff(runs, append=-1) != 0, np.log(visit) + _RELUCTANCE
+    _viterbi(np.nan_to_num(odds).astype(np.float64), ends, switch, upper)
     return upper
 
 
 @njit(cache=True, nogil=True)
-def _viterbi(odds: Floats, ends: Mask, upper: Mask) -> None:
+def _viterbi(odds: Floats, ends: Mask, switch: float, upper: Mask) -> None:
     """With two states, only the lead of one over the other matters. Each run starts afresh."""
     lead = 0.0
     for row in range(len(odds)):
         odds[row] += lead
-        lead = 0.0 if ends[row] else min(max(odds[row], -_SWITCH), _SWITCH)
+        lead = 0.0 if ends[row] else min(max(odds[row], -switch), switch)
     side = False
     for row in range(len(odds) - 1, -1, -1):
-        if ends[row] or abs(odds[row]) > _SWITCH:
+        if ends[row] or abs(odds[row]) > switch:
             side = odds[row] > 0
         upper[row] = side

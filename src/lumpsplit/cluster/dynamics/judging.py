@@ -6,7 +6,7 @@ import numpy as np
 
 from lumpsplit.cluster.dynamics.cuts import Cut
 from lumpsplit.cluster.dynamics.record import BLOCK, Record, ages, stays, typical_length
-from lumpsplit.cluster.dynamics.traits import Trait, TraitTable
+from lumpsplit.cluster.dynamics.traits import LEVELS, MOVEMENT, Lags, Trait, TraitTable
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 SHORTEST_VISIT = 70  # rows. Briefer ones are the phases of a rhythm.
@@ -18,7 +18,7 @@ _CLEAR = 0.53  # two bells that are 4.6 spreads apart have this clearance
 _ABRUPT = 0.7  # a sine wave has 0.4 to 0.55
 _EDGE = 16  # rows
 _SAME_PATH = 0.85
-_VISITS_APART = 8
+_VISITS_APART = 5  # in spreads; one group that is cut in two gives 2.7 to 4.1
 _FEWEST_VISITS = 3
 _BRIEF_SHARE = 0.25
 
@@ -131,14 +131,16 @@ def judge(table: TraitTable, cut: Cut) -> Verdict | None:
     return _verdict(table, cut, scores, again)
 
 
-def contrast(record: Record, upper: Mask) -> Verdict | None:
-    """How two given sets of rows differ in their movement. None if that can't be tested."""
-    table = TraitTable.of(record := record.cut_at(upper))
+def contrast(
+    record: Record, upper: Mask, wanted: Lags = MOVEMENT, *, by_visit: bool = True
+) -> Verdict | None:
+    """How two given sets of rows differ in these traits. None if that can't be tested."""
+    table = TraitTable.of(record := record.cut_at(upper), wanted)
     cut = Cut.fit(table, upper[record.blocks], record.sizes >= BLOCK // 2)
     if cut is None:
         return None
     # What only drifts tells one visit from another, but says nothing of the next.
-    by_visit = min(len(np.unique(record.runs[side])) for side in (upper, ~upper)) >= _FEWEST_VISITS
+    by_visit &= min(len(np.unique(record.runs[side])) for side in (upper, ~upper)) >= _FEWEST_VISITS
     scores = held_out_scores(table, upper, by_visit=by_visit)
     return None if scores is None else _verdict(table, cut, scores, upper)
 
@@ -150,6 +152,12 @@ def is_lasting(upper: Mask, runs: Ints, shortest: float = SHORTEST_VISIT) -> boo
 
 def _typical_visit(visits: Ints, upper: Mask) -> float:
     return min(typical_length(visits[side]) for side in (upper, ~upper))
+
+
+def steps_between(record: Record, upper: Mask) -> bool:
+    """Whether two sets of rows rest on levels of their own, once their noise is averaged away."""
+    verdict = contrast(record, upper, LEVELS)
+    return bool(verdict and verdict.margin > 0 and _is_discrete(verdict.trait, upper, record))
 
 
 def _is_settling(upper: Mask, runs: Ints) -> bool:
@@ -209,9 +217,10 @@ def _is_discrete(trait: Trait, upper: Mask, record: Record) -> bool:
 
 
 def _are_two_groups(levels: Floats, sides: Mask, lengths: Ints) -> bool:
-    long = lengths >= SHORTEST_VISIT
-    high, low = levels[long & sides], levels[long & ~sides]
-    if min(len(high), len(low)) < _FEWEST_VISITS:
+    groups = [side & (lengths >= _WINDOWS[0]) for side in (sides, ~sides)]
+    fewest = min(int(group.sum()) for group in groups)
+    if fewest < _FEWEST_VISITS:
         return False
-    spread = np.sqrt((high.var(ddof=1) + low.var(ddof=1)) / 2)
-    return bool(abs(high.mean() - low.mean()) >= _VISITS_APART * spread)
+    high, low = (np.average(levels[group], weights=lengths[group]) for group in groups)
+    spread = np.sqrt(np.mean([np.cov(levels[group], aweights=lengths[group]) for group in groups]))
+    return bool(abs(high - low) >= (_VISITS_APART + 9 / fewest) * spread)

@@ -44,8 +44,13 @@ class Record:
         return sums / np.where(counts >= 3, counts, np.nan)
 
     def changes(self, signals: int | slice, lag: int) -> Floats:
-        """Over `lag` rows. Each stands midway, so that it is neither early nor late."""
+        """Over `lag` rows. Each stands midway, so that it is neither early nor late.
+
+        With no lag they are the levels: the changes from each signal's origin.
+        """
         values = self.values[signals]
+        if not lag:
+            return values.copy()
         moves = np.full(values.shape, np.nan, np.float32)
         if lag < len(self):
             middle = moves[..., (lag + 1) // 2 : len(self) - lag // 2]

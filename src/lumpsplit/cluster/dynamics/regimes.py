@@ -18,6 +18,7 @@ from lumpsplit.features.arrays import Floats, Ints, Mask
 MOST_REGIMES = 8
 _FEWEST_ROWS = 400
 _STARTS: dict[Aspect, int] = {"size": 3, "leaps": 1, "unison": 2, "trend": 2}
+_SIGNALS_A_START = 6
 _ROUNDS = 6
 _BEYOND_CHANCE = 3.0  # standard errors
 _SAME_START = 0.6
@@ -43,11 +44,10 @@ def find_regimes(signals: Signals, most: int = MOST_REGIMES) -> Regimes | None:
         return _joined(signals, _pieces(signals), most) if _is_worth_a_search(signals) else None
 
 
-def compare_motion(signals: Signals, lower: Mask, upper: Mask) -> tuple[Verdict | None, Ints]:
-    """The verdict on two sets of places, and the places among which it counts its rows."""
+def some_of_each(lower: Mask, upper: Mask) -> Ints:
+    """Enough places of two sets to compare them, in rising order."""
     sides = [excerpt(np.flatnonzero(side), _ROWS_A_SIDE) for side in (lower, upper)]
-    places = np.sort(np.concatenate(sides))
-    return contrast(signals.read(places), upper[places]), places
+    return np.sort(np.concatenate(sides))
 
 
 def _is_worth_a_search(signals: Signals) -> bool:
@@ -65,7 +65,10 @@ def _joined(signals: Signals, labels: Ints, most: int) -> Regimes | None:
 
     @cache
     def between(first: Pieces, second: Pieces) -> tuple[Verdict | None, Ints]:
-        return compare_motion(signals, np.isin(labels, first), np.isin(labels, second))
+        places = some_of_each(np.isin(labels, first), np.isin(labels, second))
+        return contrast(
+            signals.read(places), np.isin(labels[places], second), by_visit=False
+        ), places
 
     def margin(pair: tuple[Pieces, Pieces]) -> tuple[float, float]:
         verdict = between(*pair)[0]
@@ -90,25 +93,27 @@ def _joined(signals: Signals, labels: Ints, most: int) -> Regimes | None:
     return Regimes(regimes[labels], verdict, places[verdict.middles])
 
 
-def _pieces(signals: Signals) -> Ints:
-    """A cut need only be promising, since a side that holds several regimes blurs it."""
-    labels, pending = np.zeros(len(signals), int), [0]
-    while pending and labels.max() + 1 < MOST_REGIMES:
-        places = np.flatnonzero(labels == pending.pop(0))
-        if cut := _best_cut(signals.read(excerpt(places))):
-            side = signals.read(places)
-            upper = cut.path(cut.scores(side), side.runs)
-            if upper.any() and not upper.all():
-                pending += [labels[places[0]], labels.max() + 1]
-                labels[places[upper]] = pending[-1]
-    return labels
+def _pieces(signals: Signals, most: int = MOST_REGIMES) -> Ints:
+    """A side that holds several regimes blurs a cut, so one that leads to others may be unclear."""
+    whole, places = np.zeros(len(signals), int), np.arange(len(signals))
+    found = _best_cut(signals.read(excerpt(places))) if most > 1 else None
+    if found is None:
+        return whole
+    (cut, margin), record = found, signals.read(places)
+    upper, labels, count = cut.path(cut.scores(record), record.runs), whole.copy(), 0
+    if upper.all() or not upper.any():
+        return whole
+    for side, reserved in ((upper, 1), (~upper, 0)):
+        labels[side] = count + _pieces(signals.only(places[side]), most - count - reserved)
+        count = labels.max() + 1
+    return labels if margin > 0 or count > 2 else whole
 
 
 def _could_hold_regimes(runs: Ints) -> bool:
     return len(runs) >= _FEWEST_ROWS and typical_length(runs) >= SHORTEST_VISIT
 
 
-def _best_cut(record: Record) -> Cut | None:
+def _best_cut(record: Record) -> tuple[Cut, float] | None:
     if not _could_hold_regimes(record.runs):
         return None
     table = TraitTable.of(record)
@@ -121,14 +126,15 @@ def _best_cut(record: Record) -> Cut | None:
                 paths.append(path)
                 if (verdict := judge(table, cut)) and verdict.margin > margin:
                     best, margin = cut, verdict.margin
-    return best
+    return best and (best, margin)
 
 
 def _starts(table: TraitTable) -> Iterator[Mask]:
     """Guesses at each block's side, from lasting traits that don't follow one another."""
-    ranked = np.argsort(-table.persistence, kind="stable")
+    ranked = np.argsort(-table.persistence * np.where(table.beating, 0.3, 1), kind="stable")
     ranked = ranked[table.persistence[ranked] > _BEYOND_CHANCE / np.sqrt(table.means.shape[1])]
-    left, taken = dict(_STARTS), list[Floats]()
+    width = min(1 + len(table.record.values) // _SIGNALS_A_START, 4)
+    left, taken = {aspect: width * count for aspect, count in _STARTS.items()}, list[Floats]()
     for place in ranked:
         aspect = table.traits[place].aspect
         if left[aspect]:

@@ -1,6 +1,6 @@
 """Numbers for each row whose mean over a while says how a signal moves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -13,8 +13,10 @@ from lumpsplit.features.arrays import Floats, Ints, Mask
 
 # The size of changes, their direction, that of the largest, and whether two signals share them.
 Aspect = Literal["size", "trend", "leaps", "unison"]
+Lags = Mapping[Aspect, tuple[int, ...]]
 
-_LAGS: dict[Aspect, tuple[int, ...]] = {
+LEVELS: Lags = {"trend": (0,)}
+MOVEMENT: Lags = {
     "size": (1, 2, 4, 8, 16),
     "trend": (1, 4, 16, 64),
     "leaps": (1, 2),
@@ -53,9 +55,9 @@ class TraitTable:
     chance: Floats  # the variance of a block's mean, were its rows independent
 
     @classmethod
-    def of(cls, record: Record) -> "TraitTable":
-        lags = sorted({lag for lags in _LAGS.values() for lag in lags})
-        found = [each for lag in lags for each in _traits_at(record, lag)]
+    def of(cls, record: Record, wanted: Lags = MOVEMENT) -> "TraitTable":
+        lags = sorted({lag for lags in wanted.values() for lag in lags})
+        found = [each for lag in lags for each in _traits_at(record, lag, wanted)]
         traits = [trait for own, _, _ in found for trait in own]
         table, chance = (np.concatenate([each[part] for each in found]) for part in (1, 2))
         known = ~np.isnan(table)
@@ -107,7 +109,9 @@ class TraitTable:
         return self.means**2
 
 
-def _traits_at(record: Record, lag: int) -> Iterator[tuple[list[Trait], Floats, Floats]]:
+def _traits_at(
+    record: Record, lag: int, wanted: Lags
+) -> Iterator[tuple[list[Trait], Floats, Floats]]:
     """For each aspect: its traits, their means in each block, and their variance by chance."""
     moves = record.changes(slice(None), lag)
     known = ~np.isnan(moves)
@@ -119,7 +123,7 @@ def _traits_at(record: Record, lag: int) -> Iterator[tuple[list[Trait], Floats, 
     # The changes of a slow wave swell and fade with its slope, and say no more than that does.
     slopes = np.nan_to_num(trends[0])
     is_quick = (slopes[:, 1:] * slopes[:, :-1]).mean(1) - slopes.mean(1) ** 2 < _SLOW * trends[1]
-    for aspect in (aspect for aspect, lags in _LAGS.items() if lag in lags):
+    for aspect in (aspect for aspect, lags in wanted.items() if lag in lags):
         signals = np.arange(len(moves))[:, None]
         if aspect == "trend":
             means, variances = trends
