@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from lumpsplit.data.series import Clock
 from lumpsplit.evidence.islands import LARGEST_SHARE, Island
 from lumpsplit.features.arrays import Ints
 
 _FEWEST_ROWS, _MOST_ROWS = 15, 150
-_MOSTLY = 0.8
+_MOSTLY, _A_PIECE = 0.8, 0.2
 _NO_STRAYS = 0.1  # the share of an island that is too much to be wrongly labelled
 
 
@@ -39,14 +40,24 @@ def hidden_parts(islands: Iterable[Island], order: Ints, labels: Ints, sizes: In
     return found
 
 
-def with_islands(states: Ints, islands: Iterable[Island]) -> Ints:
-    """The states that were found, and a new one for each island that is not yet one of them."""
-    states = states.copy()
+def with_islands(states: Ints, islands: Sequence[Island], clock: Clock | None) -> Ints:
+    """The states that were found, with each island as one state, unless it already is."""
+    states, stray = states.copy(), np.zeros(len(states), bool)
     for island in islands:
-        own, every = np.bincount(states[island.rows]), np.bincount(states)
-        main = own.argmax()
-        if own[main] < _MOSTLY * len(island.rows) or own[main] < every[main] * (1 - _MOSTLY):
-            states[island.rows] = len(every)
+        sizes = np.bincount(states)
+        own = np.bincount(states[island.rows], minlength=len(sizes))
+        pieces = np.flatnonzero(own > _A_PIECE * sizes)
+        if len(pieces) == 1 and own[pieces[0]] >= _MOSTLY * len(island.rows):
+            continue
+        # In a log, a piece also has the rows that were next to the island's.
+        rest = np.isin(states, pieces)
+        states[rest], stray[rest] = len(sizes), clock is not None
+        states[island.rows], stray[island.rows] = len(sizes), False
+    if clock is not None and stray.any():
+        usual = ~stray & ~np.isin(np.arange(len(states)), np.concatenate([i.rows for i in islands]))
+        places = np.flatnonzero(usual[clock.rows])
+        before = np.maximum(np.searchsorted(places, clock.places[stray]) - 1, 0)
+        states[stray] = states[clock.rows[places[before]]]
     return states
 
 

@@ -16,6 +16,7 @@ from lumpsplit.features.arrays import Ints, Mask, group_means
 MOST_PARTS = 8
 _HINTS = 4
 _EVEN_ODDS = 2.7  # the strength that about one label in a hundred reaches with no gap in it
+_BEYOND_A_FAMILY = 5
 _SHALLOW = 0.5
 _NEVER_SURE = 0.74  # the most confidence that a shallow or circumstantial gap gets
 _ROWS_TO_TELL_A_WIDTH = 40
@@ -38,7 +39,7 @@ class Split:
 
 def find_splits(survey: Survey) -> list[Split]:
     splits = list(filter(None, (_first_cut(survey, label) for label in range(survey.count))))
-    weighed = [_capped(_among_peers(split, splits, survey)) for split in splits]
+    weighed = [_capped(_among_peers(split, splits, survey), survey) for split in splits]
     found = {
         each.label: _cut_further(survey, each) if each.confidence >= _WORTH_REFINING else each
         for each in weighed
@@ -93,7 +94,10 @@ def _is_doubtful(gap: Gap) -> bool:
     return gap.circumstantial or gap.ratio > _SHALLOW
 
 
-def _capped(split: Split) -> Split:
+def _capped(split: Split, survey: Survey) -> Split:
+    if survey.dataset.text_model and split.gap.strength < _BEYOND_A_FAMILY:
+        # A model puts the products of one brand close together, within any category.
+        split = replace(split, confidence=0.85 * split.confidence)
     if not _is_doubtful(split.gap):
         return split
     return replace(split, confidence=min(split.confidence, _NEVER_SURE))

@@ -58,7 +58,7 @@ class Extent(Protocol):
     def timeline(self, palette: Palette) -> Timeline: ...
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Overview:
     title: str
     frame: _Late[pl.DataFrame] = _Late()  # every row and column

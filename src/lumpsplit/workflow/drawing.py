@@ -49,7 +49,7 @@ def sampled(source: Source, table: Partitioned) -> Source:
         return first
 
     stage("Adding the rare states to the sample")
-    wanted = np.concatenate([draw.in_few_partitions(island) for island in islands])
+    wanted = np.concatenate([draw.rng.permutation(i.rows)[:_ROWS_AN_ISLAND] for i in islands])
     wider = draw.around(whole, wanted)
     added = np.setdiff1d(wider.rows, whole.rows)
     frame = pl.concat([first.frame, table.take(added)])[np.argsort(np.append(whole.rows, added))]
@@ -113,14 +113,6 @@ class _Draw:
                 for start, codes in zip(starts, np.split(census.codes, starts[1:]), strict=True)
             ]
         )
-
-    def in_few_partitions(self, island: Island) -> Ints:
-        """Enough of its rows, at random from the partitions that have the most."""
-        homes = np.searchsorted(self.table.starts, island.rows, "right") - 1
-        counts = np.bincount(homes)
-        richest = np.argsort(-counts, kind="stable")
-        richest = richest[: 1 + np.searchsorted(np.cumsum(counts[richest]), _ROWS_AN_ISLAND)]
-        return self.rng.permutation(island.rows[np.isin(homes, richest)])[:_ROWS_AN_ISLAND]
 
     def around(self, whole: Whole, rare: Ints) -> Whole:
         """With these rows, and in a log those beside them, from which their gaps are filled."""

@@ -12,13 +12,15 @@ from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.recommendation import Recommendation
 from lumpsplit.data.partitions import Partitioned
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.features.arrays import Ints
-from lumpsplit.features.preparing import standardised
+from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.preparing import Scale
 from lumpsplit.progress import stage
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.source import Options, Source
 
 RowPairs = tuple[tuple[int, int], ...]
+
+_ROWS_TO_FIT, _ROWS_AT_ONCE = 3_000, 100_000
 
 
 def gather_pairs(
@@ -87,15 +89,34 @@ def with_pairs(
 
 
 def cluster_by_pairs(dataset: Dataset, options: Options) -> Ints:
-    """COP-KMeans on the prepared columns, with k chosen from the data."""
+    """COP-KMeans with k chosen from the data, on a sample and the rows of the pairs.
+
+    Each other row joins its nearest centre.
+    """
     from lumpsplit.cluster.pairs.estimator import COPKMeans  # scikit-learn is slow to import
 
-    values = standardised(dataset.encode())
-    model = COPKMeans("auto", n_init=3, random_state=dataset.seed)
     must_link, cannot_link = (
-        _in_frame(dataset, p) for p in (options.must_link, options.cannot_link)
+        np.array(_in_frame(dataset, pairs), int).reshape(-1, 2)
+        for pairs in (options.must_link, options.cannot_link)
     )
-    return model.fit(values, must_link=must_link, cannot_link=cannot_link).labels_
+    fitted = np.union1d(dataset.order[:_ROWS_TO_FIT], np.append(must_link, cannot_link))
+    scale = Scale.fit(dataset.encode(fitted), np.zeros(len(fitted), int))
+
+    def values(rows: Ints) -> Floats:
+        return scale.apply(dataset.encode(rows), np.zeros(len(rows), int)).values
+
+    model = COPKMeans("auto", n_init=3, random_state=dataset.seed).fit(
+        values(fitted),
+        must_link=np.searchsorted(fitted, must_link),
+        cannot_link=np.searchsorted(fitted, cannot_link),
+    )
+    clusters = np.empty(dataset.frame.height, int)
+    clusters[fitted] = model.labels_
+    others = np.setdiff1d(np.arange(len(clusters)), fitted, assume_unique=True)
+    for start in range(0, len(others), _ROWS_AT_ONCE):
+        rows = others[start : start + _ROWS_AT_ONCE]
+        clusters[rows] = model.predict(values(rows))
+    return clusters
 
 
 def _in_frame(dataset: Dataset, pairs: RowPairs) -> RowPairs:

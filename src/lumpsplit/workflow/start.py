@@ -16,12 +16,14 @@ from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_column
 from lumpsplit.data.partitions import Partitioned
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.features.embeddings_model import full_name
 from lumpsplit.progress import stage
 from lumpsplit.rules.output import with_targets
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.discovery import find_clusters, one_state, with_first_rulebook
 from lumpsplit.workflow.drawing import sampled
 from lumpsplit.workflow.labelling import Labelling
+from lumpsplit.workflow.marking import marking_states
 from lumpsplit.workflow.origin import opened
 from lumpsplit.workflow.pairs import cluster_by_pairs, gather_pairs
 from lumpsplit.workflow.review import Review
@@ -90,7 +92,7 @@ def review(
     options = Options(
         title=Path(data).name if isinstance(data, str | PathLike) else "the table",
         text=_columns(text, frame),
-        text_model=None if text_model is None else str(text_model),
+        text_model=None if text_model is None else full_name(str(text_model)),
         ignore=_columns(ignore, frame) + _columns(id, frame),
         important=_columns(important, frame),
         time=column(time),
@@ -115,8 +117,9 @@ def review(
         stage("Clustering")
         count = None if discovering else 2 * len(start.names)
         dataset = start.source.prepared(rulebook)[0]
-        clusters = find_clusters(dataset, method, count)
-        clusters = with_islands(clusters, dataset.islands) if by_sprada else clusters
+        clusters = find_clusters(marking_states(dataset), method, count)
+        if by_sprada:
+            clusters = with_islands(clusters, dataset.islands, dataset.clock)
     if clusters is not None:
         given = as_labels(_one_a_row(clusters, "cluster", frame))
         source = replace(start.source, clusters=given)
