@@ -130,6 +130,11 @@ def _one_round(page: Page, timed: Callable[..., None], turn: int) -> None:
     click("Open the map" if turn else "Draw the map, once", "#to-map", dots)
     timed("Lasso", lambda: lasso(page, 0.1, 0.1, 0.5, 0.8), text("selected"))
     click("Refine", "#refine", dots)
+    if turn < 2:
+        for end, row in (("first", "0"), ("second", "1")):
+            page.fill(f"#{end}-row", row)
+        click("Mark a pair", "#together", dots)
+        click("Undo on the map", "#undo", dots)
     line = f"{drawn('timeline', '.subplot:last-of-type .js-line')}.getAttribute('d')"
     click("Open the timeline", "#to-timeline", line)
     click(

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-PATIENCE_MS = 90_000  # a first run compiles kernels, and CI may be busy
+PATIENCE_MS = 180_000  # a first run compiles kernels, and CI may be busy
 
 
 @pytest.fixture(scope="session")

@@ -59,6 +59,13 @@ def test_a_decision_that_could_not_be_saved_does_not_count(desk, monkeypatch):
     assert desk.latest() is sheet
 
 
+def test_opening_a_folder_renews_the_report_that_a_kill_left_out(desk):
+    assert "Split" not in (desk.folder / "report.html").read_text()
+    desk.latest()
+    desk.close()
+    assert "Split" in (desk.folder / "report.html").read_text()
+
+
 def test_an_edit_by_hand_makes_a_page_stale_and_is_kept(desk):
     revision = desk.latest().revision
     (desk.folder / "rulebook.rules").write_text('state: "off" -> "by hand"\n')

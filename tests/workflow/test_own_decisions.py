@@ -59,3 +59,14 @@ def test_pairs_that_make_no_sense_are_refused(review):
             chained.pair(first, second, together=False)
     with pytest.raises(ls.LumpsplitError, match="already"):
         chained.pair(1, 0, together=True)
+
+
+def test_pairs_are_kept_and_every_row_is_placed_when_only_a_sample_is_fitted(
+    pumps, review, split, monkeypatch
+):
+    monkeypatch.setattr("lumpsplit.workflow.pairs._ROWS_TO_FIT", 200)
+    slow, fast = (part.typical[0] for part in split.parts)
+    clusters = review.pair(slow, fast, together=True).clusters
+    assert clusters[slow] == clusters[fast]
+    is_running = pumps["state"] == "running"
+    assert set(clusters.filter(is_running)).isdisjoint(clusters.filter(~is_running))

@@ -9,6 +9,7 @@ from lumpsplit.compare.recommendation import Label
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.workflow.atlas import Atlas
+from lumpsplit.workflow.folder import lacks_report
 from lumpsplit.workflow.review import Review, load
 from lumpsplit.workflow.sheet import Sheet
 
@@ -46,7 +47,7 @@ class Desk:
                 return old
             stage("Opening the review")
             sheet = Sheet.of(load(self.folder), old.palette if old else {})
-            return self._show(sheet, unreported=False)
+            return self._show(sheet, unreported=lacks_report(self.folder))
 
     def is_at(self, revision: str) -> bool:
         sheet = self._sheet

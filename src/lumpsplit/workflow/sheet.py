@@ -37,8 +37,7 @@ class Sheet:
     @classmethod
     def of(cls, review: Review, earlier: Palette) -> "Sheet":
         overview = review.overview()
-        counts = overview.labels.alias("label").value_counts()
-        sizes = dict(counts.sort("count", "label", descending=[True, False]).iter_rows())
+        sizes = overview.sizes
         palette = palette_for(list(sizes), overview.recommendations, earlier)
         return cls(review, overview, sizes, palette)
 

@@ -35,10 +35,8 @@ def screen(visit: Visit) -> Any:
     )
     categories = parts.card(
         "Where are your categories?",
-        parts.row(
-            parts.field("A column, or a rulebook", source),
-            uploader("Use a rulebook file…", "rules"),
-        ),
+        parts.field("A column, or a rulebook", source),
+        uploader("Use a rulebook file…", "rules"),
         parts.hint(
             "These are the labels that get checked: machine states, product groups, cell types. "
             "If you have none, lumpsplit finds the groups and writes the first rules."

@@ -10,6 +10,7 @@ from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.screens import card
 from lumpsplit.compare.recommendation import Recommendation
 from lumpsplit.views import verdict as say
+from lumpsplit.views.style import MOST_PARTS
 from lumpsplit.views.wording import counted, printable, shortened
 from lumpsplit.workflow.review import Review
 
@@ -80,5 +81,12 @@ def _done(visit: Visit, verdict: say.Verdict) -> Any:
         dcc.Link("See the labels", href=visit.link("labels"), className="button"),
         dcc.Link("Explore the map", href=visit.link("map"), className="button"),
     )
-    content = [html.H2(verdict.headline), html.P(verdict.detail, className="lead"), onward]
+    sheet = visit.sheet
+    labels = [parts.label(name, sheet.palette, 44) for name in list(sheet.sizes)[:MOST_PARTS]]
+    content = [
+        html.H2(verdict.headline),
+        html.P(verdict.detail, className="lead"),
+        html.Div(labels, className="legend") if len(labels) == len(sheet.sizes) else None,
+        onward,
+    ]
     return html.Section(content, className="card halt")
