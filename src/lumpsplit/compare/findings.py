@@ -56,11 +56,11 @@ def examine(
         stage("Preparing the columns")
         survey = Survey(dataset, labelled, clusters)
         stage("Looking for gaps within labels")
-        splits, motion = find_splits(survey), Motion(survey)
+        motion = Motion(survey)
+        splits = motion.with_regimes(find_splits(survey))
         stage("Comparing neighbouring labels")
         merger = Merger(survey, splits, motion)
         merges = merger.merges()
-        splits = motion.with_regimes(splits)
         stage("Writing the rules")
         describer = Describer(survey, names, labelled.target, ordering)
         found = [describer.merge(merge) for merge in merges]

@@ -16,6 +16,7 @@ _NEIGHBOURS_TRIED = 4
 _CONTACT = 0.01
 _GULF = 8  # the strength of a gap that rules a merge out
 _NEAR = 5  # spreads between centres
+_SAME_LEVEL = 1
 _SIMILAR = 0.3
 _CLEAR_LABELS_ASSUMED = 4  # so that a few faults don't count as the way of the table
 
@@ -118,6 +119,8 @@ class Merger:
         if overlap is None or max(overlap.alike, replace(overlap, touching=1).seamless()) < 0.5:
             return None
         labels = tuple(sorted(first + second))
+        if any(isinstance(self._splits.get(label), RegimeSplit) for label in labels):
+            return None  # its regimes are parted first, and each may then find a home
         places, bar = self._survey.places(labels), self._bar(labels)
         alike = overlap.alike >= 0.5
         # The middle one of three slices is sharply cut from each, if not from both at once.
@@ -140,7 +143,8 @@ class Merger:
         if confidence < 0.5:
             return None
         sides = (np.isin(self._survey.all_labels, side) for side in (first, second))
-        if self._motion.differ(*sides, at_all=alike):
+        level = self._survey.apart[np.ix_(first, second)].max() < _SAME_LEVEL
+        if self._motion.differ(*sides, at_all=alike or level):
             return None
         return Merge(labels, places, overlap, confidence, alike)
 

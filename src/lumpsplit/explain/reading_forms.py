@@ -59,7 +59,7 @@ class Forms:
         forms += [Form("change", self._columns[best(moves, 1)[0]]) for moves in self._changes]
         if self._settings:
             conditions, held = zip(*self._settings.items(), strict=True)
-            forms.append(Form("held_for", conditions[best(np.array(held), 1)[0]]))
+            forms.insert(0, Form("held_for", conditions[best(np.array(held), 1)[0]]))
         for trait in self._traits(lower, upper):
             forms += self._forms_of(trait)
         return list(dict.fromkeys(forms))

@@ -162,13 +162,15 @@ class _Trial:
         rows = np.flatnonzero((self._codes == first) | (self._codes == second))
         rows = rows[:: 1 + len(rows) // 3_000]
         upper, forms = self._codes[rows] == second, self._forms.between(first, second)
-        plain = _stump_error(self._values(forms[0].argument)[rows], upper)
+        columns = {form.argument for form in forms if isinstance(form.argument, Column)}
+        plain = min(_stump_error(self._values(column)[rows], upper) for column in columns)
         if plain < WORTH_A_LOOK / 2:
             return []
         tried = [self._best_length(form, rows, upper) for form in forms]
         # A later form is less plain, and must do a little better.
         ranked = sorted(range(len(forms)), key=lambda at: tried[at][0] + 0.001 * at)
-        kept = [tried[at] for at in ranked[:_KEPT_A_PAIR]]
+        is_exact = tried[ranked[0]][0] < 0.002
+        kept = [tried[at] for at in ranked[: 1 if is_exact else _KEPT_A_PAIR]]
         return [call for error, call in kept if error < 0.8 * plain]
 
     def _best_length(self, form: Form, rows: Ints, upper: Mask) -> tuple[float, Call]:

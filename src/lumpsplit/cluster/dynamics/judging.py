@@ -198,6 +198,9 @@ def _is_discrete(trait: Trait, upper: Mask, record: Record) -> bool:
 
     levels, sides = means(ends - lengths, ends), upper[ends - 1]
     seen = np.flatnonzero(record.runs[ends[:-1]] == record.runs[ends[:-1] - 1])
+    # The rows between two leaps don't show where the side changed.
+    if trait.aspect == "leaps" and _are_two_groups(levels, sides, lengths):
+        return True
     if len(seen) < len(lengths) / 5:
         return _are_two_groups(levels, sides, lengths)
     blur, shorter = trait.lag // 4, np.minimum(lengths[seen], lengths[seen + 1])
