@@ -136,5 +136,5 @@ def _read(
         raise ls.LumpsplitError(f"No column is left for --style {style} to read. {remedy}.")
     time = time or clock_among(chosen.left_out)
     clock = Clock.of(frame, time, group)
-    log = clock and Log.of(frame, chosen.kinds, clock, Ordering(time, group, clock.hole))
+    log = Log.of(frame, chosen.kinds, clock, Ordering(time, group, clock.hole if clock else None))
     return frame[usable], given, [name for name in usable if chosen.kinds[name] is Kind.TEXT], log

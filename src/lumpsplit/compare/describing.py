@@ -242,7 +242,7 @@ def _parting_axes(values: Floats, parts: Ints, survey: Survey) -> Floats:
     return np.hstack([axes, telling / np.sqrt(max(telling.shape[1], 1))])
 
 
-def _ranks(columns: pl.DataFrame) -> Floats:
+def _ranks(columns: pl.DataFrame) -> np.ndarray:
     """A row with no value lies beyond all others."""
     return columns.select(pl.all().rank().fill_null(2 * columns.height)).to_numpy() * 1.0
 

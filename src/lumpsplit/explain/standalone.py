@@ -76,7 +76,7 @@ def learn_rulebook(
         conditions, accuracy = timed or (conditions, accuracy)
     rules = [Rule(target, str(names[code]), condition) for code, condition in conditions]
     comment = "The first rule that holds gives the label."
-    return Rulebook.from_statements(rules, comment, log and log.ordering), accuracy
+    return Rulebook.from_statements(rules, comment, log.ordering if log else None), accuracy
 
 
 def _in_time(

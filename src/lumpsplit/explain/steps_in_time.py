@@ -26,7 +26,8 @@ def steps_in_time(
     if readings is None:
         return None
     # The rows that open a series need no stand-ins, and get one step between them.
-    gaps = (readings.frame[name][learnt_from].is_null() for name in readings.seldom_missing)
+    sample = readings.frame[learnt_from]
+    gaps = (sample[name].is_null().to_numpy() for name in readings.seldom_missing)
     known = learnt_from[~np.any([np.zeros(len(learnt_from), bool), *gaps], axis=0)]
     known = known if len(np.unique(row_parts[known])) > parts.max() else learnt_from
     found = learn_steps(readings.frame[known], readings.kinds, row_parts[known])

@@ -47,7 +47,7 @@ class FirstRules:
         return Rulebook.from_statements(
             [Rule(target, names[state], test) for state, test in self.lines],
             comment if len(names) > 1 else "No states stand apart.",
-            self.readings and self.readings.ordering,
+            self.readings.ordering if self.readings else None,
         )
 
 

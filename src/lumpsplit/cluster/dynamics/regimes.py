@@ -126,7 +126,7 @@ def _best_cut(record: Record) -> tuple[Cut, float] | None:
                 paths.append(path)
                 if (verdict := judge(table, cut)) and verdict.margin > margin:
                     best, margin = cut, verdict.margin
-    return best and (best, margin)
+    return (best, margin) if best else None
 
 
 def _starts(table: TraitTable) -> Iterator[Mask]:
@@ -168,4 +168,4 @@ def _settled(table: TraitTable, upper: Mask) -> tuple[Cut, Mask] | None:
             break
         changes = (upper[1:] != upper[:-1]) & (runs[1:] == runs[:-1])
         used = ~(np.append(changes, False) | np.append(False, changes))
-    return cut and (cut, upper)
+    return (cut, upper) if cut else None
