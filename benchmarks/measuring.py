@@ -1,6 +1,7 @@
 """What the benchmarks share: a stopwatch and Markdown tables."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from time import process_time
 from typing import Any
 
@@ -12,7 +13,7 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("|", " | ".join(cells), "|")
+        print("|", " | ".join(cells), "|", flush=True)
     print(flush=True)

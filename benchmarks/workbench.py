@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
@@ -144,8 +144,8 @@ def _one_round(page: Page, timed: Callable[..., None], turn: int) -> None:
     click("Open a card", "#to-recommendations", case)
 
 
-def main() -> None:
-    for rows in map(int, sys.argv[1:] or ROWS):
+def print_times(sizes: Iterable[int] = ROWS) -> None:
+    for rows in sizes:
         print_table(
             [f"{rows:,} rows, seconds", "Median", "Slowest", "Server's CPU", "Page's CPU"],
             [
@@ -157,4 +157,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    print_times(map(int, sys.argv[1:] or ROWS))
