@@ -135,6 +135,6 @@ def speed(first: int) -> None:
 
 if __name__ == "__main__":
     PARTS = {"regimes": regimes, "steady": steady, "labels": labels, "speed": speed}
-    SEED = next((int(word) for word in sys.argv[1:] if word.isdigit()), 50_000)
+    SEED = next((int(word) for word in sys.argv[1:] if word.isdigit()), 60_000)
     for part in [word for word in sys.argv[1:] if not word.isdigit()] or PARTS:
         PARTS[part](SEED)

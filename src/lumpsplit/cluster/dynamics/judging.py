@@ -209,14 +209,15 @@ def _is_discrete(trait: Trait, upper: Mask, record: Record) -> bool:
         return False
     weights = np.where(sides[seen], -shorter, shorter) / shorter.sum()
     whole = weights @ (levels[seen + 1] - levels[seen])
-    before, after = ends[seen] - blur, ends[seen] + blur
+    blurs = np.maximum(blur, shorter // 100)  # a path is surer of a long visit than of its ends
+    before, after = ends[seen] - blurs, ends[seen] + blurs
     near, far = (
         weights @ (means(after, after + reach) - means(before - reach, before)) * np.sign(whole)
-        for reach in (_EDGE, np.maximum(shorter // 6, _EDGE))
+        for reach in (np.maximum(shorter // share, _EDGE) for share in (40, 6))
     )
     starts = np.arange(0, len(upper) - _EDGE, _EDGE)
     noise = np.median(np.abs(np.diff(means(starts, starts + _EDGE)))) / 0.67
-    return bool(min(near + noise * np.linalg.norm(weights), far) > _ABRUPT * abs(whole))
+    return bool(min(near + 1.5 * noise * np.linalg.norm(weights), far) > _ABRUPT * abs(whole))
 
 
 def _are_two_groups(levels: Floats, sides: Mask, lengths: Ints) -> bool:
