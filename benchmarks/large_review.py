@@ -1,7 +1,8 @@
 """python -m benchmarks.large_review FOLDER [kmeans] [year] [decade]: reviews of a long, wide log.
 
 The logs are written to FOLDER once. Each review is a whole `lumpsplit review --out` process, so
-start-up, the report and saving count. KMeans is timed on the ready matrix alone.
+start-up, the report and saving count. KMeans is timed on the ready matrix alone. For like
+against like, set OMP_NUM_THREADS, OPENBLAS_NUM_THREADS and POLARS_MAX_THREADS to one number.
 """
 
 import argparse

@@ -107,9 +107,9 @@ class _Prototypes:
         spreads, axes = np.sqrt(np.diag(self.covariance)), _whitening(self.covariance)
         plain = encoded.values / spreads, (self.centres / spreads).T
         sphered = encoded.values @ axes, (self.centres @ axes).T
-        spaces = (np.ascontiguousarray(each, np.float32) for each in (*plain, *sphered))
+        spaces = tuple(np.ascontiguousarray(each, np.float32) for each in (*plain, *sphered))
         reach = _NEIGHBOURS * bool(self.clock)
-        _cheapest(*spaces, order, np.array(among), reach, self.surprises, self.groups, found)
+        _cheapest(spaces, order, np.array(among), reach, self.surprises, self.groups, found)
         return found
 
 
@@ -143,10 +143,7 @@ def _whitening(covariance: Floats) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _cheapest(
-    plain: Floats,
-    plain_centres: Floats,
-    sphered: Floats,
-    sphered_centres: Floats,
+    spaces: tuple[Floats, ...],
     order: Ints,
     among: Mask,
     reach: int,
@@ -155,6 +152,7 @@ def _cheapest(
     found: Ints,
 ) -> None:
     """A row with gaps is judged column by column, and its neighbours in `order` have a say."""
+    plain, plain_centres, sphered, sphered_centres = spaces
     width, costs = plain.shape[1], np.empty(len(groups), np.float32)
     for place, row in enumerate(order):
         if not among[row]:

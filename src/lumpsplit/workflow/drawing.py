@@ -64,7 +64,7 @@ def sampled(source: Source, table: Partitioned) -> Source:
 def _islands(source: Source, table: Partitioned, singles: pl.DataFrame) -> tuple[Island, ...]:
     """A log's repeated columns are not read."""
     chosen, (time, group) = source.chosen(source.rulebook), source.order_columns(source.rulebook)
-    kinds = {name: kind for name, kind in chosen.kinds.items() if kind is not Kind.TEXT}
+    kinds: dict[str, Kind] = {n: kind for n, kind in chosen.kinds.items() if kind is not Kind.TEXT}
     if clock := Clock.of(source.frame, time or clock_among(chosen.left_out), group):
         copies = find_copies(source.frame, list(kinds), clock, source.important(source.rulebook))
         kinds = {name: kind for name, kind in kinds.items() if name not in copies}

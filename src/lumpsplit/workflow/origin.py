@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict
 
 from lumpsplit.data.cluster import is_dask_frame
 from lumpsplit.data.frames import as_frame
-from lumpsplit.data.parquet import open_parquet
+from lumpsplit.data.parquet import ParquetRows, open_parquet
 from lumpsplit.data.partitions import Partitioned, partitioned
-from lumpsplit.data.paths import expanded, find_files, format_of, naming
+from lumpsplit.data.paths import expanded, find_files, format_of, naming, parsing
 from lumpsplit.errors import LumpsplitError
 
 MOST_CELLS = 32_000_000  # rows times columns, of a table that is held in memory
@@ -55,12 +55,12 @@ class Origin(BaseModel):
     is_copy: bool = False  # whether a review folder holds them
 
     def open(self, scheduler: Any = None) -> Partitioned:
-        """In large partitions, since each one costs the decoding of a whole row group."""
         wholes = open_parquet(Path(self.path), [Path(file.path) for file in self.files])
         schema = as_frame(pl.DataFrame(schema=wholes[0].schema)).schema
         stored = sum(whole.size for whole in wholes) / sum(whole.rows for whole in wholes)
         rows = rows_at_once(len(schema), stored)
-        return Partitioned(schema, [p for whole in wholes for p in whole.split(rows)], scheduler)
+        parts = [part for whole in wholes for part in whole.split(_whole_groups(whole, rows))]
+        return Partitioned(schema, parts, scheduler)
 
     def check(self) -> None:
         for file in self.files:
@@ -90,6 +90,17 @@ def rows_at_once(columns: int, stored_bytes: float = 1) -> int:
     """A power of two, as the row groups of a Parquet file often are."""
     fitting = int(min(_CELLS_AT_ONCE / columns, _BYTES_AT_ONCE / stored_bytes, _ROWS_AT_ONCE))
     return 1 << max(fitting.bit_length() - 1, 0)
+
+
+def _whole_groups(whole: ParquetRows, rows: int) -> int:
+    """About so many rows, but whole row groups, since a part of one costs as much as all of it."""
+    if whole.rows <= rows:
+        return rows
+    with naming(whole.file), parsing("Parquet"):
+        scan = pl.scan_parquet(whole.file, glob=False, hive_partitioning=False)
+        # Polars has no call for a row group's size, but reads each as one chunk.
+        group = scan.select(pl.nth(0)).head(2 * rows + 1).collect().to_series().chunk_lengths()[0]
+    return rows if group > 2 * rows else group * max(rows // group, 1)
 
 
 def _is_large(rows: int, columns: int) -> bool:
