@@ -55,17 +55,29 @@ def review(
 ) -> Review:
     """Check a table's categories against its data, and recommend which to split or merge.
 
-    The categories are `labels` (a column's name, or one value a row) or are given by `rules`
-    (a Rulebook or its file). With neither, they are found, and a first rulebook is written.
-    `clusters`, in the same forms as `labels`, or a `method` ("sprada", "kmeans", "exclus",
-    "cop-kmeans", or an object with `fit_predict`) replaces the search for them or for proposals.
-    `text` columns are read as words, or by a sentence-transformers `text_model` (a name or a
-    folder), and `ignore` columns not at all;
-    `time` orders the rows of each `group`, and a log's `important` columns are never left out.
-    `must_link` and `cannot_link` (pairs of row numbers)
-    or `pairs` (a table `i,j,type`, by row number or by the column `id`) steer the clustering, and
-    a recommendation that would break one says so.
-    A large table is searched on a sample and counted in passes, on the Dask `scheduler` if any.
+    With neither `labels` nor `rules`, the categories are found, and a first rulebook is written.
+
+    Args:
+        data: a file, a glob, a frame or an array.
+        labels: the categories, as a column's name or one value a row.
+        rules: or the Rulebook that gives them, or its file.
+        clusters: a clustering, in the same forms as `labels`, to replace the search for
+            categories or for proposals.
+        method: or what makes one: "sprada", "kmeans", "exclus", "dtc", "cop-kmeans", or an object
+            with `fit_predict`.
+        text: columns to read as words.
+        text_model: a sentence-transformers model, by name or folder, to read them by meaning.
+        time: the column that orders the rows of each `group`.
+        group: the column that tells machines or series apart.
+        ignore: columns to leave out.
+        important: a log's columns that are never left out.
+        pairs: a table `i,j,type` of rows that belong together or apart. Pairs steer the
+            clustering, and a recommendation that would break one says so.
+        id: the column by which `pairs` names rows; by default they are numbered from 0.
+        must_link: pairs of row numbers that belong together.
+        cannot_link: pairs of row numbers that belong apart.
+        random_state: the seed, which is fixed so that runs repeat.
+        scheduler: the Dask cluster on which a large table, searched on a sample, is counted.
     """
     if labels is not None and rules is not None:
         raise LumpsplitError("Give the categories either as labels or as rules, not both.")
