@@ -77,9 +77,9 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss)"""
 
 
 def found(review: ls.Review, data: Path) -> list[float]:
-    """For each rare state, how well the best label matches it once each split is accepted."""
-    while splits := [r for r in review.recommendations if r.kind == "split" and r.confidence > 0.9]:
-        review = review.accept(splits[0])
+    """For each rare state, how well the best label matches it once the first split is accepted."""
+    splits = [r for r in review.recommendations if r.kind == "split" and r.confidence >= 0.9]
+    review = review.accept(splits[0]) if splits else review
     truth = pl.scan_parquet(data).select(TRUTHS[1]).collect().to_series()
     both = pl.DataFrame({"label": review.labels, "truth": truth}).group_by("label", "truth").len()
     scores = both.with_columns(
