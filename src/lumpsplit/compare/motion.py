@@ -22,6 +22,7 @@ from lumpsplit.features.arrays import Ints, Mask
 _LIKELY = 0.75
 _SEEN_ONCE = 0.85  # the most confidence that a regime gets if it never came back
 _TOLD_APART = 0.7
+_BEYOND_DOUBT = 0.1
 _DIFFERENCES = {
     "size": "how much {} changes from moment to moment",
     "trend": "whether {} rises or falls",
@@ -91,6 +92,10 @@ class Motion:
         if verdict := contrast(*pair):
             beyond_chance = max(_TOLD_APART, 0.5 + 0.9 / np.sqrt(verdict.visits))
             if verdict.margin > 0 or (at_all and verdict.accuracy > beyond_chance):
+                return True
+            # Among a few visits, a stray trait can mislead the fit of one fold.
+            halves = verdict.trait.aspect != "trend" and contrast(*pair, by_visit=False)
+            if halves and halves.margin > _BEYOND_DOUBT:
                 return True
         return steps_between(*pair)
 
