@@ -117,3 +117,10 @@ def test_auto_writes_a_rule_about_time_for_the_rig(shared):
     book = ls.review(frame[:9732].drop("Label"), rules=rules, time="Timestamp").auto().rulebook
     assert book.looks_back
     assert adjusted_rand_score(frame["Label"][9732:], book.label(frame[9732:]).fill_null("")) > 0.7
+
+
+def test_a_wide_logs_states_are_found_among_its_drifting_columns():
+    frame, truth = wide_shift(2)
+    review = ls.review(frame)
+    assert adjusted_rand_score(truth, review.clusters) > 0.9
+    assert adjusted_rand_score(truth, review.labels.fill_null("")) > 0.8

@@ -30,6 +30,8 @@ from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.tree import columns_in
 
+_ROWS_TO_SCORE = 500  # of each class
+
 
 class Explainer(ClassifierMixin, BaseEstimator, ABC):
     """A classifier made of rules. A subclass learns them in `_learn`.
@@ -101,17 +103,22 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         return self._scores(self._covers(frame), codes)
 
     def held_out_scores(self, X: Any, y: Any, folds: int = 5) -> dict[Any, RuleScore]:
-        """What to expect on unseen rows: each row meets rules learned without it or its twins."""
+        """What to expect on unseen rows: each row meets rules learned without it or its twins.
+
+        In a large table, one fold's rows are enough.
+        """
         require_count("folds", folds, least=2)
         frame, codes = self._read_labelled(X, y)
         kinds = self._kinds(frame)
         fold_of = deal_folds(frame, kinds, codes, folds, self._seed)
         covers = np.zeros((len(codes), len(self.classes_)), np.bool_)
-        for fold in np.unique(fold_of):
+        plenty = np.bincount(codes[codes >= 0]).min() >= folds * _ROWS_TO_SCORE
+        scored = fold_of == fold_of[0] if plenty else np.ones(len(codes), bool)
+        for fold in np.unique(fold_of[scored]):
             if kinds and not (held := fold_of == fold).all():
                 twin = self._twin().fit(frame.filter(~held), pl.Series(self._target, codes[~held]))
                 covers[np.ix_(held, twin.classes_)] = twin.covers(frame.filter(held))
-        return self._scores(covers, codes)
+        return self._scores(covers[scored], codes[scored])
 
     def score_rule(self, condition: str | Expression, label: Any, X: Any, y: Any) -> RuleScore:
         """How well a condition of one's own, such as `"speed > 5"`, marks a class."""

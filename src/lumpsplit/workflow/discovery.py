@@ -14,10 +14,12 @@ from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.motion import signals_of
 from lumpsplit.data.frames import as_series
+from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.features.arrays import Ints
+from lumpsplit.features.logs.stepping import stepping_columns
 from lumpsplit.features.preparing import standardised
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Rule
@@ -92,9 +94,17 @@ def cluster_table(
 
 
 def _states(dataset: Dataset) -> States:
-    features = dataset.encode()
-    clock = dataset.clock
-    return find_states(features, dataset.order, clock, dataset.seed)
+    return find_states(_stepping(dataset).encode(), dataset.order, dataset.clock, dataset.seed)
+
+
+def _stepping(dataset: Dataset) -> Dataset:
+    """Without the columns of a wide log that go their own ways."""
+    if dataset.clock is None:
+        return dataset
+    signals = [name for name, kind in dataset.kinds.items() if kind is not Kind.TEXT]
+    return dataset.without(
+        set(signals) - set(stepping_columns(dataset.filled, signals, dataset.clock))
+    )
 
 
 def _with_regimes(dataset: Dataset, states: Ints, most: int | None = None) -> Ints:

@@ -8,7 +8,7 @@ import polars as pl
 
 from lumpsplit.cluster.sprada.states import rare_states
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.data.kinds import Kind, present
+from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.decision_list import DecisionList, decidable
 from lumpsplit.explain.partition import Step, deal
 from lumpsplit.explain.readings import Readings, clearly_helps
@@ -17,6 +17,7 @@ from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.explain.search import RuleSearch
 from lumpsplit.explain.weighted import weighted_rule
 from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.features.logs.cleaning import share_missing
 from lumpsplit.rules.logic import all_of
 from lumpsplit.rules.model import Column, Expression, IsMissing, Rule
 from lumpsplit.rules.rulebook import Rulebook
@@ -67,7 +68,8 @@ def _plainest(dataset: Dataset, states: Codes, readings: Readings | None) -> Fir
     table = readings or dataset
     frame = table.frame[list(table.kinds)]
     rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
-    gappy = {name for name in table.kinds if present(frame[name]).len() < frame.height}
+    # The few gaps that a `fill` line leaves are not worth a test for each.
+    gappy = {n for n in table.kinds if n not in dataset.fills and share_missing(frame[n])}
     best = FirstRules([], states, -1.0)
     learner = _Learner(frame[rows], table.kinds, states[rows], rare_states(states), gappy)
     for lines in learner.plainest_first():
