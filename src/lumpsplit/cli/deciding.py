@@ -48,7 +48,7 @@ def auto(folder: Folder, json: Json = False) -> None:
 
 
 def mend(folder: Folder, json: Json = False) -> None:
-    """Label the rows of a log that the rules miss, by the last known values and states."""
+    """Label the rows of a log that the rules miss."""
     _decide(folder, lambda review: review.mend(), json)
 
 

@@ -44,7 +44,7 @@ def audit(
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
-    """Find the rows that a rulebook misses, overlapping and idle rules, and flicker."""
+    """Find missed rows, overlapping and idle rules, and flicker."""
     from lumpsplit.data.partitions import partitioned
     from lumpsplit.views.audit import audit_record, audit_text
 

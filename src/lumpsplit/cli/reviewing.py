@@ -56,7 +56,7 @@ def review(
         str | None, Option(metavar="COL", help="A clustering of your own, to make the proposals.")
     ] = None,
     method: Annotated[
-        str, Option(metavar="NAME", help="Or its method: sprada, kmeans, exclus or cop-kmeans.")
+        str, Option(metavar="NAME", help="Or its method: sprada, kmeans, exclus, dtc, cop-kmeans.")
     ] = "auto",
     text: TextColumns = None,
     text_model: TextModel = None,
