@@ -92,3 +92,10 @@ def test_a_file_is_replaced_only_on_success(tmp_path):
 def test_a_folder_is_not_replaced(tmp_path):
     with pytest.raises(LumpsplitError, match="not a file"), replacing(tmp_path):
         pass
+
+
+@pytest.mark.parametrize("text", [" =1+1", "\n=1+1", "\N{FULLWIDTH EQUALS SIGN}1+1"])
+def test_csv_holds_no_formula_in_disguise(tmp_path, text):
+    write_table(pl.DataFrame({"a": [text], "b": [1]}), tmp_path / "a.csv")
+    assert pl.read_csv(tmp_path / "a.csv")["a"].item() == f"'{text}"
+    assert read_table(tmp_path / "a.csv")["a"].item() == text.strip()

@@ -162,3 +162,27 @@ def test_a_condition_prints_as_it_is_written():
 def test_an_earlier_target_hides_an_input_column_in_any_letter_case(name):
     book = Rulebook.parse(f'KIND = "new"\ns = "target" if {name} == "new"\ns = "input"')
     assert book.label(pl.DataFrame({"Kind": ["old"]})).to_list() == ["target"]
+
+
+@pytest.mark.parametrize("data", ["log.csv", "l*.csv"])
+def test_an_output_never_replaces_the_data(tmp_path, data):
+    book, file = Rulebook.parse(PUMP), tmp_path / "log.csv"
+    LOG.write_csv(file)
+    with pytest.raises(LumpsplitError, match="would be lost"):
+        book.write(tmp_path / data, file)
+    with pytest.raises(LumpsplitError, match="would be lost"):
+        book.write_changes(tmp_path / data, file, earlier=book)
+    assert file.read_text() == LOG.write_csv()
+
+
+def test_accents_stored_apart_match_a_table_saved_in_the_same_way(tmp_path):
+    apart = "cafe\N{COMBINING ACUTE ACCENT}"
+    (tmp_path / "a.csv").write_bytes(f"drink,n\n{apart},1\ntea,2\n".encode())
+    book = Rulebook.parse(f'hot = "yes" if drink == "{apart}"')
+    assert book.label(tmp_path / "a.csv").to_list() == ["yes", None]
+
+
+@pytest.mark.parametrize("text", ["e\u0301", "\u212b", "\U0002f800", "\n\u0303"])
+def test_a_printed_rule_keeps_its_text_exactly(text):
+    book = Rulebook.from_statements([Rule("a", f"x{text}x", None)])
+    assert book.label(LOG)[0] == f"x{text}x"

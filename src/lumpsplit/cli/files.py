@@ -1,14 +1,10 @@
 """Find a command's rulebook, and keep its output off its inputs."""
 
-import glob
 import os
 from pathlib import Path
 
-from lumpsplit.errors import LumpsplitError
-
 # Spelt out here because importing `workflow.folder` loads Numba, which `label` must not wait for.
-RECORD, RULEBOOK = "review.json", "rulebook.rules"
-REVIEW_FILES = (RECORD, RULEBOOK, "report.html", "data.parquet", "clusters.parquet")
+RULEBOOK = "rulebook.rules"
 
 
 def is_folder(path: str) -> bool:
@@ -21,21 +17,10 @@ def rules_file(path: str) -> str:
 
 
 def check_output(out: str, *inputs: str) -> None:
-    """Refuse an output that is an input or a file of a review, under whatever name or link."""
-    from lumpsplit.data.paths import expanded, format_of
+    """Before any work is done."""
+    from lumpsplit.data.outputs import refuse_to_replace  # Polars is slow to import
 
-    target = Path(os.path.realpath(expanded(out)))
-    for folder in filter(is_folder, inputs):
-        if format_of(target) == "Parquet" and target.is_relative_to(expanded(folder).resolve()):
-            raise LumpsplitError(f"{out} would become part of {folder}. Write it somewhere else.")
-    if not os.access(target, os.F_OK):
-        return
-    for source in (str(expanded(each)) for each in inputs):
-        matches = [source, *glob.glob(source, recursive=True)]  # noqa: PTH207
-        if any(os.access(match, os.F_OK) and target.samefile(match) for match in matches):
-            raise LumpsplitError(f"{out} is an input, and would be lost. Name another --out.")
-    if target.name.lower() in REVIEW_FILES and target.with_name(RECORD).exists():
-        raise LumpsplitError(f"{out} is part of a review, and would be lost. Name another --out.")
+    refuse_to_replace(out, *inputs)
 
 
 def write_text(content: str, out: str) -> None:

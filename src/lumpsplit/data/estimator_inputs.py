@@ -51,8 +51,10 @@ def read_classes(
     values = as_series(y, "y")
     if values.len() != n_rows:
         raise LumpsplitError(f"y has {values.len()} labels for {n_rows} rows. Give one per row.")
-    labelled = as_labels(values).is_not_null()
-    known = values.filter(labelled)
+    labels = as_labels(values)
+    labelled = labels.is_not_null()
+    # Texts that differ only in the spaces around them print as one label, so they are one class.
+    known = (labels if values.dtype == pl.String else values).filter(labelled)
     if known.is_empty():
         raise LumpsplitError("y has no labels: every value is missing, NaN or infinity.")
     if known.dtype.is_float() and (known % 1 != 0).any():

@@ -3,7 +3,8 @@
 import polars as pl
 
 # Apostrophes already there are escaped too, or reading would take one of the user's.
-_FORMULA = r"(?s)'*[=+\-@\t\r]."
+# A spreadsheet may trim spaces first, and in East Asia takes the full-width signs as well.
+_FORMULA = r"(?s)'* *[=+\-@\t\r\n\uff1d\uff0b\uff0d\uff20]."
 _NEGATIVE_NUMBER = r"^-\d+(\.\d+)?([eE][-+]?\d+)?$"
 
 

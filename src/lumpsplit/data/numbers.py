@@ -44,7 +44,7 @@ def without_nan(numbers: pl.Series) -> pl.Series:
 
 def respell(text: Pieces) -> dict[str, Pieces]:
     """For each decimal mark, the values respelled as plain numbers; null where they are none."""
-    if text.contains(r"[^-0-9.,]"):
+    if text.contains(r"[^-0-9.,]|\d-$"):
         symbols = [symbol for symbol in _SYMBOLS if text.contains(symbol, literal=True)]
         text = text.map(partial(_undecorated, symbols))
     return {mark: text.map(partial(_with_mark, mark)) for mark in _MARK_NAMES}
@@ -95,7 +95,7 @@ def _undecorated(symbols: list[str], text: pl.Series) -> pl.Series:
     text = text.str.replace_many(_LOOKALIKES)
     if len(symbols) == 1:
         text = text.str.replace(f" ?[{symbols[0]}] ?", "")
-    return text.str.replace(r"^\((.+)\)$", "-${1}")  # accountants' negatives
+    return text.str.replace(r"^\((.+)\)$|^(.*\d)-$", "-${1}${2}")  # accountants' negatives
 
 
 def _with_mark(mark: str, text: pl.Series) -> pl.Series:

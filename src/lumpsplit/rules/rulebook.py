@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from lumpsplit.data.frames import as_frame
+from lumpsplit.data.outputs import refuse_to_replace
 from lumpsplit.data.partitions import partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import auditing, changes, streaming
@@ -171,6 +172,7 @@ class Rulebook:
 
     def write(self, data: Any, path: StrPath, *, scheduler: Any = None) -> streaming.Written:
         """Stream what `apply` gives into a file, which appears whole or not at all."""
+        refuse_to_replace(path, data, self.file)
         return streaming.write(self, partitioned(data, scheduler), path)
 
     def audit(
@@ -196,6 +198,7 @@ class Rulebook:
     ) -> int:
         """Stream the rows whose label differs from that under `earlier` into a file; how many."""
         before = _as_book(earlier)
+        refuse_to_replace(path, data, self.file, before.file)
         return changes.write_changes(self, before, partitioned(data, scheduler).settled(), path)
 
     def to_sql(

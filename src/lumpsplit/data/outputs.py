@@ -1,0 +1,45 @@
+"""Keep an output off the files that it is made from, and off a review's own."""
+
+import glob
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from lumpsplit.data.paths import expanded, format_of
+from lumpsplit.errors import LumpsplitError
+
+# Spelt out here because importing `workflow.folder` loads Numba, which `label` must not wait for.
+_RECORD, _RULEBOOK = "review.json", "rulebook.rules"
+_TABLES = ("data.parquet", "clusters.parquet", "rows.parquet", "table.parquet")
+REVIEW_FILES = (_RECORD, _RULEBOOK, "report.html", *_TABLES)
+
+
+def refuse_to_replace(out: str | os.PathLike[str], *inputs: object) -> None:
+    """Refuse an output that is an input or a file of a review, under whatever name or link.
+
+    Inputs that are no path, such as frames, are passed over.
+    """
+    target = Path(os.path.realpath(expanded(out)))
+    sources = [expanded(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    for folder in filter(os.path.isdir, sources):
+        if format_of(target) == "Parquet" and target.is_relative_to(folder.resolve()):
+            raise LumpsplitError(f"{out} would become part of {folder}. Write it somewhere else.")
+    if not os.access(target, os.F_OK):
+        return
+    for source in map(str, sources):
+        matches = [source, *glob.glob(source, recursive=True)]  # noqa: PTH207
+        matches += _reviewed_files(Path(source))
+        if any(os.access(match, os.F_OK) and target.samefile(match) for match in matches):
+            raise LumpsplitError(f"{out} is an input, and would be lost. Name another output.")
+    if target.name.lower() in REVIEW_FILES and target.with_name(_RECORD).exists():
+        raise LumpsplitError(f"{out} is part of a review, and would be lost. Name another output.")
+
+
+def _reviewed_files(rules: Path) -> list[str]:
+    """Those that a large review reads where they are, if this is its rulebook."""
+    if rules.name == _RULEBOOK:
+        with suppress(OSError, ValueError, LookupError, TypeError):  # no review, or a small one
+            large = json.loads(rules.with_name(_RECORD).read_bytes())["large"]
+            return [file["path"] for file in large["origin"]["files"]]
+    return []
