@@ -9,7 +9,7 @@ from lumpsplit.data.series import Clock
 from lumpsplit.demo.shearer import simulate_shift
 from lumpsplit.features.logs.copies import find_copies
 from lumpsplit.features.logs.drifting import drifting_columns
-from lumpsplit.features.logs.gaps import carrying_length, interpolated
+from lumpsplit.features.logs.gaps import accidental_gaps, carrying_length, interpolated
 
 
 def log_of(**columns):
@@ -45,6 +45,16 @@ def test_a_gap_across_a_change_of_state_is_not_bridged():
     assert np.isnan(filled).mean() < 0.1
     assert np.nanmax(np.abs(filled - x)) < 1.5
     assert frame["x"].null_count() > 1000
+
+
+def test_a_change_between_quiet_states_is_not_bridged_beside_a_noisy_one():
+    rng = np.random.default_rng(0)
+    states = np.repeat(np.tile([0, 1, 2, 2, 2], 12), 40)
+    x = np.array([0, 30, 130])[states] + np.array([0.5, 1, 14])[states] * rng.normal(size=2400)
+    frame, clock = log_of(x=np.where(rng.random(2400) < 0.55, np.nan, x))
+    filled = interpolated(frame["x"], clock)
+    assert not filled.is_between(4, 25).any()
+    assert filled.null_count() < 150
 
 
 def test_only_short_gaps_in_a_steady_column_may_be_carried():
@@ -104,3 +114,56 @@ def test_slow_columns_drift_unless_the_states_move_them_or_they_jump():
     names = ["oil_temperature", "counter", "flag", "moved", "new_pump", "noise", "speed"]
     clock = Clock.of(frame, "timestamp", None)
     assert drifting_columns(frame, frame, names, clock, labels) == names[:3]
+
+
+def few_stays(seed):
+    """Two machines, five stays each, and what wanders or flips beside their states."""
+    rng = np.random.default_rng(seed)
+    states = np.repeat(np.arange(10) % 3, rng.integers(300, 500, 10))
+    rows, machine = len(states), np.cumsum(np.diff(states, prepend=0) != 0) >= 5
+    walks = rng.normal(size=(12, rows)).cumsum(1) + 50 * machine
+    flags = (rng.random((12, rows)) < 0.005).cumsum(1) % 2
+    frame = pl.DataFrame(
+        {f"walk{at}": walk for at, walk in enumerate(walks)}
+        | {f"flag{at}": flag for at, flag in enumerate(flags)}
+    )
+    return frame.with_columns(m=machine).with_row_index("t"), states, rng.normal(size=rows)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wandering_columns_and_lone_flags_drift_in_a_log_of_few_stays(seed):
+    frame, states, noise = few_stays(seed)
+    nuisance, phase = frame.columns[1:-1], np.arange(frame.height) // 150 % 2
+    frame = frame.with_columns(
+        level=9 * states + noise, faint=3.5 * phase + noise, valve=phase, pump=1 - phase
+    )
+    names = [*nuisance, "level", "faint", "valve", "pump"]
+    assert drifting_columns(frame, frame, names, Clock.of(frame, "t", "m"), states) == nuisance
+
+
+def test_the_only_column_that_tells_two_labels_apart_stays():
+    frame, states, noise = few_stays(0)
+    warm = np.convolve(states == 2, np.hanning(300), "same") + frame["walk0"].to_numpy() / 20
+    frame = frame.with_columns(warm=warm, level=9 * (states > 0) + noise)
+    clock = Clock.of(frame, "t", "m")
+    assert drifting_columns(frame, frame, ["warm"], clock, states, ["level"]) == []
+
+
+def test_long_gaps_are_accidental_if_other_signals_show_nothing_in_them():
+    rng = np.random.default_rng(0)
+    states, bursts = levels(rng), np.repeat(rng.random(200) < 0.55, 12)
+    x = 10.0 * states + rng.normal(0, 0.2, 2400)
+    frame, clock = log_of(
+        bursts=np.where(bursts, np.nan, x),
+        blank_when_off=np.where(states == 0, np.nan, x),
+        witness=x,
+    )
+    assert accidental_gaps(frame.drop("t"), clock) == {"bursts"}
+    assert accidental_gaps(frame[["bursts"]], clock) == set()
+    assert carrying_length(frame["bursts"], frame["t"], clock) is None
+    assert carrying_length(frame["bursts"], frame["t"], clock, accidental=True) <= 40
+
+
+def test_prepare_log_keeps_an_important_column_that_never_changes():
+    frame, _ = log_of(x=np.sin(np.arange(50)), limit=np.r_[np.nan, np.ones(49)])
+    assert ls.prepare_log(frame, time="t", important="limit").frame["limit"].to_list() == [1] * 50

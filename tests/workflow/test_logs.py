@@ -124,3 +124,12 @@ def test_a_wide_logs_states_are_found_among_its_drifting_columns():
     review = ls.review(frame)
     assert adjusted_rand_score(truth, review.clusters) > 0.9
     assert adjusted_rand_score(truth, review.labels.fill_null("")) > 0.8
+
+
+def test_one_record_of_a_day_never_stands_in_for_another():
+    log = pump_log([5] * 3).with_columns(pl.when(pl.col("t") % 3 > 0).then("speed"))
+    sales = log.with_columns(t=(19_000 + pl.col("t") // 8).cast(pl.Date))
+    book = ls.Rulebook.parse(PUMP)
+    assert ls.review(log, rules=book).can_mend
+    assert not ls.review(sales, rules=book).can_mend
+    assert not ls.review(sales.drop_nulls(), rules=book).can_mend

@@ -34,7 +34,7 @@ def find_lapses(
     dataset: Dataset, labels: Ints, uncovered: int, read: Collection[str]
 ) -> Lapses | None:
     """Spells that are brief, flip no switch that the rules `read`, and show no new reading."""
-    if dataset.clock is None:
+    if dataset.clock is None or dataset.clock.is_register:
         return None
     rows = dataset.clock.rows
     in_time = labels[rows]

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from lumpsplit.data.sampling import Rows, sorted_rows
 
 _PAUSE = 20  # in usual steps between rows
+_DAY = 86_400  # seconds
+_CROWDED = 0.2  # of rows that have the time of the row before
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Clock:
     rows: Rows  # at each place
     stretches: Rows  # the series of each place, numbered from zero
     hole: float | None = None  # the longest step within a series, in seconds or the column's units
+    is_register: bool = False  # days with several records each, as of sales: none follows another
 
     @classmethod
     def of(cls, frame: pl.DataFrame, time: str | None, group: str | None) -> "Clock | None":
@@ -28,16 +31,19 @@ class Clock:
         rows = in_order(frame[time], None if group is None else frame[group])
         places = np.empty_like(rows)
         places[rows] = np.arange(len(rows))
-        starts, hole = np.zeros(len(rows), bool), None
+        starts, hole, is_register = np.zeros(len(rows), bool), None, False
         if group is not None:
             starts[1:] = np.diff(frame[group].gather(rows).rle_id().to_numpy()) > 0
         if measures_time(frame[time]):
             moments = ticks(frame[time])[rows]
             steps = np.diff(moments, prepend=moments[:1]) / ticks_a_unit(frame[time])
             hole = _usual_hole(steps[(steps > 0) & ~starts])
+            is_register = frame[time].dtype.is_temporal() and _are_shared_days(
+                steps[1:][~starts[1:]]
+            )
             starts[1:] |= np.isnan(moments[1:]) != np.isnan(moments[:-1])
             starts |= steps > (hole or np.inf)
-        return cls(places, rows, np.cumsum(starts), hole)
+        return cls(places, rows, np.cumsum(starts), hole, is_register)
 
     @property
     def starts(self) -> NDArray[np.bool_]:
@@ -70,6 +76,12 @@ def ticks(times: pl.Series) -> NDArray[np.float64]:
 def ticks_a_unit(times: pl.Series) -> float:
     """The ticks in a second, if these are dates."""
     return 1e6 if times.dtype.is_temporal() else 1.0
+
+
+def _are_shared_days(steps: NDArray[np.float64]) -> bool:
+    """Whether the times are days, which a clock change may shorten, and many rows share one."""
+    within_a_day = (steps > 0) & (steps < 0.9 * _DAY)
+    return bool(not within_a_day.any() and (steps == 0).sum() > _CROWDED * len(steps))
 
 
 def _usual_hole(steps: NDArray[np.float64]) -> float | None:

@@ -1,6 +1,6 @@
 """The `fill` lines that let rules label a log in spite of its gaps."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ from lumpsplit.data.names import match_column
 from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Mask
 from lumpsplit.features.logs.cleaning import share_missing
-from lumpsplit.features.logs.gaps import carrying_length
+from lumpsplit.features.logs.gaps import accidental_gaps, carrying_length
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import is_time_call
 from lumpsplit.rules.rulebook import Rulebook
@@ -21,10 +21,14 @@ Fills = dict[str, float | None]
 _GAPS_THAT_MATTER = 0.05
 
 
-def safe_fills(frame: pl.DataFrame, names: Iterable[str], time: str, clock: Clock) -> Fills:
+def safe_fills(frame: pl.DataFrame, names: Collection[str], time: str, clock: Clock) -> Fills:
     """The columns whose last known value can stand in for a gap, and for how long."""
-    gappy = (name for name in names if share_missing(frame[name]) >= _GAPS_THAT_MATTER)
-    lengths = {name: carrying_length(frame[name], frame[time], clock) for name in gappy}
+    gappy = [name for name in names if share_missing(frame[name]) >= _GAPS_THAT_MATTER]
+    accidental = accidental_gaps(frame[list(names)], clock) if gappy else set()
+    lengths = {
+        name: carrying_length(frame[name], frame[time], clock, accidental=name in accidental)
+        for name in gappy
+    }
     return {name: length for name, length in lengths.items() if length is not None}
 
 

@@ -49,20 +49,22 @@ def prepare_log(
     clock = Clock.of(frame, time, columns(group)[0] if group else None)
     if time is None or clock is None:
         raise LumpsplitError("A log needs one column of times. Name it as `time`.")
+    keep = [name for name in columns(important) if present(frame[name]).len()]
     log = clean_log(
         frame,
         chosen.kinds,
         clock,
-        columns(important),
+        keep,
         max_missing=max_missing,
         max_correlation=max_correlation,
         everywhere=True,
     )
     left_out = chosen.left_out | log.left_out
-    left_out = {name: why for name, why in left_out.items() if name not in (time, *keys)}
+    left_out = {name: why for name, why in left_out.items() if name not in (time, *keys, *keep)}
     filled = log.frame.with_columns(frame[name] for name in columns(impute))
     kept = (column for column in filled if column.name not in left_out)
-    return PreparedLog(pl.DataFrame(_imputed(c, chosen.kinds.get(c.name)) for c in kept), left_out)
+    kinds = {name: Kind.CATEGORICAL for name in keep if name not in (time, *keys)} | chosen.kinds
+    return PreparedLog(pl.DataFrame(_imputed(c, kinds.get(c.name)) for c in kept), left_out)
 
 
 def _imputed(column: pl.Series, kind: Kind | None) -> pl.Series:

@@ -4,7 +4,8 @@ A gauge that drifts, a counter, or a flag that flips once an hour has one value 
 in a state. A few dozen of them make every stay look like a group of its own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import combinations, compress
 from math import ceil
 
 import numpy as np
@@ -14,12 +15,18 @@ from lumpsplit.data.sampling import Rows
 from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.logs.signals import Signal, numbers_of
+from lumpsplit.features.logs.steps import partnered
 
-_FEWEST_STAYS = 24
+_MANY_STAYS = 24
 _ROWS_A_STAY = (4, 16)  # fewer make no log, and more are not needed
+_FINEST = 100  # stays: with fewer, a flip and a change of label would coincide by chance
 _MOST_ROWS = 8_000
 _STAYS_TO_TELL = 8
 _SLOW = 0.15  # the persistence from one end of a stay to the other
+_LASTING = 0.5
+_STRAYS = 1.5  # in moves from one reading to the next
+_CROWD = 8
+_APART = 1.5  # in spreads within the labels
 _SHIFTS = 40
 _FOLLOWS = 4.5  # standard errors
 _JUMP = 7  # in typical steps
@@ -27,34 +34,87 @@ _REACH = 3  # rows on each side of a change of label
 
 
 def drifting_columns(
-    frame: pl.DataFrame, filled: pl.DataFrame, names: Sequence[str], clock: Clock, labels: Ints
+    frame: pl.DataFrame,
+    filled: pl.DataFrame,
+    names: Sequence[str],
+    clock: Clock,
+    labels: Ints,
+    others: Sequence[str] = (),
 ) -> list[str]:
-    """Those that are slow, have no jumps of their own, and don't follow the labels (-1: none)."""
+    """Those that are slow, have no jumps of their own, and don't follow the labels (-1: none).
+
+    Few stays can't show that a value outlasts them, so there a measurement has to wander instead.
+    The `others` count in any case.
+    """
     rows = clock.rows[labels[clock.rows] >= 0]
     lengths = np.diff(np.flatnonzero(np.diff(labels[rows], prepend=-1, append=-1)))
     stays = len(lengths)
-    if not names or not _FEWEST_STAYS <= stays <= len(rows) / _ROWS_A_STAY[0]:
+    if not names or not 0 < stays <= len(rows) / _ROWS_A_STAY[0]:
         return []
-    usual_stay = lengths @ lengths / len(rows)
-    rows = excerpt(rows[:: max(len(rows) // (stays * _ROWS_A_STAY[1]), 1)])
-    values = np.column_stack([standard_values(column) for column in filled[list(names)][rows]])
-    following = (_following(values, labels[rows]) >= _FOLLOWS) | _parts_two(values, labels[rows])
-    signals = (
-        (name, Signal.of(frame[name], clock))
-        for name, follows in zip(names, following, strict=True)
-        if not follows
+    usual_stay, many = lengths @ lengths / len(rows), stays >= _MANY_STAYS
+    signals = {name: Signal.of(frame[name], clock) for name in names}
+
+    def is_slow(signal: Signal) -> bool:
+        readings = usual_stay * len(signal.places) / frame.height
+        slow = signal.persistence(ceil(readings)) > _SLOW if many else _wanders(signal, readings)
+        return slow and not has_jumps(signal)
+
+    evidence = filled[[*names, *others]]
+    lone = _lone_switches(evidence, signals, clock)
+    slow = np.array([name in lone or is_slow(signal) for name, signal in signals.items()])
+    if not slow.any():
+        return []
+    rows = excerpt(rows[:: max(len(rows) // (max(stays, _FINEST) * _ROWS_A_STAY[1]), 1)])
+    values, labels = standard_table(evidence[rows]), labels[rows]
+    aside = np.pad(slow, (0, len(others)))
+    some = values[:, aside]
+    following = _following(some, labels, clock.stretches[clock.places[rows]])
+    aside[aside] = (following < _FOLLOWS) & ~_parts_two(some, labels)
+    if not many:
+        aside[_needed(values, aside, labels)] = False
+    return [name for name, is_aside in zip(evidence.columns, aside, strict=True) if is_aside]
+
+
+def _wanders(signal: Signal, readings_a_stay: float) -> bool:
+    """Whether it strays ever further from where it was, and so has no levels to rest at."""
+
+    def small_move(lag: int) -> float:
+        return float(np.quantile(np.abs(signal.values[lag:] - signal.values[:-lag]), 0.3))
+
+    lags = (ceil(readings_a_stay / part) for part in (64, 16, 4))
+    return signal.is_measured and any(
+        signal.persistence(lag) > _LASTING and small_move(lag) > _STRAYS * small_move(1)
+        for lag in lags
     )
-    return [
-        name
-        for name, signal in signals
-        if signal.persistence(ceil(usual_stay * len(signal.places) / frame.height)) > _SLOW
-        and not has_jumps(signal)
-    ]
+
+
+def _lone_switches(evidence: pl.DataFrame, signals: Mapping[str, Signal], clock: Clock) -> set[str]:
+    """The lasting switches at whose flips nothing else steps, if there is a crowd of them."""
+    lasting = {n for n, s in signals.items() if not s.is_measured and s.persistence() > _LASTING}
+    if len(lasting) < _CROWD:
+        return set()
+    linked = partnered(standard_table(evidence[excerpt(clock.rows)]))
+    lone = lasting.difference(compress(evidence.columns, linked))
+    return lone if len(lone) >= _CROWD else set()
+
+
+def _needed(values: Floats, aside: Mask, labels: Ints) -> list[int]:
+    """For each two labels that the columns kept don't tell apart, the one that does it best."""
+    groups = (values[labels == label] for label in np.unique(labels))
+    moments = [(group.mean(0), group.var(0)) for group in groups]
+    gaps = (
+        np.abs(m - n) / np.sqrt((v + w) / 2 + 1e-9) for (m, v), (n, w) in combinations(moments, 2)
+    )
+    return [int(gap.argmax()) for gap in gaps if gap[~aside].max(initial=0) < _APART <= gap.max()]
 
 
 def excerpt(rows: Rows) -> Rows:
     """Unbroken runs from all parts of the log."""
     return np.concatenate([part[: _MOST_ROWS // 8] for part in np.array_split(rows, 8)])
+
+
+def standard_table(frame: pl.DataFrame) -> Floats:
+    return np.column_stack([standard_values(column) for column in frame])
 
 
 def standard_values(column: pl.Series) -> Floats:
@@ -63,7 +123,7 @@ def standard_values(column: pl.Series) -> Floats:
     return (values - values.mean()) / (values.std() or 1)
 
 
-def _following(values: Floats, labels: Ints) -> Floats:
+def _following(values: Floats, labels: Ints, series: Ints) -> Floats:
     """How far each column follows the labels, beyond what it does when they are shifted in time.
 
     It follows them if its mean differs by label, or if it moves most when they change, as one
@@ -73,6 +133,9 @@ def _following(values: Floats, labels: Ints) -> Floats:
     marks /= np.sqrt(marks.sum(1, keepdims=True))
     changes = (labels != np.roll(labels, 1)).astype(np.float32)
     moves = np.abs(np.roll(values, 1 - _REACH, 0) - np.roll(values, _REACH, 0))
+    # From one machine or series to the next, the label and every gauge may change at once.
+    moves[np.roll(series, 1 - _REACH) != np.roll(series, _REACH)] = 0
+    moves[:_REACH] = moves[1 - _REACH :] = 0
     moves, values = moves.astype(np.float32), values.astype(np.float32)
     shifts = [0, *(np.linspace(0.05, 0.95, _SHIFTS) * len(labels)).astype(int)]
     by_mean = np.array([np.linalg.norm(np.roll(marks, n, 1) @ values, axis=0) for n in shifts])

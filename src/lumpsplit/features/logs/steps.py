@@ -1,0 +1,26 @@
+"""Which columns of a log step at the same moments, as a change of state makes them."""
+
+import numpy as np
+
+from lumpsplit.features.arrays import Floats, Mask
+
+BLOCK = 4  # rows within which two steps count as one event
+_FEWEST_TOGETHER = 8
+_CORRELATED = 0.3
+
+
+def partnered(values: Floats) -> Mask:
+    """For each column of standard values, with rows in time, whether another steps when it does."""
+    steps = np.column_stack([_steps(column) for column in values.T])
+    together = steps.T @ steps
+    with np.errstate(all="ignore"):
+        linked = (together >= _FEWEST_TOGETHER) & (np.corrcoef(steps.T) > _CORRELATED)
+    np.fill_diagonal(linked, False)
+    return linked.any(1)
+
+
+def _steps(values: Floats) -> Floats:
+    """1 for each block of rows across which a column moves by much, and far more than usual."""
+    levels = np.median(values[: len(values) // BLOCK * BLOCK].reshape(-1, BLOCK), 1)
+    moves = np.abs(levels[2:] - levels[:-2])
+    return 1.0 * (moves > max(0.5, 5 * np.median(moves)))
