@@ -85,6 +85,7 @@ def test_every_file_of_a_review_is_guarded():
     assert files.RULEBOOK == folder.RULEBOOK
 
 
+@pytest.mark.usefixtures("ids")
 def test_an_output_never_replaces_the_table_that_a_large_review_reads(run, refused, monkeypatch):
     monkeypatch.setattr("lumpsplit.workflow.origin.FEWEST_ROWS", 0)
     monkeypatch.setattr("lumpsplit.workflow.origin.MOST_CELLS", 0)

@@ -16,7 +16,7 @@ def partnered(values: Floats) -> Mask:
     with np.errstate(all="ignore"):
         linked = (together >= _FEWEST_TOGETHER) & (np.corrcoef(steps.T) > _CORRELATED)
     np.fill_diagonal(linked, False)
-    return linked.any(1)
+    return linked.sum(1) > 0
 
 
 def _steps(values: Floats) -> Floats:
