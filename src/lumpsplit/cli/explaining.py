@@ -109,7 +109,7 @@ def _read(
     from lumpsplit.data.series import Clock
     from lumpsplit.explain.readings import Log
     from lumpsplit.rules.past import Ordering
-    from lumpsplit.workflow.labelling import MAX_LABELS
+    from lumpsplit.workflow.census import MAX_LABELS
 
     frame = ls.read_table(data)
     target, *ignored = (find_column(name, frame.columns) for name in [labels, *ignore])

@@ -164,7 +164,7 @@ class Case:
     @property
     def _sampled(self) -> str:
         is_whole = len(self._rows) >= sum(part.rows for part in self.parts)
-        return "" if is_whole else f" of a sample of {_MOST_ROWS:,}"
+        return "" if is_whole else f" of a sample of {len(self._rows):,}"
 
     @cached_property
     def _groups(self) -> Groups:

@@ -36,7 +36,7 @@ def examples_of(case: Case, *, few: bool = False) -> Examples:
         Example(
             place,
             kind,
-            row,
+            int(case.recommendation.numbers([row])[0]),
             [cell((raw if name in raw else frame)[name][row]) for name in columns],
             highlighted(str(frame[text][row] or ""), case.weights[place]) if text else [],
         )

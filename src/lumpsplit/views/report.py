@@ -1,7 +1,6 @@
 """A review as HTML: one file that works offline, and a short table for notebooks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -14,7 +13,7 @@ from lumpsplit.rules.printing import show
 from lumpsplit.views import style, verdict, wording, xtt2_drawing
 from lumpsplit.views.case import Case
 from lumpsplit.views.contingency import review_heat_map
-from lumpsplit.views.examples import Examples, examples_of
+from lumpsplit.views.examples import examples_of
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.palette import palette_for
 from lumpsplit.views.states import ecd_curves
@@ -79,20 +78,12 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"say": verdict, "style": style, "examples_of": _examples}
+    templates.globals |= {"say": verdict, "style": style, "examples_of": examples_of}
     templates.globals |= {"stays": stays, "how_to_read_tables": xtt2_drawing.CAPTION}
     for function in (wording.counted, wording.percent, wording.shortened, show):
         templates.filters[function.__name__] = function
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
-
-
-def _examples(case: Case) -> Examples:
-    """Under the table's own row numbers."""
-    table = examples_of(case)
-    numbers = case.recommendation.numbers([each.row for each in table.rows]).tolist()
-    rows = [replace(each, row=row) for each, row in zip(table.rows, numbers, strict=True)]
-    return replace(table, rows=rows)
 
 
 def _fit_to_show(value: Any) -> Any:

@@ -30,8 +30,6 @@ from lumpsplit.workflow.filling import guessed_rows, with_fills
 from lumpsplit.workflow.keeping import kept_rows
 from lumpsplit.workflow.source import Source
 
-__all__ = ["MAX_LABELS", "Labelling"]
-
 
 @dataclass(frozen=True, eq=False)
 class Labelling:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from lumpsplit.cluster.sprada.summary import StateLog
-from lumpsplit.compare.findings import SURE, in_turn
+from lumpsplit.compare.findings import in_turn
 from lumpsplit.compare.naming import merged_name
 from lumpsplit.compare.recommendation import Label, Recommendation, listing, relabel
 from lumpsplit.data.frames import as_series
@@ -25,6 +25,7 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.palette import palette_for
 from lumpsplit.workflow import folder
+from lumpsplit.workflow.automatic import Autopilot
 from lumpsplit.workflow.decisions import Decision, Step
 from lumpsplit.workflow.extent import WholeViews
 from lumpsplit.workflow.filling import with_fills
@@ -37,7 +38,6 @@ from lumpsplit.workflow.warning import warnings_about
 if TYPE_CHECKING:
     from lumpsplit.views.timeline import Timeline
 
-FAITHFUL = 0.9
 _MOST_AUTOMATIC_STEPS = 200
 
 
@@ -193,24 +193,16 @@ class Review:
 
     def auto(self) -> Review:
         """Accept, one at a time, what is sure and what rules can express, until nothing is."""
-        review, verdicts = self, dict[tuple[str, tuple[Label, ...]], bool]()
+        review, pilot = self, Autopilot()
         for _ in range(_MOST_AUTOMATIC_STEPS):
-            # Each step redraws the tests. A first verdict stands, unless a later one is emphatic.
-            for each in review._open:
-                key = each.kind, each.labels
-                verdicts[key] = verdicts.get(key, each.confidence >= SURE) or each.confidence > 0.95
-            safe = (r for r in review._open if verdicts[r.kind, r.labels] and review._is_safe(r))
-            # Gaps are filled first. Lapses wait, so as to keep a state that is already split.
-            recommendation, mend = next(safe, None), next_mend(review._now)
-            if mend and (recommendation is None or mend.after is review._now.filled):
-                review = review._after(mend.after, "mend", mend.summary, automatic=True)
-                continue
-            if recommendation is None:
+            step = pilot.choose(review._now, review._steps, review._open)
+            if step is None:
                 break
-            touched = {*recommendation.labels, *recommendation.names}
-            verdicts = {key: sure for key, sure in verdicts.items() if touched.isdisjoint(key[1])}
-            stage(recommendation.title)
-            review = review._accept(recommendation, None, automatic=True)
+            if isinstance(step, Recommendation):
+                stage(step.title)
+                review = review._accept(step, None, automatic=True)
+            else:
+                review = review._after(step.after, "mend", step.summary, automatic=True)
         return review
 
     def standalone(self) -> Rulebook:
@@ -320,13 +312,6 @@ class Review:
             for recommendation in self._examined.findings.recommendations
             if not any(step.settles(recommendation, self._now) for step in self._steps)
         ]
-
-    def _is_safe(self, recommendation: Recommendation) -> bool:
-        undoes = any(step.is_undone_by(recommendation) for step in self._steps)
-        waits = None in recommendation.labels and self._now.lapses is not None
-        return recommendation.fidelity >= FAITHFUL and not (
-            recommendation.breaks or undoes or waits
-        )
 
     def _accept(self, chosen: Recommendation, names: list[str] | None, automatic: bool) -> Review:
         amendments = chosen.amendments(names)
