@@ -91,5 +91,5 @@ def test_an_output_never_replaces_the_table_that_a_large_review_reads(run, refus
     monkeypatch.setattr("lumpsplit.workflow.origin.MOST_CELLS", 0)
     pl.read_csv("table.csv").write_parquet("large.parquet")
     run("review", "large.parquet", "--labels", "kind", "--out", "big")
-    for command in ("label table.csv --rules big", "export big --to rules"):
+    for command in ("label table.csv --rules big", "export big --to rules", "rows big abcdef"):
         assert "would be lost" in refused(*command.split(), "--out", "large.parquet")

@@ -133,3 +133,24 @@ def test_one_record_of_a_day_never_stands_in_for_another():
     assert ls.review(log, rules=book).can_mend
     assert not ls.review(sales, rules=book).can_mend
     assert not ls.review(sales.drop_nulls(), rules=book).can_mend
+
+
+def test_the_states_before_it_in_a_fixed_cycle_make_a_split_no_less_sure():
+    rng = np.random.default_rng(0)
+    speed = np.repeat(np.tile([0, 4, 14, 8], 12), 50)
+    state = np.select([speed == 0, speed == 14], ["idle", "moving"], "cutting")
+    log = pl.DataFrame({"speed": rng.normal(speed, 0.4), "state": state}).with_row_index("t")
+    (split,) = ls.review(log, "state", time="t").recommendations
+    assert (split.labels, split.confidence > 0.9) == (("cutting",), True)
+
+
+def test_a_warning_tells_of_machines_and_of_times_that_are_text():
+    log, book = pump_log([]), ls.Rulebook.parse(PUMP)
+    both = pl.concat(log.with_columns(pump=pl.lit(name)) for name in "ab")
+
+    def warnings(frame, **options):
+        return " ".join(ls.review(frame, rules=book, **options).warnings)
+
+    assert "repeat for each value of 'pump'" in warnings(both)
+    assert "repeat for each" not in warnings(both, group="pump")
+    assert "'t' holds text" in warnings(log.cast({"t": pl.String}))

@@ -129,7 +129,7 @@ def rows(folder: Folder, id: Id, out: TableOut, json: Json = False) -> None:
     """Write the rows behind a recommendation, each with its part."""
     from lumpsplit.data.writing import write_batches
 
-    check_output(out)
+    check_output(out, rules_file(folder))
     chosen = ls.load(folder).recommendation(id)
     write_batches(chosen.stream(), out)
     count = sum(part.rows for part in chosen.parts)

@@ -162,7 +162,8 @@ def _is_inherited(survey: Survey, places: Ints, upper: Mask) -> bool:
     before = survey.values(clock.rows[starts[pure] - 1]) @ survey.axes
     then = np.subtract(*group_means(before, sides, 2))
     now = np.subtract(*group_means(survey.points[places], upper * 1, 2))
-    return bool(then @ now > _MOSTLY * (now @ now))
+    # In a fixed cycle, different states come before the two sides. That is not the same difference.
+    return bool(_MOSTLY * (now @ now) < then @ now and np.sum((then - now) ** 2) < now @ now)
 
 
 def _hints(survey: Survey, label: int, places: Ints, most: int) -> Mask:

@@ -131,11 +131,11 @@ class Labelling:
         if dataset.clock is None:
             return []
         important = important.union(*(island.columns for island in dataset.islands))
-        names = [
-            n for n, kind in dataset.kinds.items() if n not in important and kind is not Kind.TEXT
-        ]
+        signals = [name for name, kind in dataset.kinds.items() if kind is not Kind.TEXT]
+        names = [name for name in signals if name not in important]
+        others = [name for name in signals if name in important]
         found = drifting_columns(
-            dataset.raw, dataset.filled, names, dataset.clock, self.filled.codes
+            dataset.raw, dataset.filled, names, dataset.clock, self.filled.codes, others
         )
         return found if len(found) < len(dataset.kinds) else []
 

@@ -8,6 +8,7 @@ import numpy as np
 from lumpsplit.compare.recommendation import listing
 from lumpsplit.data.notes import listed
 from lumpsplit.evidence.gap import FEWEST_ROWS
+from lumpsplit.features.logs.doubts import doubt_about_order
 from lumpsplit.workflow import pairs
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.mending import next_mend
@@ -51,6 +52,10 @@ def _about_rows(now: Labelling) -> Iterator[str]:
 
 def _about_columns(now: Labelling) -> Iterator[str]:
     dataset, left_out = now.source.prepared(now.rulebook)
+    if dataset.time and (
+        doubt := doubt_about_order(dataset.raw, dataset.kinds, dataset.time, dataset.group)
+    ):
+        yield doubt
     for column, code in dataset.encoder.missing_codes.items():
         yield (
             f"{column!r} holds {code:g}, which looks like a code for no reading. The tests "

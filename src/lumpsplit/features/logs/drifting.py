@@ -25,6 +25,7 @@ _STAYS_TO_TELL = 8
 _SLOW = 0.15  # the persistence from one end of a stay to the other
 _LASTING = 0.5
 _STRAYS = 1.5  # in moves from one reading to the next
+_EVEN = 5  # the largest steps, in mean steps; it is 3.2 if they are normal
 _CROWD = 8
 _APART = 1.5  # in spreads within the labels
 _SHIFTS = 40
@@ -43,7 +44,7 @@ def drifting_columns(
 ) -> list[str]:
     """Those that are slow, have no jumps of their own, and don't follow the labels (-1: none).
 
-    Few stays can't show that a value outlasts them, so there a measurement has to wander instead.
+    Few stays can't show that a value outlasts them, so there it is enough to wander.
     The `others` count in any case.
     """
     rows = clock.rows[labels[clock.rows] >= 0]
@@ -51,12 +52,14 @@ def drifting_columns(
     stays = len(lengths)
     if not names or not 0 < stays <= len(rows) / _ROWS_A_STAY[0]:
         return []
-    usual_stay, many = lengths @ lengths / len(rows), stays >= _MANY_STAYS
+    usual_stay = lengths @ lengths / len(rows)
+    full_stays = len(rows) / usual_stay  # a label that flickers adds none
     signals = {name: Signal.of(frame[name], clock) for name in names}
 
     def is_slow(signal: Signal) -> bool:
         readings = usual_stay * len(signal.places) / frame.height
-        slow = signal.persistence(ceil(readings)) > _SLOW if many else _wanders(signal, readings)
+        outlasts = stays >= _MANY_STAYS and signal.persistence(ceil(readings)) > _SLOW
+        slow = outlasts or (full_stays < 2 * _MANY_STAYS and _wanders(signal, readings))
         return slow and not has_jumps(signal)
 
     evidence = filled[[*names, *others]]
@@ -70,19 +73,22 @@ def drifting_columns(
     some = values[:, aside]
     following = _following(some, labels, clock.stretches[clock.places[rows]])
     aside[aside] = (following < _FOLLOWS) & ~_parts_two(some, labels)
-    if not many:
+    if stays < _MANY_STAYS:
         aside[_needed(values, aside, labels)] = False
     return [name for name, is_aside in zip(evidence.columns, aside, strict=True) if is_aside]
 
 
 def _wanders(signal: Signal, readings_a_stay: float) -> bool:
-    """Whether it strays ever further from where it was, and so has no levels to rest at."""
+    """Whether it strays ever further by even steps, and so has no levels to rest at."""
+    if not signal.is_measured:
+        return False
+    steps = np.abs(np.diff(signal.values)) / np.sqrt(np.diff(signal.places))
 
     def small_move(lag: int) -> float:
         return float(np.quantile(np.abs(signal.values[lag:] - signal.values[:-lag]), 0.3))
 
     lags = (ceil(readings_a_stay / part) for part in (64, 16, 4))
-    return signal.is_measured and any(
+    return bool(np.quantile(steps, 0.99) <= _EVEN * steps.mean()) and any(
         signal.persistence(lag) > _LASTING and small_move(lag) > _STRAYS * small_move(1)
         for lag in lags
     )
