@@ -205,7 +205,7 @@ def _stump_error(values: Floats, upper: Mask) -> float:
     order = known[np.argsort(values[known])]
     leads = np.cumsum(weights[order])
     cuts = np.flatnonzero(np.diff(values[order]))
-    return float(0.5 - np.abs(leads[cuts] - leads[-1:] / 2).max(initial=0))
+    return max(0.0, float(0.5 - np.abs(leads[cuts] - leads[-1:] / 2).max(initial=0)))
 
 
 def _without(condition: Expression | None, guards: set[IsMissing]) -> Expression | None:

@@ -244,7 +244,9 @@ class Rulebook:
     def filled(self, fills: Mapping[str, float], ordering: Ordering) -> Rulebook:
         """This rulebook, untouched, followed by a `fill` line for each column."""
         lines = [f"fill {spell_name(name)} {show_value(length)}" for name, length in fills.items()]
-        comment = show_comment("A gap takes the last known value, if that is at most so old.")
+        comment = show_comment(
+            "A gap takes the last known value, if it is no older than this (seconds, for dates)."
+        )
         return self._followed_by([*self._order_lines(ordering), comment, *lines]) if fills else self
 
     def order_given(self, ordering: Ordering) -> Ordering:
@@ -283,6 +285,7 @@ def _order_lines(ordering: Ordering | None, written: Container[str] = ()) -> lis
         return []
     return [
         f"{word} {spell_name(value) if isinstance(value, str) else show_value(value)}"
+        + "  # no rule looks back across a longer step in time" * (word == "hole")
         for word, value in asdict(ordering).items()
         if value is not None and word not in written
     ]

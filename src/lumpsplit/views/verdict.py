@@ -14,6 +14,11 @@ from lumpsplit.views.wording import counted, percent
 _LIKELY = 0.7
 _FIDELITY_WORTH_A_WORD = 0.95
 
+_ONE_STATE = (
+    "No gap parts the rows. To cut them into so many groups all the same, "
+    "use `lumpsplit cluster --states N`."
+)
+
 
 class Verdict(NamedTuple):
     headline: str
@@ -42,7 +47,10 @@ def verdict(overview: Overview) -> Verdict:
         rare = int(rare_states(overview.states.states).sum())
         found_states = counted(len(overview.states.names) - rare, "state")
         found_states += f" and {counted(rare, 'rare episode')}" if rare else ""
-        return Verdict(f"Found {found_states}", f"No split or merge is called for.{untested}", True)
+        detail = (
+            _ONE_STATE if len(overview.states.names) == 1 else "No split or merge is called for."
+        )
+        return Verdict(f"Found {found_states}", detail + untested, True)
     if small:
         detail = f"No split or merge was found.{untested}"
         return Verdict("Your categories fit the data, where there is enough of it", detail)
