@@ -14,18 +14,17 @@ from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.motion import signals_of
 from lumpsplit.data.frames import as_series
-from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.features.arrays import Ints
-from lumpsplit.features.logs.stepping import stepping_columns
 from lumpsplit.features.preparing import standardised
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Rule
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.filling import with_fills
 from lumpsplit.workflow.first_rules import first_rules
+from lumpsplit.workflow.marking import marking_states
 from lumpsplit.workflow.source import Options, Source
 from lumpsplit.workflow.state_names import name_states
 
@@ -94,17 +93,7 @@ def cluster_table(
 
 
 def _states(dataset: Dataset) -> States:
-    return find_states(_stepping(dataset).encode(), dataset.order, dataset.clock, dataset.seed)
-
-
-def _stepping(dataset: Dataset) -> Dataset:
-    """Without the columns of a wide log that go their own ways."""
-    if dataset.clock is None:
-        return dataset
-    signals = [name for name, kind in dataset.kinds.items() if kind is not Kind.TEXT]
-    return dataset.without(
-        set(signals) - set(stepping_columns(dataset.filled, signals, dataset.clock))
-    )
+    return find_states(marking_states(dataset).encode(), dataset.order, dataset.clock, dataset.seed)
 
 
 def _with_regimes(dataset: Dataset, states: Ints, most: int | None = None) -> Ints:

@@ -1,42 +1,34 @@
-"""The columns in which to look for the states of a long, wide log, from runs of its rows."""
+"""The columns in which to look for a wide log's states, when no labels say where those change."""
 
 import numpy as np
 
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.whole import FAIR
 from lumpsplit.data.kinds import Kind
-from lumpsplit.features.logs.drifting import standard_values
+from lumpsplit.features.logs.drifting import excerpt, has_jumps, standard_table
+from lumpsplit.features.logs.signals import Signal
+from lumpsplit.features.logs.steps import partnered
 
 _WIDE = 30
-_BLOCK = 4  # rows within which two steps count as one event
-_LEAP, _UNUSUAL = 0.5, 5  # in the column's spread, and in its usual move
-_FEWEST_TOGETHER, _CORRELATED = 8, 0.3
 
 
 def marking_states(dataset: Dataset) -> Dataset:
-    """With only the columns that step together within a run, if any do.
+    """With only the columns that step when another does, or that jump, if there is a crowd.
 
-    Runs that lie weeks apart differ in every gauge and counter, so each would pass for a state.
+    A change of state moves several columns at once. Gauges, counters and flags that go their own
+    ways would outnumber those, and cut the log into stretches of time.
     """
     names = [name for name, kind in dataset.kinds.items() if kind is not Kind.TEXT]
     clock, whole = dataset.clock, dataset.whole
-    if whole is None or clock is None or len(names) <= _WIDE:
+    if clock is None or len(names) <= _WIDE:
         return dataset
-    places = np.flatnonzero(whole.roles[clock.rows] == FAIR)
-    blocks = places[: len(places) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
-    # A value may be carried some way into the next run.
-    series = clock.stretches[blocks[:, 0]]
-    unbroken = (np.roll(series, 2) == np.roll(series, -3))[:-2]
-    steps = np.empty((len(names), unbroken.sum()), np.float32)
-    for name, own in zip(names, steps, strict=True):
-        values = standard_values(dataset.filled[name].gather(clock.rows[blocks.ravel()]))
-        levels = np.median(values.reshape(blocks.shape), 1)
-        moves = np.abs(levels[2:] - levels[:-2])[unbroken]
-        own[:] = moves > max(_LEAP, _UNUSUAL * np.median(moves)) if len(moves) else 0
-    together = steps @ steps.T
-    counts = np.diag(together)
-    chance = np.outer(counts, counts) / max(steps.shape[1], 1)
-    linked = together - chance > _CORRELATED * np.sqrt(np.outer(counts, counts))
-    linked &= (together >= _FEWEST_TOGETHER) & ~np.eye(len(names), dtype=bool)
-    alone = [name for name, partners in zip(names, linked, strict=True) if not partners.any()]
-    return dataset.without(alone) if linked.any() else dataset
+    places = np.arange(len(clock.rows))
+    places = excerpt(places) if whole is None else places[whole.roles[clock.rows] == FAIR]
+    values = standard_table(dataset.filled[names][clock.rows[places]])
+    linked = partnered(values, clock.stretches[places])
+    if not linked.any():
+        return dataset
+    alone = [name for name, has_partner in zip(names, linked, strict=True) if not has_partner]
+    if whole is None:  # otherwise a pass over all rows finds the rare states
+        alone = [name for name in alone if not has_jumps(Signal.of(dataset.filled[name], clock))]
+    return dataset.without(alone)

@@ -23,7 +23,6 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.discovery import find_clusters, one_state, with_first_rulebook
 from lumpsplit.workflow.drawing import sampled
 from lumpsplit.workflow.labelling import Labelling
-from lumpsplit.workflow.marking import marking_states
 from lumpsplit.workflow.origin import opened
 from lumpsplit.workflow.pairs import cluster_by_pairs, gather_pairs
 from lumpsplit.workflow.review import Review
@@ -129,7 +128,7 @@ def review(
         stage("Clustering")
         count = None if discovering else 2 * len(start.names)
         dataset = start.source.prepared(rulebook)[0]
-        clusters = find_clusters(marking_states(dataset), method, count)
+        clusters = find_clusters(dataset, method, count)
         if by_sprada:
             clusters = with_islands(clusters, dataset.islands, dataset.clock)
     if clusters is not None:

@@ -141,8 +141,8 @@ def test_raw_columns_need_no_map(mapper, landmarks, monkeypatch):
 
 
 def test_pacmap_draws_the_map_where_installed(monkeypatch, caplog):
-    pytest.importorskip("pacmap")
     monkeypatch.undo()
+    pytest.importorskip("pacmap")
     table, _, groups = paper.blobs(150)
     first, second = ExClus().fit(table), ExClus(mapper="pacmap").fit(table * 2.54)
     assert adjusted_rand_score(groups, first.labels_) == 1
