@@ -7,6 +7,8 @@ import lumpsplit as ls
 from benchmarks.logs import PLANTED, splits_by_speed
 from benchmarks.wide_log import wide_shift
 from lumpsplit.demo.folder import engineers_rulebook
+from lumpsplit.workflow.filling import guessed_rows
+from lumpsplit.workflow.source import Options, Source
 
 PUMP = """time t
 state = "on"  if speed > 8
@@ -154,3 +156,11 @@ def test_a_warning_tells_of_machines_and_of_times_that_are_text():
     assert "repeat for each value of 'pump'" in warnings(both)
     assert "repeat for each" not in warnings(both, group="pump")
     assert "'t' holds text" in warnings(log.cast({"t": pl.String}))
+
+
+def test_rows_with_no_reading_are_not_tested():
+    log, book = pump_log([]), ls.Rulebook.parse(PUMP)
+    step = pl.col("t") % 6
+    log = log.with_columns(pl.when(step % 2 > 0).then("speed"), pl.when(step % 3 > 0).then("heat"))
+    dataset = Source(log, book, Options(title="log")).prepared(book)[0]
+    assert np.array_equal(guessed_rows(book, dataset), log["t"] % 6 == 0)

@@ -11,6 +11,7 @@ from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Mask
 from lumpsplit.features.logs.cleaning import share_missing
 from lumpsplit.features.logs.gaps import accidental_gaps, carrying_length
+from lumpsplit.features.logs.signals import numbers_of
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import is_time_call
 from lumpsplit.rules.rulebook import Rulebook
@@ -56,8 +57,11 @@ def with_fills(rulebook: Rulebook, dataset: Dataset) -> Rulebook:
 
 
 def guessed_rows(rulebook: Rulebook, dataset: Dataset) -> Mask:
-    """The rows whose label rests on a value carried into a gap in which that value changed."""
-    guessed = np.zeros(dataset.frame.height, bool)
+    """The rows of a log with no reading at all, or with a value carried past a change."""
+    guessed = np.full(dataset.frame.height, dataset.clock is not None)
+    for name in dataset.kinds:
+        if guessed.any():
+            guessed &= np.isnan(numbers_of(dataset.raw[name]))
     for name in filter(None, (match_column(n, dataset.frame.columns) for n in rulebook.fills)):
         guessed |= dataset.is_stale(name)
     return guessed
