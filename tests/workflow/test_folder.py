@@ -163,3 +163,17 @@ def test_a_folder_of_format_version_1_opens_whole(tmp_path):
     assert set(opened.undo().undo().undo().labels) == {"off", "parked", "running"}
     opened.undo().save(tmp_path / "review")
     assert len(ls.load(tmp_path / "review").decisions) == 3
+
+
+def test_a_folder_of_format_version_2_opens_whole(tmp_path):
+    opened = ls.load(shutil.copytree(SAVED.with_name("version_2"), tmp_path / "review"))
+    assert [d.action for d in opened.decisions] == ["mend", "mend", "accept", "pair", "split"]
+    assert opened.decisions[3].must_link == ((0, 1),)
+    assert dict(opened.labels.value_counts().rows()) == {
+        "fast": 171,
+        "hot": 11,
+        "off": 358,
+        "slow": 180,
+    }
+    opened.undo().save(tmp_path / "review")
+    assert set(ls.load(tmp_path / "review").labels) == {"off", "slow", "fast"}
