@@ -118,7 +118,11 @@ def look_back(name, history, size):
     now, values = history[-1][0], [value for _, value in history]
     if name in ("previous", "change"):
         earlier = values[-1 - int(size or 1)] if len(values) > (size or 1) else None
-        return earlier if name == "previous" else calculate(float.__sub__, _real(values[-1]), _real(earlier))
+        return (
+            earlier
+            if name == "previous"
+            else calculate(float.__sub__, _real(values[-1]), _real(earlier))
+        )
     if name == "last_known":
         fresh = [v for t, v in history if v is not None and (size is None or now - t <= size)]
         return fresh[-1] if fresh else None
@@ -189,7 +193,10 @@ def run_log(headers, statements, frame):
                 earlier(ends, matched, place) if each.value is model.KEEP else each.value
                 for place in range(len(rows))
             ]
-            ends = [new if hit and new else end for end, new, hit in zip(ends, given, matched, strict=True)]
+            ends = [
+                new if hit and new else end
+                for end, new, hit in zip(ends, given, matched, strict=True)
+            ]
         results[target] = ends
         for row, end in zip(rows, ends, strict=True):
             row[target] = end if isinstance(end, str) else None
