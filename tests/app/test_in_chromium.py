@@ -224,9 +224,17 @@ def test_markup_stays_text_on_every_screen(browser, hostile, tmp_path):
             dot.locator(".point").first.hover(force=True)
             expect(page.locator("#map .hovertext")).to_contain_text(re.compile("<(b|script)>"))
         is_text(".legend", "#traits .annotation-text")
-        for row in range(2):
-            page.locator("#map .trace").nth(row).locator(".point").first.click(force=True)
-            expect(page.locator("#pair-rows tbody tr")).to_have_count(row + 1)
+        dots = page.locator("#map .point")
+        across = dots.evaluate_all("dots => dots.map(dot => dot.getBoundingClientRect().x)")
+        for count, x in enumerate((min(across), max(across)), 1):
+            # Plotly takes a click for one on the dot that it last saw under the mouse.
+            page.mouse.move(0, 0)
+            expect(page.locator("#map .hovertext")).to_have_count(0)
+            dots.nth(across.index(x)).hover(force=True)
+            page.wait_for_selector("#map .hovertext")
+            page.mouse.down()
+            page.mouse.up()
+            expect(page.locator("#pair-rows tbody tr")).to_have_count(count)
         is_text("#pair-rows td")
         redraw(page, "#apart", "belong apart")
         redraw(page, "#to-timeline")

@@ -35,7 +35,7 @@ def card() -> Any:
 @action(Input("map", "clickData"), *(State(id, "value") for id in _ENDS))
 def click_dot(visit: Visit, click: Any, first: int | None, second: int | None) -> Updates:
     row = click["points"][0]["customdata"]
-    rows = (first, row) if first is not None and second is None else (row, None)
+    rows = (first, row) if first not in (None, row) and second is None else (row, None)
     boxes = {id: {"value": value} for id, value in zip(_ENDS, rows, strict=True)}
     if rows[1] is None:
         return boxes | parts.notice(f"That is row {row}. Click another dot to compare the two.")
