@@ -1,6 +1,5 @@
 """python -m benchmarks.dtc [quality] [speed]"""
 
-import argparse
 from collections.abc import Callable, Iterator
 from itertools import chain, repeat
 
@@ -13,7 +12,7 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
 import lumpsplit as ls
-from benchmarks.measuring import print_table, timed
+from benchmarks.measuring import print_table, run_suites, timed
 from benchmarks.regimes import DYNAMICS, KINDS, regimes
 from lumpsplit.cluster.dtc.model import Model, first_layer
 from lumpsplit.cluster.dtc.network import Autoencoder
@@ -145,11 +144,4 @@ def plain_loop(signals: Signals, seed: int) -> Loop:
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (quality, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", help="by default, all of them")
-    parser.add_argument("--first-seed", type=int, default=500)
-    parser.add_argument("--runs", type=int, default=4)
-    arguments = parser.parse_args()
-    for name in arguments.suites or suites:
-        suites[name](range(arguments.first_seed, arguments.first_seed + arguments.runs))
+    run_suites([quality, speed], __doc__, first_seed=500, runs=4)

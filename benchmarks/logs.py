@@ -1,7 +1,5 @@
 """python -m benchmarks.logs: reviews of a wide, gappy log, and what its preparation is worth."""
 
-import argparse
-
 import numpy as np
 import polars as pl
 from sklearn.cluster import KMeans
@@ -9,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 import lumpsplit as ls
-from benchmarks.measuring import print_table, timed
+from benchmarks.measuring import print_table, run_suites, timed
 from benchmarks.states import real_logs
 from benchmarks.wide_log import GAPS, wide_shift
 from lumpsplit.demo.folder import engineers_rulebook
@@ -71,9 +69,4 @@ def settings(seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=80_000)
-    parser.add_argument("--runs", type=int, default=25)
-    arguments = parser.parse_args()
-    for suite in (shearer, settings):
-        suite(range(arguments.first_seed, arguments.first_seed + arguments.runs))
+    run_suites([shearer, settings], __doc__, first_seed=80_000, runs=25)

@@ -3,8 +3,6 @@
 TF-IDF beside a transformer on the toy catalogue, as in section 5.2 of the KnAC paper.
 """
 
-import argparse
-
 import numpy as np
 import polars as pl
 from sklearn.cluster import AgglomerativeClustering, KMeans, SpectralClustering
@@ -17,7 +15,7 @@ from sklearn.preprocessing import normalize
 import lumpsplit as ls
 from benchmarks.faults.planting import findings
 from benchmarks.faults.tables import SHARED
-from benchmarks.measuring import print_table
+from benchmarks.measuring import print_table, run_suites
 from lumpsplit.features.embeddings import Embeddings
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -120,11 +118,4 @@ def _plant(truth: np.ndarray, seed: int) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (comparison, planted)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", help="by default, all of them")
-    parser.add_argument("--first-seed", type=int, default=100)
-    parser.add_argument("--runs", type=int, default=2)
-    arguments = parser.parse_args()
-    for name in arguments.suites or suites:
-        suites[name](range(arguments.first_seed, arguments.first_seed + arguments.runs))
+    run_suites([comparison, planted], __doc__, first_seed=100, runs=2)

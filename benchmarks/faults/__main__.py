@@ -1,7 +1,5 @@
 """python -m benchmarks.faults [synthetic] [real] [catalogue] [genesis] [invariance]"""
 
-import argparse
-
 import numpy as np
 import polars as pl
 from sklearn.metrics import adjusted_rand_score, v_measure_score
@@ -18,7 +16,7 @@ from benchmarks.faults.tables import (
     real_table,
     synthetic_table,
 )
-from benchmarks.measuring import print_table
+from benchmarks.measuring import print_table, run_suites
 
 LARGE = 200_000
 
@@ -125,11 +123,6 @@ def invariance(seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (synthetic, real, catalogue, genesis, invariance)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", help="by default, all of them")
-    parser.add_argument("--first-seed", type=int, default=70_000)
-    parser.add_argument("--runs", type=int, default=400)
-    arguments = parser.parse_args()
-    for name in arguments.suites or suites:
-        suites[name](range(arguments.first_seed, arguments.first_seed + arguments.runs))
+    run_suites(
+        [synthetic, real, catalogue, genesis, invariance], __doc__, first_seed=70_000, runs=400
+    )

@@ -13,14 +13,13 @@ from lumpsplit.compare.describing import Describer
 from lumpsplit.compare.merges import Merger
 from lumpsplit.compare.motion import Motion
 from lumpsplit.compare.recommendation import Label, Recommendation
-from lumpsplit.compare.splits import find_splits
+from lumpsplit.compare.splits import SURE, find_splits
 from lumpsplit.compare.survey import Given, Labelled, Survey
 from lumpsplit.evidence.gap import FEWEST_ROWS
 from lumpsplit.features.arrays import Ints, group_means
 from lumpsplit.progress import stage
 from lumpsplit.rules.past import Ordering
 
-SURE = 0.9
 _LIKELY = 0.7
 _ROWS_AT_ONCE = 100_000
 

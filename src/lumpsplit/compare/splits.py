@@ -13,6 +13,7 @@ from lumpsplit.evidence.phases import is_log
 from lumpsplit.evidence.valley import fewest_rows
 from lumpsplit.features.arrays import Ints, Mask, group_means
 
+SURE = 0.9
 MOST_PARTS = 8
 _HINTS = 4
 _EVEN_ODDS = 2.7  # the strength that about one label in a hundred reaches with no gap in it
@@ -22,7 +23,6 @@ _NEVER_SURE = 0.74  # the most confidence that a shallow or circumstantial gap g
 _ROWS_TO_TELL_A_WIDTH = 40
 _WORTH_SHOWING = 0.3
 _WORTH_REFINING = 0.75
-_SURE = 0.9
 _MOSTLY = 0.7
 _DRAWN_BY_CLUSTERS = 0.7
 
@@ -54,7 +54,7 @@ def _with_hidden(survey: Survey, number: int, split: Split | None) -> Split:
     """A rare state is one more part of a sure split. A doubtful split waits until it is off."""
     label, _, island = survey.hidden[number]
     own = np.flatnonzero(survey.hiding == number)
-    if split and split.confidence >= _SURE:
+    if split and split.confidence >= SURE:
         if split.parts.max() + 1 == MOST_PARTS:
             return split
         order = np.argsort(places := np.append(split.places, own))

@@ -1,6 +1,6 @@
 """Find the column that a user means by a name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from lumpsplit.errors import LumpsplitError
@@ -22,6 +22,12 @@ def find_column(name: str, columns: Sequence[str]) -> str:
     if column is None:
         raise LumpsplitError(f"There is no column {name!r}. {suggest(name, columns)}")
     return column
+
+
+def find_columns(names: str | Iterable[str] | None, columns: Sequence[str]) -> tuple[str, ...]:
+    """`find_column` for one name, several or none."""
+    names = [names] if isinstance(names, str) else [] if names is None else names
+    return tuple(find_column(str(name), columns) for name in names)
 
 
 def suggest(name: str, known: Sequence[str]) -> str:

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from filelock import Timeout
 
+from lumpsplit.data.paths import expanded
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.rulebook import Rulebook
@@ -50,7 +51,7 @@ def save(
     When it returns, the review is on disk. Without an `overview` it is quick: `report.html` then
     only says that it is out of date, until `write_report`.
     """
-    folder = Path(path).expanduser()
+    folder = expanded(path)
     check_vacant(folder)
     report = _NO_REPORT_YET if overview is None else _report(overview, path)
     with _naming(folder), ExitStack() as copies:
@@ -73,7 +74,7 @@ def write_report(
     path: Place, source: Source, decisions: Sequence[Decision], overview: Overview
 ) -> bool:
     """Write the report that a quick save left out. False if the folder has since moved on."""
-    folder = Path(path).expanduser()
+    folder = expanded(path)
     report = _report(overview, path)
     with _naming(folder):
         read_state(folder)  # since locking would make a folder that is gone
@@ -87,7 +88,7 @@ def write_report(
 
 def lacks_report(path: Place) -> bool:
     """Whether a kill has left the folder with no report, or with the notice in its place."""
-    file = Path(path).expanduser() / REPORT
+    file = expanded(path) / REPORT
     with _naming(file.parent):
         is_short = file.exists() and file.stat().st_size == len(_NO_REPORT_YET)
         return not file.exists() or (is_short and file.read_bytes() == _NO_REPORT_YET)
@@ -95,7 +96,7 @@ def lacks_report(path: Place) -> bool:
 
 def has_moved_on(path: Place, source: Source) -> bool:
     """Whether the folder differs from what this review last read or wrote. It reads no table."""
-    folder = Path(path).expanduser()
+    folder = expanded(path)
     try:
         with _naming(folder):
             return _last_visit(source, folder) != _Visit(read_state(folder), _stamps(folder))
@@ -105,7 +106,7 @@ def has_moved_on(path: Place, source: Source) -> bool:
 
 def check_vacant(path: Place) -> None:
     """Refuse a place that holds anything but a review."""
-    folder = Path(path).expanduser()
+    folder = expanded(path)
     with _naming(folder):
         if folder.is_file() or (folder.exists() and files.holds_other_files(folder)):
             raise LumpsplitError(
@@ -115,7 +116,7 @@ def check_vacant(path: Place) -> None:
 
 def read(path: Place) -> tuple[Source, tuple[Decision, ...], Rulebook | None]:
     """A folder's source and decisions, and its rulebook file if that was edited by hand."""
-    folder = Path(path).expanduser()
+    folder = expanded(path)
     with _naming(folder):
         visit = _Visit(read_state(folder), _stamps(folder))
         record, edited = visit.state.record, visit.state.edited

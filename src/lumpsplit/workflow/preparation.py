@@ -1,13 +1,14 @@
 """Prepare a log for a clusterer of the user's own."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from lumpsplit.data.frames import as_frame
 from lumpsplit.data.kinds import Kind, choose_columns, clock_among, present
-from lumpsplit.data.names import find_column
+from lumpsplit.data.names import find_columns
 from lumpsplit.data.series import Clock
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.logs.cleaning import clean_log
@@ -39,10 +40,7 @@ def prepare_log(
         if share is not None and not 0 < share <= 1:
             raise LumpsplitError(f"{name} must be above 0 and at most 1, not {share!r}.")
 
-    def columns(names: str | Iterable[str] | None) -> list[str]:
-        names = [names] if isinstance(names, str) else names or []
-        return [find_column(name, frame.columns) for name in names]
-
+    columns = partial(find_columns, columns=frame.columns)
     keys = columns(time) + columns(group)
     chosen = choose_columns(frame, skip=dict.fromkeys(keys, ""))
     time = columns(time)[0] if time else clock_among(chosen.left_out)

@@ -14,7 +14,7 @@ from typing import IO
 
 import polars as pl
 
-from lumpsplit.data.paths import format_of
+from lumpsplit.data.paths import expanded, format_of
 from lumpsplit.data.reading import read_table
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
@@ -72,7 +72,7 @@ class Shelf:
         self._uploads = TemporaryDirectory(prefix="lumpsplit-")
         if given is None:
             return
-        path = Path(given).expanduser().absolute()
+        path = expanded(given).absolute()
         if not path.is_dir():
             self.first["table"] = key = self._add(Given(path))
             self._files[key].frame  # noqa: B018 (a bad file is the command's error)

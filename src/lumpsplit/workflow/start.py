@@ -13,7 +13,7 @@ from lumpsplit.compare.hidden import with_islands
 from lumpsplit.compare.naming import unused_name
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import find_column
+from lumpsplit.data.names import find_column, find_columns
 from lumpsplit.data.partitions import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.embeddings_model import full_name
@@ -102,10 +102,10 @@ def review(
 
     options = Options(
         title=Path(data).name if isinstance(data, str | PathLike) else "the table",
-        text=_columns(text, frame),
+        text=find_columns(text, frame.columns),
         text_model=None if text_model is None else full_name(str(text_model)),
-        ignore=_columns(ignore, frame) + _columns(id, frame),
-        important=_columns(important, frame),
+        ignore=find_columns(ignore, frame.columns) + find_columns(id, frame.columns),
+        important=find_columns(important, frame.columns),
         time=column(time),
         group=column(group),
         cluster_column=column(clusters) if isinstance(clusters, str) else None,
@@ -174,8 +174,3 @@ def _one_a_row(values: Any, name: str, table: Table) -> pl.Series:
             f"There are {series.len():,} {name}s for {rows:,} rows. Give one for each row."
         )
     return series
-
-
-def _columns(names: Names, frame: pl.DataFrame) -> tuple[str, ...]:
-    names = [names] if isinstance(names, str) else [] if names is None else names
-    return tuple(find_column(str(name), frame.columns) for name in names)
