@@ -1,5 +1,7 @@
 """The decisions that a user makes up: other thresholds, a rule of their own, pairs."""
 
+from itertools import combinations
+
 import polars as pl
 import pytest
 
@@ -61,12 +63,34 @@ def test_pairs_that_make_no_sense_are_refused(review):
         chained.pair(1, 0, together=True)
 
 
-def test_pairs_are_kept_and_every_row_is_placed_when_only_a_sample_is_fitted(
-    pumps, review, split, monkeypatch
-):
+@pytest.mark.parametrize("labels", ["state", None])
+def test_a_pair_changes_only_the_cluster_that_breaks_it(pumps, labels, monkeypatch, tmp_path):
     monkeypatch.setattr("lumpsplit.workflow.pairs._ROWS_TO_FIT", 200)
-    slow, fast = (part.typical[0] for part in split.parts)
-    clusters = review.pair(slow, fast, together=True).clusters
-    assert clusters[slow] == clusters[fast]
-    is_running = pumps["state"] == "running"
-    assert set(clusters.filter(is_running)).isdisjoint(clusters.filter(~is_running))
+    review = ls.review(pumps if labels else pumps.drop("state"), labels)
+    clusters = review.clusters
+    first, second, third = (clusters == clusters[0]).arg_true()[:3]
+    other = (clusters != clusters[0]).arg_max()
+
+    held = review.pair(first, other, together=False).pair(first, third, together=True)
+    assert held.clusters.equals(clusters)
+    assert held.decisions[-1].summary.endswith("changed no cluster")
+
+    parted = held.pair(first, second, together=False)
+    moved = parted.clusters != clusters
+    assert parted.clusters[first] == parted.clusters[third] != parted.clusters[second]
+    assert parted.clusters.n_unique() == clusters.n_unique() + 1
+    assert set(clusters.filter(moved)) == {clusters[0]}
+    assert f"moved {moved.sum()} rows" in parted.decisions[-1].summary
+
+    joined = parted.pair(second, other, together=True)
+    assert joined.clusters[second] == joined.clusters[other]
+    assert (joined.clusters != parted.clusters).sum() == 1
+    joined.save(tmp_path, report=False)
+    assert ls.load(tmp_path).clusters.equals(joined.clusters)
+
+
+def test_three_rows_of_one_cluster_can_all_be_kept_apart(review):
+    rows = (review.clusters == review.clusters[0]).arg_true()[:3].to_list()
+    for pair in combinations(rows, 2):
+        review = review.pair(*pair, together=False)
+    assert review.clusters.gather(rows).n_unique() == 3

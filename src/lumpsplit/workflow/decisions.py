@@ -1,7 +1,6 @@
 """The record of a decision, and which recommendations it settles."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,8 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from lumpsplit.compare import equations
 from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.workflow.labelling import Labelling
-from lumpsplit.workflow.pairs import RowPairs, with_pairs
-from lumpsplit.workflow.source import Source
+from lumpsplit.workflow.pairs import RowPairs
 
 _MOSTLY = 0.8
 
@@ -39,12 +37,6 @@ class Step:
 
     decision: Decision
     before: Labelling
-
-    @cached_property
-    def paired(self) -> Source:
-        """The source that later steps examine. Only the last pair's is needed, so it waits."""
-        pairs = self.decision.must_link, self.decision.cannot_link
-        return with_pairs(self.before.source, self.before.rulebook, *pairs)
 
     def settles(self, recommendation: Recommendation, now: Labelling) -> bool:
         """Whether the recommendation was rejected here, or would undo this split or merge."""

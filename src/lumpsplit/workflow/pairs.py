@@ -14,7 +14,6 @@ from lumpsplit.data.partitions import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.preparing import Scale
-from lumpsplit.progress import stage
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.source import Options, Source
 
@@ -71,66 +70,62 @@ def one_more_pair(
     return {"must_link": must_link, "cannot_link": cannot_link}
 
 
-def with_pairs(
-    source: Source, rulebook: Rulebook, must_link: RowPairs, cannot_link: RowPairs
-) -> Source:
-    """The source as if these pairs too had been given at the start."""
-    given = source.options
-    both = {
-        "must_link": given.must_link + must_link,
-        "cannot_link": given.cannot_link + cannot_link,
-    }
-    options = given.model_copy(update=both)
-    if not options.search_too or options.discovered:
-        return replace(source, options=options)
-    stage("Clustering with your pairs")
-    clusters = pl.Series("cluster", cluster_by_pairs(source.prepared(rulebook)[0], options))
-    return replace(source, options=options, clusters=clusters.cast(pl.String))
-
-
 def cluster_by_pairs(dataset: Dataset, options: Options) -> Ints:
-    """COP-KMeans with k chosen from the data, on a sample and the rows of the pairs.
+    """All rows, with k chosen from the data."""
+    rows = np.arange(dataset.frame.height)
+    return constrained_clusters(dataset, pairs_in_frame(dataset, options), rows, "auto")
+
+
+def constrained_clusters(dataset: Dataset, pairs: Pairs, rows: Ints, count: int | str) -> Ints:
+    """COP-KMeans of these sorted `rows`, fitted on a sample and on the pairs among them.
 
     Each other row joins its nearest centre.
     """
     from lumpsplit.cluster.pairs.estimator import COPKMeans  # scikit-learn is slow to import
 
-    must_link, cannot_link = (
-        np.array(_in_frame(dataset, pairs), int).reshape(-1, 2)
-        for pairs in (options.must_link, options.cannot_link)
-    )
-    fitted = np.union1d(dataset.order[:_ROWS_TO_FIT], np.append(must_link, cannot_link))
+    must_link, cannot_link = _among(rows, pairs.must_link), _among(rows, pairs.cannot_link)
+    sample = dataset.order[np.isin(dataset.order, rows)][:_ROWS_TO_FIT]
+    fitted = np.union1d(sample, np.append(must_link, cannot_link))
     scale = Scale.fit(dataset.encode(fitted), np.zeros(len(fitted), int))
 
     def values(rows: Ints) -> Floats:
         return scale.apply(dataset.encode(rows), np.zeros(len(rows), int)).values
 
-    model = COPKMeans("auto", n_init=3, random_state=dataset.seed).fit(
+    model = COPKMeans(count, n_init=3, random_state=dataset.seed).fit(
         values(fitted),
         must_link=np.searchsorted(fitted, must_link),
         cannot_link=np.searchsorted(fitted, cannot_link),
     )
     clusters = np.empty(dataset.frame.height, int)
     clusters[fitted] = model.labels_
-    others = np.setdiff1d(np.arange(len(clusters)), fitted, assume_unique=True)
+    others = np.setdiff1d(rows, fitted, assume_unique=True)
     for start in range(0, len(others), _ROWS_AT_ONCE):
-        rows = others[start : start + _ROWS_AT_ONCE]
-        clusters[rows] = model.predict(values(rows))
-    return clusters
+        batch = others[start : start + _ROWS_AT_ONCE]
+        clusters[batch] = model.predict(values(batch))
+    return clusters[rows]
 
 
-def _in_frame(dataset: Dataset, pairs: RowPairs) -> RowPairs:
+def pairs_in_frame(dataset: Dataset, options: Options) -> Pairs:
     """A sample has the rows of the pairs given at the start, but may lack those of later ones."""
+    pairs = _pairs_of(options)
     if dataset.whole is None:
         return pairs
-    rows, ends = dataset.whole.rows, np.array(pairs, int).reshape(-1, 2)
-    return _listed(np.searchsorted(rows, ends[np.isin(ends, rows).all(1)]))
+    rows, kinds = dataset.whole.rows, (pairs.must_link, pairs.cannot_link)
+    return Pairs(*(np.searchsorted(rows, _among(rows, each)) for each in kinds))
+
+
+def _among(rows: Ints, pairs: Ints) -> Ints:
+    return pairs[np.isin(pairs, rows).all(1)]
+
+
+def _pairs_of(options: Options) -> Pairs:
+    kinds = options.must_link, options.cannot_link
+    return Pairs(*(np.array(each, int).reshape(-1, 2) for each in kinds))
 
 
 def broken(source: Source, labels: pl.Series) -> RowPairs:
     """The user's pairs that these labels don't keep."""
-    given = (source.options.must_link, source.options.cannot_link)
-    pairs = broken_pairs(Pairs(*(np.array(each, int).reshape(-1, 2) for each in given)), labels)
+    pairs = broken_pairs(_pairs_of(source.options), labels)
     return _listed(pairs.must_link) + _listed(pairs.cannot_link)
 
 

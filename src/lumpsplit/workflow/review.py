@@ -32,6 +32,7 @@ from lumpsplit.workflow.filling import with_fills
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.mending import next_mend
 from lumpsplit.workflow.pairs import one_more_pair
+from lumpsplit.workflow.reclustering import with_pairs
 from lumpsplit.workflow.thresholds import with_thresholds
 from lumpsplit.workflow.warning import warnings_about
 
@@ -154,7 +155,9 @@ class Review:
         last = self._last_pair
         marked = (last.decision.must_link, last.decision.cannot_link) if last else ((), ())
         pairs = one_more_pair(self._now.source, marked, (first, second), together)
-        summary = f"Rows {first} and {second} belong {'together' if together else 'apart'}"
+        effect = with_pairs(self._examined.source, self._now, **pairs).effect
+        way = "together" if together else "apart"
+        summary = f"Rows {first} and {second} belong {way}, which {effect}"
         return self._after(self._now, "pair", summary, **pairs)
 
     def edit(self, rulebook: Rulebook | str | PathLike[str]) -> Review:
@@ -285,8 +288,11 @@ class Review:
     @cached_property
     def _examined(self) -> Labelling:
         """The labels in force, seen with the pairs that decisions have added."""
-        last = self._last_pair
-        return Labelling(last.paired, self.rulebook) if last else self._now
+        source = self._now.source
+        for step in (each for each in self._steps if each.decision.action == "pair"):
+            pairs = step.decision.must_link, step.decision.cannot_link
+            source = with_pairs(source, step.before, *pairs).source
+        return Labelling(source, self.rulebook) if self._last_pair else self._now
 
     @cached_property
     def _extent(self) -> WholeViews | None:
