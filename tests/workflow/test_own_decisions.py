@@ -7,7 +7,7 @@ import pytest
 
 import lumpsplit as ls
 from lumpsplit.rules.model import Column, Compare, Constant
-from lumpsplit.workflow.thresholds import thresholds_of, with_thresholds
+from lumpsplit.workflow.thresholds import Entry, thresholds_of, typed_threshold, with_thresholds
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +30,26 @@ def test_a_moved_threshold_is_counted_and_applied(pumps, review, split):
 def test_thresholds_must_be_one_number_each(review, split, values):
     with pytest.raises(ls.LumpsplitError, match="threshold"):
         review.accept(split.id, thresholds=values)
+
+
+def test_a_typed_threshold_may_have_a_decimal_comma_unless_that_is_ambiguous():
+    assert list(map(typed_threshold, ["4,5", " -0,125", "1e3", "1.500"])) == [4.5, -0.125, 1e3, 1.5]
+    for text in ("1,500", "1,2,3", "1,200.5", "", "six"):
+        with pytest.raises(ls.LumpsplitError):
+            typed_threshold(text)
+
+
+def test_auto_takes_the_users_own_names_and_thresholds(pumps, review, split):
+    own = {split.labels: Entry(["slow", "fast"], [61])}
+    labels = review.auto(entries=lambda each: own.get(each.labels, Entry())).labels
+    assert (labels == "fast").to_list() == (pumps["speed"] > 61).to_list()
+
+
+def test_an_edit_cannot_order_the_rows_by_a_column_that_is_not_there(pumps):
+    log = ls.review(pumps.with_row_index("second"), "state", time="second")
+    with pytest.raises(ls.LumpsplitError, match="Did you mean 'second'"):
+        log.edit("time secnd\nlabel state")
+    assert log.edit("time SECOND\nlabel state").recommendations
 
 
 def test_a_rule_of_ones_own_takes_rows_from_any_label_and_is_not_argued_with(pumps, review):

@@ -11,6 +11,7 @@ import polars as pl
 from lumpsplit.cluster.dynamics.record import excerpt, runs_of
 from lumpsplit.cluster.dynamics.signals import Signals
 from lumpsplit.data.kinds import Kind
+from lumpsplit.data.names import match_column
 from lumpsplit.data.series import Clock, measures_time
 from lumpsplit.explain.reading_forms import Form, Forms
 from lumpsplit.features.arrays import Floats, Ints, Mask
@@ -110,7 +111,8 @@ class Log:
     def of(
         cls, frame: pl.DataFrame, kinds: Mapping[str, Kind], clock: Clock | None, ordering: Ordering
     ) -> "Log | None":
-        if clock is None or (ordering.time and not measures_time(frame[ordering.time])):
+        time = ordering.time and match_column(ordering.time, frame.columns)
+        if clock is None or (ordering.time and not (time and measures_time(frame[time]))):
             return None
         return cls(frame, kinds, clock, ordering)
 

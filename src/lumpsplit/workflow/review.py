@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -16,7 +16,7 @@ from lumpsplit.compare.naming import merged_name
 from lumpsplit.compare.recommendation import Label, Recommendation, listing, relabel
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import suggest
+from lumpsplit.data.names import find_columns, suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Expression
@@ -33,7 +33,7 @@ from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.mending import next_mend
 from lumpsplit.workflow.pairs import one_more_pair
 from lumpsplit.workflow.reclustering import with_pairs
-from lumpsplit.workflow.thresholds import with_thresholds
+from lumpsplit.workflow.thresholds import Entry, with_thresholds
 from lumpsplit.workflow.warning import warnings_about
 
 if TYPE_CHECKING:
@@ -166,6 +166,8 @@ class Review:
         rulebook = Rulebook.parse(rulebook) if isinstance(rulebook, str) else rulebook
         if rulebook == self.rulebook:
             return self
+        added = set(rulebook.ordering.columns) - set(self.rulebook.ordering.columns)
+        find_columns(sorted(added), self._now.source.frame.columns)
         after = Labelling(self._now.source, rulebook)
         after.check()
         moved = after.rows_moved(self._now)
@@ -194,8 +196,11 @@ class Review:
             raise LumpsplitError("There is no decision to undo.")
         return Review(self._steps[-1].before, self._steps[:-1])
 
-    def auto(self) -> Review:
-        """Accept, one at a time, what is sure and what rules can express, until nothing is."""
+    def auto(self, *, entries: Callable[[Recommendation], Entry] = lambda _: Entry()) -> Review:
+        """Accept, one at a time, what is sure and what rules can express, until nothing is.
+
+        `entries` gives the user's own names and thresholds for each, as `accept` takes them.
+        """
         review, pilot = self, Autopilot()
         for _ in range(_MOST_AUTOMATIC_STEPS):
             step = pilot.choose(review._now, review._steps, review._open)
@@ -203,7 +208,9 @@ class Review:
                 break
             if isinstance(step, Recommendation):
                 stage(step.title)
-                review = review._accept(step, None, automatic=True)
+                names, cuts = entries(step)
+                step = step if cuts is None else with_thresholds(step, cuts)
+                review = review._accept(step, None if names is None else _names(names), True)
             else:
                 review = review._after(step.after, "mend", step.summary, automatic=True)
         return review

@@ -1,5 +1,6 @@
 """The numbers at which a split's rules cut, and the same split with other numbers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import floor, isfinite, log10
@@ -18,12 +19,21 @@ from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, No
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.tree import fold, walk
 
+_THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
 
 class Threshold(NamedTuple):
     """One cut, which `speed <= 6` and `speed > 6` share."""
 
     subject: str
     value: float
+
+
+class Entry(NamedTuple):
+    """What the user gives in place of a recommendation's own names and thresholds."""
+
+    names: Sequence[str] | None = None
+    thresholds: Sequence[float] | None = None
 
 
 def thresholds_of(recommendation: Recommendation) -> list[Threshold]:
@@ -67,6 +77,18 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
         parts=tuple(recounted(*each) for each in enumerate(recommendation.parts)),
         fidelity=float(np.mean(hits / np.bincount(truth))),
     )
+
+
+def typed_threshold(text: str) -> float:
+    """A comma is a decimal mark, unless it could also part thousands."""
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    if _THOUSANDS_OR_DECIMALS.fullmatch(text):
+        ways = f"{text.replace(',', '')} or {text.replace(',', '.')}"
+        raise LumpsplitError(f"{text} can be read in two ways. Write {ways}.")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise LumpsplitError(f"A threshold must be a number, such as 4.5, not {text!r}.") from None
 
 
 def dragged(value: float, was: float) -> float:

@@ -125,7 +125,9 @@ def test_refine_splits_and_merges_from_the_present_clusters():
 
 def test_no_time_at_all_still_gives_one_split():
     table, points, _ = paper.blobs()
-    assert ExClus(time_limit=0).fit(table, embedding=points).n_clusters_ == 2
+    model = ExClus(time_limit=0).fit(table, embedding=points)
+    assert (model.n_clusters_, model.timed_out_) == (2, True)
+    assert not model.refine(time_limit=None).timed_out_
 
 
 @pytest.mark.parametrize("mapper", ["auto", GaussianRandomProjection(3, random_state=0)])

@@ -57,6 +57,7 @@ class ExClus(ClusterMixin, BaseEstimator):
         interestingness_: equation 3 for the whole solution: `information_` over `complexity_`.
         n_clusters_: the number in effect; likewise `alpha_`, `beta_`, `linkage_`,
             `min_cluster_size_` and `embedding_`.
+        timed_out_: whether the last search was stopped by `time_limit`.
         left_out_: each column that can explain nothing, with the reason.
     """
 
@@ -113,7 +114,7 @@ class ExClus(ClusterMixin, BaseEstimator):
             given = compute_embedding(frame, self._kinds, self._landmark_rows, self.mapper, seed)
         self.embedding_ = given
         stage("Searching the map for clusters")
-        return self._keep(self._search_linkages())
+        return self._keep(*self._search_linkages())
 
     def refine(self, alpha: float | None = None, beta: float | None = None, **more: Any) -> Self:
         """Split and merge the present clusters to suit new parameters, which then stay set.
@@ -121,13 +122,14 @@ class ExClus(ClusterMixin, BaseEstimator):
         `more` is any of `detail`, `n_clusters`, `max_attributes` and `time_limit`.
         """
         search = self._retune(alpha, beta, more)
-        return self._keep(search.refine(self._cuts).cuts)
+        return self._keep(search.refine(self._cuts).cuts, search)
 
     def recalculate(
         self, alpha: float | None = None, beta: float | None = None, **more: Any
     ) -> Self:
         """Like `refine`, but from one cluster. The map and the dendrogram are kept."""
-        return self._keep(self._retune(alpha, beta, more).from_scratch().cuts)
+        search = self._retune(alpha, beta, more)
+        return self._keep(search.from_scratch().cuts, search)
 
     def predict(self, X: Any) -> Ints:
         """The cluster of the most similar fitted row, since new rows have no place on the map."""
@@ -137,7 +139,7 @@ class ExClus(ClusterMixin, BaseEstimator):
         nearest = Space(self._landmarks, self._kinds).nearest_landmarks(frame)
         return self.labels_[self._landmark_rows[nearest]]
 
-    def _search_linkages(self) -> Cuts:
+    def _search_linkages(self) -> tuple[Cuts, Search]:
         rows, attributes = len(self.embedding_), self._attributes
         most = _BRANCHES_TIMES_ATTRIBUTES // len(attributes.each)
         if self.min_cluster_size is None:
@@ -159,7 +161,7 @@ class ExClus(ClusterMixin, BaseEstimator):
             if search.is_late():
                 break
         assert best is not None
-        return best.cuts
+        return best.cuts, search
 
     def _suit_alpha_to_map(self, branches: Branches, deadline: float) -> None:
         # Half of any time limit is left for the search proper.
@@ -201,7 +203,8 @@ class ExClus(ClusterMixin, BaseEstimator):
         most_each = self.max_attributes or ceil(detail * defaults.ATTRIBUTES_EACH)
         return Chooser(self._attributes.costs, float(alpha), beta, most_each)
 
-    def _keep(self, cuts: Cuts) -> Self:
+    def _keep(self, cuts: Cuts, search: Search) -> Self:
+        self.timed_out_ = search.is_late()
         labels = self._branches.labels(cuts)
         sizes, first_rows = np.bincount(labels), np.unique(labels, return_index=True)[1]
         order = np.lexsort((first_rows, -sizes))
