@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numba import njit
 
 from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
 from lumpsplit.compare.dataset import Dataset
@@ -17,6 +16,7 @@ from lumpsplit.data.series import in_order
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members, renumbered
 from lumpsplit.features.encoding import Encoder, Features
 from lumpsplit.features.preparing import Scale
+from lumpsplit.jit import njit
 
 _ROWS_IN_ALL, _ROWS_OF_EACH = 6_000, (50, 1_000)
 _COLUMNS = (6, 32)

@@ -1,12 +1,12 @@
 """Gaps that no straight line shows, found by walking from row to near row."""
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.valley import fewest_rows
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.neighbours import distances, nearest
+from lumpsplit.jit import njit
 
 ROWS_AT_MOST = 600
 TOUCHING = 1.3

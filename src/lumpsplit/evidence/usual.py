@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numba import njit
 
 from lumpsplit.data.partitions import Partitioned
 from lumpsplit.data.sampling import first_of_each, lots
 from lumpsplit.evidence.cells import quantiles, tight_cells
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.jit import njit
 from lumpsplit.progress import stage
 
 _ORDINARY = 4.0  # a squared distance in one column, in spreads, that counts for nothing

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.jit import njit
 
 # A valley counts in so far as it is emptier than this share of the thinner side.
 _SHALLOWEST = 0.85

@@ -1,8 +1,7 @@
 """The two loops of the rule search that arrays can't express."""
 
-from numba import njit
-
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.jit import njit
 
 # One 64-bit counter holds a bin's rows in its low half, and those of the group in its high half.
 HALF = 32

@@ -1,9 +1,9 @@
 """Distances and nearest rows, by matrix products."""
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.jit import njit
 
 _CELLS_AT_ONCE = 1 << 18  # stays in the processor's cache
 

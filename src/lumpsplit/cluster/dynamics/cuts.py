@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.cluster.dynamics.record import BLOCK, Record, stays, typical_length
 from lumpsplit.cluster.dynamics.traits import Trait, TraitTable
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.jit import njit
 
 _TRAITS = 12
 _WORTH_A_PLACE = 0.1  # of what the best trait tells

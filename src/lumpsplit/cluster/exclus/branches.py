@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.cluster.exclus.attributes import Attributes
 from lumpsplit.cluster.exclus.linkage import Dendrogram
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.jit import njit
 
 Cuts = tuple[int, ...]  # sorted branches, each the top of a cluster; the first is the whole tree
 WHOLE: Cuts = (0,)

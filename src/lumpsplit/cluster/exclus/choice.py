@@ -1,10 +1,10 @@
 """Choose each cluster's attributes so that equation 3 is greatest, and bound it cheaply."""
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.cluster.exclus.equations import description_complexity, interestingness
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.jit import njit
 
 MOST_STATISTICS = 1_000  # binds only where beta is near 1 or alpha is huge
 

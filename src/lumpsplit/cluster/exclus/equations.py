@@ -6,10 +6,10 @@ They share a file because Numba's cache notices changes only in a kernel's own f
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.jit import njit
 
 
 @register_jitable

@@ -4,12 +4,12 @@ Unlike a triangulation, this needs no care for collinear points and works in any
 """
 
 import numpy as np
-from numba import njit
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.jit import njit
 
 _LEAF_POINTS = 16
 _MIXED = -1

@@ -1,9 +1,9 @@
 """The two dynamic programmes of lane finding."""
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.jit import njit
 
 # Metres. A fix that is further off than this is as wrong wherever it lands.
 FARTHEST = 4.0

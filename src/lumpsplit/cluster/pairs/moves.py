@@ -5,10 +5,10 @@ its two groups share a cluster.
 """
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.cluster.pairs.graph import Graph
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.jit import njit
 
 # Sums may be reordered for speed, but infinities must keep their meaning.
 _REORDER = {"reassoc", "contract"}

@@ -1,10 +1,10 @@
 """Kernels that colour a graph, so that no edge has one colour at both ends."""
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.cluster.pairs.graph import Graph
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.jit import njit
 
 COLOURED, IMPOSSIBLE, UNDECIDED = range(3)
 _PASSES_REMEMBERED = 30

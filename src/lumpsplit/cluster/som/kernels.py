@@ -1,9 +1,9 @@
 """Kohonen's update, one row at a time. Prototypes lie across, so that loops over them vectorise."""
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.jit import njit
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -1,9 +1,9 @@
 """The likeliest sequence of states, given how long each tends to last."""
 
 import numpy as np
-from numba import njit
 
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.jit import njit
 
 _LASTING = 5  # rows a visit
 _PASSAGES = 2
