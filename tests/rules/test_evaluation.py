@@ -5,6 +5,7 @@ from math import e, inf, nan
 import polars as pl
 import pytest
 
+from lumpsplit import Rulebook
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.evaluation import holds
 from lumpsplit.rules.parsing import parse_condition
@@ -66,6 +67,14 @@ def check(text, frame=FRAME):
 )
 def test_natural_conditions(text):
     assert check(text) == [T, F, None]
+
+
+def test_a_dead_sensor_in_several_chunks_leaves_every_row_undecidable():
+    chunk = pl.DataFrame({"watts": [None] * 2000}, schema={"watts": pl.Float64})
+    log = pl.concat([chunk] * 3, rechunk=False)
+    book = Rulebook.parse('state = "low" if watts <= 50\nstate = "high"')
+    assert book.why(log).to_list() == ["undecidable"] * 6000
+    assert book.audit(log).undecidable == 6000
 
 
 def test_labels_read_as_numbers_and_as_truths():

@@ -107,5 +107,6 @@ def truths(compiled: Compiled, columns: pl.DataFrame) -> Iterator[np.ndarray]:
     columns = compiled.words.with_answers(columns)
     for start in range(0, len(compiled.lines), _CONDITIONS_AT_ONCE):
         results = columns.select(compiled.lines[start : start + _CONDITIONS_AT_ONCE])
-        # Conditions that read no column give a single value.
+        if results.height != columns.height:
+            results = results.head(1)  # no column was read: Polars gives a row for each chunk
         yield from np.broadcast_to(results.to_numpy().T, (results.width, columns.height))
