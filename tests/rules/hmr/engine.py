@@ -49,9 +49,15 @@ def _atom(token):
     return token.strip("'")
 
 
+def _equals(one, other):
+    """As for Java's `Double`, -0.0 is not 0.0."""
+    return repr(one) == repr(other)
+
+
 class Engine:
     def __init__(self, text):
         self.types, self.attributes, self.tables, self.rules = {}, {}, {}, defaultdict(list)
+        text = text.encode().decode("cp1252", "replace")  # as Java reads a file on Windows
         for word, *rest in _statements(text):
             if word in ("xtype", "xattr"):
                 fields = {name: value for name, _, value in rest[0]}
@@ -63,6 +69,8 @@ class Engine:
             else:
                 table, _, _, _, tests, _, decisions, certainty = rest
                 assert {name for name, _, _ in tests} <= set(self.tables[table])
+                named = {given for _, _, given in tests if isinstance(given, str)}
+                assert not named & set(self.attributes), "a condition's right side is a constant"
                 self.rules[table].append((tests, decisions, certainty))
 
     def domain(self, name):
@@ -115,14 +123,14 @@ class Engine:
             ends = [(_atom(item[0]), _atom(item[-1])) for item in given]
             assert all(self._fits(name, end) for pair in ends for end in pair)
             return value is not None and (word == "in") == any(
-                value == low
+                _equals(value, low)
                 if low == high
                 else self._rank(name, low) <= self._rank(name, value) <= self._rank(name, high)
                 for low, high in ends
             )
         other = self._value(name, given, values)
-        if value is None or other is None:
+        if value is None:
             return False
         if word == "eq":
-            return value == other
+            return _equals(value, other)
         return _ORDER[word](self._rank(name, value), self._rank(name, other))

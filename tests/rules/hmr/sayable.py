@@ -11,8 +11,8 @@ NUMBER_COLUMNS = ["Motor.Speed", "motor speed", "a", "in", "PART_1", "^x.*$", ""
 TEXT_COLUMNS = ["it's 100%", "żółć", "null"]
 TARGETS = ["given", "load", "my\nstate", "B"]  # the first two are input columns too
 NUMBERS = [0.0, 1.0, -1.0, 2.5, -2.5, 3.0, 0.1, 0.3, 1e-7, 3e9, 1e308]
-TEXTS = ["red fox", "it's", "it_s", "any", "other", "", "% /* x.", "a"]
-LABELS = ["a", "b", "3", "2.5", "true", "null", "other", 'q"\\', "load", "b (amended)"]
+TEXTS = ["red fox", "it's", "it_s", "any", "other", "", "% /* x.", "a", "łoś"]
+LABELS = ["a", "b", "3", "2.5", "true", "null", "other", 'q"\\', "load", "b (amended)", "开"]
 SYMBOLS = ["<", "<=", ">", ">=", "==", "!="]
 
 
@@ -21,7 +21,7 @@ def random_table(random, n_rows):
         return pl.Series(random.choices([*values, None], k=n_rows), dtype=dtype)
 
     near = [math.nextafter(number, way) for number in (0, 2.5, 0.3) for way in (-9, 9)]
-    numbers = [*NUMBERS, *NUMBERS, *near, 0.5, -0.5, 2, math.nan, math.inf]
+    numbers = [*NUMBERS, *NUMBERS, *near, -0.0, -0.0, 0.5, -0.5, 2, math.nan, math.inf]
     return pl.DataFrame(
         {name: column(numbers, pl.Float64) for name in NUMBER_COLUMNS}
         | {name: column([*TEXTS, "unheard of"], pl.String) for name in TEXT_COLUMNS}
@@ -68,8 +68,7 @@ def random_condition(random, depth, earlier):
         case 7:
             return random.choice([model.Column("valve"), model.Constant(negated)])
         case 8:
-            pair = map(model.Column, random.sample(columns, 2))
-            return model.Compare(random.choice(SYMBOLS[:4]), *pair)
+            return model.Compare(random.choice(SYMBOLS[4:]), number, model.Constant(0.0))
         case 9:
             ruled = [name for name in earlier if name != "given"]
             if not ruled:

@@ -32,7 +32,7 @@ def random_test(random, name):
     if name != "first":
         options += [f"{word} {low}" for word in ("lt", "lte", "gt", "gte")]
         options += [f"in [{low} to {high}]", f"notin [{low} to {high}]"]
-    return f"{name} {random.choice([*options, 'gt x'] if name == 'y' else options)}"
+    return f"{name} {random.choice(options)}"
 
 
 def random_model(random):
@@ -50,6 +50,12 @@ def random_model(random):
                 f"xrule {table}/{number}: [{', '.join(tests)}] ==> [{sets}]. # {certainty}"
             )
     return DECLARED + "\n".join(lines)
+
+
+def test_two_attributes_are_compared_although_the_engine_would_not_load_that():
+    book = read(DECLARED + "xrule one/1: [y gt x] ==> [first set p].")
+    table = {"x": [1.0, 3.0, None], "y": [2.0, 3.0, 1.0]}
+    assert book.apply(table)["first"].to_list() == ["p", None, None]
 
 
 def test_random_models_give_the_engines_results_or_are_refused_for_their_certainties():

@@ -93,7 +93,8 @@ def test_a_long_decision_list_grows_in_proportion():
         'on = true if x > 1\non = false\ns = "a" if on\ns = "b"',
         'kind: "a" -> "true"\ns = "a" if kind\ns = "b" if kind == "c"',
         'kind: "a" -> "b"\nkind: "b" -> "c" if kind == "b"',
-        's = "a" if x > 0 and x == y\ns = "b" if x != y',
+        's = "a" if y == 0\ns = "b" if y in (0, 1, 2)',
+        's = "a" if y != 0\ns = "b" if y >= 0 and y <= 0',
         's = "a" if x > 2 * (1 - 0.5) and 1 < 2',
         'kind: "a" -> "b"\ns = "a" if kind != ""',
         's = "a" if X > 1\ns = "b" if x < 1',
@@ -101,7 +102,7 @@ def test_a_long_decision_list_grows_in_proportion():
 )
 def test_corners(text):
     table = pl.DataFrame(
-        {"x": [0, 1, 2, None], "y": [0, None, 2, 1], "kind": ["a", "b", "c", None]}
+        {"x": [0, 1, 2, None], "y": [-0.0, None, 2.0, 0.0], "kind": ["a", "b", "c", None]}
     )
     book = Rulebook.parse(text)
     back = Rulebook.parse(rules_of_hmr(book.to_hmr()))
@@ -138,6 +139,7 @@ def test_like_puts_every_value_in_the_domain():
         ('s: "unreached" -> "b" if previous(x) > 1', r"previous\(x\)"),
         ("s = previous(s)", r"previous\(s\)"),
         ('s = "b" if x / y > 1', "x / y"),
+        ('s = "b" if x < y', "x < y"),
         ('s = "b" if 1 / x > 1', "1 / x"),
         ('s = "b" if log(x) > 1', r"log\(x\)"),
         ('s = "b" if note < "m"', 'note < "m"'),

@@ -17,6 +17,8 @@ from lumpsplit.rules.hmr.notation import MAX_SYMBOLS, RESERVED, START, UNSET, un
 Kind = Literal["numbers", "text", "another type"]
 
 _BARE_NAME = re.compile(r"[a-z][A-Za-z0-9_]*")
+# Printable ASCII without quotes: the engine reads a model in its platform's character set.
+_SYMBOL = re.compile(r"""(?:(?!['"])[ -~])+""")
 _KEYWORDS = (*RESERVED, "eq", "lt", "lte", "gt", "gte", "in", "notin", "set", "to", "mod")
 
 
@@ -91,7 +93,7 @@ def symbols_of(attribute: Attribute) -> dict[str | None, str]:
     spelt: dict[str | None, str] = {text: text for text in attribute.symbols}
     taken = {*attribute.symbols, *RESERVED}
     for text in attribute.symbols:
-        if not text or text in RESERVED or not text.isprintable() or {"'", '"'} & set(text):
+        if text in RESERVED or not _SYMBOL.fullmatch(text):
             spelt[text] = unused(_stem(text), taken)
             taken.add(spelt[text])
     if attribute.is_open:

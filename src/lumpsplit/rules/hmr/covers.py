@@ -8,8 +8,7 @@ from lumpsplit.rules.hmr.attributes import Attribute
 from lumpsplit.rules.hmr.notation import MAX_STATEMENTS
 from lumpsplit.rules.hmr.values import Values
 
-Subject = tuple[Attribute, ...]  # one attribute, or two whose difference is compared with zero
-Box = dict[Subject, Values]  # the conditions of one rule
+Box = dict[Attribute, Values]  # the conditions of one rule
 Cover = list[Box]  # the rows in any of the boxes, which may overlap
 
 EVERY_ROW: Cover = [{}]
@@ -58,7 +57,7 @@ class Covers:
             self.count(len(cover) + 2)  # the rules, their attribute and their table
             helper = Attribute("", "helper", "text", {YES: None})
             self.helpers.append((helper, cover))
-            self._known[key] = [{(helper,): Values(only=frozenset([YES]))}]
+            self._known[key] = [{helper: Values(only=frozenset([YES]))}]
         return self._known[key]
 
 
@@ -72,16 +71,16 @@ def too_large() -> LumpsplitError:
 def either(covers: Iterable[Cover]) -> Cover:
     """The union, with lists of one attribute's values joined and needless boxes left out."""
     boxes: Cover = []
-    listed: dict[Subject, set] = {}
+    listed: dict[Attribute, set] = {}
     for box in (box for cover in covers for box in cover):
         match list(box.items()):
-            case [(subject, Values(only=frozenset(only)))]:
-                listed.setdefault(subject, set()).update(only)
+            case [(attribute, Values(only=frozenset(only)))]:
+                listed.setdefault(attribute, set()).update(only)
             case []:
                 return EVERY_ROW
             case _:
                 boxes.append(box)
-    boxes += [{subject: Values(only=frozenset(only))} for subject, only in listed.items()]
+    boxes += [{attribute: Values(only=frozenset(only))} for attribute, only in listed.items()]
     if len(boxes) > _MOST_COMPARED:
         return boxes
     kept: Cover = []
@@ -93,14 +92,14 @@ def either(covers: Iterable[Cover]) -> Cover:
 
 def _meet(one: Box, other: Box) -> Box | None:
     met = one | other
-    for subject in one.keys() & other.keys():
-        if (values := one[subject].meet(other[subject])) is None:
+    for attribute in one.keys() & other.keys():
+        if (values := one[attribute].meet(other[attribute])) is None:
             return None
-        met[subject] = values
+        met[attribute] = values
     return met
 
 
 def _lies_in(inner: Box, outer: Box) -> bool:
     return outer.keys() <= inner.keys() and all(
-        inner[subject].meet(values) == inner[subject] for subject, values in outer.items()
+        inner[attribute].meet(values) == inner[attribute] for attribute, values in outer.items()
     )

@@ -40,8 +40,7 @@ class FlatTable:
 
     @property
     def inputs(self) -> list[Attribute]:
-        subjects = (subject for box, _ in self.rules for subject in box)
-        return list(dict.fromkeys(attribute for subject in subjects for attribute in subject))
+        return list(dict.fromkeys(attribute for box, _ in self.rules for attribute in box))
 
 
 def flat_tables(book: Rulebook, like: pl.DataFrame | None) -> list[FlatTable]:
@@ -78,7 +77,7 @@ class _Flattener:
             labelled = self._amended(self._ruled(table.rules), Amendments(table.amendments))
             self._add(flat, labelled, {})
             if not flat.rules:  # a table needs a rule, so it gets one that never fires
-                flat.rules.append(({(self._attributes.unset,): ANY}, next(iter(target.symbols))))
+                flat.rules.append(({self._attributes.unset: ANY}, next(iter(target.symbols))))
         else:
             self._add_from_column(flat, Amendments(table.amendments))
         self._attributes.targets[table.target] = target
@@ -92,7 +91,7 @@ class _Flattener:
     def pass_labels_on(self) -> None:
         """Labels that no amendment lists stay. Later tables may name more, so this comes last."""
         for start, flat in self._started:
-            amended = {text for box, _ in flat.rules for text in box[start,].only or ()}
+            amended = {text for box, _ in flat.rules for text in box[start].only or ()}
             kept = [text for text in (*start.symbols, None) if text not in amended]
             flat.rules.extend((_holding(start, text), text) for text in kept)
 
@@ -130,10 +129,10 @@ class _Flattener:
         self._started.append((start, flat))
         for old in amendments.listing:
             labelled = self._amended({old: EVERY_ROW}, amendments)
-            self._add(flat, labelled, {(start,): NULL} if old is None else _holding(start, old))
+            self._add(flat, labelled, {start: NULL} if old is None else _holding(start, old))
 
     def _add(self, flat: FlatTable, labelled: Labelled, first: Box) -> None:
-        always: Box = {(self._attributes.unset,): NULL}  # a rule needs a condition
+        always: Box = {self._attributes.unset: NULL}  # a rule needs a condition
         for label, cover in labelled.items():
             if label is not None:
                 boxes = either([cover])
@@ -142,7 +141,7 @@ class _Flattener:
 
 
 def _holding(attribute: Attribute, text: str | None) -> Box:
-    return {(attribute,): Values(only=frozenset([text]))}
+    return {attribute: Values(only=frozenset([text]))}
 
 
 def _needed(tables: list[FlatTable]) -> list[FlatTable]:

@@ -12,7 +12,7 @@ from lumpsplit.rules.hmr.attributes import Attribute, Attributes
 from lumpsplit.rules.hmr.covers import EVERY_ROW, Cover, Covers, either
 from lumpsplit.rules.hmr.formulas import Formula, cannot_say, formula_of
 from lumpsplit.rules.hmr.intervals import Intervals, complement, satisfying, united
-from lumpsplit.rules.hmr.values import ANY, NULL, Values, pieces_of
+from lumpsplit.rules.hmr.values import ANY, NULL, Values, testable_pieces
 from lumpsplit.rules.literals import as_label
 from lumpsplit.rules.tree import columns_in
 
@@ -56,7 +56,7 @@ class Regions:
                 return _each_side(lambda side: EVERY_ROW if truth is side else [])
             case [attribute]:
                 return self._of_one(test, attribute)
-        return self._of_two(test)
+        raise cannot_say(test)  # the engine compares an attribute only with a constant
 
     def _of_one(self, test: model.Expression, attribute: Attribute) -> Sides:
         is_target = attribute.role == "target"
@@ -79,23 +79,6 @@ class Regions:
                 "and `in`. List the labels that you mean."
             )
         return _label_by_label(test, attribute)
-
-    def _of_two(self, test: model.Expression) -> Sides:
-        match test:
-            case model.Compare(symbol, model.Column(left), model.Column(right)):
-                pair = tuple(map(self._attributes.find, (left, right)))
-                # Equality alone doesn't suggest that the columns hold numbers.
-                if symbol in ("==", "!=") and all(each.kind != "numbers" for each in pair):
-                    raise cannot_say(test)
-                for attribute in pair:
-                    attribute.must_hold("numbers")
-                signs = satisfying(symbol, 0.0)
-                true, false = (
-                    [{pair: piece} for each in side for piece in pieces_of([each])]
-                    for side in (signs, complement(signs))
-                )
-                return true, false, [{(each,): NULL} for each in pair]
-        raise cannot_say(test)
 
 
 def _label_by_label(test: model.Expression, target: Attribute) -> Sides:
@@ -123,10 +106,14 @@ def _of_numbers(test: model.Expression, attribute: Attribute) -> Sides:
     assert isinstance(formula, Formula)
     attribute.must_hold("numbers")
     true, false = formula.giving(results), formula.giving(complement(results))
-    unknown = _boxes(attribute, [*pieces_of(complement(united(true + false))), NULL])
+    unknown = _boxes(attribute, [*testable_pieces(complement(united(true + false))), NULL])
     if isinstance(test, model.IsMissing):
-        return unknown, _boxes(attribute, pieces_of(false)), []
-    return _boxes(attribute, pieces_of(true)), _boxes(attribute, pieces_of(false)), unknown
+        return unknown, _boxes(attribute, testable_pieces(false)), []
+    return (
+        _boxes(attribute, testable_pieces(true)),
+        _boxes(attribute, testable_pieces(false)),
+        unknown,
+    )
 
 
 def _numeric_test(test: model.Expression) -> tuple[model.Expression, Intervals]:
@@ -165,7 +152,7 @@ def _listed(attribute: Attribute, texts: Iterable[str]) -> Cover:
 
 
 def _boxes(attribute: Attribute, pieces: Iterable[Values]) -> Cover:
-    return [{(attribute,): values} for values in pieces]
+    return [{attribute: values} for values in pieces]
 
 
 def _negated(sides: Sides) -> Sides:

@@ -1,6 +1,6 @@
 """What one HMR rule can ask of one attribute."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lumpsplit.rules.hmr.intervals import LARGEST, Intervals, after, before
@@ -27,11 +27,9 @@ class Values:
                 return Values(only=kept) if kept else None
         span = Values(low=max(self.low, other.low), high=min(self.high, other.high))
         without = span._among(self.without | other.without)
-        if span.low == span.high:
+        if span.low == span.high != 0:  # see `testable_pieces`
             return None if without else Values(only=frozenset([span.low]))
-        return (
-            Values(without=without, low=span.low, high=span.high) if span.low < span.high else None
-        )
+        return replace(span, without=without) if span.low <= span.high else None
 
     def bounds(self) -> list[tuple[Comparison, float]]:
         """The ends that are not open, each in its shorter spelling: `> 5`, not `>= 5.000…1`."""
@@ -73,3 +71,16 @@ def pieces_of(intervals: Intervals) -> list[Values]:
         for (low, high), gap in zip(spans, gaps, strict=True)
     ]
     return [*pieces, Values(only=points)] if points else pieces
+
+
+def testable_pieces(intervals: Intervals) -> list[Values]:
+    """Like `pieces_of`, with zero in no list: the engine's `eq` and `in` tell -0.0 from 0."""
+    pieces: list[Values | None] = []
+    for piece in pieces_of(intervals):
+        if 0 in (piece.only or ()):
+            pieces += [Values(low=0.0, high=0.0), piece.meet(Values(without=frozenset([0])))]
+        elif 0 in piece.without:
+            pieces += [piece.meet(Values(high=before(0))), piece.meet(Values(low=after(0)))]
+        else:
+            pieces.append(piece)
+    return [piece for piece in pieces if piece is not None]

@@ -6,7 +6,7 @@ from typing import Any
 from lumpsplit.data.frames import as_frame
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.hmr.attributes import Attribute, names_of, symbols_of
-from lumpsplit.rules.hmr.covers import Subject, too_large
+from lumpsplit.rules.hmr.covers import too_large
 from lumpsplit.rules.hmr.flattening import FlatTable, flat_tables
 from lumpsplit.rules.hmr.intervals import LARGEST
 from lumpsplit.rules.hmr.notation import MAX_STATEMENTS, ORDERINGS, START, UNSET, Note, spell_number
@@ -93,15 +93,12 @@ class _Writer:
         fields = f"name: {name}, class: simple, type: {self._type(attribute)}, comm: {way}"
         return f"xattr [{fields}]." if note == Note() else f"xattr [{fields}, desc: '{note}']."
 
-    def _tests(self, subject: Subject, values: Values) -> list[str]:
-        name, *others = (self._names[attribute] for attribute in subject)
-        if others:
-            symbols = [symbol for symbol, _ in values.bounds()] or [">=", "<="]
-            return [f"{name} {_OPERATORS[symbol]} {others[0]}" for symbol in symbols]
+    def _tests(self, attribute: Attribute, values: Values) -> list[str]:
+        name = self._names[attribute]
         if values.null:
             return [f"{name} eq null"]
         listed = values.without if values.only is None else values.only
-        spelt = ", ".join(self._value(subject[0], each) for each in sorted(listed))
+        spelt = ", ".join(self._value(attribute, each) for each in sorted(listed))
         if values.only is not None:
             return [f"{name} eq {spelt}" if len(listed) == 1 else f"{name} in [{spelt}]"]
         tests = [
