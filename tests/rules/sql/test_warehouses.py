@@ -6,6 +6,7 @@ from random import Random
 import polars as pl
 import pytest
 import sqlglot
+from sqlglot.optimizer.qualify import qualify
 
 from lumpsplit import LumpsplitError, Rulebook
 from tests.rules.sql.cases import arithmetic
@@ -28,7 +29,7 @@ def read_back(book, frame, dialect):
     database.load(frame)
     database.run(f"CREATE VIEW t AS FROM {quoted(TABLE)}")
     query = sqlglot.transpile(book.to_sql("t", dialect, like=frame), dialect, "duckdb")[0]
-    return pl.DataFrame(database.columns(query), schema=book.apply(frame).schema)
+    return pl.DataFrame([*database.columns(query).values()], schema=book.apply(frame).schema)
 
 
 @pytest.mark.parametrize("dialect", WAREHOUSES)
@@ -44,6 +45,28 @@ def test_rules_about_time_survive_the_round_trip(dialect):
 def test_arithmetic_survives_the_round_trip(seed, dialect):
     book, frame = arithmetic(Random(seed))
     assert read_back(book, frame, dialect).equals(book.apply(frame))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "table", "created", "expected"),
+    [
+        ("snowflake", "log", ["speed", '"drum current"'], ["SPEED", "drum current", "STATE"]),
+        (
+            "snowflake-exact",
+            '"log"',
+            ['"speed"', '"drum current"'],
+            ["speed", "drum current", "state"],
+        ),
+    ],
+)
+def test_snowflake_finds_names_as_it_stores_them(dialect, table, created, expected):
+    """SQLGlot's resolver knows Snowflake's rules for names, and refuses one that is absent."""
+    book = Rulebook.parse('state = "on" if speed > 1 and `drum current` > 2')
+    query = book.to_sql("log", dialect, like={"speed": [1.0], "drum current": [2.0]})
+    schema = {table: dict.fromkeys(created, "DOUBLE")}
+    found = qualify(sqlglot.parse_one(query, "snowflake"), dialect="snowflake", schema=schema)
+    assert found.named_selects == expected
+    assert not any(select.is_star for select in found.find_all(sqlglot.exp.Select))
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ ENGINES: dict[str, type[Engine]] = {
     "bigquery": warehouses.BigQuery,
     "databricks": warehouses.Databricks,
     "snowflake": warehouses.Snowflake,
+    "snowflake-exact": warehouses.ExactSnowflake,
     "spark": warehouses.Spark,
     "trino": warehouses.Trino,
 }

@@ -1,5 +1,6 @@
 """Warehouses: cautious standard SQL, which SQLGlot then spells in their dialects."""
 
+import re
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -10,6 +11,7 @@ from lumpsplit.rules.sql.engines.standard import Engine, decimal
 from lumpsplit.rules.sql.layout import Layout
 from lumpsplit.rules.sql.syntax import when
 
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 _ELSEWHERE = "Work that part out in a view, or export for duckdb, postgres or sqlite."
 
 
@@ -72,8 +74,25 @@ class Warehouse(Engine):
         return tree.sql(self.dialect, pretty=True, unsupported_level=sqlglot.ErrorLevel.RAISE)
 
 
-class Snowflake(Warehouse):
+class ExactSnowflake(Warehouse):
+    """For a table that was created with its names in quotes."""
+
     title, dialect = "Snowflake", "snowflake"
+
+
+class Snowflake(ExactSnowflake):
+    """It stores a name that was written without quotes in upper case."""
+
+    def name(self, name: str) -> str:
+        return super().name(name.upper() if _PLAIN_NAME.fullmatch(name) else name)
+
+    def query(self, layout: Layout) -> str:
+        columns = layout.columns or []
+        if len(set(columns)) < len(columns):
+            raise self.refusal(
+                "columns whose names differ only in letter case", "Export for snowflake-exact."
+            )
+        return super().query(layout)
 
 
 class BigQuery(Warehouse):
