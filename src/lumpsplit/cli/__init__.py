@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
 import io
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -75,9 +76,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit. Typer ends quietly on Ctrl-C and on a closed pipe."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
+    # An exception lets a half-written file be cleared away, which the signal alone would not.
+    earlier_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with reporting():
-            app(arguments, prog_name="lumpsplit")
+            # A glob is one argument, which the reader expands.
+            app(arguments, prog_name="lumpsplit", windows_expand_args=False)
     except LumpsplitError as error:
         tell(f"Error: {error}")
         sys.exit(2)
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)

@@ -6,11 +6,13 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from secrets import token_hex
+from threading import Event
 from typing import IO, Any
 
 import polars as pl
@@ -99,14 +101,20 @@ class _Zipping(gzip.GzipFile):
 def _write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
     first = next(batches)
     failures: list[Exception] = []
+    stopped = Event()
 
     def source(*_: Any) -> Iterator[pl.DataFrame]:
         try:
-            yield from chain([first], batches)
+            yield from takewhile(lambda _: not stopped.is_set(), chain([first], batches))
         except Exception as error:  # Polars would raise it as an error of its own
             failures.append(error)
 
-    register_io_source(source, schema=first.schema).sink_parquet(file)
+    # Python handles a signal only in the main thread, and not while that is inside Polars.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(register_io_source(source, schema=first.schema).sink_parquet, file).result()
+        finally:
+            stopped.set()
     if failures:
         raise failures[0]
 
