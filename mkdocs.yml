@@ -19,6 +19,7 @@ nav:
   - Rules:
       - The rule language: rules.md
       - Rules about time: time.md
+      - Time in state: times.md
       - Audits: audit.md
       - Large tables and clusters: scale.md
       - SQL: sql.md

@@ -148,6 +148,17 @@ def test_a_label_keeps_its_colour_in_every_view_and_lends_it_to_its_clusters():
             assert trace(figure, name)["fillcolor"] == style.colour(place)
 
 
+def test_shares_are_of_the_time_in_a_log_that_is_written_on_change():
+    """Ten rows of rest take 30 s each, and twenty of work take 5 s."""
+    log = pl.DataFrame({"t": [*range(0, 300, 30), *range(300, 400, 5)], "x": range(30)})
+    found = timeline(log, ["rest"] * 10 + ["work"] * 20, time="t")
+    assert dict(found.time_in_states().select("state", "share").rows()) == {
+        "rest": 0.75,
+        "work": 0.25,
+    }
+    assert "rest (75%)" in str(found.figure())
+
+
 def test_many_states_share_the_last_lane():
     figure = timeline({"x": np.zeros(500)}, np.arange(500)).figure()
     assert figure["layout"]["yaxis"]["ticktext"][15:] == ["(485 others) (97%)"]

@@ -18,6 +18,7 @@ from lumpsplit.cli import (
     lanes,
     reviewing,
     serving,
+    times,
 )
 from lumpsplit.cli.output import reporting, tell
 from lumpsplit.errors import LumpsplitError
@@ -43,6 +44,7 @@ for command in (
     deciding.undo,
     labelling.label,
     labelling.audit,
+    times.times,
     exporting.export,
     explaining.explain,
     clustering.cluster,

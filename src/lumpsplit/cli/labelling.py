@@ -14,13 +14,25 @@ from lumpsplit.views.wording import counted
 
 
 def label(
-    data: Data, rules: Rules, out: TableOut, scheduler: Scheduler = None, json: Json = False
+    data: Data,
+    rules: Rules,
+    out: TableOut,
+    carry: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            parser=path,
+            help="Take timers and last states from file to file in this one.",
+        ),
+    ] = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
 ) -> None:
     """Label a table with a rulebook."""
     check_output(out, data, rules_file(rules))
     book = ls.Rulebook.load(rules_file(rules))
     stage("Reading the table")
-    written = book.write(data, out, scheduler=scheduler)
+    written = book.write(data, out, scheduler=scheduler, carry=carry)
     rows, unlabelled = written.rows, written.unlabelled
     why = " `lumpsplit audit` says why." if unlabelled else ""
     tell(f"Wrote {counted(rows, 'row')} to {out}; {unlabelled:,} got no label.{why}")

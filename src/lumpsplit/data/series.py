@@ -37,7 +37,7 @@ class Clock:
         if measures_time(frame[time]):
             moments = ticks(frame[time])[rows]
             steps = np.diff(moments, prepend=moments[:1]) / ticks_a_unit(frame[time])
-            hole = _usual_hole(steps[(steps > 0) & ~starts])
+            hole = usual_hole(steps[(steps > 0) & ~starts])
             is_register = frame[time].dtype.is_temporal() and _are_shared_days(
                 steps[1:][~starts[1:]]
             )
@@ -84,6 +84,6 @@ def _are_shared_days(steps: NDArray[np.float64]) -> bool:
     return bool(not within_a_day.any() and (steps == 0).sum() > _CROWDED * len(steps))
 
 
-def _usual_hole(steps: NDArray[np.float64]) -> float | None:
+def usual_hole(steps: NDArray[np.float64]) -> float | None:
     """Rounded, since a rulebook may state it."""
     return float(f"{_PAUSE * np.median(steps):.2g}") if len(steps) else None

@@ -69,7 +69,7 @@ class Decision:
     def coded(self) -> pl.Series:
         """The labels as later tables read them."""
         labels = self.outcomes.labels
-        return labels.cast(pl.Enum(labels.drop_nulls().unique().sort())).gather(self.rows)
+        return labels.cast(pl.Enum(labels.drop_nulls().unique().sort()))[self.rows]
 
 
 def _end(line: Line) -> tuple[str | None, str]:

@@ -68,7 +68,7 @@ class Past:
         tail, fresh = self.memory.tails.get(key), None
         if tail is not None and tail.height:
             new = pl.DataFrame({"series": track.series, "tick": track.ticks, "value": values})
-            both = pl.concat([tail, new], how="vertical_relaxed").with_row_index("row")
+            both = _stacked(tail, new, "value").with_row_index("row")
             both = both.sort("series", maintain_order=True)
             values, fresh = both["value"], both["row"].to_numpy().astype(np.intp) - tail.height
             track = Track(both["series"].to_numpy(), both["tick"].to_numpy(), track.ticks_a_unit)
@@ -102,7 +102,7 @@ class Past:
         table = pl.DataFrame({"tick": pl.Series(moments, nan_to_null=True)})
         table = table.with_columns(machine=self._machines(), series=pl.lit(-1, pl.Int64))
         earlier = table.clear() if memory.machines is None else memory.machines
-        table = pl.concat([earlier, table], how="vertical_relaxed")
+        table = _stacked(earlier, table, "machine")
         machines = None if self._ordering.group is None else table["machine"]
         order = in_order(table["tick"], machines)
         order = order[table["tick"].is_not_null().to_numpy()[order]]
@@ -152,3 +152,12 @@ class Past:
             return self._frame[find_column(name, self._frame.columns)]
         except LumpsplitError as error:
             raise LumpsplitError(f"Rules about time need the `{header}` column. {error}") from None
+
+
+def _stacked(earlier: pl.DataFrame, later: pl.DataFrame, name: str) -> pl.DataFrame:
+    """In a day's file, the type of a column with no value is only a reader's guess."""
+    if earlier[name].null_count() == earlier.height:
+        earlier = earlier.with_columns(pl.lit(None, later[name].dtype).alias(name))
+    elif later[name].null_count() == later.height:
+        later = later.with_columns(pl.lit(None, earlier[name].dtype).alias(name))
+    return pl.concat([earlier, later], how="vertical_relaxed")

@@ -31,21 +31,23 @@ def relay(
     ordering: Ordering,
     work: tuple[Work[T], Sequence[str] | None],
     rehearsal: tuple[Work[object], Sequence[str]],
+    memory: Memory | None = None,
 ) -> Iterator[T]:
     """The result of the work on each partition, as if the partitions were one frame.
 
     They must follow time. Each function comes with the columns that it needs. The rehearsal must
-    look back just as the work does, and can leave out all else.
+    look back just as the work does, and can leave out all else. A `memory` of earlier tables is
+    brought up to date, which keeps the work in this process.
     """
     function, columns = work
-    if len(table) == 1:
+    if memory is None and len(table) == 1:
         return table.map(partial(_alone, function, ordering), columns)
-    if table.scheduler is not None:
+    if memory is None and table.scheduler is not None:
         return _side_by_side(table, ordering, work, rehearsal)
-    memory = Memory()
-    return table.map(
+    memory = memory or Memory()
+    return map(
         lambda frame, start: function(frame, Past(frame, ordering, memory), start),
-        columns,
+        table.batches(columns),
         table.starts,
     )
 

@@ -13,6 +13,7 @@ import polars as pl
 from lumpsplit.data.frames import as_frame
 from lumpsplit.data.outputs import refuse_to_replace
 from lumpsplit.data.partitions import partitioned
+from lumpsplit.data.paths import expanded
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import auditing, changes, streaming
 from lumpsplit.rules.audit import Audit
@@ -24,6 +25,11 @@ from lumpsplit.rules.past import Ordering
 from lumpsplit.rules.printing import show, show_comment, show_value
 from lumpsplit.rules.spelling import spell_name
 from lumpsplit.rules.tables import Table, inputs_of, looks_back, main_target, tables_of
+from lumpsplit.rules.temporal.carry_file import carrying
+from lumpsplit.rules.temporal.events import all_events
+from lumpsplit.rules.temporal.labelled_log import labelled_log
+from lumpsplit.rules.temporal.periods import Length, Periods
+from lumpsplit.rules.temporal.time_in_states import time_in_states
 
 StrPath = str | PathLike[str]
 
@@ -150,30 +156,82 @@ class Rulebook:
         order = self.ordering.columns if self.looks_back else ()
         return tuple(dict.fromkeys([*inputs_of(self.tables), *order]))
 
-    def label(self, data: Any, *, scheduler: Any = None) -> pl.Series:
+    def label(self, data: Any, *, scheduler: Any = None, carry: StrPath | None = None) -> pl.Series:
         """Each row's label as text, or null if it is uncovered or undecidable.
 
         Here and below, `scheduler` is the address or client of a Dask cluster to do the work.
+        `carry` names a file that takes timers and last states from each call to the next.
         """
-        return streaming.one_column(self, data, scheduler, streaming.labels)
+        with carrying(self, carry, data) as memory:
+            return streaming.one_column(self, data, scheduler, streaming.labels, memory)
 
     def why(self, data: Any, *, scheduler: Any = None) -> pl.Series:
         """For each row the deciding line, the input column, "uncovered" or "undecidable"."""
         return streaming.one_column(self, data, scheduler, streaming.reasons)
 
-    def apply(self, data: Any, *, scheduler: Any = None) -> pl.DataFrame:
+    def apply(
+        self, data: Any, *, scheduler: Any = None, carry: StrPath | None = None
+    ) -> pl.DataFrame:
         """The input's columns and then each target; a column so named is kept as NAME_before."""
-        return pl.concat(self.stream(data, scheduler=scheduler))
+        with carrying(self, carry, data) as memory:
+            table = partitioned(data, scheduler)
+            return pl.concat(
+                streaming.results(self, table, streaming.targets, with_input=True, memory=memory)
+            )
 
     def stream(self, data: Any, *, scheduler: Any = None) -> Iterator[pl.DataFrame]:
         """What `apply` gives, a batch of rows at a time."""
         table = partitioned(data, scheduler)
         return streaming.results(self, table, streaming.targets, with_input=True)
 
-    def write(self, data: Any, path: StrPath, *, scheduler: Any = None) -> streaming.Written:
+    def write(
+        self, data: Any, path: StrPath, *, scheduler: Any = None, carry: StrPath | None = None
+    ) -> streaming.Written:
         """Stream what `apply` gives into a file, which appears whole or not at all."""
         refuse_to_replace(path, data, self.file)
-        return streaming.write(self, partitioned(data, scheduler), path)
+        if carry is not None and expanded(carry).resolve() == expanded(path).resolve():
+            raise LumpsplitError(f"{path} can't hold both the labels and `carry`. Name two files.")
+        with carrying(self, carry, data) as memory:
+            return streaming.write(self, partitioned(data, scheduler), path, memory)
+
+    def events(
+        self,
+        data: Any,
+        *,
+        time: str | None = None,
+        group: str | None = None,
+        hole: float | None = None,
+        scheduler: Any = None,
+    ) -> pl.DataFrame:
+        """A row for each run of a label: `group`, `label`, `start`, `end`, `duration` and `rows`.
+
+        `time`, `group` and `hole` stand in for the rulebook's own lines, but change no label.
+        """
+        return all_events(labelled_log(self, data, Ordering(time, group, hole), None, scheduler))
+
+    def time_in_states(
+        self,
+        data: Any,
+        every: Length | None = None,
+        *,
+        offset: Length | None = None,
+        by: str | None = None,
+        time: str | None = None,
+        group: str | None = None,
+        hole: float | None = None,
+        scheduler: Any = None,
+    ) -> pl.DataFrame:
+        """The `duration` of each label on each machine, and its `share` of the time.
+
+        `every` gives them for each period, such as "1d", or "8h" with an `offset` of "6h". `by`
+        gives them for each value of a column or target. The rest is as for `events`.
+        """
+        if every is None and offset is not None:
+            raise LumpsplitError(
+                "An offset shifts periods. Give their length as `every` (--every)."
+            )
+        log = labelled_log(self, data, Ordering(time, group, hole), by, scheduler)
+        return time_in_states(log, None if every is None else Periods(every, offset))
 
     def audit(
         self,

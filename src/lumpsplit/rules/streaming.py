@@ -18,7 +18,7 @@ from lumpsplit.progress import stage
 from lumpsplit.rules.labelling import decide_in
 from lumpsplit.rules.outcomes import Decision
 from lumpsplit.rules.output import with_targets
-from lumpsplit.rules.past import Past
+from lumpsplit.rules.past import Memory, Past
 from lumpsplit.rules.relay import relay
 from lumpsplit.rules.reordering import ROW, follows_time, in_table_order, in_time_order
 
@@ -60,13 +60,20 @@ def columns_read(books: Iterable[Rulebook], also: Iterable[str], names: list[str
     return [name for name in names if name.casefold() in wanted]
 
 
-def one_column(book: Rulebook, data: Any, scheduler: Any, outputs: Outputs) -> pl.Series:
+def one_column(
+    book: Rulebook, data: Any, scheduler: Any, outputs: Outputs, memory: Memory | None = None
+) -> pl.Series:
     table = partitioned(data, scheduler, needed=partial(columns_read, [book], ()))
-    return pl.concat(frame.to_series() for frame in results(book, table, outputs))
+    return pl.concat(frame.to_series() for frame in results(book, table, outputs, memory=memory))
 
 
 def results(
-    book: Rulebook, table: Partitioned, outputs: Outputs, *, with_input: bool = False
+    book: Rulebook,
+    table: Partitioned,
+    outputs: Outputs,
+    *,
+    with_input: bool = False,
+    memory: Memory | None = None,
 ) -> Iterator[pl.DataFrame]:
     """A frame of the outputs for each partition, perhaps after the partition's own columns."""
     read = columns_read([book], (), table.schema.names())
@@ -76,19 +83,23 @@ def results(
         return table.map(work, columns)
     rehearsal = partial(rehearse, book)
     if follows_time(table, read, book.ordering):
-        return relay(table, book.ordering, (work, columns), (rehearsal, read))
+        return relay(table, book.ordering, (work, columns), (rehearsal, read), memory)
     table = table.settled()
     ordered, work = in_time_order(table, read, book.ordering), partial(_run, book, outputs, False)
-    found = in_table_order(relay(ordered, book.ordering, (work, None), (rehearsal, read)), table)
+    found = in_table_order(
+        relay(ordered, book.ordering, (work, None), (rehearsal, read), memory), table
+    )
     return map(with_targets, table.batches(), map(list, found)) if with_input else found
 
 
-def write(book: Rulebook, table: Partitioned, path: str | PathLike[str]) -> Written:
+def write(
+    book: Rulebook, table: Partitioned, path: str | PathLike[str], memory: Memory | None = None
+) -> Written:
     rows = unlabelled = 0
 
     def counted() -> Iterator[pl.DataFrame]:
         nonlocal rows, unlabelled
-        for frame in results(book, table, targets, with_input=True):
+        for frame in results(book, table, targets, with_input=True, memory=memory):
             rows, unlabelled = rows + frame.height, unlabelled + frame[book.target].null_count()
             stage(f"Labelled {rows:,} rows")
             yield frame

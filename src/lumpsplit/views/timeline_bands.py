@@ -1,6 +1,8 @@
 """One labelling over time, with a lane for each state, so that a short visit is never covered."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,13 +23,22 @@ class Lane:
     colour: int  # a place among the colours of `style`
     firsts: Ints  # the place at which each visit begins
     before: Ints  # the lane's rows before each visit, and last in all
+    spent: Floats  # likewise its time
 
     def rows_before(self, places: Ints) -> Ints:
+        return self._so_far(self.before, places, np.asarray)
+
+    def share(self, order: Order, span: Ints) -> float:
+        """Of the time between two places."""
+        own = np.diff(self._so_far(self.spent, span, order.elapsed.take))[0]
+        return float(own and own / np.diff(order.elapsed[span])[0])
+
+    def _so_far(self, totals: Any, places: Ints, measure: Callable[[Ints], Any]) -> Any:
         if not len(self.firsts):
             return np.zeros_like(places)
         visit = np.maximum(np.searchsorted(self.firsts, places, "right") - 1, 0)
-        so_far = self.before[visit] + np.maximum(places - self.firsts[visit], 0)
-        return np.minimum(so_far, self.before[visit + 1])
+        so_far = totals[visit] + np.maximum(measure(places) - measure(self.firsts[visit]), 0)
+        return np.minimum(so_far, totals[visit + 1])
 
     def marks(self, order: Order, edges: Ints) -> tuple[Floats, Floats, Floats]:
         """Where each mark begins and ends, and its height, which is the share of its slices."""
@@ -57,12 +68,20 @@ class Band:
         if len(sizes) > len(names):
             names.append(f"({len(sizes) - len(names):,} others)")
             colours.append(NO_LABEL)
-        lane_of_visit = self._lane_of(self.visits.states)
+        lane_of_visit, spans = self._lane_of(self.visits.states), self.visits.spans
         self.lanes: list[Lane] = []
         for lane, (name, colour) in enumerate(zip(names, colours, strict=True)):
             own = np.flatnonzero(lane_of_visit == lane)
             before = np.append(0, np.cumsum(self.visits.lengths[own]))
-            self.lanes.append(Lane(name, colour, self.visits.firsts[own], before))
+            self.lanes.append(
+                Lane(
+                    name,
+                    colour,
+                    self.visits.firsts[own],
+                    before,
+                    np.append(0, np.cumsum(spans[own])),
+                )
+            )
 
     def edges(self, slices: Ints, most: int) -> Ints:
         """The visits' own edges if there are few enough in view, and otherwise the `slices`."""

@@ -46,9 +46,9 @@ class Drawing:
         edges = band.edges(self._edges(self._slices // 2), self._slices)
         names, traces = [], []
         for place, lane in enumerate(band.lanes):
-            held = np.diff(lane.rows_before(self._in_view))[0] / max(self._rows, 1)
-            names.append(f"{plain(lane.name, 44)} ({percent(held)})")
-            if held:
+            share = lane.share(self._order, self._in_view)
+            names.append(f"{plain(lane.name, 44)} ({percent(share)})")
+            if np.diff(lane.rows_before(self._in_view))[0]:
                 x, heights = _outline(*lane.marks(self._order, edges))
                 # Its edge keeps a mark a pixel wide, however short it is.
                 line = {"color": style.colour(lane.colour), "width": 1, "simplify": False}

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.sprada.summary import NO_LABEL, StateLog
-from lumpsplit.cluster.sprada.visits import Visits
 from lumpsplit.compare.extending import extended
 from lumpsplit.compare.recommendation import Label
 from lumpsplit.compare.whole import Whole
@@ -39,11 +38,10 @@ _SIGNALS = 4
 class _Log(StateLog):
     """Its rows may be thinned, but each state's size is that in the whole table."""
 
-    sizes: tuple[int, ...] = ()
+    whole_sizes: tuple[int, ...] = ()
 
-    def summary(self, visits: Visits | None = None) -> pl.DataFrame:
-        rows = pl.Series(self.sizes)
-        return super().summary(visits).with_columns(rows=rows, share=rows / rows.sum())
+    def sizes(self) -> np.ndarray:
+        return np.array(self.whole_sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +130,7 @@ class WholeViews:
             names=[names[place] or NO_LABEL for place in by_size],
             time=dataset.time,
             group=dataset.group,
-            sizes=tuple(sizes[by_size].tolist()),
+            whole_sizes=tuple(sizes[by_size].tolist()),
         )
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,14 @@ class Order:
     begins: Floats  # in ticks or, if no column measures time, in the machine's rows
     ends: Floats  # a row lasts until the next, and the last of a series for the usual step
     unit: pl.DataType | None  # the type of the column that measures time
+    is_register: bool = False  # its rows share days and don't last, so shares are of rows
+
+    @cached_property
+    def elapsed(self) -> Floats:
+        """The time before each place, and last in all, less holes. Shares are shares of this."""
+        lengths = self.ends - self.begins
+        counts_rows = self.is_register or not lengths.any()
+        return np.append(0, np.cumsum(np.ones(len(lengths)) if counts_rows else lengths))
 
     @classmethod
     def of(
@@ -47,7 +56,7 @@ class Order:
         lasts = np.roll(starts, -1)
         ends = np.roll(begins, -1)
         ends[lasts] = begins[lasts] + (np.median(usual) if len(usual) else 0)
-        return cls(rows, machines, starts, begins, ends, times.dtype)
+        return cls(rows, machines, starts, begins, ends, times.dtype, clock.is_register)
 
 
 class Visits:
@@ -59,6 +68,11 @@ class Visits:
         self.firsts = np.flatnonzero(order.starts | (in_time != np.roll(in_time, 1)))
         self.states = in_time[self.firsts]
         self.lengths = np.diff(self.firsts, append=len(in_time))
+
+    @property
+    def spans(self) -> Floats:
+        """How much of `order.elapsed` each visit takes."""
+        return np.diff(self.order.elapsed[np.append(self.firsts, len(self.order.rows))])
 
     def summary(self) -> pl.DataFrame:
         """Each state's `visits`, the median one in rows and in time, and its whole `duration`."""
