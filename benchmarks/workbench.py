@@ -126,7 +126,7 @@ def _one_round(page: Page, timed: Callable[..., None], turn: int) -> None:
     click("Undo", "#undo", case)
     click("Open the labels", "#to-labels", drawn("heat-map", ".hm"))
     cell = page.locator("#heat-map .nsewdrag")
-    timed("Click a cell", lambda: cell.click(position={"x": 10, "y": 50}), text("cell-count"))
+    timed("Click a cell", lambda: cell.click(position={"x": 10, "y": 50}), text("grid-count"))
     click("Open the map" if turn else "Draw the map, once", "#to-map", dots)
     timed("Lasso", lambda: lasso(page, 0.1, 0.1, 0.5, 0.8), text("selected"))
     click("Refine", "#refine", dots)

@@ -11,11 +11,13 @@ import pytest
 from scipy.spatial import Delaunay
 
 import lumpsplit as ls
+from lumpsplit.explain.scoring import score
 from lumpsplit.progress import stage
 from lumpsplit.views.palette import palette_for
 from lumpsplit.workflow.atlas import Atlas
 from lumpsplit.workflow.desk import Desk, Stale
 from lumpsplit.workflow.jobs import Cancelled, Job, listening
+from lumpsplit.workflow.preview import Preview, Unseen, as_shown
 from lumpsplit.workflow.shelf import Shelf
 
 
@@ -152,10 +154,29 @@ def test_a_lasso_takes_the_rows_inside_and_a_search_leaves_the_last_alone(review
         assert np.array_equal(atlas.enclosed(*corners.T.tolist()), inside)
     fast = (review.data["speed"] > 60).to_numpy()
     assert atlas.profile(fast).traits[0].column == "speed"
-    assert atlas.marking(fast).score.f1 == 1
+    assert score(atlas.marking(fast), review.data, fast).f1 == 1
     counts, simpler = atlas.counts, atlas.searched(0, 2.5, 5, afresh=True)
     assert simpler.counts.attributes < counts.attributes
     assert simpler.before == counts == atlas.counts
+
+
+def test_a_map_says_that_it_is_not_the_one_on_a_page(desk):
+    first = desk.atlas()
+    desk.keep(hurried := first.searched(900, 1.6, 0, afresh=True))
+    assert desk.atlas_at(hurried.revision).exclus.timed_out_
+    with pytest.raises(Stale, match="searched again"):
+        desk.atlas_at(first.revision)
+
+
+def test_a_preview_holds_for_another_new_name_but_not_for_other_rows(review):
+    def top(speed, name):
+        return lambda review: review.split_off(f"speed > {speed}", name)
+
+    digest = Preview(review, top(80, "a")(review)).digest
+    assert "b" in as_shown(top(80, "b"), digest)(review).labels
+    for step in (top(79, "a"), top(80, "off")):
+        with pytest.raises(Unseen):
+            as_shown(step, digest)(review)
 
 
 def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(desk):

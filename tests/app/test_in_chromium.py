@@ -1,6 +1,8 @@
 import re
 import subprocess
 import sys
+from collections import Counter
+from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
@@ -12,11 +14,18 @@ from benchmarks.workbench import lasso, serving
 
 SCRIPT = "</script><script>ran=1</script>"
 TAGS = "<b>$x$ %{y}</b><img src=x onerror=ran=1>"
+# Whether the dots that stand out are as many as the panel explains.
+HIGHLIGHTED = """() => {
+  const dots = [...document.querySelectorAll("#map .point")];
+  const rows = parseInt(document.querySelector("#selected h2").textContent);
+  const bright = dots.filter((dot) => dot.style.opacity > 0.5).length;
+  return bright === rows && !document.querySelector("#map .selectionlayer path");
+}"""
 
 
 def redraw(page, selector, notice=None):
     """Click, and wait for the screen that follows."""
-    before = page.query_selector("#screen")
+    before = page.wait_for_selector("#screen")
     page.click(selector)
     if notice:
         expect(page.locator("#notice")).to_contain_text(notice)
@@ -85,6 +94,7 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
         assert page.locator("#sizes [title='=fast']").get_attribute("style") == colour
         choose(page, "#renamed", "idle")
         page.fill("#new-name", "resting")
+        expect(page.locator("#preview")).to_contain_text("resting")
         redraw(page, "#rename", "Renamed “idle” to “resting”")
         page.locator("#heat-map .nsewdrag").click(position={"x": 5, "y": 5})
         expect(page.locator("#cell-label")).to_have_text(
@@ -101,10 +111,12 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
         page.wait_for_selector("#map .point")
         lasso(page, 0.01, 0.02, 0.99, 0.5)
         expect(page.locator("#cluster")).to_have_text("Your lasso")
+        page.wait_for_function(HIGHLIGHTED)
         picked = int(re.search(r"Picks (\d+)", page.inner_text("#marking"))[1])
         page.fill("#rule-name", "drawn")
+        expect(page.locator("#preview")).to_contain_text(f"would move {picked} rows")
         redraw(page, "#make-rule", "Split “drawn” off")
-        expect(page.locator(".legend")).to_contain_text("drawn")
+        expect(page.locator(".legend").first).to_contain_text("drawn")
         assert sizes_shown(page)["drawn"] == picked
 
         redraw(page, "#to-rulebook")
@@ -113,10 +125,10 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
         expect(page.locator(".fault")).to_contain_text(f"Line {rules.count(chr(10)) + 1}")
         expect(page.locator("#save-rules")).to_be_disabled()
         page.fill("#rules", f'{rules}state: "resting", "drawn" -> "drift" if current > 1\n')
-        expect(page.locator("#effect")).to_contain_text("would move")
-        moved = int(re.search(r"would move (\d+)", page.inner_text("#effect"))[1])
+        expect(page.locator("#preview")).to_contain_text("would move")
+        moved = int(re.search(r"would move (\d+)", page.inner_text("#preview"))[1])
         page.reload()
-        expect(page.locator("#effect")).to_contain_text(f"would move {moved} rows")
+        expect(page.locator("#preview")).to_contain_text(f"would move {moved} rows")
         redraw(page, "#save-rules", f"relabelled {moved} rows")
 
         book = ls.Rulebook.load(download(page, "#get-rules", tmp_path))
@@ -137,21 +149,27 @@ def test_decisions_outlive_the_server_and_stale_tabs_are_told(browser, pumps, tm
         for page in (first, second):
             page.goto(server.address)
             page.wait_for_selector("#accept")
+        redraw(second, ".entry:has-text('Split')")
+        second.get_by_label("Name of part 1").fill("slow")
+        expect(second.locator("#preview")).to_contain_text("→slow")
         redraw(first, "#accept", "Merged")
         expect(second.locator("#stale")).to_be_visible()
         redraw(second, "#reject", "changed in another tab")
         expect(second.locator("#decisions li")).to_have_count(1)
+        expect(second.get_by_label("Name of part 1")).to_have_value("slow")
 
         redraw(first, "#to-rulebook")
         first.fill("#rules", "label state  # mine")
         expect(first.locator("#save-rules")).to_be_enabled()
         subprocess.run([sys.executable, "-m", "lumpsplit", "undo", folder], check=True)
         redraw(first, "#save-rules", "changed in another tab or program")
-        expect(first.locator("#overtaken")).to_have_text("label state  # mine")
+        expect(first.locator("#rules")).to_have_value("label state  # mine")
+        expect(first.locator("#overtaken")).to_contain_text(re.compile("-state: .*parked"))
         expect(second.locator("#stale")).to_be_visible()
         redraw(second, "#catch-up")
         assert not ls.load(folder).decisions
 
+        redraw(second, ".entry:has-text('Merge')")
         # By keyboard alone, and then straight to the kill.
         while second.evaluate("document.activeElement.id") != "accept":
             second.keyboard.press("Tab")
@@ -173,8 +191,172 @@ def test_decisions_outlive_the_server_and_stale_tabs_are_told(browser, pumps, tm
             first.wait_for_function(f"() => {readings} < {most}")
         first.click("#whole-log")
         first.wait_for_function(f"() => {readings} >= 900")
+        first.click("#signals")
+        first.get_by_text("Deselect All").click()
+        expect(first.locator("#timeline .annotation-text")).to_have_text(["labels", "clusters"])
+        first.keyboard.press("Escape")
         redraw(first, "#undo", "Undid")
     assert "Merge “off”" in (folder / "report.html").read_text()
+
+
+@pytest.fixture
+def gappy(pumps, tmp_path):
+    """A saved review of a log with long stays, whose rules read a column with gaps."""
+    stays = pumps.with_columns(stay=(pl.col("speed") / 40).round()).sort("stay", "time")
+    speed = pl.when(pl.int_range(pl.len()) % 7 != 3).then("speed")
+    log = stays.select(speed, "current", time=1_461_148_000.125 + pl.int_range(pl.len()))
+    rules = ls.Rulebook.parse('state = "idle" if speed < 20\nstate = "run" if speed >= 20\n')
+    ls.review(log, rules=rules, time="time").save(tmp_path / "gappy", report=False)
+    return tmp_path / "gappy"
+
+
+@contextmanager
+def unanswered(page, control):
+    """Hold back the requests that this control sets off, until the end."""
+    held = []
+
+    def hold(route):
+        changed = str(route.request.post_data_json["changedPropIds"])
+        held.append(route) if control in changed else route.fallback()
+
+    page.route("**/_dash-update-component*", hold)
+    yield
+    for route in held:
+        route.continue_()
+    page.unroute("**/_dash-update-component*", hold)
+
+
+def test_each_change_of_labels_is_the_one_that_was_counted(browser, gappy, tmp_path):
+    def saves_as_shown(button, name):
+        """Then it is undone, so that each step meets the log's gaps."""
+        expect(page.locator("#preview")).to_contain_text(name)
+        lines = page.locator(".moves li").evaluate_all(
+            "all => all.map(each => [...each.children].map(part => part.textContent))"
+        )
+        redraw(page, button, "Saved")
+        review = ls.load(gappy)
+        pairs = zip(*(each.fill_null("(no label)") for each in (first, review.labels)), strict=True)
+        moves = Counter(pair for pair in pairs if pair[0] != pair[1])
+        assert {(old, new): int(rows) for old, _, new, rows in lines} == moves
+        if len(review.decisions) == 1:
+            assert f"move {moves.total()} rows" in page.get_attribute("#undo", "title")
+        for _ in review.decisions:
+            redraw(page, "#undo", "Undid")
+        return review
+
+    def is_refused(button):
+        page.click(button)
+        expect(page.locator("#notice")).to_contain_text("Nothing was saved")
+        assert not ls.load(gappy).decisions
+
+    first, speeds = ls.load(gappy).labels, ls.load(gappy).data["speed"]
+    with serving(gappy, cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(server.address)
+        page.get_by_label("Name of part 2").fill("fast")
+        expect(page.locator("#preview")).to_contain_text(re.compile("→fast.*last known value"))
+        line = page.locator("#case .shapelayer path").last
+        expect(line).to_be_attached()
+        x, y, _, height = line.bounding_box().values()
+        with unanswered(page, "relayoutData"):
+            drag(page, (x, y + height / 2), (x + 330, y + height / 2))
+            is_refused("#accept")
+        cut = page.locator(".thresholds input")
+        expect(cut).to_have_value(re.compile("^[78]"))
+        saves_as_shown("#accept", "→fast")
+
+        cut.fill("62,5")
+        expect(page.locator("#rule-1")).to_have_text("speed > 62.5")
+        redraw(page, "#auto")
+        assert '"fast" if speed > 62.5' in str(saves_as_shown("#take", "→fast").rulebook)
+        redraw(page, "#mend")
+        assert saves_as_shown("#take", "(no label)").labels.null_count() < first.null_count()
+
+        redraw(page, "#to-labels")
+        choose(page, "#renamed", "idle")
+        page.fill("#new-name", "run")
+        saves_as_shown("#rename", "→run")
+
+        redraw(page, "#to-map")
+        page.wait_for_selector("#map .point")
+        lasso(page, 0.01, 0.02, 0.99, 0.5)
+        expect(page.locator("#cluster")).to_have_text("Your lasso")
+        page.wait_for_function(HIGHLIGHTED)
+        drawn = page.inner_text("#selected")
+        choose(page, "#cluster", "Cluster 1")
+        expect(page.locator("#selected")).not_to_have_text(drawn, use_inner_text=True)
+        page.wait_for_function(HIGHLIGHTED)
+        other = browser.new_page()
+        other.goto(page.url)
+        redraw(other, "#recalc")
+        other.close()
+        choose(page, "#cluster", "Cluster 0")
+        expect(page.locator("#notice")).to_contain_text("searched again in another tab")
+        page.fill("#rule-name", "drawn")
+        picked = int(re.search(r"Picks (\d+)", page.inner_text("#marking"))[1])
+        assert (saves_as_shown("#make-rule", "drawn").labels == "drawn").sum() == picked
+
+        redraw(page, "#to-rulebook")
+        rules = page.input_value("#rules")
+        page.fill("#rules", f"time tme\n{rules}")
+        expect(page.locator(".fault")).to_contain_text("Did you mean 'time'")
+        page.fill("#rules", f'{rules}state: "run" -> "top" if speed > 85\n')
+        expect(page.locator("#preview")).to_contain_text("top")
+        edit = f'{rules}state: "run" -> "top" if speed > 8 or current > 9\n'
+        with unanswered(page, "typed"):
+            page.fill("#rules", edit)
+            is_refused("#save-rules")
+        top = (saves_as_shown("#save-rules", "top").labels == "top").sum()
+        expect(page.locator("#rules")).to_have_value(edit)
+        expect(page.locator(".decisions").last.locator("td.number")).to_have_text([str(top)] * 2)
+
+        choose(page, "#which-rows", "Undecidable")
+        expect(page.locator("#grid-count")).to_contain_text(f"of {speeds.null_count()}.")
+        page.click("#grid th:has-text('current') button")
+        expect(page.locator("#grid [aria-sort]")).to_have_text("current")
+        rows = pl.read_csv(download(page, "#get-rows", tmp_path))
+        assert sorted(rows["row"]) == speeds.is_null().arg_true().to_list()
+        assert rows["current"].is_sorted()
+        expect(page.locator("#grid td").first).to_have_text(str(rows["row"][0]))
+
+
+def test_a_dropped_request_ends_in_the_truth_and_typed_text_is_kept(browser, gappy, tmp_path):
+    def drop_the_next_accept(*, arrives):
+        def drop(route):
+            if "accept.n_clicks" not in route.request.post_data_json["changedPropIds"]:
+                return route.fallback()
+            if arrives:
+                route.fetch()
+            return route.abort()
+
+        page.unroute_all()
+        page.route("**/_dash-update-component*", drop)
+
+    with serving(gappy, cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(server.address)
+        page.get_by_label("Name of part 2").fill("fast")
+        drop_the_next_accept(arrives=False)
+        redraw(page, "#accept", "nothing was saved")
+        assert not ls.load(gappy).decisions
+        drop_the_next_accept(arrives=True)
+        redraw(page, "#accept", "Saved. Split")
+        assert "fast" in ls.load(gappy).labels
+
+        redraw(page, "#to-timeline")
+        page.wait_for_selector("#timeline .js-line")
+        page.locator("#timeline .nsewdrag").last.hover()
+        expect(page.locator(".hovertext")).to_contain_text(re.compile(r"1,461,148,4\d\d\.125"))
+
+        redraw(page, "#to-rulebook")
+        page.fill("#rules", mine := page.input_value("#rules") + "# mine")
+        expect(page.locator("#discard")).to_be_enabled()
+        redraw(page, "#undo", "Undid")
+        expect(page.locator("#rules")).to_have_value(mine)
+        with page.expect_event("dialog") as question:
+            page.close(run_before_unload=True)
+        assert question.value.type == "beforeunload"
+        question.value.accept()
 
 
 @pytest.fixture

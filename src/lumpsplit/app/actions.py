@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from dash import Input, State
 
-from lumpsplit.app.bench import Redraw, Updates
+from lumpsplit.app.bench import Redraw
+from lumpsplit.app.parts import Updates
 
 Handler = Callable[..., Updates | Redraw]
+H = TypeVar("H", bound=Handler)
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,13 @@ class Action:
 ACTIONS: list[Action] = []
 
 
-def action(*wiring: Input | State, changes: bool = False) -> Callable[[Handler], Handler]:
+def action(*wiring: Input | State, changes: bool = False) -> Callable[[H], H]:
     """The handler takes a `Visit` and then the values of the `wiring`, less counts of clicks.
 
     While one that `changes` something runs, the page takes no other click.
     """
 
-    def declare(handler: Handler) -> Handler:
+    def declare(handler: H) -> H:
         inputs = [each for each in wiring if isinstance(each, Input)]
         states = [each for each in wiring if isinstance(each, State)]
         ACTIONS.append(Action(handler, inputs, states, changes))

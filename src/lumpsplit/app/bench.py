@@ -4,26 +4,42 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from secrets import token_hex
 from threading import Lock
 from typing import Any
 from urllib.parse import urlencode
 
+from lumpsplit.app.drafts import Drafts, Name
+from lumpsplit.app.parts import Updates
 from lumpsplit.compare.recommendation import Label
 from lumpsplit.workflow.desk import Desk
 from lumpsplit.workflow.downloads import Download
 from lumpsplit.workflow.jobs import Dropped, Job
+from lumpsplit.workflow.preview import Preview, as_shown
 from lumpsplit.workflow.review import Review
 from lumpsplit.workflow.sheet import Sheet
 from lumpsplit.workflow.shelf import Shelf
 
-Updates = dict[str, dict[str, Any]]  # each component's new properties; "a#0" is the id {"a": 0}
 Query = dict[str, str]  # which review and which screen, as the address has it
+
+
+@dataclass(frozen=True)
+class Redraw:
+    """An action's answer when the whole screen changes: this one, or that at another address."""
+
+    notice: str = ""
+    address: str | None = None
+    alarm: bool = False
+    settled: Sequence[Name] = ()  # the drafts that were used, and those that are to go
+    forgotten: Sequence[Name] = ()
 
 
 @dataclass
 class Bench:
     shelf: Shelf
     downloads: dict[str, Download] = field(default_factory=dict)  # made, and not yet fetched
+    # Each tab's last change and the drawing on which it was asked for, in case the answer is lost.
+    answers: dict[str, tuple[str, Redraw]] = field(default_factory=dict)
     _jobs: dict[Job, tuple[str, str, bool]] = field(default_factory=dict)
     _lock: Lock = field(default_factory=Lock)
 
@@ -47,6 +63,11 @@ class Bench:
             with self._lock:
                 del self._jobs[job]
 
+    def answer_to(self, tab: str, drawing: str | None) -> Redraw | None:
+        """If the tab has made a change since it drew this screen."""
+        made_on, answer = self.answers.get(tab, ("", None))
+        return answer if made_on == drawing else None
+
     def jobs_of(self, tab: str) -> list[Job]:
         with self._lock:
             return [job for job, (its_tab, *_) in self._jobs.items() if its_tab == tab]
@@ -60,7 +81,8 @@ class Visit:
     job: Job
     query: Query
     revision: str
-    draft: dict[str, str] | None  # rules that the tab has not saved, and those they began from
+    typed: dict[str, Any]  # the tab's drafts
+    digest: str | None = None  # of the preview that it shows
     trigger: Any = None  # the id of the component that was used
 
     @cached_property
@@ -72,29 +94,38 @@ class Visit:
         """The review that the tab shows, unless that is out of date."""
         return self.desk.at(self.revision)
 
+    @property
+    def drafts(self) -> Drafts:
+        return Drafts(self.typed, self.query.get("review", ""))
+
+    def preview(self, step: Callable[[Review], Review]) -> Preview:
+        return Preview(self.sheet.review, step(self.sheet.review))
+
     def decide(
-        self, step: Callable[[Review], Review], renamed: Sequence[tuple[Label, Label]] = ()
+        self,
+        step: Callable[[Review], Review],
+        renamed: Sequence[tuple[Label, Label]] = (),
+        *,
+        previewed: bool = True,
     ) -> str:
-        """Take a step and save it, and return the words that confirm that."""
-        before = self.sheet.review.decisions
-        after = self.desk.decide(self.revision, step, renamed, self.job.commit).review.decisions
-        done = [each.summary for each in after[len(before) :]]
-        done += [f"Undid: {each.summary}" for each in before[len(after) :]]
+        """Take a step and save it, and return the words that confirm that.
+
+        It must do what the screen's preview says, unless the revision alone fixes what it does.
+        """
+        before, step = self.sheet, as_shown(step, self.digest) if previewed else step
+        after = self.desk.decide(self.revision, step, renamed, self.job.commit)
+        done = Preview(before.review, after.review).summaries
         if not done:
             return "Nothing has changed."
         return f"Saved. {done[0] if len(done) == 1 else f'{len(done)} decisions were taken'}."
 
+    def hand_over(self, download: Download) -> Updates:
+        self.job.commit()
+        self.bench.downloads[key := token_hex(8)] = download
+        return {"download": {"data": f"download/{key}"}}
+
     def link(self, view: str, **more: str) -> str:
         return link(review=self.query["review"], view=view, **more)
-
-
-@dataclass(frozen=True)
-class Redraw:
-    """An action's answer when the whole screen changes: this one, or that at another address."""
-
-    notice: str = ""
-    address: str | None = None
-    forget_draft: bool = False
 
 
 def link(**query: str) -> str:

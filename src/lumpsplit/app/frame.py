@@ -9,10 +9,11 @@ from dash import dcc, html
 
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Redraw, Updates, Visit, link
+from lumpsplit.app.bench import Redraw, Visit, link
+from lumpsplit.app.parts import Updates
 from lumpsplit.app.screens import columns, labels, maps, recommendations, rulebook, start, timeline
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.views.wording import printable, shortened
+from lumpsplit.views.wording import counted, printable, shortened
 from lumpsplit.workflow.review import Review
 
 _SCREENS: dict[str, Callable[[Visit], Any]] = {
@@ -32,14 +33,15 @@ def layout() -> Any:
         html.Header(_brand(), id="bar"),
         html.Div(html.Main(opening, id="main", tabIndex=-1), id="below-bar"),
         html.Button(id="redraw", hidden=True),
+        html.Button(id="recover", hidden=True),
     ]
     stores = [
         dcc.Location(id="address", refresh=False),
         dcc.Store(id="tab", data=tab),
-        dcc.Store(id="shown"),
+        dcc.Store(id="shown", data={}),
         dcc.Store(id="download"),
         dcc.Store(id="reveal"),
-        dcc.Store(id="draft", storage_type="session"),
+        dcc.Store(id="drafts", data={}, storage_type="session"),
     ]
     notice = html.Div(id="notice", role="status")
     return html.Div([html.Div(page, id="shell", **parts.data(tab=tab)), notice, *stores])
@@ -59,10 +61,11 @@ def draw(visit: Visit) -> Updates:
     except LumpsplitError as error:
         screen = _halt("This can't be shown", visit.bench.shelf.without_scratch(str(error)))
     state = parts.data(review=query.get("review", ""), revision=revision)
+    drawing = token_hex(4)
     return {
         "bar": {"children": bar},
-        "main": {"children": html.Div(screen, id="screen", key=token_hex(4), **state)},
-        "shown": {"data": {"query": query, "revision": revision}},
+        "main": {"children": html.Div(screen, id="screen", key=drawing, **state)},
+        "shown": {"data": {"query": query, "revision": revision, "drawing": drawing}},
     }
 
 
@@ -82,7 +85,7 @@ def redraw(visit: Visit) -> Redraw:
 
 @action(clicked("undo"), changes=True)
 def undo(visit: Visit) -> Redraw:
-    return Redraw(visit.decide(Review.undo))
+    return Redraw(visit.decide(Review.undo, previewed=False))
 
 
 def _view(visit: Visit) -> str:
@@ -100,7 +103,10 @@ def _bar(visit: Visit) -> list[Any]:
         for view in _SCREENS
         if view != "timeline" or overview.time
     ]
-    last = overview.decisions[-1] if overview.decisions else None
+    undoing, title = visit.sheet.undoing, None
+    if undoing:
+        moved = counted(undoing.changes.height, "row")
+        title = f"Undo: {undoing.before.decisions[-1].summary}. This would move {moved}."
     where = [
         html.B(shortened(printable(visit.desk.folder.name), 44)),
         html.Span(f"Saved in {shortened(folder, 52)}", title=folder, id="folder"),
@@ -109,7 +115,7 @@ def _bar(visit: Visit) -> list[Any]:
         _brand(),
         html.Nav(tabs),
         html.Div(where, className="where"),
-        html.Button("Undo", id="undo", disabled=not last, title=last and f"Undo: {last}"),
+        html.Button("Undo", id="undo", disabled=not undoing, title=title),
     ]
 
 

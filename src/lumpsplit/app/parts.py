@@ -6,13 +6,14 @@ from typing import Any
 
 from dash import dcc, html
 
-from lumpsplit.app.bench import Updates
 from lumpsplit.compare.recommendation import Label
 from lumpsplit.views import style
 from lumpsplit.views.palette import Palette
 from lumpsplit.views.rows import RowPage
 from lumpsplit.views.style import Figure
 from lumpsplit.views.wording import counted, label_name, printable, shortened
+
+Updates = dict[str, dict[str, Any]]  # each component's new properties; "a#0" is the id {"a": 0}
 
 
 def data(**values: str) -> Any:
@@ -33,8 +34,8 @@ def row(*content: Any) -> Any:
     return html.Div(list(content), className="row")
 
 
-def hint(text: Any, **settings: Any) -> Any:
-    return html.P(text, className="hint", **settings)
+def hint(children: Any, **settings: Any) -> Any:
+    return html.P(children, className="hint", **settings)
 
 
 def field(title: str, control: Any, help: str | None = None) -> Any:
@@ -53,8 +54,9 @@ def tab(text: str, href: str, id: str, current: bool) -> Any:
 def choice(id: str, names: Sequence[str], value: Any = None, **settings: Any) -> Any:
     """A drop-down list, whose values are places in `names`."""
     options: Any = [{"label": printable(name), "value": at} for at, name in enumerate(names)]
-    settings = {"clearable": False, "searchable": len(names) > 8, **settings}
-    return dcc.Dropdown(id=id, options=options, value=value, **settings)
+    # Without `clearable`, "Select All" would have no opposite.
+    usual = {"clearable": settings.get("multi", False), "searchable": len(names) > 8}
+    return dcc.Dropdown(id=id, options=options, value=value, **usual | settings)
 
 
 def named(name: str, colour: int, most: int = 60) -> Any:
@@ -103,14 +105,17 @@ def revealed(id: str) -> Updates:
 
 
 def table(heads: Sequence[Any], rows: Sequence[Sequence[Any]], look: str = "") -> Any:
+    return html.Div(bare_table(heads, rows, look), className="scrolls")
+
+
+def bare_table(heads: Sequence[Any], rows: Sequence[Sequence[Any]], look: str = "") -> Any:
     """A cell that is not one already is wrapped in one."""
 
     def line(cells: Sequence[Any], kind: Any) -> Any:
         return html.Tr([each if isinstance(each, kind) else kind(each) for each in cells])
 
     body = html.Tbody([line(cells, html.Td) for cells in rows])
-    whole = html.Table([html.Thead(line(heads, html.Th)), body], className=look)
-    return html.Div(whole, className="scrolls")
+    return html.Table([html.Thead(line(heads, html.Th)), body], className=look)
 
 
 def number(text: Any, kind: Any = html.Td, **settings: Any) -> Any:
@@ -121,15 +126,10 @@ def numbers(*heads: str) -> list[Any]:
     return [number(head, html.Th) for head in heads]
 
 
-def row_table(page: RowPage, **more: Sequence[Any]) -> Any:
-    """Rows of the user's table, after columns of ours that hold a cell for each."""
-    heads = ["Row", *more, *(shortened(printable(name), 28) for name in page.columns)]
-    rows = [
-        [str(row), *(own[at] for own in more.values()), *cells]
-        for at, (row, cells) in enumerate(zip(page.numbers, page.cells, strict=True))
-    ]
+def row_table(page: RowPage) -> Any:
+    """A few rows, which need no grid."""
     hidden = f"And {counted(page.hidden_columns, 'more column')}." if page.hidden_columns else None
-    return html.Div([table(heads, rows, "rows"), hidden and hint(hidden)])
+    return html.Div([table(page.columns, page.cells, "rows"), hidden and hint(hidden)])
 
 
 def cautions(lines: Sequence[str]) -> Any:

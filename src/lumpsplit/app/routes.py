@@ -36,7 +36,7 @@ def routes(bench: Bench) -> Blueprint:
         slow = [f"{j.doing}… {j.seconds:.0f} s" for j in jobs if j.seconds > _SECONDS_UNNOTICED]
         review, revision = request.args.get("review"), request.args.get("revision")
         stale = review and revision and not jobs and not bench.shelf.desk(review).is_at(revision)
-        return {"doing": next(iter(slow), None), "stale": bool(stale)}
+        return {"doing": next(iter(slow), None), "stale": bool(stale), "working": bool(jobs)}
 
     @blueprint.post("/cancel")
     def cancel() -> Any:

@@ -64,6 +64,7 @@ def application(bench: Bench, token: str, port: int) -> Guard:
         add_log_handler=False,
         shared_storage=None,
         enable_mcp=False,
+        hooks={"callback_resolved": "(_, result) => result.error && requestFailed()"},
     )
     app.server.register_blueprint(routes(bench), url_prefix=f"/{token}")
     app.layout = frame.layout

@@ -3,35 +3,57 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from dash import ClientsideFunction, Dash, Input, Output, State, ctx, set_props
 
-from lumpsplit.app import frame, parts
-from lumpsplit.app.actions import ACTIONS, Action
-from lumpsplit.app.bench import Bench, Query, Redraw, Updates, Visit
+from lumpsplit.app import frame, parts, previews
+from lumpsplit.app.actions import ACTIONS, Action, clicked
+from lumpsplit.app.bench import Bench, Query, Redraw, Visit
+from lumpsplit.app.parts import Updates
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.workflow.desk import Stale
 from lumpsplit.workflow.jobs import Cancelled, Dropped
+from lumpsplit.workflow.preview import Unseen
 
 _COUNTS = "n_clicks", "n_submit"
 _FAULT = "Something went wrong inside lumpsplit. The terminal that runs it has the details."
+_LOST = "The connection dropped, and nothing was saved. The page is up to date: try again."
+
+
+class _Page(NamedTuple):
+    """What every request brings."""
+
+    tab: str
+    shown: dict[str, Any]
+    drafts: dict[str, Any] | None
+    digest: str | None
+
+
+_PAGE = (
+    *(State(id, "data") for id in ("tab", "shown", "drafts")),
+    State("preview", "data-digest", allow_optional=True),
+)
 
 
 def register(app: Dash, bench: Bench) -> None:
-    tab, shown, draft = (State(id, "data") for id in ("tab", "shown", "draft"))
     for each in ACTIONS:
         busy = [(Output("shell", "className"), "busy", "")] if each.changes else None
-        wiring = *each.inputs, *each.states, tab, shown, draft
+        wiring = *each.inputs, *each.states, *_PAGE
         app.callback(*wiring, running=busy, prevent_initial_call=True)(_callback(each, bench))
 
     leaving = [(Output("below-bar", "className"), "leaving", "")]
 
-    @app.callback(Input("address", "search"), tab, draft, running=leaving)
-    def navigate(search: str | None, tab: str, draft: Any) -> None:
+    @app.callback(Input("address", "search"), clicked("recover"), *_PAGE, running=leaving)
+    def navigate(search: str | None, _: Any, *state: Any) -> None:
+        """After a request has failed, this also says whether its step was taken."""
+        page, answer = _Page(*state), Redraw()
+        if ctx.triggered_id == "recover":
+            made = bench.answer_to(page.tab, page.shown.get("drawing"))
+            answer = made or Redraw(_LOST, alarm=True)
         shown = {"query": _query(search or "") or bench.shelf.first, "revision": ""}
-        _answer(Action(lambda _: Redraw(), [], [], False), bench, [], tab, shown, draft)
+        _answer(Action(lambda _: answer, [], [], False), bench, [], page._replace(shown=shown))
 
     app.clientside_callback(ClientsideFunction("files", "fetch"), Input("download", "data"))
     app.clientside_callback(ClientsideFunction("page", "reveal"), Input("reveal", "data"))
@@ -42,10 +64,10 @@ def _callback(action: Action, bench: Bench) -> Callable[..., None]:
         # Dash also calls when a component first appears, with nothing to say.
         if not any(map(_has_happened, ctx.triggered)):
             return
-        *own, tab, shown, draft = values
+        own, page = values[: -len(_PAGE)], _Page(*values[-len(_PAGE) :])
         wiring = zip(own, [*action.inputs, *action.states], strict=True)
         arguments = [value for value, each in wiring if each.component_property not in _COUNTS]
-        _answer(action, bench, arguments, tab, shown, draft)
+        _answer(action, bench, arguments, page)
 
     return callback
 
@@ -57,14 +79,13 @@ def _has_happened(trigger: dict[str, Any]) -> bool:
     return value not in (None, {"autosize": True})
 
 
-def _answer(
-    action: Action, bench: Bench, arguments: list[Any], tab: str, shown: Any, draft: Any
-) -> None:
+def _answer(action: Action, bench: Bench, arguments: list[Any], page: _Page) -> None:
     name, leaves = action.handler.__qualname__, not action.inputs
+    query, revision, typed = page.shown["query"], page.shown["revision"], page.drafts or {}
     try:
-        with bench.job(tab, name, changes=action.changes, leaves=leaves) as job:
-            visit = Visit(bench, job, shown["query"], shown["revision"], draft, ctx.triggered_id)
-            updates = job.run(lambda: _updates(action, visit, arguments))
+        with bench.job(page.tab, name, changes=action.changes, leaves=leaves) as job:
+            visit = Visit(bench, job, query, revision, typed, page.digest, ctx.triggered_id)
+            updates = job.run(lambda: _updates(action, visit, arguments, page))
     except Dropped:
         return
     except Cancelled:
@@ -76,21 +97,31 @@ def _answer(
     except Exception:
         logging.getLogger("waitress").exception("%s failed", name)
         updates = parts.notice(_FAULT, "alarm")
+    if not action.changes and bench.answer_to(page.tab, page.shown.get("drawing")):
+        return  # it is about a screen that the tab's own change has replaced
     for id, properties in updates.items():
         kind, _, place = id.partition("#")
         set_props({kind: int(place)} if place else id, properties)
 
 
-def _updates(action: Action, visit: Visit, arguments: list[Any]) -> Updates:
+def _updates(action: Action, visit: Visit, arguments: list[Any], page: _Page) -> Updates:
+    bench, drawing = visit.bench, page.shown.get("drawing")
     try:
-        answer, kind = action.handler(visit, *arguments), "done"
+        answer = bench.answer_to(page.tab, drawing) or action.handler(visit, *arguments)
+        if action.changes and drawing and isinstance(answer, Redraw):
+            bench.answers[page.tab] = drawing, answer
     except Stale as stale:
-        answer, kind = Redraw(str(stale)), "alarm"
+        answer = Redraw(str(stale), alarm=True)
+    except Unseen as unseen:
+        counts = previews.shown(unseen.preview, visit.sheet.palette)
+        return counts | parts.notice(str(unseen), "alarm") | parts.revealed("preview")
     if not isinstance(answer, Redraw):
         return answer
+    kind = "alarm" if answer.alarm else "done"
     updates = parts.notice(answer.notice, kind) if answer.notice else {}
-    if answer.forget_draft:
-        updates["draft"], visit = {"data": None}, replace(visit, draft=None)
+    if answer.settled or answer.forgotten:
+        visit = replace(visit, typed=visit.drafts.after(answer.settled, answer.forgotten))
+        updates["drafts"] = {"data": visit.typed}
     if answer.address and _query(answer.address) != visit.query:
         return updates | {"address": {"search": answer.address}}
     return updates | frame.draw(visit)

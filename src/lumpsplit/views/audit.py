@@ -19,7 +19,7 @@ Finding = tuple[int, str, Sequence[Example]]
 
 def audit_text(audit: Audit) -> str:
     lines = [*_summary(audit), *_statements(audit)]
-    for heading, findings in _sections(audit):
+    for heading, findings in findings_of(audit):
         if findings:
             lines += ["", heading, *_listed(findings)]
     if audit.details.flicker is None:
@@ -73,7 +73,8 @@ def _statements(audit: Audit) -> Iterator[str]:
         yield f"{each.line:>5} {each.holds:>12,} {each.wins:>12,}  {each.text}{remark(each)}"
 
 
-def _sections(audit: Audit) -> Iterator[tuple[str, list[Finding]]]:
+def findings_of(audit: Audit) -> Iterator[tuple[str, list[Finding]]]:
+    """Under each heading, any findings: how many rows, what is so of them, and the first few."""
     details = audit.details
     uncovered = [(audit.uncovered, "no rule holds", details.uncovered)]
     yield "Uncovered rows", list(uncovered) if audit.uncovered else []

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lumpsplit.data.sampling import first_of_each
-from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.views import profiles, style
 from lumpsplit.views.charts import Groups
 from lumpsplit.views.style import Figure
@@ -15,6 +15,7 @@ _MAP_HEIGHT = 480
 _MOST_DOTS, _DOTS_OF_EACH = 6_000, 50
 _DOTS_TO_HANDLE = 1_500  # a browser redraws these within a click
 _ROWS_TO_FIND_SMALL_GROUPS = 200_000
+_UNSELECTED = "#cfd6de"
 _ROW = "row %{customdata}<extra></extra>"
 
 
@@ -53,7 +54,9 @@ def map_figure(exclus: Any) -> Figure:
     )
 
 
-def scatter_figure(points: Floats, groups: Groups, rows: Ints, *, numbered: bool) -> Figure:
+def scatter_figure(
+    points: Floats, groups: Groups, rows: Ints, selected: Mask | None, *, numbered: bool
+) -> Figure:
     """A sample of `rows`, which are in random order, as dots that know their row's number."""
     drawn = _sample(rows, groups.of_rows, _DOTS_TO_HANDLE)
     traces, numbers = [], []
@@ -63,6 +66,9 @@ def scatter_figure(points: Floats, groups: Groups, rows: Ints, *, numbered: bool
         marker = style.dots(groups.colour(group), 7 if len(drawn) < 1_000 else 5)
         hover = {"customdata": own.tolist(), "hovertemplate": f"{name}<br>{_ROW}"}
         dots = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
+        if selected is not None:
+            dots["selectedpoints"] = np.flatnonzero(selected[own]).tolist()
+            dots["unselected"] = {"marker": {"color": _UNSELECTED, "opacity": 0.4}}
         traces.append({**dots, **hover, "name": name})
         numbers += [_number(points[own], group)] * numbered
     sampled = f" {len(drawn):,} of {len(rows):,} rows are drawn; a lasso takes them all."

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 LABELS, CLUSTERS = "labels", "clusters"
 SLICES = 800
-_USUAL_SIGNALS, _MOST_SIGNALS = 4, 16
+_USUAL_SIGNALS, MOST_SIGNALS = 4, 16
 
 
 class Timeline:
@@ -58,7 +58,7 @@ class Timeline:
         if not len(order.rows):
             raise LumpsplitError(f"No row has a time in {log.time!r}. Name another `time` column.")
         self._axis = TimeAxis(frame, log.time, order)
-        self._signal = lru_cache(_MOST_SIGNALS)(lambda name: Signal(frame[name], order))
+        self._signal = lru_cache(MOST_SIGNALS)(lambda name: Signal(frame[name], order))
         self.bands: dict[str, Band] = {}
         for title, each in logs.items():
             self.bands[title] = Band(each, order, palette, next(iter(self.bands.values()), None))
@@ -152,8 +152,8 @@ class Timeline:
         if signals is None:
             return self.usual_signals
         names = [signals] if isinstance(signals, str) else list(signals)
-        if len(names) > _MOST_SIGNALS:
-            raise LumpsplitError(f"A timeline has room for {_MOST_SIGNALS} signals. Choose fewer.")
+        if len(names) > MOST_SIGNALS:
+            raise LumpsplitError(f"A timeline has room for {MOST_SIGNALS} signals. Choose fewer.")
         frame = next(iter(self.bands.values())).log.frame
         chosen = [find_column(name, frame.columns) for name in names]
         for name in set(chosen).difference(self.signals):

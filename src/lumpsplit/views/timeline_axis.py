@@ -22,6 +22,8 @@ class TimeAxis:
         unit = order.unit
         self.is_dates = unit in (pl.Date, pl.Datetime)
         self._ticks_a_unit = 1e6 if unit is not None and unit.is_temporal() else 1
+        self._is_days = unit == pl.Date
+        self._has_fractions = self.is_dates and bool((order.begins % 1e6).any())
         self._zone = UTC
         self.title = "row" if time is None else plain(time)
         if time is not None and unit is None:
@@ -32,6 +34,13 @@ class TimeAxis:
             self.title += f" ({self._zone})"
         elif self._ticks_a_unit > 1 and not self.is_dates:
             self.title += " (s)"
+
+    @property
+    def hover_format(self) -> str:
+        """Every digit. Plotly would round a time to suit the zoom, and give many rows the same."""
+        if not self.is_dates:
+            return ",.15~g"
+        return "%Y-%m-%d" if self._is_days else "%Y-%m-%d %H:%M:%S" + ".%L" * self._has_fractions
 
     def shown(self, ticks: Floats) -> list[Any]:
         """NaN becomes None, which breaks a line."""

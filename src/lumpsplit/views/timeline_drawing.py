@@ -11,7 +11,7 @@ from lumpsplit.views.style import Figure, plain
 from lumpsplit.views.timeline_axis import TimeAxis, listed
 from lumpsplit.views.timeline_bands import Band
 from lumpsplit.views.timeline_signals import Signal, lone_points
-from lumpsplit.views.wording import percent
+from lumpsplit.views.wording import digits_for, percent
 
 _LANE, _SIGNAL, _TITLE, _AXIS = 18, 76, 28, 60  # pixels
 _ROWS_WITH_DOTS = 200
@@ -69,7 +69,9 @@ class Drawing:
             {**self._points(x, y, name, "lines"), **line},
             {**self._points(x[dots], y[dots], name, "markers"), **marker},
         ]
-        self._add(name, _SIGNAL, style.axis(nticks=4, tickfont={"size": 11}), traces)
+        digits = digits_for(float(np.fmax.reduce(np.abs(y), initial=0)))
+        axis = style.axis(nticks=4, tickfont={"size": 11}, hoverformat=f",.{digits}~g")
+        self._add(name, _SIGNAL, axis, traces)
 
     def figure(self, caption: str) -> Figure:
         whole = sum(height + _TITLE for _, height, _ in self._panels)
@@ -85,6 +87,7 @@ class Drawing:
             type="date" if self._axis.is_dates else "linear",
             range=self._axis.shown(np.array(self._span)),
             anchor=f"y{_suffix(len(self._panels) - 1)}",
+            hoverformat=self._axis.hover_format,
             showgrid=False,
             ticks="outside",
             showspikes=True,

@@ -26,12 +26,22 @@ def shortened(text: str, most: int) -> str:
     return f"{head} … {end if 2 * len(end) >= len(tail) else tail}"
 
 
+def with_short_labels(sentence: str, most: int) -> str:
+    """With each quoted label shortened. To shorten the sentence could drop a whole label."""
+    return re.sub("(?<=“)[^”]+(?=”)", lambda label: shortened(label[0], most), sentence)
+
+
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def digits_for(value: float) -> int:
+    """Few enough to hide a 32-bit float's noise, but all those of a clock or a counter."""
+    return 14 if abs(value) >= 1e6 else 7
 
 
 def percent(share: float) -> str:

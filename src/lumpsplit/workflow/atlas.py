@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from secrets import token_hex
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from lumpsplit.cluster.exclus.attributes import Attributes
 from lumpsplit.cluster.exclus.traits import Profile
 from lumpsplit.data.kinds import Kind
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.scoring import RuleScore, score
 from lumpsplit.explain.search import RuleSearch
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.progress import stage
@@ -34,13 +34,6 @@ class Counts(NamedTuple):
     information: float
 
 
-class Marking(NamedTuple):
-    """The best short rule for some rows, if any beats guessing, counted on all rows."""
-
-    condition: Expression | None
-    score: RuleScore
-
-
 @dataclass(frozen=True, eq=False)
 class Atlas:
     """It never changes: a new search returns the next, on the same map."""
@@ -52,6 +45,7 @@ class Atlas:
     order: Ints  # the rows, shuffled
     attributes: Attributes
     before: Counts | None = None  # of the search before this one
+    revision: str = field(init=False, default_factory=lambda: token_hex(6))
 
     @classmethod
     def of(cls, frame: pl.DataFrame, kinds: Mapping[str, Kind]) -> "Atlas":
@@ -112,15 +106,17 @@ class Atlas:
         telling = np.argsort(-information, kind="stable")[:_TRAITS]
         return self.attributes.profiles(groups, ["Selection"], [telling])["Selection"]
 
-    def marking(self, inside: Mask) -> Marking:
-        """Learned from a sample, in which even a small selection has rows."""
+    def marking(self, inside: Mask) -> Expression | None:
+        """The best short rule for these rows, if any beats guessing.
+
+        It is learned from a sample, in which even a small selection has rows.
+        """
         own = self.order[inside[self.order]][:_ROWS_OF_A_SELECTION]
         rows = np.union1d(self.order[:_ROWS_TO_LEARN_FROM], own)
-        condition = None
-        if not inside[rows].all():
-            search = RuleSearch(self.frame[rows], self.kinds)
-            condition = search.best(inside[rows], max_conditions=_CONDITIONS)
-        return Marking(condition, score(condition, self.frame, inside))
+        if inside[rows].all():
+            return None
+        search = RuleSearch(self.frame[rows], self.kinds)
+        return search.best(inside[rows], max_conditions=_CONDITIONS)
 
     def _within(self, across: Range, up: Range) -> Mask:
         x, y = self.points.T

@@ -18,11 +18,8 @@ _MAPPING = Lock()  # Numba's own thread pool, which PaCMAP uses, ends the proces
 
 
 class Stale(LumpsplitError):
-    def __init__(self) -> None:
-        super().__init__(
-            "This review was changed in another tab or program, so that step was not taken. "
-            "The page now shows the latest."
-        )
+    def __init__(self, cause: str = "This review was changed in another tab or program") -> None:
+        super().__init__(f"{cause}, so that step was not taken. The page now shows the latest.")
 
 
 class Desk:
@@ -67,13 +64,9 @@ class Desk:
         renamed: Sequence[tuple[Label, Label]] = (),
         commit: Callable[[], None] = lambda: None,
     ) -> Sheet:
-        """Take a step and save it. `commit` is the last chance to call it off, by raising.
-
-        In each pair of `renamed`, a new name takes over the colour of the old one before it.
-        """
+        """Take a step and save it. `commit` is the last chance to call it off, by raising."""
         before = self.at(revision)
-        inherited = {new: before.palette[old] for old, new in renamed if new not in before.sizes}
-        after = Sheet.of(step(before.review), {**before.palette, **inherited})
+        after = Sheet.of(step(before.review), before.palette_after(renamed))
         if after.review is before.review:
             return before
         with self._saving:
@@ -100,6 +93,12 @@ class Desk:
         with _MAPPING:
             self._atlas = drawn() or Atlas.of(overview.frame, overview.kinds)
             return self._atlas
+
+    def atlas_at(self, revision: str) -> Atlas:
+        """The map that a page shows, unless its clusters have been replaced."""
+        if (atlas := self.atlas()).revision != revision:
+            raise Stale("The map was searched again in another tab")
+        return atlas
 
     def keep(self, atlas: Atlas) -> None:
         self._atlas = atlas

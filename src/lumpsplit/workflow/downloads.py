@@ -1,8 +1,11 @@
 """A review's results as files to hand over: a name and the bytes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+
+import polars as pl
 
 from lumpsplit.data.writing import write_table
 from lumpsplit.progress import stage
@@ -21,8 +24,8 @@ def rules(review: Review, folder: Path) -> Download:
     return Download(f"{folder.name}.rules", str(review.rulebook).encode())
 
 
-def sql(review: Review, folder: Path, table: str, dialect: str) -> Download:
-    query = review.rulebook.to_sql(table, dialect, like=review.data)
+def sql(review: Review, folder: Path, name: str | Sequence[str], dialect: str) -> Download:
+    query = review.rulebook.to_sql(name, dialect, like=review.data)
     return Download(f"{folder.name}.sql", query.encode())
 
 
@@ -31,11 +34,14 @@ def hmr(review: Review, folder: Path) -> Download:
 
 
 def labelled(review: Review, folder: Path, suffix: str) -> Download:
-    stage("Writing the labelled table")
+    return table(review.rulebook.apply(review.data), f"{folder.name}-labelled.{suffix}")
+
+
+def table(frame: pl.DataFrame, name: str) -> Download:
+    stage("Writing the table")
     with TemporaryDirectory(prefix="lumpsplit-") as scratch:
-        file = Path(scratch, f"{folder.name}-labelled.{suffix}")
-        write_table(review.rulebook.apply(review.data), file)
-        return Download(file.name, file.read_bytes())
+        write_table(frame, file := Path(scratch, name))
+        return Download(name, file.read_bytes())
 
 
 def report(review: Review, folder: Path) -> Download:

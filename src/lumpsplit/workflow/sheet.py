@@ -1,18 +1,23 @@
 """One state of a review, with what its screens need worked out once."""
 
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from secrets import token_hex
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from lumpsplit.cluster.pairs.model import Pairs, broken_pairs
 from lumpsplit.compare.recommendation import Label, Recommendation
 from lumpsplit.data.labels import label_codes
+from lumpsplit.data.names import match_column
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.progress import stage
 from lumpsplit.rules.audit import Audit
+from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.case import Case
 from lumpsplit.views.charts import Groups
 from lumpsplit.views.contingency import Contingency
@@ -20,7 +25,16 @@ from lumpsplit.views.overview import Overview
 from lumpsplit.views.palette import Palette, palette_for
 from lumpsplit.views.timeline import Timeline
 from lumpsplit.views.wording import label_name
+from lumpsplit.workflow.preview import Preview
 from lumpsplit.workflow.review import Review
+
+T = TypeVar("T")
+
+
+class MarkedPair(NamedTuple):
+    summary: str  # with what it did to the clusters
+    labels: list[Label]  # of the two rows
+    is_broken: bool  # by those labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +46,7 @@ class Sheet:
     sizes: dict[Label, int]  # the largest first
     palette: Palette
     revision: str = field(default_factory=lambda: token_hex(6))
-    _cases: dict[str, Case] = field(default_factory=dict)
+    _made: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, review: Review, earlier: Palette) -> "Sheet":
@@ -49,8 +63,43 @@ class Sheet:
                 self.timeline.figure()
 
     def case(self, recommendation: Recommendation) -> Case:
-        case = Case(recommendation, self.overview.kinds, self.palette)
-        return self._cases.setdefault(recommendation.id, case)
+        kinds = self.overview.kinds
+        return self.once(recommendation.id, lambda: Case(recommendation, kinds, self.palette))
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
+
+    def palette_after(self, renamed: Sequence[tuple[Label, Label]]) -> Palette:
+        """In each pair, a new name takes over the colour of the old one before it."""
+        known = (pair for pair in renamed if pair[0] in self.palette)
+        inherited = {new: self.palette[old] for old, new in known if new not in self.sizes}
+        return {**self.palette, **inherited}
+
+    def leading_columns(self, rulebook: Rulebook | None = None) -> list[str]:
+        """For a list of rows: those that the rules read, and then the other evidence."""
+        overview = self.overview
+        inputs = (rulebook or overview.rulebook).inputs
+        read = (match_column(name, overview.frame.columns) for name in inputs)
+        return [*filter(None, read), *overview.kinds]
+
+    @cached_property
+    def undoing(self) -> Preview | None:
+        return Preview(self.review, self.review.undo()) if self.review.decisions else None
+
+    @cached_property
+    def pairs(self) -> list[MarkedPair]:
+        """Those that decisions have marked, the earliest first."""
+        marked, seen = [], set[tuple[int, int]]()
+        for decision in (each for each in self.review.decisions if each.action == "pair"):
+            (rows,) = {*decision.must_link, *decision.cannot_link} - seen
+            seen.add(rows)
+            labels, ends = self.overview.labels.gather(list(rows)), np.array([[0, 1]])
+            pair = Pairs(must_link=ends) if rows in decision.must_link else Pairs(cannot_link=ends)
+            is_broken = bool(broken_pairs(pair, labels))
+            marked.append(MarkedPair(decision.summary, labels.to_list(), is_broken))
+        return marked
 
     @cached_property
     def groups(self) -> Groups:

@@ -1,4 +1,4 @@
-// The rule editor: numbers the lines, keeps unsaved text, and asks for a check after a pause.
+// The rule editor: numbers the lines, and asks for a check after a pause.
 (() => {
   const PAUSE_MS = 250;
   let timer;
@@ -19,18 +19,12 @@
 
   document.addEventListener("input", ({ target }) => {
     if (target.id !== "rules") return;
-    const { review, base } = target.closest(".editor").dataset;
-    const draft = target.value === base ? null : { review, base, text: target.value };
     fit(target);
-    // Later, or the editor would be redrawn with its old text before it has seen the new.
-    setTimeout(() => dash_clientside.set_props("draft", { data: draft }));
     check(target);
   });
 
   document.addEventListener("screen", () => {
     const editor = document.getElementById("rules");
-    if (!editor) return;
-    fit(editor);
-    if (editor.value !== editor.closest(".editor").dataset.base) check(editor);
+    if (editor) fit(editor);
   });
 })();

@@ -4,17 +4,29 @@
   const byId = (id) => document.getElementById(id);
   const tab = () => byId("shell")?.dataset.tab;
 
+  // Dash leaves the page blocked. Only the server can say whether the step was taken.
+  let hasFailed = false;
+  window.requestFailed = () => {
+    hasFailed = true;
+    for (const id of ["shell", "below-bar"]) dash_clientside.set_props(id, { className: "" });
+  };
+
   // One answer may be overtaken by this tab's own decision, or lost; two in a row are not.
   let last = {};
   async function pulse() {
     if (tab() && !document.hidden) {
       const query = new URLSearchParams({ tab: tab(), ...byId("screen")?.dataset });
+      const hadFailed = hasFailed;
       const now = await fetch(`pulse?${query}`)
         .then((response) => response.json())
         .catch(() => ({ offline: true }));
       if (!window.uploading) showProgress(now.doing);
       byId("stale").hidden = !(now.stale && last.stale && last.query === `${query}`);
       byId("offline").hidden = !(now.offline && last.offline);
+      if (hadFailed && !now.offline && !now.working) {
+        hasFailed = false;
+        byId("recover").click();
+      }
       last = { ...now, query: `${query}` };
     }
     setTimeout(pulse, last.offline ? 4 * PULSE_MS : PULSE_MS);
@@ -39,7 +51,7 @@
     const control = event.target.closest("button, a");
     if (!control) return;
     // The second half of a double click would land on the next card's Accept, or undo twice.
-    const isDecision = control.matches(".primary, #reject, #undo, #auto, #demo");
+    const isDecision = control.matches(".primary, #reject, #undo, #demo");
     if ((isDecision && event.detail > 1) || control.closest(".busy")) {
       event.stopPropagation();
       event.preventDefault();
@@ -90,7 +102,7 @@
     for (const link of document.querySelectorAll("a.current")) link.ariaCurrent = "page";
     if (isFirst || document.activeElement !== document.body) return;
     // Not onto the next card's buttons, where one more Enter would decide it unseen.
-    const same = ["accept", "reject"].includes(focused) ? null : byId(focused);
+    const same = ["accept", "reject", "take"].includes(focused) ? null : byId(focused);
     (same && !same.disabled ? same : byId("main")).focus({ preventScroll: true });
   }).observe(document.body, { childList: true, subtree: true });
 

@@ -1,28 +1,37 @@
 """One recommendation: its sentence, figure, rules and examples, and the choice to make."""
 
-import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dash import ALL, Input, State, dcc, html
+from dash import ALL, Input, State, html
 
-from lumpsplit.app import parts
+from lumpsplit.app import parts, previews
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Redraw, Updates, Visit
-from lumpsplit.compare.recommendation import Part, Recommendation
-from lumpsplit.rules.printing import show
+from lumpsplit.app.bench import Redraw, Visit
+from lumpsplit.app.drafts import Name
+from lumpsplit.app.parts import Updates
+from lumpsplit.compare.recommendation import Label, Part, Recommendation
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules.printing import show, show_value
 from lumpsplit.views import style
 from lumpsplit.views import verdict as say
 from lumpsplit.views.case import Case
 from lumpsplit.views.charts import line_name
 from lumpsplit.views.examples import Example, examples_of
 from lumpsplit.views.style import Figure
-from lumpsplit.views.wording import percent, printable, shortened
-from lumpsplit.workflow.thresholds import dragged, thresholds_of, with_thresholds
+from lumpsplit.views.wording import percent, printable, shortened, with_short_labels
+from lumpsplit.workflow.review import Review
+from lumpsplit.workflow.thresholds import (
+    Entry,
+    dragged,
+    thresholds_of,
+    typed_threshold,
+    with_thresholds,
+)
 
 _NAMES, _THRESHOLDS = {"name": ALL}, {"threshold": ALL}
 _HEIGHT, _SHORT_NAME = 290, 36
-_LINE_MOVED = re.compile(r"shapes\[(\d+)\]")
 _PRECISION = "Of the rows that the rule picks, the share that belong here"
 _COVERAGE = "Of the rows that belong here, the share that the rule picks"
 
@@ -33,72 +42,158 @@ def chosen(visit: Visit) -> Recommendation:
     return next((each for each in found if each.id == visit.query.get("card")), found[0])
 
 
+def boxes(each: Recommendation) -> dict[Name, str]:
+    """The names of its drafts, which outlast a change of its id, with their first texts."""
+    return _name_boxes(each) | _threshold_boxes(each)
+
+
+def drafted(visit: Visit, each: Recommendation) -> Entry:
+    """What was typed on its card, whether or not that is open."""
+    names, thresholds = _typed(visit, each)
+    return Entry(names, list(map(typed_threshold, thresholds)))
+
+
 def card(visit: Visit, each: Recommendation) -> Any:
-    case, level = visit.sheet.case(each), say.confidence_level(each.confidence)
+    names, thresholds = _typed(visit, each)
+    case, level = _recut(visit, each, thresholds), say.confidence_level(each.confidence)
     figure = _figure(case)
     badge = html.Span(say.confidence_phrase(each.confidence), className=f"badge {level}")
     merged = (
-        parts.field("Name of the merged label", _name(each, 0)) if each.kind == "merge" else None
+        parts.field("Name of the merged label", _name(visit, each, 0))
+        if each.kind == "merge"
+        else None
     )
     choices = [
-        merged or _thresholds(each, bool(figure["layout"].get("shapes"))),
+        previews.box(_preview(visit, each, names, thresholds)),
+        merged or _thresholds(visit, each, bool(figure["layout"].get("shapes"))),
         html.Button("Reject", id="reject"),
         parts.primary(f"Accept the {each.kind}", "accept", disabled=not each.steps),
     ]
     decide = parts.card(
-        shortened(printable(each.title), 200),
+        with_short_labels(printable(each.title), 70),
         html.P(shortened(printable(each.evidence.sentence), 500), className="lead"),
-        parts.chart("case", figure, edits={"shapePosition": each.kind == "split"}),
+        parts.chart("case", figure, edits={"shapePosition": each.kind != "merge"}),
         _parts(case, visit),
-        html.Div(_caution(each), id="fidelity"),
+        html.Div(_caution(case.recommendation), id="fidelity"),
         html.Div(choices, className="choices"),
         aside=badge,
     )
     return html.Div([decide, _examples(case)], className="stack")
 
 
-@action(clicked("accept"), State(_NAMES, "value"), State(_THRESHOLDS, "value"), changes=True)
-def accept(visit: Visit, names: list[str], thresholds: list[float]) -> Redraw:
+@action(
+    clicked("accept"),
+    State(_NAMES, "value"),
+    State(_THRESHOLDS, "value"),
+    State("case", "figure"),
+    changes=True,
+)
+def accept(visit: Visit, names: list[str], thresholds: list[str], figure: Figure) -> Redraw:
+    """A line may have been dragged so lately that its box has not followed."""
     each = chosen(visit)
-    renamed = list(zip(each.names, (name.strip() for name in names), strict=True))
-    return Redraw(visit.decide(lambda review: review.accept(each, names, thresholds), renamed))
+    moved = _dragged(each, figure, thresholds)
+    thresholds = [moved.get(place, text) for place, text in enumerate(thresholds)]
+    saved = visit.decide(_accepting(each, names, thresholds), renamed(each, names))
+    return Redraw(saved, settled=list(boxes(each)))
 
 
 @action(clicked("reject"), changes=True)
 def reject(visit: Visit) -> Redraw:
     each = chosen(visit)
-    return Redraw(visit.decide(lambda review: review.reject(each)))
+    saved = visit.decide(lambda review: review.reject(each), previewed=False)
+    return Redraw(saved, settled=list(boxes(each)))
+
+
+@action(Input(_NAMES, "value"), Input(_THRESHOLDS, "value"))
+def count_moves(visit: Visit, names: list[str], thresholds: list[str]) -> Updates:
+    return _preview(visit, chosen(visit), names, thresholds) if names else {}
 
 
 @action(Input(_THRESHOLDS, "value"))
-def type_threshold(visit: Visit, values: list[float | None]) -> Updates:
-    if not values or None in values:
+def type_threshold(visit: Visit, thresholds: list[str]) -> Updates:
+    if not thresholds:
         return {}
-    each = with_thresholds(chosen(visit), values)
-    case = replace(visit.sheet.case(chosen(visit)), recommendation=each)
-    updates: Updates = {"fidelity": {"children": _caution(each)}}
-    for place, part in enumerate(each.parts):
+    case = _recut(visit, chosen(visit), thresholds)
+    updates: Updates = {"fidelity": {"children": _caution(case.recommendation)}}
+    for place, part in enumerate(case.recommendation.parts):
         for name, text in _figures(part).items():
             updates[f"{name}-{place}"] = {"children": text}
     return updates | parts.redrawn("case", _figure(case))
 
 
 @action(Input("case", "relayoutData"), State("case", "figure"), State(_THRESHOLDS, "value"))
-def drag_threshold(visit: Visit, moved: Any, figure: Figure, values: list[float]) -> Updates:
+def drag_threshold(visit: Visit, _: Any, figure: Figure, thresholds: list[str]) -> Updates:
     """The line sets its threshold's box, which then does what typing there does."""
-    if not (found := _LINE_MOVED.match(next(iter(moved), ""))):
-        return {}
-    line = figure["layout"]["shapes"][int(found[1])]
-    along = "y" if line["xref"] == "paper" else "x"
-    was = float(line["name"].rpartition(" ")[2])
-    # A line that is taken by one end moves only that end.
-    ends = (moved[f"{found[0]}.{along}{end}"] for end in "01")
-    value = dragged(max(ends, key=lambda end: abs(end - was)), was)
-    return {
-        f"threshold#{place}": {"value": value}
-        for place, each in enumerate(thresholds_of(chosen(visit)))
-        if values[place] == was and line_name(each.subject, was) == line["name"]
-    }
+    each = chosen(visit)
+    moved, own = _dragged(each, figure, thresholds), list(_threshold_boxes(each).items())
+    drafts = {own[place][0]: (text, own[place][1]) for place, text in moved.items()}
+    updates = {f"threshold#{place}": {"value": text} for place, text in moved.items()}
+    return updates and updates | visit.drafts.changed(drafts)
+
+
+def _name_boxes(each: Recommendation) -> dict[Name, str]:
+    card = each.kind, each.labels, len(each.names)
+    return {(*card, place): name for place, name in enumerate(each.names)}
+
+
+def _threshold_boxes(each: Recommendation) -> dict[Name, str]:
+    card, cuts = (each.kind, each.labels, len(each.names)), enumerate(thresholds_of(each))
+    return {(*card, place, subject): show_value(value) for place, (subject, value) in cuts}
+
+
+def _typed(visit: Visit, each: Recommendation) -> tuple[list[str], list[str]]:
+    names, thresholds = (
+        [visit.drafts.text(*box) for box in own.items()]
+        for own in (_name_boxes(each), _threshold_boxes(each))
+    )
+    return names, thresholds
+
+
+def _accepting(
+    each: Recommendation, names: list[str], thresholds: list[str]
+) -> Callable[[Review], Review]:
+    return lambda review: review.accept(each, names, list(map(typed_threshold, thresholds)))
+
+
+def renamed(each: Recommendation, names: Sequence[str]) -> list[tuple[Label, Label]]:
+    return list(zip(each.names, (name.strip() for name in names), strict=True))
+
+
+def _preview(
+    visit: Visit, each: Recommendation, names: list[str], thresholds: list[str]
+) -> Updates:
+    if not each.steps:
+        return previews.without_counts()
+    palette = visit.sheet.palette_after(renamed(each, names))
+    return previews.attempted(lambda: visit.preview(_accepting(each, names, thresholds)), palette)
+
+
+def _recut(visit: Visit, each: Recommendation, thresholds: list[str]) -> Case:
+    """As it was recommended while a threshold is no number, which the preview points out."""
+    case = visit.sheet.case(each)
+    try:
+        recut = with_thresholds(each, list(map(typed_threshold, thresholds)))
+    except LumpsplitError:
+        return case
+    return case if recut is each else replace(case, recommendation=recut)
+
+
+def _dragged(each: Recommendation, figure: Figure, thresholds: list[str]) -> dict[int, str]:
+    """The new text of each box whose line no longer lies where it was drawn."""
+    try:
+        values = list(map(typed_threshold, thresholds))
+    except LumpsplitError:
+        values = [cut.value for cut in thresholds_of(each)]
+    lines = {line.get("name"): line for line in figure["layout"].get("shapes", [])}
+    moved = {}
+    for place, (cut, was) in enumerate(zip(thresholds_of(each), values, strict=True)):
+        if line := lines.get(line_name(cut.subject, was)):
+            along = "y" if line["xref"] == "paper" else "x"
+            # A line that is taken by one end moves only that end.
+            _, end = max((abs(line[along + side] - was), line[along + side]) for side in "01")
+            if end != was:
+                moved[place] = show_value(dragged(end, was))
+    return moved
 
 
 def _figure(case: Case) -> Figure:
@@ -109,17 +204,19 @@ def _figure(case: Case) -> Figure:
     return {**figure, "layout": figure["layout"] | layout}
 
 
-def _name(each: Recommendation, place: int) -> Any:
-    return dcc.Input(id={"name": place}, value=each.names[place], autoComplete="off")
+def _name(visit: Visit, each: Recommendation, place: int) -> Any:
+    return visit.drafts.box({"name": place}, *list(_name_boxes(each).items())[place])
 
 
-def _thresholds(each: Recommendation, has_lines: bool) -> Any:
+def _thresholds(visit: Visit, each: Recommendation, has_lines: bool) -> Any:
+    # Text, since a browser's number box drops a decimal comma without a word.
+    own = zip(thresholds_of(each), _threshold_boxes(each).items(), strict=True)
     boxes = [
         parts.field(
-            f"Cut {shortened(printable(subject), 28)} at",
-            dcc.Input(id={"threshold": place}, type="number", value=value, step="any"),
+            f"Cut {shortened(printable(cut.subject), 28)} at",
+            visit.drafts.box({"threshold": place}, *box),
         )
-        for place, (subject, value) in enumerate(thresholds_of(each))
+        for place, (cut, box) in enumerate(own)
     ]
     drag = html.Small("Type a number, or drag the dashes.") if boxes and has_lines else None
     return html.Div([*boxes, drag], className="thresholds")
@@ -141,7 +238,7 @@ def _parts(case: Case, visit: Visit) -> Any:
         else:
             mark = parts.named("", palette[part.name])
             title = html.Span(f"Name of part {place + 1}", className="unseen")
-            name = html.Label([mark, title, _name(each, place)], className="naming")
+            name = html.Label([mark, title, _name(visit, each, place)], className="naming")
         figures = _figures(part)
         rule = html.Td(figures.pop("rule"), id=f"rule-{place}", className="rule")
         shares = [parts.number(text, id=f"{id}-{place}") for id, text in figures.items()]

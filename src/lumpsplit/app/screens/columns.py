@@ -7,10 +7,11 @@ from dash import Input, State, dcc, html
 
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Redraw, Updates, Visit, link
+from lumpsplit.app.bench import Redraw, Visit, link
+from lumpsplit.app.parts import Updates
 from lumpsplit.app.screens.start import uploader
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.views.rows import page_of
+from lumpsplit.views.rows import RowList
 from lumpsplit.views.wording import counted, printable
 from lumpsplit.workflow.start import review
 
@@ -53,7 +54,7 @@ def screen(visit: Visit) -> Any:
     ]
     notes = [visit.bench.shelf.without_scratch(note) for note in visit.job.notes]
     size = f"{counted(frame.height, 'row')}, {counted(frame.width, 'column')}"
-    preview = parts.row_table(page_of(frame, np.arange(min(frame.height, _ROWS_SHOWN))))
+    preview = parts.row_table(RowList.of(frame, np.arange(min(frame.height, _ROWS_SHOWN))).page())
     content = [
         html.Div([html.H1(printable(table.path.name)), html.Span(size)], className="heading"),
         html.Section([preview, parts.cautions(notes)], className="card"),

@@ -1,18 +1,19 @@
 """Beside the rulebook: the files that a review gives."""
 
-from secrets import token_hex
 from typing import Any
 
-from dash import State, dcc, html
+from dash import State, html
 
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Updates, Visit
+from lumpsplit.app.bench import Visit
+from lumpsplit.app.parts import Updates
 from lumpsplit.rules.sql.query import ENGINES
 from lumpsplit.workflow import downloads
-from lumpsplit.workflow.downloads import TABLE_FORMATS, Download
+from lumpsplit.workflow.downloads import TABLE_FORMATS
 
 _DIALECTS = list(ENGINES)
+_SCHEMA, _TABLE = ("schema",), ("table",)
 
 
 def card(visit: Visit) -> Any:
@@ -20,7 +21,8 @@ def card(visit: Visit) -> Any:
         button = html.Button(text, id=f"get-{id}")
         return html.Div([button, parts.hint(meaning), parts.row(*settings)], className="offer")
 
-    table = dcc.Input(id="sql-table", value="my_table", autoComplete="off")
+    schema = visit.drafts.box("sql-schema", _SCHEMA, placeholder="The default")
+    table = visit.drafts.box("sql-table", _TABLE, "my_table")
     return parts.card(
         "Download",
         parts.hint("Each holds the rules as they were last saved."),
@@ -34,7 +36,9 @@ def card(visit: Visit) -> Any:
         offer(
             "SQL",
             "sql",
-            "One query that gives the labels.",
+            "One query that gives the labels. It expects a table with the column names and "
+            "types of the one reviewed here.",
+            parts.field("Schema", schema),
             parts.field("Table", table),
             parts.field("Database", parts.choice("dialect", _DIALECTS, 0)),
         ),
@@ -46,22 +50,21 @@ def card(visit: Visit) -> Any:
 @action(clicked("get-rules"), clicked("get-hmr"), clicked("get-report"), changes=True)
 def get_file(visit: Visit) -> Updates:
     make = {"get-rules": downloads.rules, "get-hmr": downloads.hmr, "get-report": downloads.report}
-    return _handed(visit, make[visit.trigger](visit.sheet.review, visit.desk.folder))
+    return visit.hand_over(make[visit.trigger](visit.sheet.review, visit.desk.folder))
 
 
 @action(clicked("get-data"), State("table-format", "value"), changes=True)
 def get_data(visit: Visit, format: int) -> Updates:
     suffix = list(TABLE_FORMATS.values())[format]
-    return _handed(visit, downloads.labelled(visit.sheet.review, visit.desk.folder, suffix))
+    return visit.hand_over(downloads.labelled(visit.sheet.review, visit.desk.folder, suffix))
 
 
-@action(clicked("get-sql"), State("sql-table", "value"), State("dialect", "value"), changes=True)
-def get_sql(visit: Visit, table: str, dialect: int) -> Updates:
-    query = downloads.sql(visit.sheet.review, visit.desk.folder, table, _DIALECTS[dialect])
-    return _handed(visit, query)
-
-
-def _handed(visit: Visit, download: Download) -> Updates:
-    visit.job.commit()
-    visit.bench.downloads[key := token_hex(8)] = download
-    return {"download": {"data": f"download/{key}"}}
+@action(
+    clicked("get-sql"),
+    *(State(id, "value") for id in ("sql-schema", "sql-table", "dialect")),
+    changes=True,
+)
+def get_sql(visit: Visit, schema: str, table: str, dialect: int) -> Updates:
+    name = (schema, table) if schema else table
+    query = downloads.sql(visit.sheet.review, visit.desk.folder, name, _DIALECTS[dialect])
+    return visit.hand_over(query) | {"drafts": {"data": visit.drafts.after([_SCHEMA, _TABLE], [])}}

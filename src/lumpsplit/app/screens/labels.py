@@ -1,18 +1,23 @@
 """The labels: their sizes, renaming and merging, and the heat map that leads to their rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from dash import Input, State, dcc, html
+from dash import Input, State, html
 
-from lumpsplit.app import parts
+from lumpsplit.app import grid, parts, previews
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Redraw, Updates, Visit
+from lumpsplit.app.bench import Redraw, Visit
+from lumpsplit.app.parts import Updates
+from lumpsplit.compare.naming import unused_name
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.views.rows import ROWS_A_PAGE, page_of
+from lumpsplit.views.rows import RowList
 from lumpsplit.views.wording import counted, label_name, percent
+from lumpsplit.workflow.review import Review
 
 _MOST_LISTED = 40
+_NEW_NAME = ("new name",)
 
 
 def screen(visit: Visit) -> Any:
@@ -33,9 +38,10 @@ def screen(visit: Visit) -> Any:
         "Rename or merge",
         parts.field("One label, or several", parts.choice("renamed", names, multi=True)),
         parts.row(
-            parts.field("New name", dcc.Input(id="new-name", value="", autoComplete="off")),
+            parts.field("New name", visit.drafts.box("new-name", _NEW_NAME)),
             parts.primary("Apply", "rename"),
         ),
+        previews.box(previews.without_counts()),
     )
     figure = contingency.figure()
     figure["layout"]["dragmode"] = False
@@ -47,23 +53,14 @@ def screen(visit: Visit) -> Any:
     label, cluster = map(
         int, np.unravel_index(contingency.counts.argmax(), contingency.counts.shape)
     )
-    cell = parts.row(
+    choosers = [
         parts.field(
             "Label", parts.choice("cell-label", list(map(label_name, contingency.labels)), label)
         ),
         parts.field("Cluster", parts.choice("cell-cluster", contingency.clusters, cluster)),
-        html.Button("Previous", id="previous-rows"),
-        html.Button("Next", id="next-rows"),
-    )
-    shown = _rows(visit, label, cluster, 0)
-    rows = parts.card(
-        "The rows behind a cell",
-        cell,
-        html.Div(id="cell-rows", **shown["cell-rows"]),
-        dcc.Store(id="cell-start", data=0),
-        aside=html.Span(id="cell-count", **shown["cell-count"]),
-        id="cell",
-    )
+    ]
+    shown = grid.shown(visit, rows_of_cell, label, cluster)
+    rows = parts.card("The rows behind a cell", *grid.box(shown, *choosers), id="cell")
     left, right = (
         html.Div(each, className="stack") for each in ([labels, renaming], [heat_map, rows])
     )
@@ -80,10 +77,19 @@ def screen(visit: Visit) -> Any:
 def rename(visit: Visit, places: list[int] | None, name: str) -> Redraw:
     if not places:
         raise LumpsplitError("Choose a label to rename, or several to merge.")
-    known = list(visit.sheet.sizes)
-    labels, new = [known[at] for at in places], name.strip() or None
-    renamed = [(label, new) for label in labels[:1] if label and new]
-    return Redraw(visit.decide(lambda review: review.merge(labels, new), renamed))
+    old = list(visit.sheet.sizes)[places[0]]
+    renamed = [(old, name.strip())] if old and name.strip() else []
+    return Redraw(visit.decide(_merging(visit, places, name), renamed), forgotten=[_NEW_NAME])
+
+
+@action(Input("renamed", "value"), Input("new-name", "value"))
+def count_renamed(visit: Visit, places: list[int] | None, name: str) -> Updates:
+    if not places:
+        return previews.without_counts()
+    if len(places) == 1 and not name.strip():
+        name = unused_name(previews.NEW_LABEL, visit.sheet.sizes)
+    step = _merging(visit, places, name)
+    return previews.attempted(lambda: visit.preview(step), visit.sheet.palette)
 
 
 @action(Input("heat-map", "clickData"), State("heat-map", "figure"))
@@ -94,26 +100,18 @@ def click_cell(visit: Visit, click: Any, figure: Any) -> Updates:
     return chosen | parts.revealed("cell")
 
 
-@action(
-    clicked("previous-rows"),
-    clicked("next-rows"),
-    Input("cell-label", "value"),
-    Input("cell-cluster", "value"),
-    State("cell-start", "data"),
-)
-def turn_page(visit: Visit, label: int, cluster: int, start: int) -> Updates:
-    turned = {"previous-rows": start - ROWS_A_PAGE, "next-rows": start + ROWS_A_PAGE}
-    return _rows(visit, label, cluster, turned.get(visit.trigger, 0))
+@action(Input("cell-label", "value"), Input("cell-cluster", "value"))
+def choose_cell(visit: Visit, label: int, cluster: int) -> Updates:
+    return grid.shown(visit, rows_of_cell, label, cluster)
 
 
-def _rows(visit: Visit, label: int, cluster: int, start: int) -> Updates:
-    overview = visit.sheet.overview
-    rows = visit.sheet.contingency.rows_in(label, cluster)
-    telling = [name for name in overview.frame.columns if name in overview.kinds]
-    page = page_of(overview.frame, rows, telling, start)
-    count = f"{page.start + 1:,} to {page.start + len(page.numbers):,} of {page.total:,}"
-    return {
-        "cell-rows": {"children": parts.row_table(page) if page.total else None},
-        "cell-count": {"children": count if page.total else "No rows"},
-        "cell-start": {"data": page.start},
-    }
+@grid.lister
+def rows_of_cell(visit: Visit, label: int, cluster: int) -> RowList:
+    sheet = visit.sheet
+    rows = sheet.contingency.rows_in(label, cluster)
+    return RowList.of(sheet.overview.frame, rows, sheet.leading_columns())
+
+
+def _merging(visit: Visit, places: list[int], name: str) -> Callable[[Review], Review]:
+    known = list(visit.sheet.sizes)
+    return lambda review: review.merge([known[at] for at in places], name.strip() or None)

@@ -1,14 +1,18 @@
 """The ExClus interface: the dashboard, the map and its sliders. `selection` explains its rows."""
 
 from math import ceil, log10
+from secrets import token_hex
 from typing import Any
 
 from dash import Input, State, dcc, html
 
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Redraw, Updates, Visit
+from lumpsplit.app.bench import Redraw, Visit
+from lumpsplit.app.parts import Updates
 from lumpsplit.app.screens import pairs, selection
+from lumpsplit.app.screens.selection import Selection
+from lumpsplit.features.arrays import Mask
 from lumpsplit.views.charts import Groups
 from lumpsplit.views.maps import scatter_figure
 from lumpsplit.views.style import Figure
@@ -17,6 +21,7 @@ from lumpsplit.workflow.atlas import Atlas
 _TOOLS = "lasso2d", "zoom2d", "pan2d", "autoScale2d"
 _WHOLE = 0.0, 1.0
 _MOST_IN_LEGEND = 12
+_REVISION = State("map-revision", "data")
 _ALPHA, _BETA = "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}"
 
 
@@ -35,11 +40,14 @@ def screen(visit: Visit) -> Any:
     top = [*_dashboard(atlas), html.Nav(["Colour by", *colourings], className="switch")]
     plot = [
         html.Div(top, className="dashboard", id="dashboard"),
+        _unfinished(atlas),
         parts.chart("map", _figure(visit, atlas), _TOOLS),
         html.Div(legend, className="legend"),
         _sliders(atlas),
+        dcc.Store(id="map-revision", data=atlas.revision),
+        dcc.Store(id="map-span", data=[_WHOLE, _WHOLE]),
     ]
-    left = html.Div([html.Section(plot, className="card"), pairs.card()], className="stack")
+    left = html.Div([html.Section(plot, className="card"), pairs.card(visit)], className="stack")
     return html.Div([left, selection.card(visit, atlas)], className="card-and-panel")
 
 
@@ -47,10 +55,12 @@ def screen(visit: Visit) -> Any:
     clicked("refine"),
     clicked("recalc"),
     *(State(name, "value") for name in ("alpha", "beta", "seconds")),
+    _REVISION,
     changes=True,
 )
-def search(visit: Visit, alpha: float, beta: float, seconds: float) -> Redraw:
-    atlas = visit.desk.atlas().searched(alpha, beta, seconds, afresh=visit.trigger == "recalc")
+def search(visit: Visit, alpha: float, beta: float, seconds: float, revision: str) -> Redraw:
+    shown = visit.desk.atlas_at(revision)
+    atlas = shown.searched(alpha, beta, seconds, afresh=visit.trigger == "recalc")
     visit.job.commit()
     visit.desk.keep(atlas)
     return Redraw(address=visit.link("map", by="clusters") if _by_label(visit) else None)
@@ -61,24 +71,48 @@ def zoom(visit: Visit, change: dict[str, Any]) -> Updates:
     """Closer in, rows appear that the sample of the whole map left out."""
     if not any(key.startswith(("xaxis.", "yaxis.")) for key in change):
         return {}
-    across, up = (
+    span = [
         [change.get(f"{axis}axis.range[{end}]", _WHOLE[end]) for end in (0, 1)] for axis in "xy"
-    )
-    return parts.redrawn("map", _figure(visit, visit.desk.atlas(), across, up))
+    ]
+    return {"map-span": {"data": span}}
+
+
+@action(Input("selection", "data"), Input("map-span", "data"), _REVISION)
+def look(visit: Visit, chosen: dict[str, Any] | None, span: list[Any], revision: str) -> Updates:
+    """The dots and the panel come in one answer, so that they show the same rows."""
+    atlas = visit.desk.atlas_at(revision)
+    if chosen is None:
+        return parts.redrawn("map", _figure(visit, atlas, span))
+    selected = Selection.of(atlas, chosen)
+    dots = parts.redrawn("map", _figure(visit, atlas, span, selected.inside))
+    return dots | selection.explained(visit, atlas, selected)
 
 
 def _by_label(visit: Visit) -> bool:
     return visit.query.get("by") == "labels"
 
 
-def _figure(visit: Visit, atlas: Atlas, across: Any = _WHOLE, up: Any = _WHOLE) -> Figure:
+def _figure(
+    visit: Visit, atlas: Atlas, span: Any = (_WHOLE, _WHOLE), selected: Mask | None = None
+) -> Figure:
     by_label = _by_label(visit)
     clusters = Groups([f"Cluster {each.name}" for each in atlas.profiles], atlas.exclus.labels_)
     groups = visit.sheet.groups if by_label else clusters
-    rows = atlas.rows_within(across, up)
-    figure = scatter_figure(atlas.points, groups, rows, numbered=not by_label)
-    figure["layout"]["uirevision"] = "the zoom stays"
+    rows = atlas.rows_within(*span)
+    figure = scatter_figure(atlas.points, groups, rows, selected, numbered=not by_label)
+    # Plotly keeps the zoom, but gives up its own idea of what is selected.
+    figure["layout"] |= {"uirevision": "the zoom stays", "selectionrevision": token_hex(4)}
     return figure
+
+
+def _unfinished(atlas: Atlas) -> Any:
+    if not atlas.exclus.timed_out_:
+        return None
+    warning = (
+        f"The search was stopped at its limit of {atlas.exclus.time_limit:g} s, so better clusters "
+        "may exist. Refine goes on from here, and the last slider allows more time."
+    )
+    return html.Div(parts.cautions([warning]), id="unfinished")
 
 
 def _dashboard(atlas: Atlas) -> list[Any]:

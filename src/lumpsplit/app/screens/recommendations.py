@@ -5,14 +5,12 @@ from typing import Any
 from dash import dcc, html
 
 from lumpsplit.app import parts
-from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Redraw, Visit
-from lumpsplit.app.screens import card
+from lumpsplit.app.bench import Visit
+from lumpsplit.app.screens import card, plans
 from lumpsplit.compare.recommendation import Recommendation
 from lumpsplit.views import verdict as say
 from lumpsplit.views.style import MOST_PARTS
-from lumpsplit.views.wording import counted, printable, shortened
-from lumpsplit.workflow.review import Review
+from lumpsplit.views.wording import counted, printable, with_short_labels
 
 _MOST_LISTED, _MOST_DECISIONS = 40, 12
 
@@ -20,7 +18,8 @@ _MOST_LISTED, _MOST_DECISIONS = 40, 12
 def screen(visit: Visit) -> Any:
     overview = visit.sheet.overview
     found, verdict = overview.recommendations, say.verdict(overview)
-    chosen = card.chosen(visit) if found else None
+    is_plan = visit.query.get("card") in plans.TITLES
+    chosen = card.chosen(visit) if found and not is_plan else None
     entries = [_entry(visit, each, each is chosen) for each in found[:_MOST_LISTED]]
     more = len(found) - len(entries)
     can_mend = visit.sheet.review.can_mend
@@ -29,30 +28,23 @@ def screen(visit: Visit) -> Any:
         parts.hint(say.size_line(overview)),
         html.Nav(entries, className="entries", **parts.aria(label="Recommendations")),
         parts.hint(f"And {more:,} more, which move up as you decide.") if more else None,
-        html.Button("Accept all that is safe", id="auto") if len(found) > 1 else None,
-        html.Button("Mend gaps and brief lapses", id="mend") if can_mend else None,
+        plans.link(visit, "auto") if found else None,
+        plans.link(visit, "mend") if can_mend else None,
         _decisions(overview.decisions),
         _warnings(overview.warnings),
     ]
-    main = card.card(visit, chosen) if chosen else _done(visit, verdict)
+    if is_plan:
+        main = plans.card(visit)
+    else:
+        main = card.card(visit, chosen) if chosen else _done(visit, verdict)
     return html.Div([html.Aside(side), main], className="list-and-card")
-
-
-@action(clicked("auto"), changes=True)
-def auto(visit: Visit) -> Redraw:
-    return Redraw(visit.decide(Review.auto))
-
-
-@action(clicked("mend"), changes=True)
-def mend(visit: Visit) -> Redraw:
-    return Redraw(visit.decide(Review.mend))
 
 
 def _entry(visit: Visit, each: Recommendation, current: bool) -> Any:
     level = say.confidence_level(each.confidence)
     rows = counted(sum(part.rows for part in each.parts), "row")
     return dcc.Link(
-        [shortened(printable(each.title), 110), html.Small(f"{level} confidence · {rows}")],
+        [with_short_labels(printable(each.title), 40), html.Small(f"{level} confidence · {rows}")],
         href=visit.link("recommendations", card=each.id),
         id=f"to-{each.id}",
         className=f"entry {level}{' current' * current}",
@@ -62,7 +54,9 @@ def _entry(visit: Visit, each: Recommendation, current: bool) -> Any:
 def _decisions(summaries: tuple[str, ...]) -> Any:
     if not summaries:
         return None
-    last = [html.Li(shortened(printable(each), 140)) for each in summaries[-_MOST_DECISIONS:]]
+    last = [
+        html.Li(with_short_labels(printable(each), 40)) for each in summaries[-_MOST_DECISIONS:]
+    ]
     first = len(summaries) - len(last) + 1
     return html.Div([html.H3("Decided"), html.Ol(last, start=str(first), id="decisions")])
 

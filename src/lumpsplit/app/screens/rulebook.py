@@ -1,38 +1,39 @@
-"""The rulebook as text to edit, with what an edit would do, and as decision tables."""
+"""The rulebook as text to edit, with what an edit would do and the rows behind its counts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from difflib import unified_diff
 from typing import Any
 
 import numpy as np
 from dash import Input, State, dcc, html
 
-from lumpsplit.app import parts
+from lumpsplit.app import grid, parts, previews
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Redraw, Updates, Visit
-from lumpsplit.app.screens import downloads
+from lumpsplit.app.bench import Redraw, Visit
+from lumpsplit.app.parts import Updates
+from lumpsplit.app.screens import decision_tables, downloads
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.audit import Audit, Change
-from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.views.audit import audit_text
-from lumpsplit.views.rows import ROWS_A_PAGE, page_of
-from lumpsplit.views.wording import counted, percent, printable, shortened
-from lumpsplit.views.xtt2 import DecisionTable, decision_tables
+from lumpsplit.rules.audit import Audit
+from lumpsplit.rules.outcomes import UNCOVERED, UNDECIDABLE
+from lumpsplit.views.rows import RowList
+from lumpsplit.views.wording import clipped, printable
+from lumpsplit.workflow.preview import Preview
+from lumpsplit.workflow.review import Review
 
 _LINE = re.compile(r"[Ll]ine (\d+)")
-_MOST_TABLE_ROWS, _MOST_CHANGES = 60, 6
+_RULES = ("rules",)
+_MOVED, _ALL = "moved", "all"
 
 
 def screen(visit: Visit) -> Any:
-    saved, key = _saved(visit), visit.query["review"]
-    text, overtaken = saved, None
-    if visit.draft and visit.draft["review"] == key and visit.draft["text"] != saved:
-        if visit.draft["base"] == saved:
-            text = visit.draft["text"]
-        else:
-            overtaken = _overtaken(visit.draft["text"])
+    saved = _saved(visit)
+    text = visit.drafts.text(_RULES, saved)
+    # While the text has a fault, the tables and the rows are those of the saved rules.
+    shown = _checked(visit, text)
+    shown = shown if "tables" in shown else _checked(visit, saved) | shown
     editor = [
-        html.Div(id="faulty-line", hidden=True),
+        html.Div(id="faulty-line", **shown["faulty-line"]),
         html.Pre(id="gutter", **parts.aria(hidden="true")),
         html.Label(
             [
@@ -41,62 +42,70 @@ def screen(visit: Visit) -> Any:
             ]
         ),
     ]
-    buttons = parts.row(
-        html.Button("Discard", id="discard", disabled=text == saved),
-        parts.primary("Save the edit", "save-rules", disabled=True),
-    )
     editing = parts.card(
         "The rulebook",
+        _origin(visit.drafts.get(_RULES, saved), saved),
         html.Div(
-            html.Div(editor, className="editor", **parts.data(review=key, base=saved)),
+            html.Div(editor, className="editor", **visit.drafts.marks(_RULES, saved)),
             className="editor-window",
         ),
-        html.Div(_unedited(), id="effect", **parts.aria(live="polite")),
-        overtaken,
+        previews.box(shown),
         dcc.Store(id="typed"),
-        aside=buttons,
+        dcc.Store(id="checked", **shown["checked"]),
+        aside=parts.row(
+            html.Button("Discard", id="discard", **shown["discard"]),
+            parts.primary("Save the edit", "save-rules", **shown["save-rules"]),
+        ),
     )
-    book = visit.sheet.overview.rulebook
-    tables = html.Div(_tables(visit, book, visit.sheet.audit), id="tables")
-    left = html.Div([editing, tables], className="stack")
+    chooser = dcc.Dropdown(id="which-rows", clearable=False, **shown["which-rows"])
+    rows = parts.card("The rows", *grid.box(shown, parts.field("Show", chooser)))
+    left = html.Div([editing, decision_tables.card(shown), rows], className="stack")
     return html.Div([left, downloads.card(visit)], className="card-and-panel slim")
 
 
 @action(Input("typed", "data"))
 def check(visit: Visit, text: str) -> Updates:
-    overview = visit.sheet.overview
-    is_edited, line = text != _saved(visit), None
-    try:
-        book = Rulebook.parse(text)
-        audit = book.audit(overview.frame, earlier=overview.rulebook)
-        effect = _changes(visit, audit.details.changes or (), book) if is_edited else _unedited()
-        updates: Updates = {"tables": {"children": _tables(visit, book, audit)}}
-    except LumpsplitError as error:
-        effect, line, updates = html.Pre(str(error), className="fault"), _LINE.match(str(error)), {}
-    return updates | {
-        "effect": {"children": effect},
-        "faulty-line": {"hidden": not line, "style": {"--line-number": line[1] if line else "1"}},
-        "save-rules": {"disabled": not (is_edited and updates)},
-        "discard": {"disabled": not is_edited},
-    }
+    return _checked(visit, text)
 
 
-@action(clicked("explain-audit"), State("rules", "value"))
+@action(Input("which-rows", "value"), State("checked", "data"))
+def choose_rows(visit: Visit, which: str, text: str) -> Updates:
+    return grid.shown(visit, rows_under, text, which)
+
+
+@action(Input("tables-page", "value"), State("checked", "data"))
+def turn_tables(visit: Visit, page: int, text: str) -> Updates:
+    preview = visit.preview(_editing(text))
+    return decision_tables.shown(visit, preview.after.rulebook, _audit(visit, preview), page)
+
+
+@action(clicked("explain-audit"), State("checked", "data"))
 def explain_audit(visit: Visit, text: str) -> Updates:
-    audit = Rulebook.parse(text).audit(visit.sheet.overview.frame)
-    return {"audit-text": {"children": html.Pre(audit_text(audit), className="rule boxed")}}
+    return decision_tables.findings(_audit(visit, visit.preview(_editing(text))))
 
 
 @action(clicked("save-rules"), State("rules", "value"), changes=True)
 def save(visit: Visit, text: str) -> Redraw:
-    if "\r\n" in str(visit.sheet.overview.rulebook):
-        text = text.replace("\r\n", "\n").replace("\n", "\r\n")
-    return Redraw(visit.decide(lambda review: review.edit(text)), forget_draft=True)
+    return Redraw(visit.decide(_editing(text)), settled=[_RULES])
 
 
-@action(clicked("discard"), clicked("forget"))
+@action(clicked("discard"), changes=True)
 def discard(visit: Visit) -> Redraw:
-    return Redraw(forget_draft=True)
+    return Redraw(forgotten=[_RULES])
+
+
+@grid.lister
+def rows_under(visit: Visit, text: str, which: str) -> RowList:
+    """`which` is what `why` says of them, or how that begins, if it is not one of ours."""
+    preview, frame = visit.preview(_editing(text)), visit.sheet.overview.frame
+    book = preview.after.rulebook
+    leading = visit.sheet.leading_columns(book)
+    if which == _MOVED:
+        return RowList(frame, preview.changes, leading)
+    rows = np.arange(frame.height)
+    if which != _ALL:
+        rows = rows[book.why(frame).str.starts_with(which).to_numpy()]
+    return RowList.of(frame, rows, leading, label=preview.after.labels)
 
 
 def _saved(visit: Visit) -> str:
@@ -104,77 +113,74 @@ def _saved(visit: Visit) -> str:
     return re.sub(r"\r\n?", "\n", str(visit.sheet.overview.rulebook))
 
 
-def _unedited() -> Any:
-    return parts.hint("Edit freely: nothing changes until you save, and you'll see what would.")
+def _editing(text: str) -> Callable[[Review], Review]:
+    def edit(review: Review) -> Review:
+        line_end = "\r\n" if "\r\n" in str(review.rulebook) else "\n"
+        return review.edit(re.sub(r"\r?\n", line_end, text))
+
+    return edit
 
 
-def _overtaken(text: str) -> Any:
-    warning = "The rulebook changed while you were editing it. Copy what you need from your text:"
-    content = [parts.cautions([warning]), html.Pre(text, className="rule boxed", id="overtaken")]
-    return html.Div([*content, html.Button("Forget my text", id="forget")])
-
-
-def _changes(visit: Visit, changes: Sequence[Change], book: Rulebook) -> Any:
-    if not changes:
-        return html.H3("This edit would change no row's label.")
-    frame, palette = visit.sheet.overview.frame, visit.sheet.palette
-    listed, moved = changes[:_MOST_CHANGES], sum(each.rows for each in changes)
-    shown = [
-        (each, row.row) for each in listed for row in each.examples[: ROWS_A_PAGE // len(listed)]
-    ]
-    page = page_of(frame, np.array([row for _, row in shown]), book.inputs)
-    firsts = [each if row == each.examples[0].row else None for each, row in shown]
-    kinds = {
-        "From": [each and parts.label(each.old, palette, 30) for each in firsts],
-        "To": [each and parts.label(each.new, palette, 30) for each in firsts],
-        "In all": [each and html.B(counted(each.rows, "row")) for each in firsts],
+def _checked(visit: Visit, text: str) -> Updates:
+    """The check is the step that saving takes, so what passes here can be saved."""
+    is_edited, line = text != _saved(visit), None
+    try:
+        preview = visit.preview(_editing(text))
+        updates, can_save = _effects(visit, text, preview), is_edited
+    except LumpsplitError as error:
+        updates, can_save = previews.without_counts(previews.fault(error)), False
+        line = _LINE.match(str(error))
+    if not is_edited:
+        hint = "Edit freely: nothing changes until you save, and you'll see what would."
+        updates["preview"]["children"] = parts.hint(hint)
+    return updates | {
+        "faulty-line": {"hidden": not line, "style": {"--line-number": line[1] if line else "1"}},
+        "save-rules": {"disabled": not can_save},
+        "discard": {"disabled": not is_edited},
     }
-    more = len(changes) - len(listed)
-    return [
-        html.H3(f"This edit would move {counted(moved, 'row')}, such as these:"),
-        parts.row_table(page, **kinds),
-        parts.hint(f"And {more:,} smaller moves.") if more else None,
-    ]
 
 
-def _tables(visit: Visit, book: Rulebook, audit: Audit) -> Any:
+def _effects(visit: Visit, text: str, preview: Preview) -> Updates:
+    book, audit = preview.after.rulebook, _audit(visit, preview)
     counts = {
-        "uncovered": (audit.uncovered, "No rule holds"),
-        "undecidable": (audit.undecidable, "A value that a rule reads is missing"),
-        "overlapping": (audit.overlapping, "Two or more rules hold"),
+        _MOVED: ("Rows that the edit would move", preview.changes.height),
+        UNCOVERED: ("Uncovered rows", audit.uncovered),
+        UNDECIDABLE: ("Undecidable rows", audit.undecidable),
+        _ALL: ("All rows", audit.rows),
     }
-    tiles = [
-        html.Div(
-            [html.B(f"{rows:,}"), html.Small(f"rows {name}, {percent(rows / audit.rows)}")],
-            className="tile",
-            title=meaning,
-        )
-        for name, (rows, meaning) in counts.items()
-    ]
-    content, room = [html.Div(tiles, className="dashboard", id="audit")], _MOST_TABLE_ROWS
-    tables = decision_tables(book).tables
-    for table in tables:
-        if room > 0:
-            content.append(_table(visit, table, audit, room))
-        room -= len(table.rows)
-    more = parts.hint(f"And {counted(-room, 'more row')}.") if room < 0 else None
-    button = html.Button("Show the rows behind the audit", id="explain-audit")
-    return parts.card("As decision tables", *content, more, html.Div(id="audit-text"), aside=button)
+    options = {which: f"{name} ({rows:,})" for which, (name, rows) in counts.items() if rows}
+    table = book.tables[book.targets.index(book.target)]
+    for line in sorted(table.lines, key=lambda line: line.number):
+        words = clipped(printable(line.text), 70)
+        options[f"line {line.number}:"] = f"Rows that line {line.number} decides: {words}"
+    which = next(iter(options))
+    return {
+        **previews.shown(preview, visit.sheet.palette),
+        **decision_tables.shown(visit, book, audit),
+        **grid.shown(visit, rows_under, text, which),
+        "which-rows": {"options": options, "value": which},
+        "checked": {"data": text},
+    }
 
 
-def _table(visit: Visit, table: DecisionTable, audit: Audit, most: int) -> Any:
-    counts = {each.line: each for each in audit.statements}
-    palette, rows = visit.sheet.palette, []
-    for row in table.rows[:most]:
-        count = counts[row.line]
-        value = (
-            parts.label(row.value, palette, 40) if row.value in palette else printable(row.value)
-        )
-        certainty = f" (certainty {row.certainty:g})" * (row.certainty != 1)
-        wins = parts.number(count.wins or html.Span("never", className="badge moderate"))
-        tests = [html.Td(shortened(printable(test), 160), className="rule") for test in row.cells]
-        rows.append([row.line, *tests, [value, certainty], parts.number(count.holds), wins])
-    names = [shortened(printable(name), 32) for name in (*table.columns, f"→ {table.target}")]
-    title = html.H3([printable(table.title), html.Small(table.reading)])
-    heads = ["Line", *names, *parts.numbers("Holds", "Wins")]
-    return html.Div([title, parts.table(heads, rows, "decisions") if rows else None])
+def _audit(visit: Visit, preview: Preview) -> Audit:
+    if preview.after is preview.before:
+        return visit.sheet.audit
+    return preview.after.rulebook.audit(visit.sheet.overview.frame)
+
+
+def _origin(draft: dict[str, Any], saved: str) -> Any:
+    """Why the editor holds other text than the saved rules, unless that is plain."""
+    if draft.get("settled"):
+        return parts.cautions(["The edit that you undid is still here, unsaved."])
+    if not draft or draft["base"] == saved:
+        return None
+    lines = list(unified_diff(draft["base"].split("\n"), saved.split("\n"), n=0, lineterm=""))[2:]
+    changed = "\n".join(line for line in lines if line[0] != "@" and line[1:].strip())
+    warning = (
+        "The saved rules have changed since you began this text, and saving it would take those "
+        "changes back. These lines were added (+) or removed (-):"
+    )
+    return html.Div(
+        [parts.cautions([warning]), html.Pre(changed, className="rule boxed", id="overtaken")]
+    )

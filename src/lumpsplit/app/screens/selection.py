@@ -1,49 +1,71 @@
 """Beside the map: what marks a cluster or a lasso's rows, and making that a rule."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from dash import Input, State, dcc, html
 
-from lumpsplit.app import parts
+from lumpsplit.app import parts, previews
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Redraw, Updates, Visit
+from lumpsplit.app.bench import Redraw, Visit
+from lumpsplit.app.parts import Updates
 from lumpsplit.cluster.exclus.traits import Profile
+from lumpsplit.compare.naming import unused_name
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.scoring import score_rows
 from lumpsplit.features.arrays import Mask
-from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.printing import show
 from lumpsplit.views.profiles import trait_figure
-from lumpsplit.views.style import SELECTED
+from lumpsplit.views.style import NO_LABEL, SELECTED
 from lumpsplit.views.wording import counted, percent, printable
 from lumpsplit.workflow.atlas import Atlas
+from lumpsplit.workflow.review import Review
 
 _MOST_LABELS = 3
+_RULE_NAME = ("rule name",)
+
+
+class Selection(NamedTuple):
+    inside: Mask
+    profile: Profile
+    colour: int
+
+    @classmethod
+    def of(cls, atlas: Atlas, chosen: dict[str, Any] | None) -> "Selection":
+        """`chosen` holds a cluster or a lasso's corners. At first it is the largest cluster."""
+        if chosen and "cluster" not in chosen:
+            inside = atlas.enclosed(chosen["x"], chosen["y"])
+            return cls(inside, atlas.profile(inside), SELECTED)
+        cluster = chosen["cluster"] if chosen else 0
+        return cls(atlas.exclus.labels_ == cluster, atlas.profiles[cluster], cluster)
 
 
 def card(visit: Visit, atlas: Atlas) -> Any:
     names = [f"Cluster {each.name} ({percent(each.share)} of rows)" for each in atlas.profiles]
-    shown = _cluster(visit, atlas, 0)
+    shown = explained(visit, atlas, Selection.of(atlas, None))
     chooser = parts.choice("cluster", names, 0, placeholder="Your lasso")
-    name = dcc.Input(id="rule-name", value="", autoComplete="off")
     content = [
         parts.field("Choose a cluster, or draw round any dots", chooser),
         html.Div(id="selected", **shown["selected"]),
+        html.Div(id="traits-key", className="legend", **shown["traits-key"]),
         parts.chart("traits", shown["traits"]["figure"]),
         html.Div(id="marking", **shown["marking"]),
-        dcc.Store(id="condition", **shown["condition"]),
+        previews.box(count_moves(visit, shown["condition"]["data"], visit.drafts.text(_RULE_NAME))),
         parts.row(
-            parts.field("Give the rule's rows the label", name),
+            parts.field(
+                "Give the rule's rows the label", visit.drafts.box("rule-name", _RULE_NAME)
+            ),
             parts.primary("Make it a rule", "make-rule", **shown["make-rule"]),
         ),
+        dcc.Store(id="selection"),
+        dcc.Store(id="condition", **shown["condition"]),
     ]
     return html.Section(content, className="card panel")
 
 
 @action(Input("cluster", "value"))
-def choose_cluster(visit: Visit, cluster: int) -> Updates | Redraw:
-    atlas = visit.desk.atlas()
-    # Another tab may have searched since this one was drawn.
-    return _cluster(visit, atlas, cluster) if cluster < atlas.counts.clusters else Redraw()
+def choose_cluster(visit: Visit, cluster: int) -> Updates:
+    return {"selection": {"data": {"cluster": cluster}}}
 
 
 @action(Input("map", "selectedData"))
@@ -52,10 +74,15 @@ def lasso(visit: Visit, selected: Any) -> Updates:
         corners = {"x": [*box["x"], *box["x"][::-1]], "y": sorted(box["y"] * 2)}
     elif not (corners := selected.get("lassoPoints")):
         return {}
-    atlas = visit.desk.atlas()
-    inside = atlas.enclosed(corners["x"], corners["y"])
-    explained = _explained(visit, atlas, inside, atlas.profile(inside), SELECTED)
-    return {"cluster": {"value": None}, **explained}
+    return {"cluster": {"value": None}, "selection": {"data": corners}}
+
+
+@action(Input("condition", "data"), Input("rule-name", "value"))
+def count_moves(visit: Visit, rule: str, name: str) -> Updates:
+    if not rule:
+        return previews.without_counts()
+    step = _splitting(rule, name.strip() or _placeholder(visit))
+    return previews.attempted(lambda: visit.preview(step), visit.sheet.palette)
 
 
 @action(
@@ -65,35 +92,52 @@ def lasso(visit: Visit, selected: Any) -> Updates:
     State("rule-name", "value"),
     changes=True,
 )
-def make_rule(visit: Visit, condition: str | None, name: str) -> Redraw:
-    if condition is None:
+def make_rule(visit: Visit, rule: str, name: str) -> Redraw:
+    if not rule:
         raise LumpsplitError("No rule marks these rows. Choose others.")
-    saved = visit.decide(lambda review: review.split_off(parse_condition(condition), name))
-    return Redraw(saved, visit.link("map", by="labels"))
+    saved = visit.decide(_splitting(rule, name))
+    return Redraw(saved, visit.link("map", by="labels"), forgotten=[_RULE_NAME])
 
 
-def _cluster(visit: Visit, atlas: Atlas, cluster: int) -> Updates:
-    inside = atlas.exclus.labels_ == cluster
-    return _explained(visit, atlas, inside, atlas.profiles[cluster], cluster)
-
-
-def _explained(visit: Visit, atlas: Atlas, inside: Mask, profile: Profile, colour: int) -> Updates:
-    sheet, (condition, score) = visit.sheet, atlas.marking(inside)
+def explained(visit: Visit, atlas: Atlas, selection: Selection) -> Updates:
+    sheet, (inside, profile, colour) = visit.sheet, selection
     labels = [
         html.Li([parts.label(name, sheet.palette, 44), percent(rows / profile.rows)])
         for name, rows in sheet.sizes_among(inside)[:_MOST_LABELS]
     ]
     size = html.H2(f"{counted(profile.rows, 'row')}, {percent(profile.share)} of all")
-    rule = condition and show(condition)
+    condition = atlas.marking(inside)
+    rule = show(condition) if condition else ""
     marking = [parts.hint("No short rule tells these rows from the others.")]
     if rule:
-        figures = f"precision {percent(score.precision)}, coverage {percent(score.coverage)}"
-        counts = parts.hint(f"Picks {counted(score.rows, 'row')}: {figures}.")
-        marking = [html.P(printable(rule), className="rule boxed"), counts]
+        marking = [html.P(printable(rule), className="rule boxed"), _score(visit, rule, inside)]
     return {
         "selected": {"children": [size, html.Ul(labels, className="sizes")]},
         **parts.redrawn("traits", trait_figure(profile, colour)),
+        "traits-key": {
+            "children": [parts.named("These rows", colour), parts.named("All rows", NO_LABEL)]
+        },
         "marking": {"children": marking},
         "condition": {"data": rule},
         "make-rule": {"disabled": not rule},
     }
+
+
+def _score(visit: Visit, rule: str, inside: Mask) -> Any:
+    """Of the rows that would get the label, which in a log with gaps are not the rule's alone."""
+    name = _placeholder(visit)
+    try:
+        labels = _splitting(rule, name)(visit.sheet.review).labels
+    except LumpsplitError:
+        return None  # the preview says why
+    score = score_rows(labels.eq_missing(name).to_numpy(), inside)
+    figures = f"precision {percent(score.precision)}, coverage {percent(score.coverage)}"
+    return parts.hint(f"Picks {counted(score.rows, 'row')}: {figures}.")
+
+
+def _splitting(rule: str, name: str) -> Callable[[Review], Review]:
+    return lambda review: review.split_off(rule, name)
+
+
+def _placeholder(visit: Visit) -> str:
+    return unused_name(previews.NEW_LABEL, visit.sheet.sizes)

@@ -6,7 +6,9 @@ from dash import Input, State, dcc, html
 
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
-from lumpsplit.app.bench import Updates, Visit
+from lumpsplit.app.bench import Visit
+from lumpsplit.app.parts import Updates
+from lumpsplit.views.timeline import MOST_SIGNALS
 
 _BUTTONS = {"zoom-in": "Zoom in", "zoom-out": "Zoom out", "earlier": "Earlier", "later": "Later"}
 
@@ -49,9 +51,12 @@ def look(visit: Visit, change: Any, signals: list[int], machine: int, span: list
         span = [None, None]
     timeline = visit.sheet.timeline
     figure = timeline.figure(
-        [timeline.signals[at] for at in signals],
+        [timeline.signals[at] for at in signals[:MOST_SIGNALS]],
         machine=timeline.machines[machine] if timeline.machines else None,
         start=span[0],
         end=span[1],
     )
+    if len(signals) > MOST_SIGNALS:
+        more = f" These are the first {MOST_SIGNALS} of the {len(signals):,} signals chosen."
+        figure["layout"]["meta"]["caption"] += more
     return parts.redrawn("timeline", figure) | {"span": {"data": span}}
