@@ -92,7 +92,8 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
     }
     if len(columns) <= _CLUSTERS_WITH_ROOM_FOR_COUNTS:
         trace["text"] = [[f"{n:,}" if n else "" for n in row] for row in cells.tolist()]
-        trace |= {"texttemplate": "%{text}", "textfont": {"size": 12, "color": style.INK}}
+        # With no size given, Plotly makes the counts fit their cells.
+        trace |= {"texttemplate": "%{text}", "textfont": {"color": style.INK}}
     caption = "A darker cell holds more of its label's rows."
     if len(rows) < np.count_nonzero(sizes):
         caption += f" These are the {len(rows)} largest of {np.count_nonzero(sizes):,} labels."
