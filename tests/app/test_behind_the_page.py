@@ -1,5 +1,6 @@
 """What the workbench keeps in workflow/ and views/: desks, the shelf, jobs, the map, colours."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import BytesIO
@@ -11,9 +12,11 @@ import pytest
 from scipy.spatial import Delaunay
 
 import lumpsplit as ls
+from lumpsplit.compare.recommendation import listing
 from lumpsplit.explain.scoring import score
 from lumpsplit.progress import stage
 from lumpsplit.views.palette import palette_for
+from lumpsplit.views.wording import with_short_labels
 from lumpsplit.workflow.atlas import Atlas
 from lumpsplit.workflow.desk import Desk, Stale
 from lumpsplit.workflow.jobs import Cancelled, Job, listening
@@ -137,6 +140,20 @@ def test_an_upload_is_kept_under_a_harmless_name_until_the_end(name):
     assert not given.path.exists()
 
 
+def test_the_notes_on_a_table_stay_with_it():
+    with closing(Shelf()) as shelf, listening():
+        given = shelf.file(shelf.receive("a.csv", BytesIO(b"x;y\n1,5;2\n2,5;3\n")))
+        assert given.frame["x"].to_list() == [1.5, 2.5]
+        assert any("1,5" in note for note in given.notes)
+
+
+def test_a_long_title_keeps_every_label():
+    labels = [f"{'long ' * 20}{name}" for name in ("first", "second", "third")]
+    title = with_short_labels(f"Merge {listing(labels)}", 30)
+    assert re.findall(r"(\w+)”", title) == ["first", "second", "third"]
+    assert len(title) < 120
+
+
 def test_a_review_of_a_large_upload_outlives_the_upload(pumps, tmp_path, monkeypatch):
     monkeypatch.setattr("lumpsplit.workflow.origin.FEWEST_ROWS", 0)
     monkeypatch.setattr("lumpsplit.workflow.origin.MOST_CELLS", 0)
@@ -182,7 +199,8 @@ def test_a_preview_holds_for_another_new_name_but_not_for_other_rows(review):
 def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(desk):
     sheet = first = desk.latest()
     for step, renamed in [
-        (ls.Review.auto, []),
+        (lambda review: review.accept(review.recommendations[0]), []),
+        (lambda review: review.accept(review.recommendations[0]), []),
         (ls.Review.undo, []),
         (ls.Review.undo, []),
         (lambda review: review.merge(["off"], "out"), [("off", "out")]),
@@ -191,6 +209,8 @@ def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(desk):
         colours = {name: sheet.palette[name] for name in sheet.sizes}
         assert len(set(colours.values())) == len(colours)
         assert colours == {name: first.palette[name.replace("out", "off")] for name in colours}
+    with closing(Desk(desk.folder)) as restarted:
+        assert restarted.latest().palette.items() >= colours.items()
 
 
 def test_with_more_labels_than_colours_those_of_one_card_still_differ():

@@ -67,6 +67,12 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
             page.click("#upload-table")
         chooser.value.set_files(tmp_path / "pumps.csv")
         expect(page.locator("#source")).to_have_text("state")
+        (tmp_path / "own.rules").write_text("label state")
+        page.set_input_files("#file", tmp_path / "own.rules")
+        expect(page.locator("#source")).to_have_text("The rules in own.rules")
+        page.reload()
+        expect(page.locator("#source")).to_have_text("The rules in own.rules")
+        choose(page, "#source", "state")
         redraw(page, "#begin")
         expect(page.locator("#folder")).to_contain_text("pumps")
 
@@ -351,8 +357,15 @@ def test_a_dropped_request_ends_in_the_truth_and_typed_text_is_kept(browser, gap
         redraw(page, "#to-rulebook")
         page.fill("#rules", mine := page.input_value("#rules") + "# mine")
         expect(page.locator("#discard")).to_be_enabled()
-        redraw(page, "#undo", "Undid")
-        expect(page.locator("#rules")).to_have_value(mine)
+        with unanswered(page, "undo"):
+            page.click("#undo")
+            page.focus("#rules")
+            page.keyboard.type(" too")
+        expect(page.locator("#overtaken")).to_contain_text('"fast"')
+        expect(page.locator("#rules")).to_have_value(f"{mine} too")
+        expect(page.locator("#rules")).to_be_focused()
+        page.keyboard.type("!")
+        expect(page.locator("#rules")).to_have_value(f"{mine} too!")
         with page.expect_event("dialog") as question:
             page.close(run_before_unload=True)
         assert question.value.type == "beforeunload"

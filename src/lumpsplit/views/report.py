@@ -80,7 +80,13 @@ def _templates() -> Environment:
     )
     templates.globals |= {"say": verdict, "style": style, "examples_of": examples_of}
     templates.globals |= {"stays": stays, "how_to_read_tables": xtt2_drawing.CAPTION}
-    for function in (wording.counted, wording.percent, wording.shortened, show):
+    for function in (
+        wording.counted,
+        wording.percent,
+        wording.shortened,
+        wording.with_short_labels,
+        show,
+    ):
         templates.filters[function.__name__] = function
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates

@@ -9,6 +9,7 @@ from lumpsplit.compare.recommendation import Label
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.workflow.atlas import Atlas
+from lumpsplit.workflow.colours import save_colours, saved_colours
 from lumpsplit.workflow.folder import lacks_report
 from lumpsplit.workflow.review import Review, load
 from lumpsplit.workflow.sheet import Sheet
@@ -43,7 +44,7 @@ class Desk:
             if old and not old.review.is_behind(self.folder):
                 return old
             stage("Opening the review")
-            sheet = Sheet.of(load(self.folder), old.palette if old else {})
+            sheet = Sheet.of(load(self.folder), old.palette if old else saved_colours(self.folder))
             return self._show(sheet, unreported=lacks_report(self.folder))
 
     def is_at(self, revision: str) -> bool:
@@ -119,6 +120,8 @@ class Desk:
 
     def _show(self, sheet: Sheet, *, unreported: bool) -> Sheet:
         """Slower work waits for a pause, since the next decision would outdate it."""
+        if self._sheet and self._sheet.palette != sheet.palette:
+            save_colours(self.folder, sheet.palette)
         self._sheet = sheet
         if unreported:
             self._unreported = sheet

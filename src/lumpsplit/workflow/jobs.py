@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Event, Lock, Thread
+from threading import Event, Lock, Thread, get_ident
 from typing import Any
 
 from lumpsplit import progress
@@ -28,7 +28,6 @@ class Dropped(Exception):
 class Job:
     def __init__(self) -> None:
         self.doing = "Working"
-        self.notes: list[str] = []  # what the library logged for the user
         self._began = time.monotonic()
         self._lock, self._over = Lock(), Event()
         self._cancelled = self._committed = False
@@ -64,11 +63,8 @@ class Job:
             self._end(error=Dropped())
 
     def hear(self, record: logging.LogRecord) -> None:
-        if record.name == progress.LOGGER.name:
-            self._stop_if_cancelled()
-            self.doing = record.getMessage()
-        else:
-            self.notes.append(record.getMessage())
+        self._stop_if_cancelled()
+        self.doing = record.getMessage()
 
     def _work(self, work: Callable[[], Any]) -> None:
         _running.set(self)
@@ -96,13 +92,23 @@ class _Listener(logging.Handler):
             job.hear(record)
 
 
+class _Notes(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+        self._thread = get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread and record.name != progress.LOGGER.name:
+            self.lines.append(record.getMessage())
+
+
 @contextmanager
 def listening() -> Iterator[None]:
-    """Pass what the library logs to the job in whose thread it does so. Stages go no further."""
+    """Pass each stage to the job in whose thread it begins, and no further."""
     library, stages, listener = logging.getLogger("lumpsplit"), progress.LOGGER, _Listener()
     level = library.level
     library.setLevel(logging.DEBUG)
-    library.addHandler(listener)
     stages.addHandler(listener)
     stages.propagate = False
     try:
@@ -110,5 +116,15 @@ def listening() -> Iterator[None]:
     finally:
         stages.propagate = True
         stages.removeHandler(listener)
-        library.removeHandler(listener)
         library.setLevel(level)
+
+
+@contextmanager
+def noting() -> Iterator[list[str]]:
+    """What the library logs for the user in this thread, meanwhile."""
+    library, notes = logging.getLogger("lumpsplit"), _Notes()
+    library.addHandler(notes)
+    try:
+        yield notes.lines
+    finally:
+        library.removeHandler(notes)

@@ -26,7 +26,7 @@ def _fill(now: Labelling) -> Mend | None:
     )
     return Mend(
         now.filled,
-        f"`mend` lets the rules read the last known value in the short gaps of {names}. "
+        f"Mending lets the rules read the last known value in the short gaps of {names}. "
         "The recommendations count on that, and accepting one does it too.",
         f"Let the rules read the last known value in the gaps of {names}",
     )
@@ -39,7 +39,5 @@ def _keep_state(now: Labelling) -> Mend | None:
     line = Amendment(now.rulebook.target, (None,), KEEP, now.lapses.condition)
     after = now.amended([line], summary)
     rows = now.sizes[None] - after.sizes.get(None, 0) if now.census else now.lapses.rows
-    offer = (
-        f"{rows:,} uncovered rows are brief lapses in a state. `mend` and `auto` let them keep it."
-    )
+    offer = f"{rows:,} uncovered rows are brief lapses in a state. Mending lets them keep it."
     return Mend(after, offer, summary)

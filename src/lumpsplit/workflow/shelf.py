@@ -20,6 +20,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.workflow.desk import Desk
 from lumpsplit.workflow.folder_files import RECORD, holds_review
+from lumpsplit.workflow.jobs import noting
 from lumpsplit.workflow.review import Review
 from lumpsplit.workflow.sheet import Sheet
 
@@ -43,7 +44,12 @@ class Given:
 
     @property
     def frame(self) -> pl.DataFrame:
-        return _read(self)
+        return _read(self)[0]
+
+    @property
+    def notes(self) -> list[str]:
+        """What reading the table dropped or respelled."""
+        return _read(self)[1]
 
     @property
     def likely_labels(self) -> str | None:
@@ -54,9 +60,10 @@ class Given:
 
 
 @lru_cache(maxsize=1)  # only the table whose columns are being chosen stays in memory
-def _read(given: Given) -> pl.DataFrame:
+def _read(given: Given) -> tuple[pl.DataFrame, list[str]]:
     stage("Reading the table")
-    return read_table(given.path)
+    with noting() as notes:
+        return read_table(given.path), notes
 
 
 class Shelf:

@@ -71,7 +71,7 @@ def _about_columns(now: Labelling) -> Iterator[str]:
     if now.drifting:
         yield (
             f"Set aside {listed(map(repr, now.drifting))}: slow to change, and unmoved by the "
-            "states. To have one count, pass it as `important` (--important COL)."
+            "states. To have one count, start again and name it as important."
         )
 
 

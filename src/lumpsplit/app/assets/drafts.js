@@ -14,6 +14,18 @@
     });
   });
 
+  // A screen holds the drafts as they were when it was asked for, and typing may have gone on.
+  document.addEventListener("screen", () => {
+    for (const marked of document.querySelectorAll("[data-draft]")) {
+      const draft = drafts()[marked.dataset.draft];
+      const box = marked.querySelector("input, textarea");
+      if (!draft || draft.settled || draft.text === box.value) continue;
+      // React would take a plain assignment for its own, and ignore the event.
+      Reflect.set(Object.getPrototypeOf(box), "value", draft.text, box);
+      box.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+  });
+
   addEventListener("beforeunload", (event) => {
     if (Object.values(drafts()).some((draft) => !draft.settled)) event.preventDefault();
   });

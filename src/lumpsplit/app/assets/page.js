@@ -90,7 +90,7 @@
   document.addEventListener("scroll", ({ target }) => {
     if (target.matches?.(".entries")) listScrolled = target.scrollTop;
   }, true);
-  document.addEventListener("focusin", (event) => (focused = event.target.id));
+  document.addEventListener("focusin", (event) => (focused = event.target));
   new MutationObserver(() => {
     if (screen === byId("screen")) return;
     const isFirst = !screen;
@@ -102,7 +102,8 @@
     for (const link of document.querySelectorAll("a.current")) link.ariaCurrent = "page";
     if (isFirst || document.activeElement !== document.body) return;
     // Not onto the next card's buttons, where one more Enter would decide it unseen.
-    const same = ["accept", "reject", "take"].includes(focused) ? null : byId(focused);
+    const same = ["accept", "reject", "take"].includes(focused?.id) ? null : byId(focused?.id);
+    if (same?.closest("[data-draft]")) same.setSelectionRange(focused.selectionStart, focused.selectionEnd);
     (same && !same.disabled ? same : byId("main")).focus({ preventScroll: true });
   }).observe(document.body, { childList: true, subtree: true });
 

@@ -1,5 +1,6 @@
 """After an upload: say where the categories are, and what the other columns hold."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from dash import Input, State, dcc, html
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit, link
-from lumpsplit.app.parts import Updates
 from lumpsplit.app.screens.start import uploader
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.rows import RowList
@@ -31,9 +31,14 @@ def screen(visit: Visit) -> Any:
     table = visit.bench.shelf.file(visit.query["table"])
     frame, likely = table.frame, table.likely_labels
     names = frame.columns
-    source = parts.choice(
-        "source", [_FIND, *names], 0 if likely is None else 1 + names.index(likely)
-    )
+    kept: dict[str, Any] = {"persistence": visit.query["table"], "persistence_type": "session"}
+    if rules := _rules(visit):
+        source = parts.choice(
+            "source", [_FIND, *names, f"The rules in {rules.name}"], len(names) + 1
+        )
+    else:
+        first = 0 if likely is None else 1 + names.index(likely)
+        source = parts.choice("source", [_FIND, *names], first, **kept)
     categories = parts.card(
         "Where are your categories?",
         parts.field("A column, or a rulebook", source),
@@ -47,12 +52,14 @@ def screen(visit: Visit) -> Any:
     others = [
         parts.field(
             title,
-            parts.choice(f"{role}-columns", names, clearable=True, placeholder=unset, multi=many),
+            parts.choice(
+                f"{role}-columns", names, clearable=True, placeholder=unset, multi=many, **kept
+            ),
             help,
         )
         for role, (title, unset, help, many) in _ROLES.items()
     ]
-    notes = [visit.bench.shelf.without_scratch(note) for note in visit.job.notes]
+    notes = [visit.bench.shelf.without_scratch(note) for note in table.notes]
     size = f"{counted(frame.height, 'row')}, {counted(frame.width, 'column')}"
     preview = parts.row_table(RowList.of(frame, np.arange(min(frame.height, _ROWS_SHOWN))).page())
     content = [
@@ -71,23 +78,19 @@ def screen(visit: Visit) -> Any:
 
 
 @action(Input("rules-file", "data"), changes=True)
-def take_rules(visit: Visit, key: str) -> Updates:
+def take_rules(visit: Visit, key: str) -> Redraw:
     """A rulebook becomes one more place where the categories can be: the last."""
-    shelf = visit.bench.shelf
-    file, names = shelf.file(key).path, shelf.file(visit.query["table"]).frame.columns
-    Rulebook.load(file)
-    source = parts.choice("source", [_FIND, *names, f"The rules in {file.name}"])
-    return {"source": {"options": source.options, "value": len(names) + 1}}
+    Rulebook.load(visit.bench.shelf.file(key).path)
+    return Redraw(address=link(**visit.query | {"rules": key}))
 
 
 @action(
     clicked("begin"),
     State("source", "value"),
-    State("rules-file", "data"),
     *(State(f"{role}-columns", "value") for role in _ROLES),
     changes=True,
 )
-def begin(visit: Visit, source: int, rules: str | None, *chosen: list[int] | int | None) -> Redraw:
+def begin(visit: Visit, source: int, *chosen: list[int] | int | None) -> Redraw:
     shelf = visit.bench.shelf
     table = shelf.file(visit.query["table"])
     names = table.frame.columns
@@ -99,7 +102,11 @@ def begin(visit: Visit, source: int, rules: str | None, *chosen: list[int] | int
     started = review(
         table.source,
         names[source - 1] if 0 < source <= len(names) else None,
-        rules=shelf.file(rules).path if rules and source > len(names) else None,
+        rules=_rules(visit) if source > len(names) else None,
         **roles,
     )
     return Redraw(address=link(review=shelf.begin(started, table.path.name, visit.job.commit)))
+
+
+def _rules(visit: Visit) -> Path | None:
+    return visit.bench.shelf.file(visit.query["rules"]).path if "rules" in visit.query else None

@@ -33,6 +33,6 @@ def doubt_about_order(
         if rows - timed[[time, name]].n_unique() <= _STILL_REPEATED * repeats:
             return (
                 f"The times in {time!r} repeat for each value of {name!r}. If that tells machines "
-                f"apart, name it as the group (--group), or their rows are taken as one series."
+                "apart, start again with it as the group, or their rows are taken as one series."
             )
     return None
