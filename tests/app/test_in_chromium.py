@@ -349,7 +349,11 @@ def test_a_dropped_request_ends_in_the_truth_and_typed_text_is_kept(browser, gap
         redraw(page, "#accept", "Saved. Split")
         assert "fast" in ls.load(gappy).labels
 
-        redraw(page, "#to-timeline")
+        browser.set_offline(True)
+        page.click("#to-timeline")
+        expect(page.locator("#offline")).to_be_visible()
+        browser.set_offline(False)
+        expect(page.locator("#notice")).to_contain_text("dropped for a moment")
         page.wait_for_selector("#timeline .js-line")
         page.locator("#timeline .nsewdrag").last.hover()
         expect(page.locator(".hovertext")).to_contain_text(re.compile(r"1,461,148,4\d\d\.125"))

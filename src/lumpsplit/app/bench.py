@@ -38,8 +38,8 @@ class Redraw:
 class Bench:
     shelf: Shelf
     downloads: dict[str, Download] = field(default_factory=dict)  # made, and not yet fetched
-    # Each tab's last change and the drawing on which it was asked for, in case the answer is lost.
-    answers: dict[str, tuple[str, Redraw]] = field(default_factory=dict)
+    # To each change, by the drawing of the screen on which it was made, since it may be lost.
+    answers: dict[str, Redraw] = field(default_factory=dict)
     _jobs: dict[Job, tuple[str, str, bool]] = field(default_factory=dict)
     _lock: Lock = field(default_factory=Lock)
 
@@ -62,11 +62,6 @@ class Bench:
         finally:
             with self._lock:
                 del self._jobs[job]
-
-    def answer_to(self, tab: str, drawing: str | None) -> Redraw | None:
-        """If the tab has made a change since it drew this screen."""
-        made_on, answer = self.answers.get(tab, ("", None))
-        return answer if made_on == drawing else None
 
     def jobs_of(self, tab: str) -> list[Job]:
         with self._lock:

@@ -33,7 +33,6 @@ def layout() -> Any:
         html.Header(_brand(), id="bar"),
         html.Div(html.Main(opening, id="main", tabIndex=-1), id="below-bar"),
         html.Button(id="redraw", hidden=True),
-        html.Button(id="recover", hidden=True),
     ]
     stores = [
         dcc.Location(id="address", refresh=False),
@@ -41,6 +40,7 @@ def layout() -> Any:
         dcc.Store(id="shown", data={}),
         dcc.Store(id="download"),
         dcc.Store(id="reveal"),
+        dcc.Store(id="failure"),
         dcc.Store(id="drafts", data={}, storage_type="session"),
     ]
     notice = html.Div(id="notice", role="status")
@@ -61,7 +61,7 @@ def draw(visit: Visit) -> Updates:
     except LumpsplitError as error:
         screen = _halt("This can't be shown", visit.bench.shelf.without_scratch(str(error)))
     state = parts.data(review=query.get("review", ""), revision=revision)
-    drawing = token_hex(4)
+    drawing = token_hex(8)
     return {
         "bar": {"children": bar},
         "main": {"children": html.Div(screen, id="screen", key=drawing, **state)},

@@ -64,7 +64,9 @@ def application(bench: Bench, token: str, port: int) -> Guard:
         add_log_handler=False,
         shared_storage=None,
         enable_mcp=False,
-        hooks={"callback_resolved": "(_, result) => result.error && requestFailed()"},
+        hooks={
+            "callback_resolved": "(callback, result) => result.error && requestFailed(callback)"
+        },
     )
     app.server.register_blueprint(routes(bench), url_prefix=f"/{token}")
     app.layout = frame.layout

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from dash import ClientsideFunction, Dash, Input, Output, State, ctx, set_props
 
 from lumpsplit.app import frame, parts, previews
-from lumpsplit.app.actions import ACTIONS, Action, clicked
+from lumpsplit.app.actions import ACTIONS, Action
 from lumpsplit.app.bench import Bench, Query, Redraw, Visit
 from lumpsplit.app.parts import Updates
 from lumpsplit.errors import LumpsplitError
@@ -19,6 +19,7 @@ from lumpsplit.workflow.preview import Unseen
 
 _COUNTS = "n_clicks", "n_submit"
 _FAULT = "Something went wrong inside lumpsplit. The terminal that runs it has the details."
+_BACK = "The connection dropped for a moment. The page is up to date again."
 _LOST = "The connection dropped, and nothing was saved. The page is up to date: try again."
 
 
@@ -29,6 +30,10 @@ class _Page(NamedTuple):
     shown: dict[str, Any]
     drafts: dict[str, Any] | None
     digest: str | None
+
+    @property
+    def drawing(self) -> str:
+        return self.shown.get("drawing", "")
 
 
 _PAGE = (
@@ -45,13 +50,14 @@ def register(app: Dash, bench: Bench) -> None:
 
     leaving = [(Output("below-bar", "className"), "leaving", "")]
 
-    @app.callback(Input("address", "search"), clicked("recover"), *_PAGE, running=leaving)
-    def navigate(search: str | None, _: Any, *state: Any) -> None:
+    @app.callback(Input("address", "search"), Input("failure", "data"), *_PAGE, running=leaving)
+    def navigate(search: str | None, failure: dict[str, str], *state: Any) -> None:
         """After a request has failed, this also says whether its step was taken."""
         page, answer = _Page(*state), Redraw()
-        if ctx.triggered_id == "recover":
-            made = bench.answer_to(page.tab, page.shown.get("drawing"))
-            answer = made or Redraw(_LOST, alarm=True)
+        if ctx.triggered_id == "failure":
+            drawing = failure.get("drawing")  # only if the request was for a change
+            lost = Redraw(_LOST if drawing else _BACK, alarm=True)
+            answer = bench.answers.get(drawing or "", lost)
         shown = {"query": _query(search or "") or bench.shelf.first, "revision": ""}
         _answer(Action(lambda _: answer, [], [], False), bench, [], page._replace(shown=shown))
 
@@ -85,7 +91,7 @@ def _answer(action: Action, bench: Bench, arguments: list[Any], page: _Page) -> 
     try:
         with bench.job(page.tab, name, changes=action.changes, leaves=leaves) as job:
             visit = Visit(bench, job, query, revision, typed, page.digest, ctx.triggered_id)
-            updates = job.run(lambda: _updates(action, visit, arguments, page))
+            updates = job.run(lambda: _updates(action, visit, arguments, page.drawing))
     except Dropped:
         return
     except Cancelled:
@@ -97,19 +103,19 @@ def _answer(action: Action, bench: Bench, arguments: list[Any], page: _Page) -> 
     except Exception:
         logging.getLogger("waitress").exception("%s failed", name)
         updates = parts.notice(_FAULT, "alarm")
-    if not action.changes and bench.answer_to(page.tab, page.shown.get("drawing")):
+    if not action.changes and page.drawing in bench.answers:
         return  # it is about a screen that the tab's own change has replaced
     for id, properties in updates.items():
         kind, _, place = id.partition("#")
         set_props({kind: int(place)} if place else id, properties)
 
 
-def _updates(action: Action, visit: Visit, arguments: list[Any], page: _Page) -> Updates:
-    bench, drawing = visit.bench, page.shown.get("drawing")
+def _updates(action: Action, visit: Visit, arguments: list[Any], drawing: str) -> Updates:
+    answers = visit.bench.answers
     try:
-        answer = bench.answer_to(page.tab, drawing) or action.handler(visit, *arguments)
+        answer = answers.get(drawing) or action.handler(visit, *arguments)
         if action.changes and drawing and isinstance(answer, Redraw):
-            bench.answers[page.tab] = drawing, answer
+            answers[drawing] = answer
     except Stale as stale:
         answer = Redraw(str(stale), alarm=True)
     except Unseen as unseen:

@@ -15,7 +15,7 @@ _MAP_HEIGHT = 480
 _MOST_DOTS, _DOTS_OF_EACH = 6_000, 50
 _DOTS_TO_HANDLE = 1_500  # a browser redraws these within a click
 _ROWS_TO_FIND_SMALL_GROUPS = 200_000
-_UNSELECTED = "#cfd6de"
+_UNSELECTED = "#b4bbc5"
 _ROW = "row %{customdata}<extra></extra>"
 
 

@@ -5,9 +5,11 @@
   const tab = () => byId("shell")?.dataset.tab;
 
   // Dash leaves the page blocked. Only the server can say whether the step was taken.
-  let hasFailed = false;
-  window.requestFailed = () => {
-    hasFailed = true;
+  let failure;
+  window.requestFailed = (callback) => {
+    const isChange = callback.running?.running["shell.className"];
+    const { drawing } = dash_component_api.getLayout("shown").props.data;
+    failure = { ...failure, ...(isChange && { drawing }), time: Date.now() };
     for (const id of ["shell", "below-bar"]) dash_clientside.set_props(id, { className: "" });
   };
 
@@ -16,16 +18,16 @@
   async function pulse() {
     if (tab() && !document.hidden) {
       const query = new URLSearchParams({ tab: tab(), ...byId("screen")?.dataset });
-      const hadFailed = hasFailed;
+      const earlier = failure;
       const now = await fetch(`pulse?${query}`)
         .then((response) => response.json())
         .catch(() => ({ offline: true }));
       if (!window.uploading) showProgress(now.doing);
       byId("stale").hidden = !(now.stale && last.stale && last.query === `${query}`);
       byId("offline").hidden = !(now.offline && last.offline);
-      if (hadFailed && !now.offline && !now.working) {
-        hasFailed = false;
-        byId("recover").click();
+      if (failure && failure === earlier && !now.offline && !now.working) {
+        dash_clientside.set_props("failure", { data: failure });
+        failure = null;
       }
       last = { ...now, query: `${query}` };
     }
