@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lumpsplit.cluster.sprada.estimator import SPRADA as SPRADA
     from lumpsplit.compare.knac import KnAC as KnAC
     from lumpsplit.compare.recommendation import Recommendation as Recommendation
+    from lumpsplit.data.options import TableFile as TableFile
     from lumpsplit.data.reading import read_table as read_table
     from lumpsplit.errors import LumpsplitError as LumpsplitError
     from lumpsplit.explain.anchor_explainer import AnchorExplainer as AnchorExplainer
@@ -56,6 +57,7 @@ _HOMES = {
     "load_bands": "rules.bands",
     "prepare_log": "workflow.preparation",
     "timeline": "views.timeline",
+    "TableFile": "data.options",
     "read_table": "data.reading",
     "review": "workflow.start",
     "find_lanes": "cluster.lanes.finding",

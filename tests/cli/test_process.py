@@ -61,7 +61,7 @@ import itertools, os, signal, time
 from lumpsplit.cli import main
 from lumpsplit.rules import streaming
 
-def results(*arguments, real=streaming.results, **options):
+def labelled(*arguments, real=streaming.labelled, **options):
     frame = next(real(*arguments, **options))
     for at in itertools.count():
         if at == 3:
@@ -69,7 +69,7 @@ def results(*arguments, real=streaming.results, **options):
         time.sleep(0.01)
         yield frame
 
-streaming.results = results
+streaming.labelled = labelled
 main("label in.csv --rules a.rules --out {out}".split())
 """
     done = python("-c", endless, cwd=tmp_path, timeout=60)

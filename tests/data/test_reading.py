@@ -1,7 +1,8 @@
 import gzip
 import logging
 import random
-from datetime import date, datetime
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
 
 import polars as pl
 import pytest
@@ -92,6 +93,19 @@ def test_a_clean_file_has_no_notes(read, caplog):
         (",a\n0,1.5\n1,2.5\n", ["x0", "a"], 2),
         ("a,,c\nx,y,z\nx,y,z\n", ["a", "x1", "c"], 2),
         ("country,2019,2020\nPeru,5,3\nChad,4,2\n", ["country", "2019", "2020"], 2),
+        ("country,2021,2020\nDE,1,2\nFR,3,4\n", ["country", "2021", "2020"], 2),
+        ("sku,2024-01-01,2024-02-01\nA,1,2\nB,3,4\n", ["sku", "2024-01-01", "2024-02-01"], 2),
+        ("Ann,1,2\nBob,3,4\nEve,5,1\n", ["x0", "x1", "x2"], 3),
+        ("Ann,1990,2012\nBob,1985,2007\nEve,1970,1999\n", ["x0", "x1", "x2"], 3),
+        ("red,low\nblue,high\nred,high\nblue,low\n", ["x0", "x1"], 4),
+        ("t,x,t,t_2\n0,1,0,2\n", ["t", "x", "t_3", "t_2"], 1),
+        ("^a$,b\n1,2\n", ["^a$_2", "b"], 1),
+        ("firm,x\nShell,1\nBP,2\nTotal,3\n", ["firm", "x"], 3),
+        ("firm,x\nShell,1\nBP,2\nEni,4\nTotal,9\n", ["firm", "x"], 4),
+        ("firm,x\nShell,1\nBP,2\nEni,4\nTotal,7\n", ["firm", "x"], 3),
+        ("lead,note\n<0.01,\n1.5,a\n2.5,a\n3.5,b\n", ["lead", "note"], 4),
+        ("bill,x\n100,1\n101,2\n102,5\nC103,\n", ["bill", "x"], 4),
+        ("TOA5,Site,CR1000,1\nat,flow\nTS,l/s\n,Avg\n" + "2024-03-05,1.5\n" * 6, ["at", "flow"], 6),
         ("0,1,2\n5.5,3.5,1.5\n", ["0", "1", "2"], 1),
         ("Time:,Value:\n1,2\n3,4\n", ["Time:", "Value:"], 2),
         ("#,name\n1,a\n2,b\n", ["#", "name"], 2),
@@ -123,6 +137,68 @@ def test_quotes_inside_text(read):
     assert table["part"].to_list() == ['5" pipe', 'two\nlines, "quoted"']
 
 
+def test_a_value_in_a_tsv_file_may_start_with_a_quotation_mark(read):
+    table = read('item\tn\n"Best" nail\t1\n"a\tb"\t2\n', "log.tsv")
+    assert table["item"].to_list() == ['"Best" nail', "a\tb"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", ["состояние", "работа", "простой"]),
+        ("cp932", ["運転状態", "停止しています", "運転中です"]),
+        ("cp1250", ["stav", "čerpadlo běží", "údržba"]),
+    ],
+)
+def test_any_encoding_is_read(read, encoding, words):
+    table = read("{};v\n{};1\n{};2\n".format(*words).encode(encoding))
+    assert [table.columns[0], *table.to_series()] == words
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "rows"),
+    [
+        (b"d\n01/02/2024\n", {"date_order": "dmy"}, [(date(2024, 2, 1),)]),
+        (b"d\n01/02/2024\n", {"date_order": "mdy"}, [(date(2024, 1, 2),)]),
+        (b"d\n13/02/2024\n", {"date_order": "mdy"}, [(date(2024, 2, 13),)]),
+        (b"d\n24/02/01\n", {"date_order": "ymd"}, [(date(2024, 2, 1),)]),
+        (b"a,b\n01/02/24,01/13/24\n", {}, [(date(2024, 1, 2), date(2024, 1, 13))]),
+        (b"a;b\n1.234;x\n", {"decimal": ","}, [(1234, "x")]),
+        (b"a;b\n1.234;x\n", {"decimal": "."}, [(1.234, "x")]),
+        (b"a,b\nc,d\ne,f\n", {"header": False}, [("a", "b"), ("c", "d"), ("e", "f")]),
+        (b"a,b\nc,d\ne,f\n", {"header": True}, [("c", "d"), ("e", "f")]),
+        (b"a,b\n\n7,5\n1,2\n", {"header": 3}, [(1, 2)]),
+        (b"a,b\n\xa3,1\n", {"encoding": "cp1250"}, [("Ł", 1)]),
+    ],
+)
+def test_the_user_can_say(tmp_path, content, options, rows):
+    (tmp_path / "a.csv").write_bytes(content)
+    assert read_table(tmp_path / "a.csv", **options).rows() == rows
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"date_order": "ydm"}, {"decimal": ";"}, {"header": 0}, {"header": 9}, {"encoding": "rot13"}],
+)
+def test_a_bad_option_is_refused(tmp_path, options):
+    (tmp_path / "a.csv").write_text(PLAIN)
+    with pytest.raises(LumpsplitError, match=str(*options.values())):
+        read_table(tmp_path / "a.csv", **options)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-03-05 07:30:00+09:00", "2024-03-05 23:30:00+09:00"],
+        ["2024-03-05T07:30:00+05:30", "2024-07-05T23:30:00+05:30"],
+        ["2024-03-31 01:59:00+01:00", "2024-03-31 03:00:00+02:00", "2024-10-27 02:30:00+01:00"],
+        ["2024-11-03 01:30:00-04:00", "2024-11-03 01:30:00-05:00"],
+    ],
+)
+def test_times_keep_their_offsets(column, cells):
+    assert [each.isoformat() for each in column(cells)] == [c.replace(" ", "T") for c in cells]
+
+
 def test_windows_encoding_far_down_the_file(read, caplog):
     table = read((PLAIN + BODY * 5000 + "Zürich,1.5,idle\n").encode("cp1252"))
     assert table["site"][-1] == "Zürich"
@@ -142,8 +218,12 @@ def test_windows_encoding_far_down_the_file(read, caplog):
         (["(1.5)", "2"], ",", [-1.5, 2.0]),
         (["1.5-", "2"], ",", [-1.5, 2.0]),
         (["1.234,5-", "2"], ";", [-1234.5, 2.0]),
-        (["2024-03-05 10:00:00 +0100"], ",", [datetime(2024, 3, 5, 9)]),
-        (["2024-03-05 10:00:00 UTC"], ",", [datetime(2024, 3, 5, 10)]),
+        (
+            ["2024-03-05 10:00:00 +0100"],
+            ",",
+            [datetime(2024, 3, 5, 10, tzinfo=ZoneInfo("Etc/GMT-1"))],
+        ),
+        (["2024-03-05 10:00:00 UTC"], ",", [datetime(2024, 3, 5, 10, tzinfo=UTC)]),
         (["12%", "7.5 %"], ",", [12.0, 7.5]),
         (["1", "NA", "n/a", "NaN", "-", "#N/A", "", "2"], ",", [1, *[None] * 6, 2]),
         (["007", "12"], ",", ["007", "12"]),
@@ -162,16 +242,25 @@ def test_windows_encoding_far_down_the_file(read, caplog):
         (["01.02.2024"], ",", [date(2024, 2, 1)]),
         (["5 March 2024", "6 Sep 2024"], ",", [date(2024, 3, 5), date(2024, 9, 6)]),
         (["Mar 5, 2024 8:30 PM"], ",", [datetime(2024, 3, 5, 20, 30)]),
-        (["2024-03-05T10:00:00+02:00"], ",", [datetime(2024, 3, 5, 8)]),
+        (
+            ["31/01/55", "15/06/68", "15/06/24"],
+            ",",
+            [date(1955, 1, 31), date(1968, 6, 15), date(2024, 6, 15)],
+        ),
+        (
+            ["01 02 2018 00:00", "13 02 2018 00:10"],
+            ",",
+            [datetime(2018, 2, 1), datetime(2018, 2, 13, 0, 10)],
+        ),
+        (["8:00:00", "23:59:59.5"], ",", [time(8), time(23, 59, 59, 500000)]),
+        (["+4915112345678", "+14155552671"], ",", ["+4915112345678", "+14155552671"]),
+        (["C536379", *range(100, 120)], ",", ["C536379", *map(str, range(100, 120))]),
         (
             ["2024-03-05", "2024-03-05 08:00:01.5", "2024-03-05T09:00"],
             ",",
             [datetime(2024, 3, 5), datetime(2024, 3, 5, 8, 0, 1, 500000), datetime(2024, 3, 5, 9)],
         ),
-        (["idle", "Idle", "idle ", "IDLE.", "idle"], ",", ["idle"] * 5),
-        (["Aa", "AA", "aa"] * 3, ",", ["Aa", "AA", "aa"] * 3),
-        (["AABB", "aabb"] * 3, ",", ["AABB", "aabb"] * 3),
-        (["Rose", "rose", "iris", "lily"], ",", ["Rose", "rose", "iris", "lily"]),
+        (["idle", "Idle", "idle ", "idle"], ",", ["idle", "Idle", "idle", "idle"]),
     ],
 )
 def test_values_mean_what_people_meant(column, values, separator, expected):
@@ -228,7 +317,10 @@ def test_words_among_codes_stay_and_are_told(column, caplog):
 
 
 def test_day_numbers_are_dates_only_under_a_name_for_dates(column):
-    assert column([45356.5], name="time")[0] == datetime(2024, 3, 5, 12)
+    assert column([45356.5, 45356.3333333333], name="time")[0] == datetime(2024, 3, 5, 12)
+    assert column([32400.0, 32400.5], name="time").to_list() == [32400, 32400.5]
+    assert column([32400.123456, 32401.1], name="time")[0] == 32400.123456
+    assert column([30000, 45000], name="sales_to_date").to_list() == [30000, 45000]
     assert column([45356], name="order date")[0] == date(2024, 3, 5)
     assert column([45356], name="time")[0] == 45356
     assert column([45356.5], name="salary")[0] == 45356.5
@@ -240,11 +332,10 @@ def test_day_numbers_are_dates_only_under_a_name_for_dates(column):
         ("", "a.csv", "empty"),
         ("\n \n", "a.csv", "empty"),
         ("a,b\n", "a.csv", "no rows"),
-        ("a,b,a\n1,2,3\n", "a.csv", "called 'a'"),
+        ("a,b\nc,d\ne,f\n", "a.csv", "--header yes or no"),
         (PLAIN + "East,1,5,idle\n" + BODY, "a.csv", "Line 5 has 4 fields"),
         (PLAIN + '"East,1.5,idle\n' + BODY, "a.csv", "line 5"),
         ("a,b\n1,2\n3,4,5\n6,7,8\n9,1,2\n", "a.csv", "Line 3 has 3 fields"),
-        ("^a$,b\n1,2\n", "a.csv", "pattern"),
         ("v\n1,5\n2,5\n", "a.csv", "one name"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-12], "a.csv.gz", "gzip"),
         (random.Random(0).randbytes(500), "a.csv", "not text"),
@@ -302,6 +393,24 @@ def test_a_workbook_with_a_title_and_several_sheets(tmp_path, caplog):
                 sheet.write_row(at + 1, 1, row)
     assert read_table(tmp_path / "a.xlsx").rows() == rows
     assert "'Log', not 'Cover', 'Old'" in caplog.text
+    for sheet in ("cover", 2):
+        assert read_table(tmp_path / "a.xlsx", sheet=sheet).rows() == [("Checked by Ann",)]
+    with pytest.raises(LumpsplitError, match=r"no sheet 'Logs'\. Did you mean 'Log'"):
+        read_table(tmp_path / "a.xlsx", sheet="Logs")
+
+
+def test_a_workbook_cell_means_what_it_stores(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["mixed", "text", "lasted", "at"])
+        sheet.write_column(1, 0, [1.234, "2,5"])
+        sheet.write_column(1, 1, ["3.347", "950"])
+        sheet.write_column(1, 2, [1.5, 0.25], book.add_format({"num_format": "[h]:mm"}))
+        sheet.write_column(1, 3, [0.3125, 0.5], book.add_format({"num_format": "hh:mm"}))
+    assert read_table(tmp_path / "a.xlsx").rows() == [
+        (1.234, 3347, timedelta(hours=36), time(7, 30)),
+        (2.5, 950, timedelta(hours=6), time(12)),
+    ]
 
 
 def test_json_with_a_late_key_and_a_missing_word(read):

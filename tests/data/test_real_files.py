@@ -4,13 +4,16 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import lumpsplit as ls
 from lumpsplit.data.reading import read_table
 
 
 def test_every_way_of_saving_gives_the_original(shared):
     original = pl.read_csv(shared / "saved-as/original.csv", try_parse_dates=True)
     for file in (shared / "saved-as").iterdir():
-        assert_frame_equal(read_table(file).rename(str.lower), original, check_exact=True)
+        reviewed = ls.review(file, labels="state")
+        table = reviewed.data.rename(str.lower).with_columns(state=reviewed.labels)
+        assert_frame_equal(table, original, check_exact=True)
 
 
 def test_clean_real_files_are_unchanged(shared):

@@ -1,11 +1,13 @@
 import csv
 import zipfile
 from datetime import UTC, date, datetime, timedelta
+from itertools import product
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from lumpsplit.data.formulas import escape_formulas, unescape_formulas
 from lumpsplit.data.reading import read_table
 from lumpsplit.data.writing import replacing, write_table
 from lumpsplit.errors import LumpsplitError
@@ -35,7 +37,7 @@ def test_csv_holds_no_formula_and_numbers_stay_numbers(tmp_path):
     write_table(pl.DataFrame({"=a": ["=1+1", "\t=1", "-1"], "b": [-1, -2, -3]}), tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(newline="") as file:
         rows = list(csv.reader(file))
-    assert rows == [["'=a", "b"], ["'=1+1", "-1"], ["'\t=1", "-2"], ["-1", "-3"]]
+    assert rows == [["'=a", "b"], ["'=1+1", "-1"], ["'\t'=1", "-2"], ["-1", "-3"]]
 
 
 def test_a_workbook_holds_no_formula_or_link(tmp_path):
@@ -54,8 +56,8 @@ def test_types_that_no_cell_holds_become_text(tmp_path, suffix):
     write_table(table, tmp_path / f"a.{suffix}")
     assert read_table(tmp_path / f"a.{suffix}").row(0) == (
         "[1, 2]",
-        "PT1H",
-        datetime(2024, 1, 2, 3),
+        "PT1H" if suffix == "csv" else timedelta(hours=1),
+        datetime(2024, 1, 2, 3, tzinfo=UTC),
     )
 
 
@@ -94,8 +96,22 @@ def test_a_folder_is_not_replaced(tmp_path):
         pass
 
 
-@pytest.mark.parametrize("text", [" =1+1", "\n=1+1", "\N{FULLWIDTH EQUALS SIGN}1+1"])
-def test_csv_holds_no_formula_in_disguise(tmp_path, text):
+@pytest.mark.parametrize(
+    ("text", "guarded"),
+    [
+        (" =1+1", "' =1+1"),
+        ("\N{FULLWIDTH EQUALS SIGN}1+1", "'\N{FULLWIDTH EQUALS SIGN}1+1"),
+        ("x;=1", "x;'=1"),
+        ('x; "@A1;-2+3', "x;' \"@A1;'-2+3"),
+        ("x\n=1+1", "x\n'=1+1"),
+        *((text, text) for text in ["+4915112345678", "-1,5", "1;-2", "list:\n- one", "a=1"]),
+    ],
+)
+def test_csv_holds_no_formula_in_disguise(tmp_path, text, guarded):
     write_table(pl.DataFrame({"a": [text], "b": [1]}), tmp_path / "a.csv")
-    assert pl.read_csv(tmp_path / "a.csv")["a"].item() == f"'{text}"
-    assert read_table(tmp_path / "a.csv")["a"].item() == text.strip()
+    assert pl.read_csv(tmp_path / "a.csv", infer_schema=False)["a"].item() == guarded
+
+
+def test_reading_undoes_the_guard():
+    cells = pl.Series(["".join(each) for each in product("'\"; \n=-1a", repeat=5)])
+    assert unescape_formulas(escape_formulas(cells)).equals(cells)

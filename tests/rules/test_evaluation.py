@@ -120,8 +120,8 @@ def test_any_column_can_be_missing():
     ("text", "message"),
     [
         ("name > 3", "column name is text.* 3, which is a number"),
-        ('"3" == x', "column x is a number"),
-        ('code in (1, "a")', "column code is a number"),
+        ('"3" < x', "column x is a number"),
+        ('abs(code) in (1, "a")', r"abs\(code\) is a number"),
         ('x has "a"', "column x is a number, but text"),
         ("x", "column x is a number, but a condition"),
         ("on and x + 1", "x \\+ 1 is a number, but a condition"),

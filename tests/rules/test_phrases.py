@@ -77,4 +77,4 @@ def test_shared_words_counts_each_word_once():
 )
 def test_mistakes_with_shared_words(call, message):
     with pytest.raises(LumpsplitError, match=message):
-        holds(parse_condition(f"{call} > 0"), pl.DataFrame({"t": ["a"], "x": [1]}))
+        holds(parse_condition(f"{call} > 0"), pl.DataFrame({"t": ["a"], "x": [1.5]}))

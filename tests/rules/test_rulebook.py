@@ -123,7 +123,7 @@ def test_one_book_serves_frames_of_different_types():
     [
         ("a = 1\n\na = 2 if sped > 1", "Line 3: There is no column 'sped'. Did you mean 'speed'"),
         ("a = 1 if speed == fast", 'put it in quotes: "fast"'),
-        ('a = 1\na: 1 -> 2 if speed has "x"', "Line 2: The column speed is a number"),
+        ('a = 1\na: 1 -> 2 if speed > "x"', "Line 2: The column speed is a number"),
         ("a = 1 if b == 2\nb = 2", "Line 1: .* not decided yet"),
         ('a = "x"\nb = 1 if a > 2', "Line 2: The column a is a label, but a number"),
         ('kind: "a" -> "b"', "No rule gives 'kind' .* --standalone"),

@@ -155,7 +155,8 @@ def test_a_warning_tells_of_machines_and_of_times_that_are_text():
 
     assert "repeat for each value of 'pump'" in warnings(both)
     assert "repeat for each" not in warnings(both, group="pump")
-    assert "'t' holds text" in warnings(log.cast({"t": pl.String}))
+    assert "'t' holds text" not in warnings(log.cast({"t": pl.String}))
+    assert "'t' holds text" in warnings(log.with_columns(t="at " + pl.col("t").cast(pl.String)))
 
 
 def test_rows_with_no_reading_are_not_tested():

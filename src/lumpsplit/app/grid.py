@@ -56,8 +56,8 @@ def turn(visit: Visit, view: dict[str, Any]) -> Updates:
 
 @action(clicked("get-rows"), _VIEW, changes=True)
 def download(visit: Visit, view: dict[str, Any]) -> Updates:
-    table = _rows(visit, view).table()
-    return visit.hand_over(downloads.table(table, f"{visit.desk.folder.name}-rows.csv"))
+    review, folder = visit.sheet.review, visit.desk.folder
+    return visit.hand_over(downloads.listed_rows(review, folder, _rows(visit, view)))
 
 
 def _rows(visit: Visit, view: dict[str, Any]) -> RowList:

@@ -21,6 +21,7 @@ from lumpsplit.cli import (
     times,
 )
 from lumpsplit.cli.output import reporting, tell
+from lumpsplit.cli.reading import with_read_options
 from lumpsplit.errors import LumpsplitError
 
 app = typer.Typer(
@@ -51,7 +52,7 @@ for command in (
     lanes.lanes,
     bands.bands,
 ):
-    app.command()(command)
+    app.command()(with_read_options(command))
 
 
 def _print_version(asked: bool) -> None:

@@ -32,14 +32,17 @@ def cluster(
     """Find a table's groups, and write it with a column `cluster`."""
     stage("Reading the table")
     from lumpsplit.data.names import find_column
-    from lumpsplit.data.writing import write_table
-    from lumpsplit.rules.output import with_targets
+    from lumpsplit.data.partitions import partitioned
+    from lumpsplit.data.uses import uses_of
+    from lumpsplit.rules.output import write_with
     from lumpsplit.views.state_table import state_records, states_text
     from lumpsplit.workflow.discovery import cluster_table
     from lumpsplit.workflow.source import Options
 
     check_output(out, data)
-    table = ls.read_table(data)
+    uses = uses_of(codes=[group, *(text or ())], time=time, ignore=ignore or ())
+    given = partitioned(data, uses=uses, keeps_cells=True)
+    table = given.collect()
     if table.is_empty():
         raise ls.LumpsplitError(f"{data} has no rows. Clustering needs a header and rows below it.")
     options = Options(
@@ -52,7 +55,7 @@ def cluster(
     )
     log = cluster_table(table, options, method, states)
     stage("Writing the table")
-    write_table(with_targets(table, [log.labels.alias("cluster")]), out)
+    write_with(given, log.labels.alias("cluster"), out)
     tell(f"Wrote {counted(table.height, 'row')} to {out}.")
     if json:
         print_json({"out": out, "rows": table.height, "clusters": state_records(log)})

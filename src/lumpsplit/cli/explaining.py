@@ -104,17 +104,20 @@ def _read(
 ) -> tuple[pl.DataFrame, pl.Series, list[str], Log | None]:
     """The columns that the style reads, the labels, which columns are texts, and their order."""
     from lumpsplit.data.kinds import Kind, choose_columns, clock_among
-    from lumpsplit.data.labels import as_labels
     from lumpsplit.data.names import find_column
+    from lumpsplit.data.partitions import partitioned
     from lumpsplit.data.series import Clock
+    from lumpsplit.data.uses import uses_of
     from lumpsplit.explain.readings import Log
     from lumpsplit.rules.past import Ordering
     from lumpsplit.workflow.census import MAX_LABELS
+    from lumpsplit.workflow.spellings import rulebook_of_labels
 
-    frame = ls.read_table(data)
+    uses = uses_of(codes=[labels, group, *text], time=time, ignore=ignore)
+    frame = partitioned(data, uses=uses).collect()
     target, *ignored = (find_column(name, frame.columns) for name in [labels, *ignore])
     time, group = (name and find_column(name, frame.columns) for name in (time, group))
-    given = as_labels(frame[target])
+    given = rulebook_of_labels(partitioned(frame), target).label(frame)
     if not 1 <= (count := given.drop_nulls().n_unique()) <= MAX_LABELS:
         raise ls.LumpsplitError(
             f"{target!r} has {count:,} different labels. "

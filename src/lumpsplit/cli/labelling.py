@@ -57,7 +57,8 @@ def audit(
     json: Json = False,
 ) -> None:
     """Find missed rows, overlapping and idle rules, and flicker."""
-    from lumpsplit.data.partitions import partitioned
+    from lumpsplit.rules.past import Ordering
+    from lumpsplit.rules.streaming import table_for
     from lumpsplit.views.audit import audit_record, audit_text
 
     if changes is not None:
@@ -67,8 +68,11 @@ def audit(
     book = ls.Rulebook.load(rules_file(rules))
     before = None if earlier is None else ls.Rulebook.load(rules_file(earlier))
     stage("Reading the table")
-    table = partitioned(data, scheduler)
-    found = book.audit(table, earlier=before, time=time, group=group)
+    books, order = [book] if before is None else [book, before], Ordering(time, group)
+    table = (
+        data if changes is None else table_for(books, data, scheduler, also=order.uses, whole=True)
+    )
+    found = book.audit(table, earlier=before, time=time, group=group, scheduler=scheduler)
     if changes is not None and before is not None:
         stage("Writing the changes")
         rows = book.write_changes(table, changes, earlier=before)

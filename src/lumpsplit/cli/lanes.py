@@ -38,8 +38,9 @@ def lanes(
     json: Json = False,
 ) -> None:
     """Find the lanes of a road in vehicle traces."""
-    from lumpsplit.data.writing import write_table
-    from lumpsplit.rules.output import with_targets
+    from lumpsplit.data.partitions import partitioned
+    from lumpsplit.data.uses import Use, Uses
+    from lumpsplit.rules.output import write_with
     from lumpsplit.views.lanes import lanes_text
 
     check_output(out, data)
@@ -47,7 +48,9 @@ def lanes(
         if Path(picture).suffix.lower() != ".html":
             raise ls.LumpsplitError(f"The picture is a web page. Name it .html, not {picture}.")
         check_output(picture, data)
-    table = ls.read_table(data)
+    uses = Uses({along: Use.VALUE, offset: Use.VALUE, trace: Use.TEXT}, others=Use.UNREAD)
+    given = partitioned(data, uses=uses, keeps_cells=True)
+    table = given.collect()
     stage("Finding the lanes")
     road = ls.find_lanes(
         table,
@@ -61,7 +64,7 @@ def lanes(
     for warning in road.warnings:
         tell(warning)
     stage("Writing the table")
-    write_table(with_targets(table, [road.labels]), out)
+    write_with(given, road.labels, out)
     tell(f"Wrote {counted(table.height, 'row')} to {out}.")
     if picture is not None:
         write_text(ls.plot(road).to_html(), picture)

@@ -127,12 +127,10 @@ def show(
 
 def rows(folder: Folder, id: Id, out: TableOut, json: Json = False) -> None:
     """Write the rows behind a recommendation, each with its part."""
-    from lumpsplit.data.writing import write_batches
+    from lumpsplit.workflow.downloads import write_parts
 
     check_output(out, rules_file(folder))
-    chosen = ls.load(folder).recommendation(id)
-    write_batches(chosen.stream(), out)
-    count = sum(part.rows for part in chosen.parts)
+    count = write_parts(ls.load(folder), id, out)
     tell(f"Wrote {counted(count, 'row')} to {out}.")
     if json:
         print_json({"out": out, "rows": count})

@@ -5,19 +5,19 @@ import gzip
 from collections.abc import Iterable, Iterator
 from functools import partial
 from io import BytesIO
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO
 
 from lumpsplit.data.notes import Notes
+from lumpsplit.data.options import remedy
 from lumpsplit.errors import LumpsplitError
 
 BLOCK_BYTES = 16 << 20
 NOT_TEXT = "It is not text. Save the table as CSV, Excel or Parquet."
 
 _GZIP_START = b"\x1f\x8b"
-_SAMPLE_BYTES = 1 << 18
-# Among all code pages, a few accents in a table of numbers are often taken for Chinese.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_SAMPLE_LINES = 1_000
 
 
 class Bytes:
@@ -44,11 +44,11 @@ class Bytes:
 class Text:
     """The content as UTF-8, in blocks of whole lines."""
 
-    def __init__(self, content: Bytes, notes: Notes) -> None:
+    def __init__(self, content: Bytes, encoding: str | None, notes: Notes) -> None:
         self._content = content
-        self._encoding = _find_encoding(content)
-        if not self._encoding.lower().startswith("utf"):
-            kind = "is not UTF-8; if letters look wrong, save it as UTF-8. Read as"
+        self._encoding = codecs.lookup(encoding or _find_encoding(content)).name
+        if encoding is None and not self._encoding.startswith("utf"):
+            kind = f"is not UTF-8; if letters look wrong, use {remedy('encoding', 'NAME')}. Read as"
             notes.add(kind, self._encoding)
 
     def __iter__(self) -> Iterator[bytes]:
@@ -67,7 +67,7 @@ class Text:
 
     def _recoded(self) -> Iterator[bytes]:
         blocks = iter(self._content)
-        if self._encoding == "utf-8":
+        if self._encoding in ("utf-8", "utf-8-sig"):
             yield next(blocks).removeprefix(codecs.BOM_UTF8)
             yield from blocks
         else:
@@ -75,23 +75,15 @@ class Text:
 
 
 def _find_encoding(content: Iterable[bytes]) -> str:
-    """UTF-8 if all of it is; or else a guess from the start and from where it first is not."""
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    for at, block in enumerate(content):
-        try:
-            if not block.isascii() or decoder.getstate()[0]:
-                decoder.decode(block)
-        except UnicodeDecodeError as error:
-            start = 0 if at == 0 and error.start < _SAMPLE_BYTES else max(error.start - 64, 0) & ~1
-            return _guess(error.object[start : error.start + _SAMPLE_BYTES & ~1])
-    return _guess(decoder.getstate()[0] + b"\n") if decoder.getstate()[0] else "utf-8"
-
-
-def _guess(sample: bytes) -> str:
+    """From the first lines that are not ASCII, since the others are the same in every encoding."""
+    block = next((block for block in content if not block.isascii()), None)
+    if block is None:
+        return "utf-8"
     import chardet
 
-    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)
+    lines = islice(filterfalse(bytes.isascii, BytesIO(block)), _SAMPLE_LINES)
+    is_wide = b"\0" in block[:100]  # such text can't be cut at the byte that ends a line
+    found = chardet.detect(block if is_wide else b"".join(lines), prefer_superset=True)
     if found["encoding"] is None:
         raise LumpsplitError(NOT_TEXT)
-    # Plain UTF-8 is passed on unread, and its bad bytes would get past.
-    return "utf-8-sig" if found["encoding"] == "utf-8" else found["encoding"]
+    return found["encoding"]

@@ -1,43 +1,43 @@
-"""Give each category of a text column one spelling."""
+"""Find the spellings in a column of text that stand for one category."""
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
-from lumpsplit.data.kinds import Kind, kind_of
-from lumpsplit.data.notes import Notes
-from lumpsplit.data.pieces import Pieces
+import polars as pl
 
 _MOST_CATEGORIES = 1_000  # among the first values, which turn ids down at little cost
-_MOST_SPELLINGS = 100_000
-_ROWS_OF_A_CATEGORY = 5  # with so many on average, not even long names are free text
 _SHORT_WORDS = {"no", "ok", "on", "up"}
 
 
-def unify_spellings(text: Pieces, notes: Notes) -> Pieces:
-    """Respell `Idle`, `IDLE` and `idle.` as the commonest of them.
+def rare_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """For `Idle`, `IDLE` and `idle.`, the commonest of them under each of the others.
 
-    Ids and free text are left alone, and so is a column in which letter case tells codes
-    apart, as in `Aa` and `AA`.
+    There are none among ids, nor where letter case tells any two values apart, as it does
+    `Aa` and `AA`, or `Mbps` and `MBps`.
     """
-    if text.head(10 * _MOST_CATEGORIES).n_unique() > _MOST_CATEGORIES:
-        return text
-    if (counts := text.counts(_MOST_SPELLINGS)) is None:
-        return text
     groups: dict[str, list[str]] = {}
     for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
         groups.setdefault(_bare(value).casefold(), []).append(value)
     alike = {key: spellings for key, spellings in groups.items() if len(spellings) > 1}
-    if not alike or 2 * len(groups) > text.count:
-        return text
-    is_sparse = _ROWS_OF_A_CATEGORY * len(counts) > text.count
-    if is_sparse and kind_of(text.head(text.count)) is not Kind.CATEGORICAL:
-        return text
-    if not all(_is_one_word(key, spellings) for key, spellings in alike.items()):
-        return text
-    respelled = {rare: common for common, *others in alike.values() for rare in others}
-    for rare, common in respelled.items():
-        notes.add("respelled categories", f"{rare!r} as {common!r} in {text.name!r}")
-    return text.map(lambda piece: piece.replace(respelled))
+    if 2 * len(groups) > sum(counts.values()) or not all(map(_is_one_word, alike, alike.values())):
+        return {}
+    return {rare: common for common, *others in alike.values() for rare in others}
+
+
+def rare_spellings_in(text: pl.Series) -> dict[str, str]:
+    """`rare_spellings` of a column, without the spaces around its values."""
+    if text.head(10 * _MOST_CATEGORIES).n_unique() > _MOST_CATEGORIES:
+        return {}
+    return rare_spellings(dict(text.alias("").drop_nulls().str.strip_chars().value_counts().rows()))
+
+
+def in_one_spelling(column: pl.Series) -> pl.Series:
+    """A column of categories as methods see it. Rules must list each spelling."""
+    if column.dtype != pl.String:
+        return column
+    text = column.str.strip_chars()
+    return text.replace(rare) if (rare := rare_spellings_in(text)) else text
 
 
 def _bare(value: str) -> str:
@@ -47,12 +47,6 @@ def _bare(value: str) -> str:
 def _is_one_word(key: str, spellings: list[str]) -> bool:
     # Letters in pairs or runs, as in `aabb` and `aaa`, are genotypes and ratings.
     is_word = re.search(r"[^\W\d_]{3}", key) and not re.fullmatch(r"((.)\2+)+", key[:20])
-    oddly_cased = [
-        spelling
-        for spelling in spellings
-        if not all(
-            word in (word.lower(), word.upper(), word.capitalize(), word.title())
-            for word in spelling.split()
-        )
-    ]
-    return bool(is_word or key in _SHORT_WORDS) and len(oddly_cased) < 2
+    words = (word for spelling in spellings for word in spelling.split())
+    is_plain = all(w in (w.lower(), w.upper(), w.capitalize(), w.title()) for w in words)
+    return bool(is_word or key in _SHORT_WORDS) and is_plain

@@ -1,13 +1,27 @@
 """Tell what columns of text cells mean: numbers, dates, truth values or text."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
 import polars as pl
 
-from lumpsplit.data.categories import unify_spellings
-from lumpsplit.data.dates import serial_dates, spelled_dates
+from lumpsplit.data import mixed
+from lumpsplit.data.dates import DateReadings, serial_dates, times_of_day
+from lumpsplit.data.lossless import typed_without_loss
 from lumpsplit.data.notes import Notes, listed, quoted
-from lumpsplit.data.numbers import choose_reading, evident_mark, plain_numbers, respell, without_nan
+from lumpsplit.data.numbers import (
+    SURE_DECIMAL,
+    choose_reading,
+    evident_mark,
+    plain_numbers,
+    respell,
+    without_nan,
+)
+from lumpsplit.data.options import ReadOptions
 from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import Shelf
+from lumpsplit.data.uses import Use, Uses
 
 # Missing only among numbers, dates and truth values: a category may be called `None` or `NA`.
 MISSING = frozenset(
@@ -23,47 +37,183 @@ _MOST_CODES = 10
 _MOST_WORDS_TOLD = 1_000
 
 
-def interpret(cells: list[Pieces], separator: str | None, notes: Notes) -> list[Pieces]:
-    """Give each text column the type that all its values show.
+class _Column:
+    """The ways to read one column, each worked out when it is first asked for."""
 
-    The `separator` between fields, if there was one, hints at the decimal mark.
+    def __init__(self, cells: Pieces, separator: str | None) -> None:
+        self._given, self._separator = cells, separator
+        self.cells = mixed.as_text(cells)
+        self.has_text = self.cells.dtype == pl.String and self.cells.count > 0
+
+    @cached_property
+    def text(self) -> Pieces:
+        return self.cells.map(_tidy)
+
+    @cached_property
+    def known(self) -> Pieces:
+        return self.text.map(_known)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether most of its values are numbers."""
+        sample = self.known.spread(_SAMPLE)
+        if 2 * sample.str.contains(r"\d").sum() <= sample.len():
+            return False
+        readings = respell(Pieces(Shelf(), [sample])).values()
+        return any(2 * reading.count > sample.len() for reading in readings)
+
+    @cached_property
+    def sure_numbers(self) -> Pieces | None:
+        """A shortcut for numbers that need no respelling and can't be read in two ways."""
+        numbers = self._plain(self.cells)
+        return self._plain(self.known) if numbers is None and self.is_numeric else numbers
+
+    @cached_property
+    def readings(self) -> dict[str, Pieces]:
+        """For each decimal mark, its values as plain numbers."""
+        return {
+            mark: mixed.with_stored_numbers(reading, self._given)
+            for mark, reading in respell(self.known).items()
+        }
+
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark that it shows. A number that a workbook stores shows none."""
+        if not self.has_text:
+            return "." if self.cells.dtype.is_float() and self._separator else None
+        if self.sure_numbers is not None:
+            return "." if self.sure_numbers.dtype.is_float() else None
+        return evident_mark(self.readings) if self.is_numeric else None
+
+    @cached_property
+    def dates(self) -> DateReadings:
+        return DateReadings(self.known)
+
+    def _plain(self, text: Pieces) -> Pieces | None:
+        numbers = plain_numbers(text)
+        if numbers is None or numbers.dtype == pl.String or numbers.count < text.count:
+            return None
+        if numbers.dtype == pl.Int64 or self._separator == ",":
+            return numbers
+        shows_point = self._given.dtype == pl.String and text.contains(f"^{SURE_DECIMAL}$")
+        return numbers if shows_point else None
+
+
+class Interpreter:
+    """Gives text columns the type that all their values show.
+
+    What a column leaves open, as `1.234` and `01/02/2024` do, is settled by the `options` and
+    the other columns. The `separator` between fields, if any, hints at the decimal mark.
     """
-    columns: dict[str, Pieces] = {}
-    spelled: dict[str, tuple[Pieces, Pieces, dict[str, Pieces]]] = {}
-    for column in cells:
-        name = column.name
-        if column.dtype != pl.String or not column.count:
-            columns[name] = column.map(without_nan) if column.dtype.is_float() else column
-        elif (numbers := _sure_numbers(column, separator)) is not None:
-            columns[name] = numbers
+
+    def __init__(
+        self,
+        cells: Sequence[Pieces],
+        separator: str | None,
+        uses: Uses,
+        options: ReadOptions,
+        notes: Notes,
+    ) -> None:
+        self._columns = {column.name: _Column(column, separator) for column in cells}
+        self._separator, self._options, self._notes = separator, options, notes
+        self._uses = uses
+
+    def read(self, name: str) -> Pieces:
+        column, use = self._columns[name], self._uses.of(name)
+        if use is Use.UNREAD:
+            return column.cells
+        if not column.has_text:
+            values = (
+                column.cells.map(without_nan) if column.cells.dtype.is_float() else column.cells
+            )
+        elif use is Use.TEXT:
+            return self._as_codes(column)
+        elif (numbers := column.sure_numbers) is not None:
+            is_whole = numbers.count == column.cells.count
+            values = numbers if is_whole else self._noting_losses(column, numbers)
+        elif column.is_numeric or (use is Use.NUMBER and column.known.contains(r"\d")):
+            values = self._as_numbers(column, use)
         else:
-            text = column.map(_tidy)
-            known = text.map(_known)
-            if not _mostly_numbers(known):
-                columns[name] = _from_words(text, known, notes)
-            elif (numbers := _sure_numbers(known, separator)) is not None:
-                columns[name] = _noting_losses(text, numbers, notes)
-            else:
-                spelled[name] = text, known, respell(known)
+            values = self._from_words(column, use)
+        return serial_dates(values, use, self._notes) if values.dtype.is_numeric() else values
 
-    # Numbers such as 1.234 wait until the other columns have shown the table's decimal mark.
-    marks = {mark for *_, readings in spelled.values() if (mark := evident_mark(readings))}
-    if any(column.dtype.is_float() for column in columns.values()):
-        marks.add(".")
-    for name, (text, known, readings) in spelled.items():
-        usual = separator == "," or (separator != ";" and not known.contains(","))
-        reading = choose_reading(known, readings, marks or ({"."} if usual else set()), notes)
-        columns[name] = _from_numbers(text, reading, notes)
-    ordered = (columns[column.name] for column in cells)
-    return [serial_dates(each, notes) if each.dtype.is_numeric() else each for each in ordered]
+    def settled(self) -> ReadOptions:
+        """The options, with what the columns show, so that a later file can be read alike."""
+        return replace(self._options, date_order=self._date_order, decimal=self._decimal)
 
+    @cached_property
+    def _decimal(self) -> str | None:
+        return min(self._marks) if len(self._marks) == 1 else self._options.decimal
 
-def _sure_numbers(text: Pieces, separator: str | None) -> Pieces | None:
-    """A shortcut for numbers that need no respelling and can't be read in two ways."""
-    numbers = plain_numbers(text)
-    if numbers is None or numbers.dtype == pl.String or numbers.count < text.count:
-        return None
-    return numbers if numbers.dtype == pl.Int64 or separator in (",", None) else None
+    @cached_property
+    def _marks(self) -> set[str]:
+        """Those that columns show. The point of a code like `1.10` is none."""
+        values = (each for name, each in self._columns.items() if self._uses.of(name) < Use.TEXT)
+        return {column.mark for column in values if column.mark}
+
+    @cached_property
+    def _date_order(self) -> str | None:
+        orders = set(self._date_orders()) - {None}
+        return self._options.date_order or (orders.pop() if len(orders) == 1 else None)
+
+    def _date_orders(self) -> Iterator[str | None]:
+        for column in self._columns.values():
+            if column.has_text and DateReadings.has_choice(column.cells):
+                yield column.dates.evident_order
+
+    def _as_codes(self, column: _Column) -> Pieces:
+        if (truths := _truths(column.known)) is not None:
+            return self._noting_losses(column, truths)
+        if not column.is_numeric:
+            return typed_without_loss(column.text)
+        return self._noting_losses(column, typed_without_loss(column.known))
+
+    def _as_numbers(self, column: _Column, use: Use) -> Pieces:
+        mark = evident_mark(column.readings) or self._usual_mark(column)
+        reading = choose_reading(column.known, column.readings, mark, self._notes)
+        numbers = plain_numbers(reading)
+        if use is Use.NUMBER and reading.count:
+            if numbers is None or numbers.dtype == pl.String:
+                numbers = reading.map(lambda digits: digits.cast(pl.Float64))
+            return self._noting_losses(column, numbers)
+        if numbers is None or numbers.dtype == pl.String or not numbers.count:
+            return column.text
+        strays = _lost(column.known, reading)
+        if strays.count and (
+            strays.count > _MOST_STRAY_SHARE * column.text.count
+            or strays.counts(_MOST_STRAY_WORDS) is None
+            or (numbers.dtype == pl.Int64 and _are_codes(numbers, strays))
+        ):
+            kind = "kept columns of mostly numbers as text, because of values such as"
+            self._notes.add(kind, f"{quoted(strays.head(1)[0])} in {strays.name!r}")
+            return column.text
+        return self._noting_losses(column, numbers)
+
+    def _usual_mark(self, column: _Column) -> str | None:
+        if self._decimal or self._marks:
+            return self._decimal
+        is_point = self._separator == "," or not (
+            self._separator == ";" or column.known.contains(",")
+        )
+        return "." if is_point else None
+
+    def _from_words(self, column: _Column, use: Use) -> Pieces:
+        values = _truths(column.known)
+        if values is None:
+            values = times_of_day(column.known)
+        if values is None and column.dates.are_dates:
+            given = self._options.date_order
+            order = column.dates.own_order(given) or self._date_order
+            values = column.dates.read(order, use, self._notes)
+        return column.text if values is None else self._noting_losses(column, values)
+
+    def _noting_losses(self, column: _Column, values: Pieces) -> Pieces:
+        if values.count < column.text.count:
+            lost = _lost(column.text, values)
+            words = lost.counts(_MOST_WORDS_TOLD) or lost.head(_MOST_WORDS_TOLD)
+            told = f"{lost.count:,} in {lost.name!r} ({listed(map(quoted, words))})"
+            self._notes.add("read as missing", told)
+        return values
 
 
 def _tidy(text: pl.Series) -> pl.Series:
@@ -83,53 +233,19 @@ def _without(text: pl.Series, values: list[str]) -> pl.Series:
     return text.set(found, None) if found.any() else text
 
 
-def _mostly_numbers(known: Pieces) -> bool:
-    sample = known.spread(_SAMPLE)
-    return 2 * sample.str.contains(r"\d").sum() > sample.len() and any(
-        2 * reading.count > sample.len() for reading in respell(Pieces(Shelf(), [sample])).values()
-    )
+def _are_codes(numbers: Pieces, words: Pieces) -> bool:
+    """As are 1, 2, 3 and `other`, or 536378 and `C536379`."""
+    return numbers.counts(_MOST_CODES - 1) is not None or words.contains(r"^[A-Za-z]+-?\d{3}")
 
 
-def _from_numbers(text: Pieces, reading: Pieces, notes: Notes) -> Pieces:
-    numbers = plain_numbers(reading)
-    if numbers is None or numbers.dtype == pl.String:
-        return text
-    strays = _lost(text, reading).map(_known)
-    # A few whole numbers beside words, as in 1, 2, 3 and `other`, are codes for categories.
-    if strays.count and (
-        strays.count > _MOST_STRAY_SHARE * text.count
-        or strays.counts(_MOST_STRAY_WORDS) is None
-        or (numbers.dtype == pl.Int64 and _are_codes(numbers))
-    ):
-        kind = "kept columns of mostly numbers as text, because of values such as"
-        notes.add(kind, f"{quoted(strays.head(1)[0])} in {text.name!r}")
-        return text
-    return _noting_losses(text, numbers, notes)
-
-
-def _are_codes(numbers: Pieces) -> bool:
-    """The words beside them count as one more code."""
-    return numbers.counts(_MOST_CODES - 1) is not None
-
-
-def _from_words(text: Pieces, known: Pieces, notes: Notes) -> Pieces:
+def _truths(known: Pieces) -> Pieces | None:
     def is_truth(words: pl.Series) -> pl.Series:
         return words.str.contains("(?i)^(true|false)$")
 
     if known.count and is_truth(known.head(_SAMPLE)).all() and known.all(is_truth):
-        truths = known.map(lambda words: words.str.to_lowercase() == "true")
-        return _noting_losses(text, truths, notes)
-    dates = spelled_dates(known, notes)
-    return unify_spellings(text, notes) if dates is None else _noting_losses(text, dates, notes)
+        return known.map(lambda words: words.str.to_lowercase() == "true")
+    return None
 
 
 def _lost(text: Pieces, values: Pieces) -> Pieces:
     return text.map(lambda cells, read: cells.filter(read.is_null()).drop_nulls(), values)
-
-
-def _noting_losses(text: Pieces, values: Pieces, notes: Notes) -> Pieces:
-    if values.count < text.count:
-        lost = _lost(text, values)
-        words = listed(map(quoted, lost.counts(_MOST_WORDS_TOLD) or lost.head(_MOST_WORDS_TOLD)))
-        notes.add("read as missing", f"{lost.count:,} in {text.name!r} ({words})")
-    return values

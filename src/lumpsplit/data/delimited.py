@@ -11,8 +11,9 @@ import polars as pl
 
 from lumpsplit.data import blocks
 from lumpsplit.data.formulas import unescape_formulas
-from lumpsplit.data.layout import HEAD_ROWS, Layout, find_layout
+from lumpsplit.data.layout import HEAD_ROWS, FindLayout, Layout
 from lumpsplit.data.notes import Notes, quoted
+from lumpsplit.data.numbers import SURE_DECIMAL
 from lumpsplit.data.pieces import Pieces, columns_of
 from lumpsplit.data.shelf import Shelf
 from lumpsplit.data.trimming import trim
@@ -23,10 +24,8 @@ _SNIFFED_BYTES = 50_000
 _SNIFFED_LINES = 100
 _LONGEST_CELL = 2**30
 _BYTES_OF_A_CELL = 64  # as a Python object
+_TEXT_AFTER_QUOTES = re.compile(rb'(?<![^\t\n])"(?:[^"]|"")*+"[^\t\r\n]')
 _BLANK_LINE = re.compile(rb"\n[ \r]*(?=\n)")
-# A point that can't be separating thousands.
-_SURE_DECIMAL = re.compile(r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))")
-
 
 Schema = dict[str, type[pl.DataType]]
 
@@ -36,26 +35,33 @@ class _Irregular(Exception):
 
 
 def read_delimited(
-    text: blocks.Text, shelf: Shelf, notes: Notes, *, spaces: bool
+    text: blocks.Text, find: FindLayout, shelf: Shelf, notes: Notes, *, spaces: bool, floats: bool
 ) -> tuple[list[Pieces], str]:
     """The named columns of `text`, and its separator, which may be `spaces`.
 
-    Columns of plain decimals come as floats, and all others as text.
+    Columns are text. If their cells are not needed, plain decimals are quicker to read as `floats`.
     """
     candidates = [*_SEPARATORS, " "] if spaces else _SEPARATORS
     separator = _find_separator(b"".join(_first(text, _SNIFFED_BYTES)), candidates)
 
+    may_be_guarded = False
+
     def content() -> Iterable[bytes]:
-        return map(_single_spaced, text) if separator == " " else text
+        nonlocal may_be_guarded
+        for block in text:
+            may_be_guarded |= b"'" in block
+            yield _single_spaced(block) if separator == " " else block
 
     head = list(islice(_rows(content(), separator), HEAD_ROWS))
-    layout = find_layout([row for _, row in head], notes)
+    layout = find([row for _, row in head])
     skipped = head[layout.start - 1][0] if layout.start else 0
-    schema = _schema([row for _, row in head[layout.start :]], layout)
+    schema = _schema([row for _, row in head[layout.start :]] if floats else [], layout)
     cells = _regular_columns(content, separator, skipped, schema, shelf)
     if cells is None:
         cells = columns_of(_split_irregular(content(), separator, layout, notes), shelf)
     columns = trim(cells, layout, notes)
+    if not may_be_guarded:
+        return columns, separator
     names = unescape_formulas(pl.Series([column.name for column in columns]))
     return [
         (column.map(unescape_formulas) if column.dtype == pl.String else column).named(name)
@@ -92,24 +98,40 @@ def _rows(text: Iterable[bytes], separator: str) -> Iterator[tuple[int, list[str
         for block in text
         for line in io.TextIOWrapper(io.BytesIO(block), encoding="utf-8", newline="")
     )
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 0
-    try:
-        for row in reader:
-            line = reader.line_num
-            yield line, row
-    except csv.Error as error:
-        raise LumpsplitError(
-            f"The quotation marks from line {line + 1:,} on don't pair up. "
-            'Close the quoted value, and write a mark inside one as "".'
-        ) from error
+    row_lines: list[str] = []
+    # Spaces before an opening quotation mark are no part of the value. All others are.
+    field_start = f"(?:^|(?<={re.escape(separator)}))"
+    padding = re.compile(f'{field_start} *("(?:[^"]|"")*+)("?)')
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            is_in_quotes = bool(row_lines)
+            row_lines.append(line)
+            yield line if is_in_quotes or ' "' not in line else padding.sub(r"\1\2", line)
+
+    reader = csv.reader(noted(), delimiter=separator, strict=True)
+    while True:
+        row_lines.clear()
+        try:
+            row = next(reader, None)
+        except csv.Error as error:
+            # Tab-separated files often have no quoting, so a mark may start a value.
+            if separator != "\t" or len(row_lines) > 1:
+                raise LumpsplitError(
+                    f"The quotation marks from line {reader.line_num - len(row_lines) + 1:,} on "
+                    'don\'t pair up. Close the quoted value, and write a mark inside one as "".'
+                ) from error
+            row = row_lines[0].rstrip("\r\n").split(separator)
+        if row is None:
+            return
+        yield reader.line_num, row
 
 
 def _schema(sample: list[list[str]], layout: Layout) -> Schema:
     decimals = {
         at
         for at in layout.figures
-        if any(at < len(row) and _SURE_DECIMAL.fullmatch(row[at]) for row in sample)
+        if any(at < len(row) and re.fullmatch(SURE_DECIMAL, row[at]) for row in sample)
     }
     return {
         f"x{at}": pl.Float64 if at in decimals else pl.String for at in range(len(layout.names))
@@ -161,6 +183,9 @@ def _split_regular(text: bytes, separator: str, schema: Schema) -> pl.DataFrame:
     cells = pl.read_csv(text, has_header=False, separator=separator, schema=schema)
     texts = [column for column in cells if column.dtype == pl.String]
     if b'"' in text and any(column.str.starts_with(' "').any() for column in texts):
+        raise _Irregular
+    # Polars drops the marks of `"Best" nail` in silence.
+    if separator == "\t" and b'"' in text and _TEXT_AFTER_QUOTES.search(text):
         raise _Irregular
     # Polars fills short rows in silence, so count the separators where one may have been short.
     if cells.to_series(-1).has_nulls():

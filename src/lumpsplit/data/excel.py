@@ -1,51 +1,112 @@
-"""Take the columns of cells from a workbook."""
+"""Take the columns of cells from a workbook, each in the type that it was stored in."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from functools import partial
+from io import BytesIO
+from itertools import compress
+from typing import Any
 
 import polars as pl
 
-from lumpsplit.data.layout import HEAD_ROWS, find_layout
+from lumpsplit.data.layout import HEAD_ROWS, FindLayout
+from lumpsplit.data.mixed import as_text, mixed_column
+from lumpsplit.data.names import find_name
 from lumpsplit.data.notes import Notes, listed
-from lumpsplit.data.pieces import Pieces, columns_of
+from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import Shelf
-from lumpsplit.data.trimming import trim
+from lumpsplit.data.trimming import ONLY_A_HEADER, find_records, named
 from lumpsplit.errors import LumpsplitError
 
+Rows = list[list[Any]]
 
-def read_workbook(raw: bytes, shelf: Shelf, notes: Notes) -> list[Pieces]:
-    """The named columns, as text, of the first visible sheet that has a table."""
-    import fastexcel
+_LARGEST_WHOLE = 2.0**63
+
+
+def read_workbook(
+    raw: bytes, sheet: str | int | None, find: FindLayout, shelf: Shelf, notes: Notes
+) -> list[Pieces]:
+    """The named columns of a sheet, by default the first visible one that has a table."""
+    rows = _rows(raw, sheet, notes)
+    layout = find([list(map(_as_text, row)) for row in rows[:HEAD_ROWS]])
+    rows = rows[layout.start :]
+    if not rows:
+        raise LumpsplitError(ONLY_A_HEADER)
+    columns = _columns(rows, shelf)
+    if (kept := find_records([*map(as_text, columns)], layout, notes)) is not None:
+        # Typed again, since a word in a row of totals says nothing of its column.
+        columns = _columns([*compress(rows, next(kept))], shelf)
+    return named(columns, layout, notes)
+
+
+def _rows(raw: bytes, sheet: str | int | None, notes: Notes) -> Rows:
+    import python_calamine as calamine
 
     try:
-        book = fastexcel.read_excel(raw)
-        loaded = (
-            book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names
-        )
-        sheets = [sheet for sheet in loaded if sheet.visible == "visible" and sheet.height > 1]
-        if not sheets:
-            raise LumpsplitError("No sheet has rows under a header. Save the table again.")
-        # A sheet of one column beside a wider one is a cover or notes.
-        chosen = next((sheet for sheet in sheets if sheet.width > 1), sheets[0])
-        texts = chosen.to_polars()
-        numbers = book.load_sheet(chosen.name, header_row=None, dtypes="float").to_polars()
-    except fastexcel.FastExcelError as error:
+        book = calamine.CalamineWorkbook.from_filelike(BytesIO(raw))
+        load = partial(book.get_sheet_by_name, load_merged_cells=False)
+        if sheet is not None:
+            chosen = load(_sheet_name(sheet, book.sheet_names))
+        else:
+            shown = calamine.SheetVisibleEnum.Visible
+            names = [each.name for each in book.sheets_metadata if each.visible == shown]
+            chosen = _first_table([*map(load, names)], notes)
+        return chosen.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    except calamine.CalamineError as error:
         raise LumpsplitError(
             "It is not a workbook, or is damaged or locked by a password. Save it again."
         ) from error
+
+
+def _sheet_name(sheet: str | int, names: Sequence[str]) -> str:
+    """A sheet is given by its name, or else by its place from 1."""
+    numbered = {str(place): name for place, name in enumerate(names, 1)}
+    name = str(sheet)
+    return (
+        numbered[name]
+        if name in numbered and name not in names
+        else find_name(name, names, "sheet")
+    )
+
+
+def _first_table(sheets: Sequence[Any], notes: Notes) -> Any:
+    sheets = [sheet for sheet in sheets if sheet.height > 1]
+    if not sheets:
+        raise LumpsplitError("No sheet has rows under a header. Save the table again.")
+    # A sheet of one column beside a wider one is a cover or notes.
+    chosen = next((sheet for sheet in sheets if sheet.width > 1), sheets[0])
     if len(sheets) > 1:
         others = listed(repr(sheet.name) for sheet in sheets if sheet is not chosen)
         notes.add("read only one sheet", f"{chosen.name!r}, not {others}")
-    cells = pl.DataFrame([_in_full(*pair) for pair in zip(texts, numbers, strict=True)])
-    layout = find_layout(cells.head(HEAD_ROWS).fill_null("").rows(), notes)
-    columns = trim(columns_of([cells.slice(layout.start)], shelf), layout, notes)
-    return [column.map(_as_days) for column in columns]
+    return chosen
 
 
-def _as_days(text: pl.Series) -> pl.Series:
-    """A workbook stores a date as its midnight."""
-    midnight = " 00:00:00"
-    return text.str.strip_suffix(midnight) if text.str.ends_with(midnight).all() else text
+def _columns(rows: Rows, shelf: Shelf) -> list[Pieces]:
+    columns = enumerate(zip(*rows, strict=True))
+    return [Pieces(shelf, [_column(cells).alias(f"x{at}")]) for at, cells in columns]
 
 
-def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """Restore the digits that a number loses when it is loaded as text."""
-    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    return numbers.cast(pl.String).zip_with(rounded, text)
+def _column(cells: Sequence[Any]) -> pl.Series:
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        numbers = pl.Series(cells, dtype=pl.Float64, strict=False)
+        is_whole = ((numbers % 1 == 0) & (numbers.abs() < _LARGEST_WHOLE)).all()
+        return numbers.cast(pl.Int64) if is_whole else numbers
+    if kinds == {date, datetime}:  # a moment at midnight comes as a date
+        return pl.Series([datetime.combine(c, time()) if type(c) is date else c for c in cells])
+    if len(kinds) == 1 and kinds <= {bool, date, datetime, time, timedelta}:
+        return pl.Series(cells)
+    text = pl.Series(cells if kinds == {str} else [*map(_as_text, cells)], dtype=pl.String)
+    text = text.replace("", None)
+    if not kinds & {int, float}:
+        return text
+    stored = [cell if type(cell) in (int, float) else None for cell in cells]
+    return mixed_column(text, pl.Series(stored, dtype=pl.Float64, strict=False))
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < _LARGEST_WHOLE else repr(cell)
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return "" if cell is None else str(getattr(cell, "value", cell))  # an error has a value

@@ -1,6 +1,7 @@
 """Take whatever a caller holds as a Polars frame or series, without cleaning it."""
 
 from collections.abc import Iterable, Mapping
+from datetime import timezone
 from decimal import Decimal
 from numbers import Real
 from os import PathLike
@@ -11,47 +12,48 @@ import polars as pl
 
 from lumpsplit.data.layout import check_names
 from lumpsplit.data.reading import read_table
+from lumpsplit.data.stored_types import is_plain, plain
+from lumpsplit.data.zones import zone_of_offset
 from lumpsplit.errors import LumpsplitError
 
 
 def as_frame(data: Any) -> pl.DataFrame:
     """A path, a glob, a frame of any library, an array or a list of rows, as a Polars frame.
 
-    Categories become text and decimals become floats. An array's columns are `x0`, `x1`, …
+    Categories become text and decimals become numbers. An array's columns are `x0`, `x1`, …
     """
+    frame = stored_frame(data)
+    return frame.with_columns(
+        plain(frame[name]) for name, dtype in frame.schema.items() if not is_plain(dtype)
+    )
+
+
+def stored_frame(data: Any) -> pl.DataFrame:
+    """Like `as_frame`, but every column keeps its type."""
     if isinstance(data, str | PathLike):
-        frame = read_table(data)
-    elif isinstance(data, pl.LazyFrame):
-        frame = data.collect()
-    elif isinstance(data, pl.DataFrame):
-        frame = data
-    elif isinstance(data, Mapping):
-        frame = _from_columns(data.items())
-    elif isinstance(data, np.ndarray | list | tuple):
-        frame = _from_rows(data)
-    else:
-        frame = _from_other_library(data)
-    return _plain_types(frame)
+        return read_table(data)
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    if isinstance(data, pl.DataFrame):
+        return data
+    if isinstance(data, Mapping):
+        return _from_columns(data.items())
+    if isinstance(data, np.ndarray | list | tuple):
+        return _from_rows(data)
+    return _from_other_library(data)
 
 
 def as_series(values: Any, name: str) -> pl.Series:
     """One value per row, from a list, an array or a series of any library."""
+    return plain(_stored_series(values, name))
+
+
+def _stored_series(values: Any, name: str) -> pl.Series:
     if isinstance(values, pl.Series):
-        series = values
-    elif hasattr(values, "isna") and values.ndim == 1:
-        series = _from_pandas(values)
-    else:
-        series = _from_array(_one_dimension(values, name))
-    return _plain_types(series.to_frame(name)).to_series()
-
-
-def _plain_types(frame: pl.DataFrame) -> pl.DataFrame:
-    plain = {pl.Categorical: pl.String, pl.Enum: pl.String, pl.Decimal: pl.Float64}
-    return frame.with_columns(
-        frame[name].cast(plain[dtype.base_type()])
-        for name, dtype in frame.schema.items()
-        if dtype.base_type() in plain
-    )
+        return values.alias(name)
+    if hasattr(values, "isna") and values.ndim == 1:
+        return _from_pandas(values).alias(name)
+    return _from_array(_one_dimension(values, name)).alias(name)
 
 
 def _from_other_library(data: Any) -> pl.DataFrame:
@@ -63,7 +65,7 @@ def _from_other_library(data: Any) -> pl.DataFrame:
     check_names(getattr(data, "column_names", []))
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        return as_frame(frame.collect().to_native())
+        return stored_frame(frame.collect().to_native())
     if isinstance(frame, nw.DataFrame):
         return frame.to_polars()
     if hasattr(data, "__array__"):
@@ -74,7 +76,7 @@ def _from_other_library(data: Any) -> pl.DataFrame:
 
 
 def _from_columns(named: Iterable[tuple[Any, Any]]) -> pl.DataFrame:
-    columns = [as_series(values, str(name)) for name, values in named]
+    columns = [_stored_series(values, str(name)) for name, values in named]
     check_names(column.name for column in columns)
     if len({column.len() for column in columns}) > 1:
         raise LumpsplitError("The columns differ in length. Give each one value per row.")
@@ -117,6 +119,9 @@ def _from_pandas(values: Any) -> pl.Series:
         return _from_array(np.asarray(values))
     if getattr(values.dtype, "storage", None) == "pyarrow":
         return pl.Series(values.array.__arrow_array__())
+    if isinstance(zone := getattr(values.dtype, "tz", None), timezone):  # a fixed offset
+        moments = _from_array(np.asarray(values.array.tz_convert(None))).dt.replace_time_zone("UTC")
+        return moments.dt.convert_time_zone(zone_of_offset(zone.utcoffset(None)))
     cells = zip(values.tolist(), values.isna().tolist(), strict=True)
     return _from_objects([None if is_missing else cell for cell, is_missing in cells])
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from lumpsplit.data.mixed import MIXED, as_mixed
 from lumpsplit.data.notes import listed
 from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import frame_of
@@ -30,6 +31,8 @@ def common_schema(blanks: Sequence[pl.DataFrame], files: Sequence[Path]) -> pl.S
 
 
 def joined(tables: Sequence[Sequence[Pieces]], files: Sequence[Path]) -> list[Pieces]:
+    mixed = {column.name for table in tables for column in table if column.dtype == MIXED}
+    tables = [[c.map(as_mixed) if c.name in mixed else c for c in table] for table in tables]
     named = [{column.name: column for column in table} for table in tables]
     blanks = [pl.DataFrame(schema={each.name: each.dtype for each in table}) for table in tables]
     return [

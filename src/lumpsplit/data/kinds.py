@@ -15,7 +15,9 @@ TIME_REASON = "it holds times"
 _WORDS_IN_PROSE = 4
 _ROWS_TO_SPOT_AN_ID = 20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|serial|no|nr))$|[a-z]I[Dd]$")
-TIME_NAME = re.compile(r"(?i)^(time|date|ts|epoch)$|time_?stamp|date_?time|(^|[\W_])(date|at)$")
+TIME_NAME = re.compile(
+    r"(?i)^(time|ts|epoch)$|time_?stamp|date_?time|(^|(?<![\W_]to)[\W_])(date|at)$"
+)  # but not `sales_to_date`
 # Spreadsheet days, and Unix seconds to nanoseconds, from about 1980 to 2100.
 _CLOCK_RANGES = [(29e3, 73e3), *((3e8 * 1000**step, 41e8 * 1000**step) for step in range(4))]
 

@@ -18,16 +18,23 @@ def match_column(name: str, columns: Sequence[str]) -> str | None:
 
 def find_column(name: str, columns: Sequence[str]) -> str:
     """Like `match_column`, but an absent column is an error that suggests the nearest name."""
-    column = match_column(name, columns)
-    if column is None:
-        raise LumpsplitError(f"There is no column {name!r}. {suggest(name, columns)}")
-    return column
+    return find_name(name, columns, "column")
+
+
+def find_name(name: str, known: Sequence[str], kind: str) -> str:
+    found = match_column(name, known)
+    if found is None:
+        raise LumpsplitError(f"There is no {kind} {name!r}. {suggest(name, known)}")
+    return found
 
 
 def find_columns(names: str | Iterable[str] | None, columns: Sequence[str]) -> tuple[str, ...]:
     """`find_column` for one name, several or none."""
-    names = [names] if isinstance(names, str) else [] if names is None else names
-    return tuple(find_column(str(name), columns) for name in names)
+    return tuple(find_column(name, columns) for name in as_names(names))
+
+
+def as_names(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else [*map(str, names)]
 
 
 def suggest(name: str, known: Sequence[str]) -> str:

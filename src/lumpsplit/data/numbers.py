@@ -1,13 +1,16 @@
 """Read numbers however they are spelled."""
 
-from collections.abc import Collection
 from functools import partial
 
 import polars as pl
 
 from lumpsplit.data.notes import Notes, quoted
+from lumpsplit.data.options import remedy
 from lumpsplit.data.pieces import Pieces
 from lumpsplit.errors import LumpsplitError
+
+# With a point that can't be separating thousands.
+SURE_DECIMAL = r"-?(0\.\d+|\d{4,}\.\d+|\d+\.(\d{1,2}|\d{4,}))"
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 _ID = r"^0\d|^-?\d{16,}$"
@@ -25,11 +28,11 @@ _LOOKALIKES = {
 def plain_numbers(text: Pieces) -> Pieces | None:
     """The column as it is meant if every value is a number as programs write it, or else None.
 
-    Digits with leading zeros, or too many for an integer, are ids and stay text.
+    Phone numbers, and digits with leading zeros or too many for an integer, stay text.
     """
     whole = _cast_all(text, pl.Int64)
     if whole is not None:
-        return text if text.contains(r"^0\d") else whole
+        return text if text.contains(r"^0\d|^\+\d{10}") else whole
     numbers = _cast_all(text, pl.Float64)
     if numbers is None:
         return None
@@ -58,19 +61,17 @@ def evident_mark(readings: dict[str, Pieces]) -> str | None:
 
 
 def choose_reading(
-    text: Pieces, readings: dict[str, Pieces], table_marks: Collection[str], notes: Notes
+    text: Pieces, readings: dict[str, Pieces], mark: str | None, notes: Notes
 ) -> Pieces:
-    """The reading that the column's own values show, or else the one that the table's do."""
-    mark = evident_mark(readings)
-    if mark is None and len(table_marks) != 1:
+    """The reading with this decimal mark. With none, the readings must agree."""
+    if mark is None:
         unclear = text.first(lambda _, one, other: one.ne_missing(other), *readings.values())
         if unclear:
             raise LumpsplitError(
-                f"In column {text.name!r}, {quoted(unclear[0])} could have a decimal mark "
-                "or a thousands separator. Save it with decimal points, no thousands separators "
-                "and commas between fields."
+                f"In column {text.name!r}, {quoted(unclear[0])} could have a decimal mark or a "
+                f"thousands separator. Name the decimal mark with {remedy('decimal', '.', ',')}."
             )
-    mark = mark or next(iter(table_marks), ".")
+    mark = mark or "."
     chosen, other = readings[mark], readings["," if mark == "." else "."]
     if misfit := text.first(lambda _, one, two: one.is_null() & two.is_not_null(), chosen, other):
         raise LumpsplitError(

@@ -5,14 +5,17 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from lumpsplit.data.options import ReadOptions
 from lumpsplit.data.paths import expanded, format_of
 from lumpsplit.errors import LumpsplitError
 
 # Spelt out here because importing `workflow.folder` loads Numba, which `label` must not wait for.
 _RECORD, _RULEBOOK = "review.json", "rulebook.rules"
-_TABLES = ("data.parquet", "clusters.parquet", "rows.parquet", "table.parquet")
+_TABLES = ("data.parquet", "clusters.parquet", "rows.parquet", "table.parquet", "cells.parquet")
 REVIEW_FILES = (_RECORD, _RULEBOOK, "report.html", *_TABLES)
+_NOT_RECORDED = (OSError, ValueError, LookupError, TypeError)  # no review, or one without it
 
 
 def refuse_to_replace(out: str | os.PathLike[str], *inputs: object) -> None:
@@ -36,10 +39,19 @@ def refuse_to_replace(out: str | os.PathLike[str], *inputs: object) -> None:
         raise LumpsplitError(f"{out} is part of a review, and would be lost. Name another output.")
 
 
+def kept_options(rules: str | os.PathLike[str]) -> ReadOptions:
+    """Those by which a review read its table, if this is its rulebook."""
+    with suppress(*_NOT_RECORDED):
+        return ReadOptions(**_record_beside(expanded(rules))["options"]["reading"])
+    return ReadOptions()
+
+
 def _reviewed_files(rules: Path) -> list[str]:
     """Those that a large review reads where they are, if this is its rulebook."""
-    if rules.name == _RULEBOOK:
-        with suppress(OSError, ValueError, LookupError, TypeError):  # no review, or a small one
-            large = json.loads(rules.with_name(_RECORD).read_bytes())["large"]
-            return [file["path"] for file in large["origin"]["files"]]
+    with suppress(*_NOT_RECORDED):
+        return [file["path"] for file in _record_beside(rules)["large"]["origin"]["files"]]
     return []
+
+
+def _record_beside(rules: Path) -> Any:
+    return json.loads(rules.with_name(_RECORD).read_bytes()) if rules.name == _RULEBOOK else {}

@@ -6,10 +6,12 @@ import glob
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 from urllib.parse import unquote
 
 import polars as pl
 
+from lumpsplit.data import arrow
 from lumpsplit.data.joining import NO_ROWS, common_schema
 from lumpsplit.data.numbers import plain_numbers
 from lumpsplit.data.paths import naming, parsing
@@ -30,6 +32,8 @@ class ParquetRows:
     rows: int
     keys: pl.DataFrame  # one row: the values that the names of the file's folders give
     schema: pl.Schema  # of all the files together
+    own: pl.Schema  # of this file
+    needs_arrow: bool = False
 
     def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
         names = self.schema.names() if columns is None else columns
@@ -38,16 +42,20 @@ class ParquetRows:
                 raise LumpsplitError("It is gone, or a worker of the cluster has no such path.")
             if self.file.stat().st_size != self.size:
                 raise LumpsplitError("It changed while it was read, or differs between machines.")
-            scan = _scan(self.file)
-            places = {name: at for at, name in enumerate(scan.collect_schema())}
-            chosen = pl.nth([places[name] for name in names if name in places])
-            stored = scan.select(chosen).slice(self.start, self.rows).collect()
+            stored = self._stored([name for name in names if name in self.own])
             found = (
-                stored[name] if name in places else self.keys[name].new_from_index(0, self.rows)
+                stored[name] if name in self.own else self.keys[name].new_from_index(0, self.rows)
                 for name in names
             )
             typed = [column.cast(self.schema[column.name]) for column in found]
             return frame_of(typed, self.rows)
+
+    def _stored(self, names: list[str]) -> pl.DataFrame:
+        if self.needs_arrow:
+            return arrow.read_rows(self.file, names, self.start, self.rows)
+        places = {name: at for at, name in enumerate(self.own)}
+        chosen = pl.nth([places[name] for name in names])
+        return _scan(self.file, self.own).select(chosen).slice(self.start, self.rows).collect()
 
     def split(self, most: int) -> Iterator[ParquetRows]:
         for start in range(0, self.rows, most):
@@ -57,27 +65,57 @@ class ParquetRows:
 def open_parquet(path: Path, files: Sequence[Path]) -> list[ParquetRows]:
     """All the rows of each of the `files` that the file, folder or glob `path` stands for."""
     keys = _hive_keys(path, files)
-    blanks, sizes = [], []
+    stored = []
     for file in files:
         with naming(file), parsing("Parquet"):
-            scan = _scan(file)
-            blanks.append(pl.DataFrame(schema=dict(scan.collect_schema())))
-            sizes.append((file.stat().st_size, scan.select(pl.len()).collect().item()))
+            stored.append(_describe(file.absolute()))
     with naming(path):
-        if not any(rows for _, rows in sizes):
+        if not any(rows for _, rows, _ in stored):
             raise LumpsplitError(NO_ROWS)
+        blanks = (pl.DataFrame(schema=own) for own, _, _ in stored)
         keyed = [
             blank.hstack([key.clear() for key in keys if key.name not in blank]) for blank in blanks
         ]
         schema = common_schema(keyed, files)
     return [
-        ParquetRows(file.absolute(), size, 0, rows, keys.slice(at, 1), schema)
-        for at, (file, (size, rows)) in enumerate(zip(files, sizes, strict=True))
+        ParquetRows(
+            file.absolute(), file.stat().st_size, 0, rows, keys.slice(at, 1), schema, own, odd
+        )
+        for at, (file, (own, rows, odd)) in enumerate(zip(files, stored, strict=True))
     ]
 
 
-def _scan(file: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(file.absolute(), glob=False, hive_partitioning=False)
+def read_parquet(content: IO[bytes]) -> pl.DataFrame:
+    own, _, needs_arrow = _describe(content)
+    return arrow.read_rows(content, None, 0, None) if needs_arrow else _scan(content, own).collect()
+
+
+def _describe(source: arrow.Source) -> tuple[pl.Schema, int, bool]:
+    """A file's schema and rows, and whether it has a type that Polars can't read."""
+    if arrow.has_odd_zone(source) or any(map(arrow.is_wide_decimal, _types(source).values())):
+        return arrow.read_rows(source, None, 0, 0).schema, arrow.count_rows(source), True
+    schema = _types(source)
+    for at, name in enumerate(schema):
+        if schema[name] == pl.Datetime("ns") and _overflows(source, at):
+            schema[name] = pl.Datetime("us")
+    return schema, _scan(source).select(pl.len()).collect().item(), False
+
+
+def _overflows(source: arrow.Source, place: int) -> bool:
+    """Spark's INT96 times are read as nanoseconds, which end in 2262, unless Arrow wrote them."""
+    if "ARROW:schema" in pl.read_parquet_metadata(source):
+        return False
+    ticks = pl.nth(place).to_physical()
+    is_capped = (ticks == pl.Int64.max()) | (ticks == pl.Int64.min())
+    return _scan(source).select(is_capped.any()).collect(engine="streaming").item()
+
+
+def _types(source: arrow.Source) -> pl.Schema:
+    return _scan(source).collect_schema()
+
+
+def _scan(source: arrow.Source, schema: pl.Schema | None = None) -> pl.LazyFrame:
+    return pl.scan_parquet(source, schema=schema, glob=False, hive_partitioning=False)
 
 
 def _hive_keys(path: Path, files: Sequence[Path]) -> pl.DataFrame:

@@ -7,16 +7,26 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, repeat
 from os import PathLike
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 
 from lumpsplit.data import cluster
-from lumpsplit.data.frames import as_frame
+from lumpsplit.data.cells import Interpreter
+from lumpsplit.data.frames import as_frame, stored_frame
+from lumpsplit.data.lossless import typed_without_loss
+from lumpsplit.data.mixed import text_of
+from lumpsplit.data.notes import Notes
+from lumpsplit.data.options import ReadOptions, options_of
 from lumpsplit.data.parquet import ParquetRows
+from lumpsplit.data.paths import format_of, naming
+from lumpsplit.data.pieces import columns_of, rows_of
 from lumpsplit.data.reading import open_table
-from lumpsplit.data.shelf import Shelf, frame_of
+from lumpsplit.data.shelf import KeptRows, Shelf, frame_of
+from lumpsplit.data.stored_types import is_plain
+from lumpsplit.data.uses import EVERY_COLUMN, Use, Uses
 
 T = TypeVar("T")
 
@@ -46,16 +56,90 @@ class _InMemory:
         return frame_of(map(self.frame.get_column, columns), self.rows)
 
 
+@dataclass(frozen=True)
+class _Overlaid:
+    """A part in which some columns have been read anew."""
+
+    part: Part
+    over: KeptRows
+    names: Sequence[str]
+
+    @property
+    def rows(self) -> int:
+        return self.part.rows
+
+    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        names = self.names if columns is None else columns
+        old = self.part.read([name for name in names if name not in self.over.columns])
+        new = self.over.read([name for name in names if name in self.over.columns])
+        return frame_of((new[name] if name in new else old[name] for name in names), self.rows)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table's cells as they came, which is how they are written out again."""
+
+    parts: Sequence[Part]
+    is_untyped: bool = False  # whether they are text only because their format has no types
+
+    def kept(self) -> Cells:
+        """With no further need of the files that they came from."""
+        shelf = Shelf()
+        parts = [shelf.keep_rows(p.read()) if isinstance(p, ParquetRows) else p for p in self.parts]
+        return Cells(parts, self.is_untyped)
+
+    def batches(self, path: str | PathLike[str] | None = None) -> Iterator[pl.DataFrame]:
+        """Each part in turn, fit for a file of this name, or else for a frame.
+
+        Untyped columns get a type there if that loses nothing.
+        """
+        frames = (part.read() for part in self.parts)
+        kind = "Parquet" if path is None else format_of(Path(path))
+        if self.is_untyped and kind != "CSV":
+            columns = columns_of(frames, Shelf())
+            typed = [typed_without_loss(each, decimals=kind == "Parquet") for each in columns]
+            frames = (part.read() for part in rows_of(typed))
+        for frame in frames:
+            columns_kept = frame if kind == "Excel" else map(text_of, frame)
+            yield frame_of(columns_kept, frame.height)
+
+
 class Partitioned:
     """Every pass gives the same partitions, of the same types; there is at least one.
 
-    Columns are named exactly, and None stands for all of them.
+    Columns are named exactly, and None stands for all of them. They hold the values that rules
+    and methods read. If those are not the cells as they came, `cells` are, in the same partitions.
     """
 
-    def __init__(self, schema: pl.Schema, parts: Sequence[Part], scheduler: Any = None) -> None:
+    def __init__(
+        self,
+        schema: pl.Schema,
+        parts: Sequence[Part],
+        scheduler: Any = None,
+        cells: Cells | None = None,
+    ) -> None:
         self.schema = schema
         self.scheduler = scheduler
+        self.cells = cells
+        self.read_options: Callable[[], ReadOptions] = ReadOptions
         self._parts = parts
+
+    @staticmethod
+    def of_parts(parts: Sequence[Part], scheduler: Any = None) -> Partitioned:
+        """Parts whose columns have the types in which they were stored."""
+        first = parts[0]
+        blank = (
+            pl.DataFrame(schema=first.schema) if isinstance(first, ParquetRows) else first.read()
+        )
+        cells = None if all(map(is_plain, blank.dtypes)) else Cells(parts)
+        return Partitioned(as_frame(blank.clear()).schema, parts, scheduler, cells)
+
+    @staticmethod
+    def of_frame(frame: pl.DataFrame, cells: Cells | None) -> Partitioned:
+        """A frame of values, cut up as its cells are."""
+        sizes = [frame.height] if cells is None else [part.rows for part in cells.parts]
+        slices = map(frame.slice, [0, *accumulate(sizes)], sizes)
+        return Partitioned(frame.schema, [*map(_InMemory, slices)], None, cells)
 
     @staticmethod
     def of_frames(frames: Iterable[pl.DataFrame], scheduler: Any = None) -> Partitioned:
@@ -87,6 +171,26 @@ class Partitioned:
     def settled(self) -> Partitioned:
         """The table with its rows in one order for good, which a Dask frame does not promise."""
         return self
+
+    def with_cells(self, cells: Cells | None) -> Partitioned:
+        return Partitioned(self.schema, self._parts, self.scheduler, cells)
+
+    def as_it_came(self, path: str | PathLike[str] | None = None) -> Iterator[pl.DataFrame]:
+        """Each partition's cells, for output to a file of this name or to a frame."""
+        return self.batches() if self.cells is None else self.cells.batches(path)
+
+    def read_for(self, uses: Uses, options: ReadOptions) -> Partitioned:
+        """With numbers and dates for the text that is used as such, as if it came from CSV."""
+        texts = (name for name, dtype in self.schema.items() if dtype == pl.String)
+        names = [name for name in texts if Use.VALUE <= uses.of(name) < Use.TEXT]
+        if not names:
+            return self
+        table, notes = self.settled(), Notes()
+        text = Interpreter(columns_of(table.batches(names), Shelf()), None, uses, options, notes)
+        values = [*map(text.read, names)]
+        schema = pl.Schema({**self.schema, **{column.name: column.dtype for column in values}})
+        parts = map(_Overlaid, table._parts, rows_of(values), repeat(schema.names()))
+        return Partitioned(schema, [*parts], self.scheduler, table.cells or Cells(table._parts))
 
     def take(self, rows: Iterable[int], columns: Sequence[str] | None = None) -> pl.DataFrame:
         """The rows of these numbers, once each and in order. Other partitions are not read."""
@@ -159,21 +263,33 @@ def partitioned(
     *,
     needed: Callable[[list[str]], list[str]] = list,
     rows: int | None = None,
+    uses: Uses = EVERY_COLUMN,
+    keeps_cells: bool = False,
 ) -> Partitioned:
     """Whatever `as_frame` takes, or a Dask frame, with the same values and types.
 
     `scheduler` is a `dask.distributed` address or client; a Dask frame uses the current client.
     A lazy frame is run once, onto a scratch file, and only for the columns that `needed` picks.
     `rows` bounds the partitions of Parquet and of Polars frames. By default they are some tens of
-    megabytes, and a frame that is in memory and stays here is a single one.
+    megabytes, and a frame that is in memory and stays here is a single one. Text is read to suit
+    its `uses`. Only a table that `keeps_cells` is fit for output.
     """
-    if isinstance(data, Partitioned):
-        return data
     shelf = Shelf()
     parts: Sequence[Part]
+    if isinstance(data, Partitioned):
+        return data.read_for(uses, ReadOptions())
     if isinstance(data, str | PathLike):
-        parts = [part for whole in open_table(data, shelf) for part in _split(whole, rows)]
-    elif isinstance(data, pl.LazyFrame):
+        opened = open_table(data, shelf, uses, keeps_cells=keeps_cells)
+        parts = [part for whole in opened.values for part in _split(whole, rows)]
+        table = Partitioned.of_parts(parts, scheduler)
+        if opened.cells is not None:
+            table = table.with_cells(Cells(opened.cells, opened.is_untyped))
+        elif isinstance(parts[0], ParquetRows):
+            with naming(data):
+                table = table.read_for(uses, options_of(data))
+        table.read_options = opened.options
+        return table
+    if isinstance(data, pl.LazyFrame):
         lazy = data.select(pl.nth(_places(needed, data.collect_schema().names())))
         schema = lazy.collect_schema()
         batches = lazy.collect_batches(chunk_size=rows or _rows_at_once(len(schema)))
@@ -181,16 +297,13 @@ def partitioned(
     elif cluster.is_dask_frame(data):
         data = data[list(data.columns[_places(needed, [*map(str, data.columns)])])]
         if (scheduler := scheduler or cluster.current_client()) is not None:
-            return _DaskPartitions(data, scheduler)
+            return _DaskPartitions(data, scheduler).read_for(uses, ReadOptions())
         parts = cluster.map_frame_here(data, shelf.keep_rows)
     else:
-        frame = as_frame(data)
+        frame = stored_frame(data)
         step = rows or (frame.height if scheduler is None else _rows_at_once(frame.width))
-        slices = list(frame.iter_slices(step)) if frame.height > step else [frame]
-        return Partitioned(frame.schema, [*map(_InMemory, slices)], scheduler)
-    first = parts[0]
-    blank = pl.DataFrame(schema=first.schema) if isinstance(first, ParquetRows) else first.read()
-    return Partitioned(as_frame(blank).schema, parts, scheduler)
+        parts = [*map(_InMemory, frame.iter_slices(step) if frame.height > step else [frame])]
+    return Partitioned.of_parts(parts, scheduler).read_for(uses, ReadOptions())
 
 
 def _read(part: Part, columns: Sequence[str] | None) -> pl.DataFrame:

@@ -6,11 +6,12 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
 
+from lumpsplit.data.options import remedy
 from lumpsplit.errors import LumpsplitError
 
 _FORMATS = {
@@ -18,6 +19,7 @@ _FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "Excel"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "JSON Lines"),
 }
+_PARQUET_MARK = b"PAR1"  # at both ends
 # These formats keep deleted and replaced rows in their files, and say so only in a log.
 _LOGS = {"_delta_log": "Delta", "metadata/*.metadata.json": "Iceberg", ".hoodie": "Hudi"}
 
@@ -33,7 +35,18 @@ def inner_suffix(path: Path) -> str:
 
 
 def format_of(file: Path) -> str:
-    return _FORMATS.get(inner_suffix(file), "CSV")
+    """By its suffix. Hive and Athena give Parquet files none, so those go by their content."""
+    return _FORMATS.get(inner_suffix(file)) or ("Parquet" if _is_parquet(file) else "CSV")
+
+
+def _is_parquet(file: Path) -> bool:
+    with suppress(OSError):  # reading it will say what is wrong
+        if file.is_file():
+            with file.open("rb") as content:
+                start = content.read(len(_PARQUET_MARK))
+                content.seek(-len(_PARQUET_MARK), os.SEEK_END)
+                return start == content.read() == _PARQUET_MARK
+    return False
 
 
 def find_files(path: Path) -> list[Path]:
@@ -64,7 +77,7 @@ def _parquet_under(folder: Path) -> list[Path]:
         for file in inner
         # Spark and Hive keep unfinished work under names like `_temporary`.
         if not any(part.startswith("_") and "=" not in part for part in file.parts)
-        and format_of(file) == "Parquet"
+        and format_of(folder / file) == "Parquet"
         and (folder / file).is_file()
     ]
     if not files:
@@ -84,7 +97,8 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
         raise LumpsplitError(f"Can't read {path}. {error}") from error
     except UnicodeError as error:
         raise LumpsplitError(
-            f"Can't read {path}. Its text is garbled. Save it as UTF-8."
+            f"Can't read {path}. Its text is garbled. Save it as UTF-8, or name its encoding with "
+            f"{remedy('encoding', 'NAME')}."
         ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise LumpsplitError(

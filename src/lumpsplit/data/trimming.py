@@ -1,20 +1,34 @@
 """Drop what is not data from the rows under a header."""
 
 import re
+from collections.abc import Iterator
 
 import polars as pl
 
-from lumpsplit.data.layout import Layout, Row, check_names, is_comment, is_word
+from lumpsplit.data.layout import Layout, Row, distinct_names, is_comment, is_word
 from lumpsplit.data.notes import Notes, quoted
+from lumpsplit.data.numbers import respell
 from lumpsplit.data.pieces import Pieces, columns_of, rows_of
+from lumpsplit.data.stored_types import printed
 from lumpsplit.errors import LumpsplitError
 
+ONLY_A_HEADER = "It has a header but no rows. Save or export the table again."
+
 _FOOTER_ROWS = 10
+_FEWEST_ROWS_SUMMED = 3
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|average|mean):?")
 
 
 def trim(cells: list[Pieces], layout: Layout, notes: Notes) -> list[Pieces]:
-    """Name the columns, and drop footers, empty rows and repeats of the header."""
+    """Name the columns, and keep only the records."""
+    if (kept := find_records(cells, layout, notes)) is not None:
+        frames = (part.read().filter(rows) for part, rows in zip(rows_of(cells), kept, strict=True))
+        cells = columns_of(frames, cells[0].shelf)
+    return named(cells, layout, notes)
+
+
+def find_records(cells: list[Pieces], layout: Layout, notes: Notes) -> Iterator[pl.Series] | None:
+    """Which rows of each piece are no footer, empty row or repeat of the header; None if all."""
     left = _rows_above_footer(cells, layout.figures, notes)
     parts, ends, dropped = rows_of(cells), [], []
     n_empty = n_repeated = 0
@@ -31,26 +45,32 @@ def trim(cells: list[Pieces], layout: Layout, notes: Notes) -> list[Pieces]:
     if n_repeated:
         notes.add("dropped repeats of the header", f"{n_repeated:,}")
     if sum(ends) == n_empty + n_repeated:
-        raise LumpsplitError("It has a header but no rows. Save or export the table again.")
-    if sum(ends) - n_empty - n_repeated < len(cells[0]):
-        frames = (
-            part.read().head(end).filter(~pl.int_range(pl.len()).is_in(rows.implode()))
-            for part, end, rows in zip(parts, ends, dropped, strict=True)
-        )
-        cells = columns_of(frames, cells[0].shelf)
+        raise LumpsplitError(ONLY_A_HEADER)
+    if sum(ends) - n_empty - n_repeated == len(cells[0]):
+        return None
+    places = (pl.int_range(part.rows, eager=True) for part in parts)
+    return (
+        (rows < end) & ~rows.is_in(others.implode())
+        for rows, end, others in zip(places, ends, dropped, strict=True)
+    )
+
+
+def named(cells: list[Pieces], layout: Layout, notes: Notes) -> list[Pieces]:
+    """Without the columns that have neither a name nor a value."""
     columns = [
         column.named(name or f"x{at}")
         for at, (name, column) in enumerate(zip(layout.names, cells, strict=True))
         if name or any(len(_where_all(piece.to_frame(), [""])) < piece.len() for piece in column)
     ]
-    check_names(column.name for column in columns)
-    return columns
+    names = distinct_names([column.name for column in columns], notes)
+    return [column.named(name) for column, name in zip(columns, names, strict=True)]
 
 
 def _rows_above_footer(cells: list[Pieces], figures: frozenset[int], notes: Notes) -> int:
     tail: list[tuple[str | None, ...]] = []
     for part in reversed(rows_of(cells)):
-        tail = part.read().tail(_FOOTER_ROWS - len(tail)).cast(pl.String).rows() + tail
+        last = part.read().tail(_FOOTER_ROWS - len(tail))
+        tail = [*zip(*map(printed, last), strict=True), *tail]
         if len(tail) == _FOOTER_ROWS:
             break
     rows = [[(cell or "").strip() for cell in row] for row in tail]
@@ -61,15 +81,43 @@ def _rows_above_footer(cells: list[Pieces], figures: frozenset[int], notes: Note
             continue
         (field, first), *rest = [(at, cell) for at, cell in enumerate(row) if cell]
         if rest:
-            is_footer = bool(_TOTAL.fullmatch(first)) and all(at in figures for at, _ in rest)
+            is_footer = (
+                bool(_TOTAL.fullmatch(first))
+                and all(at in figures for at, _ in rest)
+                and (field in figures or _is_summary(cells, row, height - len(tail) + len(rows)))
+            )
         else:
             is_remark = is_comment(row) or (" " in first and not any(rows[-1]))
-            is_footer = field == 0 and (is_remark or field in figures) and is_word(first)
-        if not is_footer or sum((each.cast(pl.String) == first).sum() for each in cells[field]) > 1:
+            is_id = " " not in first and re.search(r"\d", first)
+            is_footer = field == 0 and (is_remark or (field in figures and not is_id))
+            is_footer = is_footer and is_word(first)
+        if not is_footer or sum((printed(each) == first).sum() for each in cells[field]) > 1:
             break
         notes.add("dropped totals or notes below the table", quoted(*row))
         end = height - len(tail) + len(rows)
     return end
+
+
+def _is_summary(cells: list[Pieces], row: Row, place: int) -> bool:
+    """Whether a row called `Total` has the sums or means of those above. A firm is so called."""
+    figures = [(column, cell) for column, cell in zip(cells, row, strict=True) if cell][1:]
+    is_blank_beside = len(figures) + 1 < len(row)
+    if place < _FEWEST_ROWS_SUMMED and len(figures) < 2 and not is_blank_beside:
+        return False  # small numbers often add up by chance
+    return any(_sums_up(column, cell, place) for column, cell in figures)
+
+
+def _sums_up(column: Pieces, cell: str, place: int) -> bool:
+    """Allowing for rounding."""
+    for reading in respell(column.map(lambda piece: printed(piece).str.strip_chars())).values():
+        numbers = reading.map(lambda digits: digits.cast(pl.Float64)).whole()
+        above, stated = numbers.head(place).drop_nulls(), numbers[place]
+        if stated is not None and above.len():
+            total = float(above.sum())
+            margin = 1e-3 * abs(stated) + 0.005 * (not cell.isdigit())
+            if min(abs(total - stated), abs(total / above.len() - stated)) <= margin:
+                return True
+    return False
 
 
 def _where_all(cells: pl.DataFrame, row: Row) -> list[int]:

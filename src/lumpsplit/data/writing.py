@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -19,13 +20,23 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from lumpsplit.data.formulas import escape_formulas
+from lumpsplit.data.mixed import MIXED, numbers_of, text_of
 from lumpsplit.data.paths import expanded, inner_suffix
+from lumpsplit.data.shelf import frame_of
+from lumpsplit.data.stored_types import as_written, plain, without_extension
 from lumpsplit.errors import LumpsplitError
 
 _EXCEL_ROWS = 1_048_575
 _EXCEL_COLUMNS = 16_384
 _EXCEL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
+_EXCEL_FORMATS = {
+    pl.Date: "yyyy-mm-dd",
+    pl.Datetime: "yyyy-mm-dd hh:mm:ss",
+    pl.Time: "hh:mm:ss",
+    pl.Duration: "[h]:mm:ss",
+}
+_MICROSECONDS_A_DAY = 86_400e6
 
 
 @contextmanager
@@ -75,7 +86,7 @@ def write_batches(batches: Iterable[pl.DataFrame], path: str | os.PathLike[str])
     writers: dict[str, Any] = {
         ".csv": partial(_write_delimited, separator=","),
         ".tsv": partial(_write_delimited, separator="\t"),
-        ".parquet": _write_parquet,
+        ".parquet": write_parquet,
         ".xlsx": _write_workbook,
         ".jsonl": _write_json_lines,
     }
@@ -98,7 +109,7 @@ class _Zipping(gzip.GzipFile):
         super().__init__("", "wb", compresslevel=3, fileobj=file, mtime=0)
 
 
-def _write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+def write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
     first = next(batches)
     failures: list[Exception] = []
     stopped = Event()
@@ -121,18 +132,38 @@ def _write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
 
 def _write_json_lines(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
     for frame in batches:
-        frame.write_ndjson(file)
+        frame_of(map(_for_json, frame), frame.height).write_ndjson(file)
+
+
+def _for_json(column: pl.Series) -> pl.Series:
+    """JSON has no bytes and no infinity, so those become text."""
+    column = without_extension(column)
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    if column.dtype == pl.Object or (column.dtype.is_nested() and "Binary" in str(column.dtype)):
+        return _flat(column)
+    is_endless = column.dtype.is_float() and column.is_infinite().any()
+    return column.cast(pl.String) if is_endless else column
 
 
 def _flat(column: pl.Series) -> pl.Series:
     """The column, as text unless a cell can hold its type."""
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
-        as_json = partial(json.dumps, default=str, ensure_ascii=False)
+    column = without_extension(column)
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    if column.dtype.is_nested() or column.dtype == pl.Object:
+        as_json = partial(json.dumps, default=_as_text, ensure_ascii=False)
         cells = [None if value is None else as_json(value) for value in column.to_list()]
         return pl.Series(column.name, cells, dtype=pl.String)
     if column.dtype == pl.Duration:
         return column.dt.to_string()
+    if column.dtype == pl.Time:
+        return column.dt.to_string("%H:%M:%S%.f")
     return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+
+
+def _as_text(value: Any) -> str:
+    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def _write_delimited(batches: Iterator[pl.DataFrame], file: IO[bytes], separator: str) -> None:
@@ -156,39 +187,78 @@ def _write_workbook(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
             f"a sheet holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns. "
             "Use .csv or .parquet."
         )
-    columns = [_for_excel(_flat(column)) for column in frame]
+    columns = [*map(_for_excel, frame)]
     # Zipped in memory, so that a full disk fails in our own write and leaves no scratch files.
     zipped = io.BytesIO()
     with Workbook(zipped, {"in_memory": True}) as book:
         sheet = book.add_worksheet()
-        shown = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss"}
         for at, column in enumerate(columns):
             sheet.write_string(0, at, column.name)
-            # Left to choose, the library takes some text for a formula or a link.
-            write = sheet.write_string if column.dtype == pl.String else sheet.write
             style = None
-            if column.dtype.base_type() in shown:
-                style = book.add_format({"num_format": shown[column.dtype.base_type()]})
+            if shown := _EXCEL_FORMATS.get(column.dtype.base_type()):
+                style = book.add_format({"num_format": shown})
                 sheet.set_column(at, at, 19)
-            for row, value in enumerate(column.to_list(), start=1):
+            for row, value in enumerate(_values(column), start=1):
+                # Left to choose, the library takes some text for a formula or a link.
+                write = sheet.write_string if isinstance(value, str) else sheet.write
                 if value is not None:
                     write(row, at, value, style)
         sheet.freeze_panes(1, 0)
     file.write(zipped.getbuffer())
 
 
+def _values(column: pl.Series) -> list[Any]:
+    if column.dtype == MIXED:
+        cells = zip(text_of(column), numbers_of(column), strict=True)
+        return [text if number is None else number for text, number in cells]
+    if column.dtype == pl.Duration:  # the library would count a leap day into long ones
+        return (column.dt.total_microseconds() / _MICROSECONDS_A_DAY).to_list()
+    if column.dtype.is_float():
+        return [_ExactNumber.of(value) for value in column]
+    return column.to_list()
+
+
+class _ExactNumber(float):
+    """XlsxWriter formats a number to 16 digits, and a float may need 17."""
+
+    @classmethod
+    def of(cls, value: float | None) -> "_ExactNumber | str | None":
+        if value is None or math.isnan(value):
+            return None
+        return cls(value) if math.isfinite(value) else str(value)
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self))
+
+
 def _for_excel(column: pl.Series) -> pl.Series:
     """The column in a type that Excel stores without loss."""
-    if column.dtype.is_float():
-        return column.set(~column.is_finite().fill_null(True), None)
-    is_long = (
-        column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 10.0**_EXCEL_DIGITS).any()
-    )
-    if is_long or column.dtype == pl.Time or getattr(column.dtype, "time_zone", None):
+    column = without_extension(column)
+    if column.dtype == MIXED:
+        return column
+    if column.dtype.is_temporal() and _is_excel_time(column):
+        return column
+    column = as_written(_flat(column))
+    if column.dtype.is_temporal():
         return column.cast(pl.String)
+    if column.dtype.is_integer() or column.dtype.is_decimal():
+        digits = column.cast(pl.String).str.replace_all(r"^[-0.]+|\.0*$|(\.\d*?)0*$", "${1}")
+        is_long = (digits.str.count_matches(r"\d") > _EXCEL_DIGITS).any()
+        return column.cast(pl.String) if is_long else plain(column)
     if column.dtype == pl.String and (column.str.len_chars() > _EXCEL_CHARACTERS).any():
         raise _DoesNotFit(
             f"column {column.name!r} has text longer than the {_EXCEL_CHARACTERS:,} characters "
             "that a cell holds. Use .csv or .parquet."
         )
     return column
+
+
+def _is_excel_time(column: pl.Series) -> bool:
+    """Excel's times have no zone, count in milliseconds, and are right only after 1900."""
+    if column.dtype == pl.Duration:
+        return (column.dt.total_nanoseconds() % 1_000_000 == 0).all()
+    if column.dtype != pl.Date and (column.dt.nanosecond() % 1_000_000 != 0).any():
+        return False
+    if column.dtype == pl.Time:
+        return True
+    return not getattr(column.dtype, "time_zone", None) and (column.dt.year() > 1900).all()

@@ -14,6 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from lumpsplit.data.categories import rare_spellings_in
 from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.numbers import Numbers, is_ordered
 from lumpsplit.features.arrays import Floats, Mask
@@ -60,14 +61,17 @@ class NumberBins(Numbers):
 
 
 class CategoryBins:
-    """One bin for each value."""
+    """One bin for each value, whichever way it is spelled."""
 
     def __init__(self, values: pl.Series) -> None:
         self.name = values.name
+        self._rare: dict[str, str] = {}
         if values.dtype.is_numeric():
             values = pl.Series(Numbers(values).values, nan_to_null=True)
         elif values.dtype != pl.Boolean:
-            values = values.cast(pl.String)
+            values = values.cast(pl.String).str.strip_chars()
+            self._rare = rare_spellings_in(values)
+            values = values.replace(self._rare) if self._rare else values
         self.levels: list[Value] = values.drop_nulls().unique().sort().to_list()
         self.codes = values.rank("dense").fill_null(0).to_numpy().astype(np.uint32)
         self.missing = self.codes == 0
@@ -92,6 +96,7 @@ class CategoryBins:
         if negated and len(self.levels) - len(chosen) == 1:  # `== true` rather than `!= false`
             chosen, negated = tuple(set(range(1, self.n_bins)) - set(chosen)), False
         values = tuple(self.levels[place - 1] for place in sorted(chosen))
+        values += tuple(rare for rare, common in self._rare.items() if common in values)
         if len(values) > 1:
             return In(Column(self.name), values, negated)
         return Compare("!=" if negated else "==", Column(self.name), Constant(values[0]))

@@ -7,6 +7,7 @@ from math import floor, log10
 import numpy as np
 import polars as pl
 
+from lumpsplit.data.stored_types import as_written
 from lumpsplit.features.arrays import Floats
 from lumpsplit.rules.model import Value
 
@@ -20,7 +21,7 @@ class Numbers:
         self.name, self.dtype = values.name, values.dtype
         if values.dtype.is_temporal():
             values = values.dt.epoch("us") / 1e6
-        floats = values.cast(pl.Float64, strict=False).to_numpy()
+        floats = as_written(values).cast(pl.Float64, strict=False).to_numpy()
         self.missing = ~np.isfinite(floats)
         self.values: Floats = np.where(self.missing, np.nan, floats)
 

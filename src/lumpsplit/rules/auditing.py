@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.names import find_column, match_column
-from lumpsplit.data.partitions import Partitioned, partitioned
+from lumpsplit.data.partitions import Partitioned
 from lumpsplit.data.series import measures_time
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
@@ -27,7 +27,7 @@ from lumpsplit.rules.past import Ordering, Past
 from lumpsplit.rules.relay import relay
 from lumpsplit.rules.reordering import follows_time, in_time_order, row_numbers
 from lumpsplit.rules.sightings import Sightings
-from lumpsplit.rules.streaming import columns_read
+from lumpsplit.rules.streaming import columns_read, table_for
 from lumpsplit.rules.tally import Tally
 
 if TYPE_CHECKING:
@@ -85,7 +85,12 @@ def audit(
 ) -> Audit:
     books = [book] if earlier is None else [book, earlier]
     needed = partial(columns_read, books, [*given.columns, *book.ordering.columns])
-    table = partitioned(data, scheduler, needed=needed)
+    table = table_for(
+        books,
+        data,
+        scheduler,
+        also=Ordering(given.time or book.time, given.group or book.group).uses,
+    )
     columns, ordering = needed(table.schema.names()), _ordering(book, given, table.schema)
     is_in_order = ordering is None or follows_time(table, columns, ordering)
     if earlier is not None or not is_in_order:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from lumpsplit.data.partitions import Partitioned
-from lumpsplit.data.writing import write_batches
-from lumpsplit.rules.output import with_targets
+from lumpsplit.rules.output import write_rows
 from lumpsplit.rules.sightings import Sightings
 from lumpsplit.rules.streaming import labels, results
 
@@ -29,17 +28,7 @@ def write_changes(
     book: Rulebook, earlier: Rulebook, table: Partitioned, path: str | PathLike[str]
 ) -> int:
     """Write the input's columns, `row`, `old_label` and `new_label`; how many rows that is."""
-    count = 0
-
-    def batches() -> Iterator[pl.DataFrame]:
-        nonlocal count
-        changes = _changed(book, earlier, table)
-        for frame, rows, start in zip(table.batches(), changes, table.starts, strict=True):
-            count += rows.height
-            yield with_targets(frame[rows["row"] - start], rows.get_columns())
-
-    write_batches(batches(), path)
-    return count
+    return write_rows(table, _changed(book, earlier, table), path)
 
 
 def _changed(book: Rulebook, earlier: Rulebook, table: Partitioned) -> Iterator[pl.DataFrame]:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.names import find_column, match_column
+from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.evaluation import Schema, schema_of, to_polars
@@ -18,6 +19,7 @@ from lumpsplit.rules.phrases import WordTests
 from lumpsplit.rules.spelling import quote
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.tree import walk
+from lumpsplit.rules.uses import uses_by
 
 FALSE, TRUE, UNKNOWN = 0, 1, 2
 
@@ -39,6 +41,7 @@ class Conditions:
         self._table = table
         self._targets = targets
         self._file = file
+        self._numbers = {name for name, use in uses_by(table) if use is Use.NUMBER}
         self._compiled: tuple[tuple[Schema, set[str]], Compiled] | None = None
 
     def columns(
@@ -52,7 +55,7 @@ class Conditions:
                 found = match_column(name, list(earlier)) or find_column(name, names)
             except LumpsplitError as error:
                 raise self._at(line, self._why_absent(name, line, str(error))) from None
-            columns[name] = earlier[found] if found in earlier else frame[found]
+            columns[name] = earlier[found] if found in earlier else self._input(name, frame[found])
         read = pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
         if not self._table.looks_back:
             return read
@@ -70,18 +73,28 @@ class Conditions:
         schema = schema_of(columns)
         # One NaN or infinity spoils a sum, which is the quickest way to look for them.
         finite = {c.name for c in columns if c.dtype.is_float() and math.isfinite(c.sum())}
-        if (last := self._compiled) is not None and last[0] == (schema, finite):
+        clean = finite | {column.name for column in columns if column.dtype == pl.String}
+        if (last := self._compiled) is not None and last[0] == (schema, clean):
             return last[1]
         words = WordTests(schema)
-        lines = [self._compile(line, schema, words, finite) for line in self._table.lines]
+        lines = [self._compile(line, schema, words, clean) for line in self._table.lines]
         compiled = Compiled(lines, words)
-        self._compiled = ((schema, finite), compiled)
+        self._compiled = ((schema, clean), compiled)
         return compiled
 
-    def _compile(self, line: Line, schema: Schema, words: WordTests, finite: set[str]) -> pl.Expr:
+    def _input(self, name: str, column: pl.Series) -> pl.Series:
+        """Text loses its spaces once here. If rules compare it with numbers too, it is a label."""
+        if column.dtype != pl.String:
+            return column
+        text = column.str.strip_chars()
+        if name in self._numbers and text.cast(pl.Float64, strict=False).count():
+            return text.cast(pl.Enum(text.drop_nulls().unique().sort()))
+        return text
+
+    def _compile(self, line: Line, schema: Schema, words: WordTests, clean: set[str]) -> pl.Expr:
         condition = line.statement.condition or model.Constant(True)
         try:
-            truth = to_polars(condition, schema, words, finite)
+            truth = to_polars(condition, schema, words, clean)
         except LumpsplitError as error:
             raise self._at(line, str(error)) from None
         return truth.cast(pl.UInt8).fill_null(UNKNOWN).alias(str(line.number))

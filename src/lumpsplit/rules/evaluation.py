@@ -1,24 +1,28 @@
 """Conditions as Polars expressions, in three-valued logic: null means "can't be decided"."""
 
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
 from lumpsplit.data.kinds import is_pattern
 from lumpsplit.data.names import find_column
+from lumpsplit.data.stored_types import as_written
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import SHARED_WORDS, find_function, is_time_call, listed_words
-from lumpsplit.rules.literals import as_label, phrase_pattern
+from lumpsplit.rules.literals import as_codes, as_label, phrase_pattern, trimmed
 from lumpsplit.rules.phrases import WordTests
 from lumpsplit.rules.printing import show
-from lumpsplit.rules.terms import Term, Type, column_term, common_type, constant_term
+from lumpsplit.rules.terms import Term, Type, column_term, common_type, constant_term, may_be_code
 from lumpsplit.rules.tree import check_depth, children, fold, walk
 
 Schema = Mapping[str, pl.DataType]
 
+_LARGEST_SINGLE = 3e38
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _COMPARISONS = {
     "<": operator.lt,
@@ -86,16 +90,16 @@ def schema_of(columns: Iterable[pl.Series]) -> dict[str, pl.DataType]:
 
 
 def to_polars(
-    condition: model.Expression, schema: Schema, words: WordTests, finite: Collection[str] = ()
+    condition: model.Expression, schema: Schema, words: WordTests, clean: Collection[str] = ()
 ) -> pl.Expr:
     """A Boolean expression, whose size is linear in the condition's. Types are checked here.
 
     An `Enum` column is a label, as an earlier target is: text that may also be compared with
-    the numbers and truth values that it spells. Columns known to be `finite` are spared the
-    search for NaN and infinity. It runs on a frame to which `words` has added its answers.
+    the numbers and truth values that it spells. Columns known to be `clean` are spared the
+    search for NaN, infinity and spaces. It runs on a frame to which `words` has added its answers.
     """
     check_depth(condition)
-    return fold(condition, partial(_term, schema, words, finite), _parts).read_as(Type.TRUTH)
+    return fold(condition, partial(_term, schema, words, clean), _parts).read_as(Type.TRUTH)
 
 
 def _parts(node: model.Expression) -> tuple[model.Expression, ...]:
@@ -131,7 +135,7 @@ def _is_empty(column: pl.Series) -> bool:
 def _term(
     schema: Schema,
     words: WordTests,
-    finite: Collection[str],
+    clean: Collection[str],
     node: model.Expression,
     parts: list[Term],
 ) -> Term:
@@ -139,7 +143,7 @@ def _term(
         case model.Column() | model.Call() if isinstance(node, model.Column) or is_time_call(node):
             name = _name_of(node)
             column = name if name in schema else find_column(name, list(schema))
-            return column_term(node, _col(column), schema[column], column in finite)
+            return column_term(node, _col(column), schema[column], column in clean)
         case model.Constant():
             return constant_term(node)
         case model.Negate():
@@ -211,20 +215,44 @@ def _arithmetic(symbol: str, left: Term, right: Term) -> pl.Expr:
 
 def _compare(symbol: str, left: Term, right: Term) -> pl.Expr:
     for side, other in ((left, right.node), (right, left.node)):
-        if symbol in ("==", "!=") and side.type is Type.LABEL and isinstance(other, model.Constant):
+        if symbol not in ("==", "!=") or not isinstance(other, model.Constant):
+            continue
+        is_code = isinstance(other.value, str) and may_be_code(side.node, side.type)
+        if side.type is Type.LABEL or is_code:
             same = _is_among(side, [other.value])
             return same if symbol == "==" else ~same
     if left.instant is not None and right.instant is not None:
         return _COMPARISONS[symbol](left.instant, right.instant)
+    if left.whole is not None and right.whole is not None:
+        return _COMPARISONS[symbol](left.whole, right.whole)
+    if left.single is not None and (limit := _as_single(right)) is not None:
+        stored = replace(left, expr=left.single).read_as(Type.NUMBER)
+        return _COMPARISONS[symbol](stored, limit)
     shared = _shared_type(left, right)
     return _COMPARISONS[symbol](left.read_as(shared), right.read_as(shared))
 
 
+def _as_single(term: Term) -> float | None:
+    """What stored 32-bit floats compare with as their digits do with this term, if it is a literal.
+
+    That spares printing them.
+    """
+    match term.node:
+        case model.Constant(float(number)) if abs(number) < _LARGEST_SINGLE:
+            nearest = pl.Series([float(number)], dtype=pl.Float32)
+            stored, written = nearest.item(), as_written(nearest).item()
+            towards = math.copysign(math.inf, number - written)
+            return stored if written == number else math.nextafter(stored, towards)
+    return None
+
+
 def _is_among(subject: Term, values: Sequence[model.Value]) -> pl.Expr:
     if subject.type is Type.LABEL:
-        wanted = set(map(as_label, values))
-        found = pl.Series([label in wanted for label in subject.labels], dtype=pl.Boolean)
+        wanted = {trimmed(as_label(value)) for value in values}
+        found = pl.Series([trimmed(label) in wanted for label in subject.labels], dtype=pl.Boolean)
         return pl.lit(found).gather(subject.expr.to_physical())
+    if may_be_code(subject.node, subject.type):
+        values = as_codes(values, truths=subject.type is Type.TRUTH)
     options = [constant_term(model.Constant(value)) for value in values]
     shared = {_shared_type(subject, option) for option in options}
     if subject.type is Type.EMPTY or not values:
@@ -232,7 +260,12 @@ def _is_among(subject: Term, values: Sequence[model.Value]) -> pl.Expr:
     if shared == {Type.TIME}:
         return _connect(operator.or_, [_compare("==", subject, day) for day in options], False)
     if shared == {Type.TEXT}:
-        return subject.read_as(Type.TEXT).is_in(list(values))
+        return subject.read_as(Type.TEXT).is_in([trimmed(str(value)) for value in values])
+    long = [value.whole for value in values if isinstance(value, model.LongNumber)]
+    if long and subject.whole is not None:
+        others = [value for value in values if not isinstance(value, model.LongNumber)]
+        exact = pl.Series(long, dtype=pl.Int128).implode()
+        return subject.whole.is_in(exact) | _is_among(subject, others)
     numbers = pl.Series(values, dtype=pl.Float64, strict=False)
     return subject.read_as(Type.NUMBER).is_in(numbers.to_list())
 

@@ -255,7 +255,10 @@ def _given(value: str, target: Token) -> str | model.Keep:
 def _value(token: Token) -> model.Value:
     if token.type == "TEXT":
         return unquote(token)
-    return float(token) if token.type == "NUMBER" else token.type == "TRUE"
+    if token.type != "NUMBER":
+        return token.type == "TRUE"
+    is_long = token.lstrip("-").isdigit() and abs(float(token)) >= 2**53 and len(token) < 38
+    return model.LongNumber(int(token)) if is_long else float(token)
 
 
 def _date(arguments: tuple[model.Expression, ...]) -> date:

@@ -1,6 +1,7 @@
 """What literals mean as labels and as phrases."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import polars as pl
@@ -9,6 +10,9 @@ from lumpsplit.data.labels import as_labels
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 
+# What Polars strips from text: Unicode's White_Space.
+BLANKS = [*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F]
+BLANKS += [0x205F, 0x3000]
 MAX_PHRASE_WORDS = 32
 MAX_PHRASE_CHARACTERS = 10_000
 
@@ -16,7 +20,32 @@ MAX_PHRASE_CHARACTERS = 10_000
 @lru_cache(maxsize=4096, typed=True)
 def as_label(value: model.Value) -> str:
     """The label that a column holding this value would have; text stays as written."""
+    if isinstance(value, model.LongNumber):
+        return str(value.whole)
     return value if isinstance(value, str) else as_labels(pl.Series([value])).item()
+
+
+def trimmed(text: str) -> str:
+    """Without the spaces around it, as Polars strips them from a column."""
+    return text.strip("".join(map(chr, BLANKS)))
+
+
+def as_codes(values: Iterable[model.Value], *, truths: bool = False) -> list[model.Value]:
+    """The values for a column of numbers or of truths, in which codes may have ended up.
+
+    Text stands for the value that is written just so. Any other, like `"007"`, matches nothing.
+    """
+    codes = (_code(trimmed(each), truths) if isinstance(each, str) else each for each in values)
+    return [code for code in codes if code is not None]
+
+
+def _code(text: str, truths: bool) -> model.Value | None:
+    if truths:
+        return {"true": True, "false": False}.get(text.lower())
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,36}", text):
+        return model.LongNumber(int(text)) if abs(int(text)) >= 2**53 else float(text)
+    is_float = re.fullmatch(r"-?[0-9]+\.[0-9]+", text) and repr(float(text)) == text
+    return float(text) if is_float else None
 
 
 @lru_cache(maxsize=4096)

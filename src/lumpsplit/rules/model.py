@@ -12,6 +12,21 @@ Comparison = Literal["<", "<=", ">", ">=", "==", "!="]
 Operator = Literal["+", "-", "*", "/"]
 
 
+class LongNumber(float):
+    """A whole number, such as an id, that remembers the digits which a float can't hold."""
+
+    def __init__(self, whole: int | float) -> None:
+        self.whole = int(whole)
+
+    def __eq__(self, other: object) -> bool:
+        return self.whole == other.whole if isinstance(other, LongNumber) else float(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = float.__hash__
+
+
 class _Printable:
     def __str__(self: Any) -> str:
         from lumpsplit.rules.printing import show  # which imports this module

@@ -1,9 +1,15 @@
 """The layout of labelled output: the input's columns, then the targets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, count
+from os import PathLike
 
 import polars as pl
+
+from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.shelf import Shelf
+from lumpsplit.data.writing import write_batches
 
 
 def with_targets(frame: pl.DataFrame, targets: Sequence[pl.Series]) -> pl.DataFrame:
@@ -23,3 +29,42 @@ def kept_names(columns: Sequence[str], targets: Sequence[str]) -> dict[str, str]
             renamed[column] = next(name for name in options if name.casefold() not in taken)
             taken.add(renamed[column].casefold())
     return renamed
+
+
+def with_column(table: Partitioned, column: pl.Series) -> Partitioned:
+    """`with_targets` for the values and the cells of a table, and a column with all its rows."""
+
+    def extended(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        for frame, start in zip(frames, table.starts, strict=True):
+            yield with_targets(frame, [column.slice(start, frame.height)])
+
+    wider = Partitioned.of_frames(extended(table.batches()), table.scheduler)
+    if table.cells is None:
+        return wider
+    parts = map(Shelf().keep_rows, extended(part.read() for part in table.cells.parts))
+    return wider.with_cells(replace(table.cells, parts=[*parts]))
+
+
+def write_with(table: Partitioned, column: pl.Series, path: str | PathLike[str]) -> None:
+    """Write the table's cells as they came, and then the column."""
+    slices = map(column.slice, table.starts, table.sizes)
+    write_batches(map(with_targets, table.as_it_came(path), ([each] for each in slices)), path)
+
+
+def write_rows(
+    table: Partitioned, chosen: Iterable[pl.DataFrame], path: str | PathLike[str]
+) -> int:
+    """Write the cells of some rows, and then the columns that are `chosen`; how many rows that is.
+
+    There is one frame for each partition, with the table's row numbers in its column `row`.
+    """
+    written = 0
+
+    def batches() -> Iterator[pl.DataFrame]:
+        nonlocal written
+        for cells, rows, start in zip(table.as_it_came(path), chosen, table.starts, strict=True):
+            written += rows.height
+            yield with_targets(cells[rows["row"] - start], rows.get_columns())
+
+    write_batches(batches(), path)
+    return written

@@ -9,6 +9,7 @@ import polars as pl
 
 from lumpsplit.data.names import find_column
 from lumpsplit.data.series import in_order, measures_time, ticks, ticks_a_unit
+from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.windows import Floats, Ints, Result, Track
 
@@ -29,6 +30,10 @@ class Ordering:
     def columns(self) -> tuple[str, ...]:
         return tuple(name for name in (self.time, self.group) if name is not None)
 
+    @property
+    def uses(self) -> tuple[tuple[str | None, Use], ...]:
+        return (self.time, Use.VALUE), (self.group, Use.TEXT)
+
 
 @dataclass
 class Memory:
@@ -40,6 +45,14 @@ class Memory:
     tails: dict[object, pl.DataFrame] = field(default_factory=dict)  # `series`, `tick`, `value`
     # For each target that keeps its state, a lasting number for each label.
     labels: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+def as_machines(column: pl.Series) -> pl.Series:
+    """A `group` column, in a form that is equal for the rows of one machine."""
+    machines = column.alias("machine")
+    if machines.dtype == pl.String:
+        return machines.str.strip_chars()
+    return machines.fill_nan(None) if machines.dtype.is_float() else machines
 
 
 class Past:
@@ -144,8 +157,7 @@ class Past:
     def _machines(self) -> pl.Series | pl.Expr:
         if self._ordering.group is None:
             return pl.lit(None)
-        machines = self._column("group", self._ordering.group).alias("machine")
-        return machines.fill_nan(None) if machines.dtype.is_float() else machines
+        return as_machines(self._column("group", self._ordering.group))
 
     def _column(self, header: str, name: str) -> pl.Series:
         try:

@@ -60,6 +60,8 @@ def show_value(value: model.Value) -> str:
         return quote(value)
     if isinstance(value, date):
         return f'date("{value}")'
+    if isinstance(value, model.LongNumber):
+        return str(value.whole)
     if not math.isfinite(value):
         raise LumpsplitError(f"A rule can't hold the number {value}. Test with `is missing`.")
     return re.sub(r"e\+?(-?)0*", r"e\1", repr(float(value) + 0.0).removesuffix(".0"))

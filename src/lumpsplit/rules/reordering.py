@@ -11,7 +11,7 @@ from lumpsplit.data.partitions import Partitioned
 from lumpsplit.data.series import measures_time, ticks
 from lumpsplit.data.shelf import Kept, Shelf
 from lumpsplit.progress import stage
-from lumpsplit.rules.past import Ordering
+from lumpsplit.rules.past import Ordering, as_machines
 
 ROW = "\0row"  # the column of a reordered table that holds each row's number
 
@@ -92,10 +92,8 @@ class _Piles:
 def _spans(ordering: Ordering, frame: pl.DataFrame) -> pl.DataFrame:
     """Each machine's first and last time."""
     moments = pl.DataFrame({"tick": _ticks(ordering, frame)}, nan_to_null=True)
-    machines = pl.lit(0) if ordering.group is None else _named(ordering.group, frame)
+    machines = pl.lit(0) if ordering.group is None else as_machines(_named(ordering.group, frame))
     moments = moments.with_columns(machine=machines).drop_nulls("tick")
-    if moments["machine"].dtype.is_float():
-        moments = moments.with_columns(pl.col("machine").fill_nan(None))
     return moments.group_by("machine").agg(first=pl.min("tick"), last=pl.max("tick"))
 
 

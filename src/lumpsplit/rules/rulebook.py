@@ -10,10 +10,10 @@ from typing import Any
 
 import polars as pl
 
-from lumpsplit.data.frames import as_frame
-from lumpsplit.data.outputs import refuse_to_replace
-from lumpsplit.data.partitions import partitioned
+from lumpsplit.data.options import ReadOptions
+from lumpsplit.data.outputs import kept_options, refuse_to_replace
 from lumpsplit.data.paths import expanded
+from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import auditing, changes, streaming
 from lumpsplit.rules.audit import Audit
@@ -30,6 +30,7 @@ from lumpsplit.rules.temporal.events import all_events
 from lumpsplit.rules.temporal.labelled_log import labelled_log
 from lumpsplit.rules.temporal.periods import Length, Periods
 from lumpsplit.rules.temporal.time_in_states import time_in_states
+from lumpsplit.rules.uses import uses_in
 
 StrPath = str | PathLike[str]
 
@@ -41,6 +42,7 @@ class Rulebook:
     text: str
     file: str | None = field(default=None, compare=False)  # only for messages
     accuracy: float | None = field(default=None, compare=False)  # held out, if it was learned
+    reading: ReadOptions = field(default=ReadOptions(), compare=False)  # of files, as in its review
 
     def __post_init__(self) -> None:
         if not self.tables:
@@ -62,7 +64,7 @@ class Rulebook:
             from lumpsplit.rules.hmr.reading import rules_of_hmr
 
             return cls(rules_of_hmr(text, str(path)), f"{path} (as rules)")
-        return cls(text, str(path))
+        return cls(text, str(path), reading=kept_options(path))
 
     @classmethod
     def from_statements(
@@ -91,7 +93,7 @@ class Rulebook:
         return f"<Rulebook for {self.target!r}: {sizes}>"
 
     def __reduce__(self) -> tuple[type[Rulebook], tuple[Any, ...]]:
-        return type(self), (self.text, self.file, self.accuracy)
+        return type(self), (self.text, self.file, self.accuracy, self.reading)
 
     @cached_property
     def tables(self) -> tuple[Table, ...]:
@@ -156,6 +158,12 @@ class Rulebook:
         order = self.ordering.columns if self.looks_back else ()
         return tuple(dict.fromkeys([*inputs_of(self.tables), *order]))
 
+    @cached_property
+    def uses(self) -> tuple[tuple[str | None, Use], ...]:
+        """What its lines need of each input column, which decides how a file's cells are read."""
+        ordering = self.ordering if self.looks_back else Ordering()
+        return tuple(dict.fromkeys(uses_in(self.tables, ordering)))
+
     def label(self, data: Any, *, scheduler: Any = None, carry: StrPath | None = None) -> pl.Series:
         """Each row's label as text, or null if it is uncovered or undecidable.
 
@@ -172,17 +180,14 @@ class Rulebook:
     def apply(
         self, data: Any, *, scheduler: Any = None, carry: StrPath | None = None
     ) -> pl.DataFrame:
-        """The input's columns and then each target; a column so named is kept as NAME_before."""
+        """The input's cells and then each target; a column so named is kept as NAME_before."""
         with carrying(self, carry, data) as memory:
-            table = partitioned(data, scheduler)
-            return pl.concat(
-                streaming.results(self, table, streaming.targets, with_input=True, memory=memory)
-            )
+            table = streaming.table_for([self], data, scheduler, whole=True)
+            return pl.concat(streaming.labelled(self, table, memory=memory))
 
     def stream(self, data: Any, *, scheduler: Any = None) -> Iterator[pl.DataFrame]:
         """What `apply` gives, a batch of rows at a time."""
-        table = partitioned(data, scheduler)
-        return streaming.results(self, table, streaming.targets, with_input=True)
+        return streaming.labelled(self, streaming.table_for([self], data, scheduler, whole=True))
 
     def write(
         self, data: Any, path: StrPath, *, scheduler: Any = None, carry: StrPath | None = None
@@ -192,7 +197,8 @@ class Rulebook:
         if carry is not None and expanded(carry).resolve() == expanded(path).resolve():
             raise LumpsplitError(f"{path} can't hold both the labels and `carry`. Name two files.")
         with carrying(self, carry, data) as memory:
-            return streaming.write(self, partitioned(data, scheduler), path, memory)
+            table = streaming.table_for([self], data, scheduler, whole=True)
+            return streaming.write(self, table, path, memory)
 
     def events(
         self,
@@ -247,7 +253,7 @@ class Rulebook:
         `time` and `group` order the rows for flicker, in place of the rulebook's own lines.
         """
         if isinstance(data, pl.DataFrame) and not any((earlier, time, group, scheduler)):
-            return auditing.count(self, as_frame(data))
+            return auditing.count(self, streaming.table_for([self], data).collect())
         before = None if earlier is None else _as_book(earlier)
         return auditing.audit(self, data, before, Ordering(time, group), scheduler)
 
@@ -257,7 +263,8 @@ class Rulebook:
         """Stream the rows whose label differs from that under `earlier` into a file; how many."""
         before = _as_book(earlier)
         refuse_to_replace(path, data, self.file, before.file)
-        return changes.write_changes(self, before, partitioned(data, scheduler).settled(), path)
+        table = streaming.table_for([self, before], data, scheduler, whole=True)
+        return changes.write_changes(self, before, table.settled(), path)
 
     def to_sql(
         self, table: str | Sequence[str], dialect: str = "duckdb", *, like: Any = None
@@ -318,7 +325,9 @@ class Rulebook:
     def _followed_by(self, lines: list[str]) -> Rulebook:
         end = "\r\n" if "\r\n" in self.text else "\n"
         closed = self.text if self.text.endswith("\n") else self.text + end
-        return type(self)(closed + "".join(line + end for line in ["", *lines]))
+        return type(self)(
+            closed + "".join(line + end for line in ["", *lines]), reading=self.reading
+        )
 
     @cached_property
     def _document(self) -> Document:

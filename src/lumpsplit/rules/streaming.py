@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from lumpsplit.data.names import match_column
+from lumpsplit.data.options import with_defaults
 from lumpsplit.data.partitions import Partitioned, partitioned
 from lumpsplit.data.shelf import frame_of
+from lumpsplit.data.uses import Use, Uses
 from lumpsplit.data.writing import write_batches
 from lumpsplit.progress import stage
 from lumpsplit.rules.labelling import decide_in
@@ -60,11 +62,48 @@ def columns_read(books: Iterable[Rulebook], also: Iterable[str], names: list[str
     return [name for name in names if name.casefold() in wanted]
 
 
+def table_for(
+    books: Sequence[Rulebook],
+    data: Any,
+    scheduler: Any = None,
+    *,
+    also: Iterable[tuple[str | None, Use]] = (),
+    others: Use = Use.UNREAD,
+    whole: bool = False,
+) -> Partitioned:
+    """The data as the books read it, with the columns that are `also` used, and the `others`.
+
+    Only a `whole` table is sure to keep every column's cells.
+    """
+    uses = Uses(others=others).plus(also)
+    for book in books:
+        uses = uses.plus(book.uses)
+    needed = list if whole or others else partial(columns_read, books, uses.named)
+    data = with_defaults(data, books[0].reading)
+    return partitioned(data, scheduler, needed=needed, uses=uses, keeps_cells=whole)
+
+
 def one_column(
     book: Rulebook, data: Any, scheduler: Any, outputs: Outputs, memory: Memory | None = None
 ) -> pl.Series:
-    table = partitioned(data, scheduler, needed=partial(columns_read, [book], ()))
+    table = table_for([book], data, scheduler)
     return pl.concat(frame.to_series() for frame in results(book, table, outputs, memory=memory))
+
+
+def labelled(
+    book: Rulebook,
+    table: Partitioned,
+    path: str | PathLike[str] | None = None,
+    memory: Memory | None = None,
+) -> Iterator[pl.DataFrame]:
+    """Each partition's cells as they came, for a file of this name if any, and then the targets."""
+    if table.cells is None:
+        return results(book, table, targets, with_input=True, memory=memory)
+    found = results(book, table, targets, memory=memory)
+    # Strict, so that the results are run to their end, where they bring the memory up to date.
+    return (
+        with_targets(*pair) for pair in zip(table.as_it_came(path), map(list, found), strict=True)
+    )
 
 
 def results(
@@ -99,7 +138,7 @@ def write(
 
     def counted() -> Iterator[pl.DataFrame]:
         nonlocal rows, unlabelled
-        for frame in results(book, table, targets, with_input=True, memory=memory):
+        for frame in labelled(book, table, path, memory):
             rows, unlabelled = rows + frame.height, unlabelled + frame[book.target].null_count()
             stage(f"Labelled {rows:,} rows")
             yield frame

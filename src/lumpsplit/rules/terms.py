@@ -10,6 +10,7 @@ import polars as pl
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
+from lumpsplit.rules.literals import trimmed
 from lumpsplit.rules.printing import show
 
 _MOMENT = pl.Datetime("us")
@@ -47,6 +48,8 @@ class Term:
     finite: bool = True  # false if NaN or infinity may still stand for a missing value
     instant: pl.Expr | None = None  # the time in UTC, if it has a zone
     labels: tuple[str, ...] = ()  # the values that a label can take, in the order of their codes
+    whole: pl.Expr | None = None  # an integer with all its digits
+    single: pl.Expr | None = None  # a 32-bit float as it is stored
 
     def read_as(self, wanted: Type) -> pl.Expr:
         """The term as the wanted type, with null for every missing value."""
@@ -64,6 +67,8 @@ class Term:
             return pl.lit(None, _DTYPES.get(wanted, _MOMENT))
         if (self.type, wanted) in ((Type.TRUTH, Type.NUMBER), (Type.LABEL, Type.TEXT)):
             return self.expr.cast(_DTYPES[wanted])
+        if wanted is Type.TEXT and self.whole is not None and is_cell(self.node):
+            return self.whole.cast(pl.String)
         if self.type is Type.LABEL and (meanings := _meanings(self.labels, wanted)).count():
             return pl.lit(meanings).gather(self.expr.to_physical())
         need = "a condition" if wanted is Type.TRUTH else wanted
@@ -81,8 +86,20 @@ class Term:
 
     @property
     def _subject(self) -> str:
-        is_column = isinstance(self.node, model.Column)
-        return f"{'The column' if is_column else 'The value of'} {show(self.node)}"
+        is_name = isinstance(self.node, model.Column)
+        return f"{'The column' if is_name else 'The value of'} {show(self.node)}"
+
+
+def is_cell(node: model.Expression) -> bool:
+    """Whether it gives a cell of this row or of an earlier one, which may then be a code."""
+    while isinstance(node, model.Call) and node.function in ("previous", "last_known"):
+        node = node.arguments[0]
+    return isinstance(node, model.Column)
+
+
+def may_be_code(node: model.Expression, kind: Type | None) -> bool:
+    """Whether it may be text that, in this table, happens to be all digits or truth values."""
+    return kind in (Type.NUMBER, Type.TRUTH) and is_cell(node)
 
 
 def common_type(types: Set[Type | None]) -> Type | None:
@@ -94,18 +111,24 @@ def common_type(types: Set[Type | None]) -> Type | None:
     return Type.TIME if types == {Type.TIME} else None
 
 
-def column_term(node: model.Expression, expr: pl.Expr, dtype: pl.DataType, finite: bool) -> Term:
+def column_term(node: model.Expression, expr: pl.Expr, dtype: pl.DataType, clean: bool) -> Term:
+    """A `clean` column has no NaN or infinity, and no spaces around its text."""
     if dtype == pl.Null:
         return Term(node, Type.EMPTY, pl.lit(None))
     if dtype == pl.Boolean:
         return Term(node, Type.TRUTH, expr)
+    if dtype.is_integer():
+        return Term(node, Type.NUMBER, expr.cast(pl.Float64), whole=expr.cast(pl.Int128))
+    if dtype == pl.Float32:
+        written = expr.cast(pl.String).cast(pl.Float64)
+        return Term(node, Type.NUMBER, written, clean, single=expr.cast(pl.Float64))
     if dtype.is_numeric():
         number = expr if dtype == pl.Float64 else expr.cast(pl.Float64)
-        return Term(node, Type.NUMBER, number, finite or not dtype.is_float())
+        return Term(node, Type.NUMBER, number, clean or not dtype.is_float())
     if isinstance(dtype, pl.Enum):
         return Term(node, Type.LABEL, expr, finite=False, labels=tuple(dtype.categories))
     if dtype in (pl.String, pl.Categorical):
-        return Term(node, Type.TEXT, expr.cast(pl.String))
+        return Term(node, Type.TEXT, expr if clean else expr.cast(pl.String).str.strip_chars())
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         wall, utc = (
             zoned.dt.replace_time_zone(None).cast(_MOMENT)
@@ -122,9 +145,11 @@ def constant_term(node: model.Constant) -> Term:
     if isinstance(value, bool):
         return Term(node, Type.TRUTH, pl.lit(value))
     if isinstance(value, str):
-        return Term(node, Type.TEXT, pl.lit(value))
+        return Term(node, Type.TEXT, pl.lit(trimmed(value)))
     if not isinstance(value, date):
-        return Term(node, Type.NUMBER, pl.lit(float(value), pl.Float64), math.isfinite(value))
+        whole = pl.lit(value.whole, pl.Int128) if isinstance(value, model.LongNumber) else None
+        number = pl.lit(float(value), pl.Float64)
+        return Term(node, Type.NUMBER, number, math.isfinite(value), whole=whole)
     moment = value if isinstance(value, datetime) else datetime.combine(value, time())
     wall = pl.lit(moment.replace(tzinfo=None), _MOMENT)
     if moment.tzinfo is None:

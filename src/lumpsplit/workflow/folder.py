@@ -17,6 +17,7 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
 from lumpsplit.workflow import folder_files as files
 from lumpsplit.workflow.decisions import Decision
+from lumpsplit.workflow.folder_cells import kept_cells
 from lumpsplit.workflow.folder_files import CLUSTERS, DATA, RECORD, REPORT, ROWS, RULEBOOK
 from lumpsplit.workflow.folder_origin import kept, same_rows
 from lumpsplit.workflow.folder_record import VERSION, Record, State, read_state
@@ -144,16 +145,18 @@ def _first_record(
     if source.whole:
         keeping = kept(source.whole, source.origin, folder, digest(tables[ROWS]))
         large, copy = copies.enter_context(keeping)
+    cells, cells_file = copies.enter_context(kept_cells(source))
     record = Record(
         options=source.options,
         data_sha256=digest(tables[DATA]),
         has_clusters=CLUSTERS in tables,
         clusters_sha256=digest(tables[CLUSTERS]) if CLUSTERS in tables else None,
         large=large,
+        cells=cells,
         rulebook=str(source.rulebook),
         decisions=tuple(decisions),
     )
-    return record, {**tables, **copy}
+    return record, {**tables, **copy, **cells_file}
 
 
 def _next_record(folder: Path, source: Source, decisions: tuple[Decision, ...]) -> Record:

@@ -21,7 +21,8 @@ from filelock import FileLock, Timeout
 RECORD, RULEBOOK, REPORT = "review.json", "rulebook.rules", "report.html"
 DATA, CLUSTERS = "data.parquet", "clusters.parquet"
 ROWS, TABLE = "rows.parquet", "table.parquet"  # if the data is a sample
-TABLES = (DATA, CLUSTERS, ROWS, TABLE)
+CELLS = "cells.parquet"  # as they came, if the data differs from them
+TABLES = (DATA, CLUSTERS, ROWS, TABLE, CELLS)
 _FOLLOWERS = (*TABLES, RECORD, REPORT)
 _LOCK, _LATE_REPORT = ".lock", "late"
 _SECONDS_TO_WAIT = 30

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import IO
 
 import polars as pl
-from polars.io.plugins import register_io_source
 from pydantic import BaseModel, ConfigDict
 
 from lumpsplit.compare.whole import Whole
 from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.writing import write_parquet
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.evidence.islands import Island
 from lumpsplit.progress import stage
@@ -75,19 +75,21 @@ def kept(
         yield record(origin.model_copy(update={"files": tuple(files)})), {}
         return
     stage("Copying the table")
+    with parquet_copy(whole.table.batches(), str(folder / TABLE)) as (file, copy):
+        yield record(Origin(path=file.path, files=(file,), is_copy=True)), {TABLE: copy}
+
+
+@contextmanager
+def parquet_copy(batches: Iterator[pl.DataFrame], path: str) -> Iterator[tuple[File, IO[bytes]]]:
+    """A scratch file of the batches, and its record for when it lies at `path`."""
     with tempfile.TemporaryFile() as copy:
         try:
-            batches = register_io_source(
-                lambda *_: whole.table.batches(), schema=whole.table.schema
-            )
-            batches.sink_parquet(copy)
+            write_parquet(batches, copy)
         except pl.exceptions.PolarsError as error:
             raise LumpsplitError(f"Can't save the table: {error}") from error
         copy.seek(0)
         digest, status = hashlib.file_digest(copy, "sha256").hexdigest(), os.fstat(copy.fileno())
-        path = str(folder / TABLE)
-        file = File(path=path, size=status.st_size, modified=status.st_mtime_ns, sha256=digest)
-        yield record(Origin(path=path, files=(file,), is_copy=True)), {TABLE: copy}
+        yield File(path=path, size=status.st_size, modified=status.st_mtime_ns, sha256=digest), copy
 
 
 def find_origin(large: Large, folder: Path) -> Origin:
@@ -105,7 +107,7 @@ def find_origin(large: Large, folder: Path) -> Origin:
         pairs = list(zip(paths, origin.files, strict=True))
         if gone := next((path for path in paths if not path.is_file()), None):
             complaints.append(f"is gone: there is no {gone}. Put it back")
-        elif changed := next((path for path, file in pairs if not _is_same(path, file)), None):
+        elif changed := next((path for path, file in pairs if not is_same(path, file)), None):
             complaints.append(f"has changed since it was saved: {changed}. Restore it")
         else:
             files = tuple(File.of(p).model_copy(update={"sha256": f.sha256}) for p, f in pairs)
@@ -131,7 +133,7 @@ def _hashed(frame: pl.DataFrame, start: int) -> int:
     return int(numbered.hash_rows().to_numpy().sum())
 
 
-def _is_same(path: Path, file: File) -> bool:
+def is_same(path: Path, file: File) -> bool:
     """Only a file that has been touched, as by copying it, is read."""
     found = File.of(path)
     return found.size == file.size and (

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.files import read_rules
 from lumpsplit.workflow.decisions import Decision
+from lumpsplit.workflow.folder_cells import KeptCells
 from lumpsplit.workflow.folder_files import (
     CLUSTERS,
     DATA,
@@ -22,18 +23,19 @@ from lumpsplit.workflow.folder_files import (
 from lumpsplit.workflow.folder_origin import Large
 from lumpsplit.workflow.source import Options
 
-VERSION = 2
+VERSION = 3
 
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     options: Options
     data_sha256: str
     has_clusters: bool
     clusters_sha256: str | None = None  # version 1 has none
     large: Large | None = None  # if the data is a sample
+    cells: KeptCells | None = None  # from version 3
     rulebook: str  # before any decision
     decisions: tuple[Decision, ...]
 

@@ -11,6 +11,7 @@ import polars as pl
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.workflow.folder_cells import with_cells
 from lumpsplit.workflow.folder_files import CLUSTERS, DATA, ROWS, RULEBOOK, open_table
 from lumpsplit.workflow.folder_origin import find_origin, rows_table, whole_of
 from lumpsplit.workflow.folder_record import Record
@@ -41,10 +42,11 @@ def read_source(folder: Path, record: Record) -> Source:
                 raise LumpsplitError(f"{folder / name} is damaged: {error}") from error
     clusters = tables[CLUSTERS].to_series() if record.has_clusters else None
     source = Source(tables[DATA], Rulebook.parse(record.rulebook), record.options, clusters)
-    if record.large is None:
-        return source
-    origin = find_origin(record.large, folder)
-    return replace(source, whole=whole_of(record.large, tables[ROWS], origin.open()), origin=origin)
+    if record.large is not None:
+        origin = find_origin(record.large, folder)
+        whole = whole_of(record.large, tables[ROWS], origin.open())
+        source = replace(source, whole=whole, origin=origin)
+    return source if record.cells is None else with_cells(source, record.cells, folder)
 
 
 @contextmanager

@@ -11,10 +11,11 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict
 
 from lumpsplit.data.cluster import is_dask_frame
-from lumpsplit.data.frames import as_frame
+from lumpsplit.data.frames import stored_frame
 from lumpsplit.data.parquet import ParquetRows, open_parquet
 from lumpsplit.data.partitions import Partitioned, partitioned
 from lumpsplit.data.paths import expanded, find_files, format_of, naming, parsing
+from lumpsplit.data.uses import Uses
 from lumpsplit.errors import LumpsplitError
 
 MOST_CELLS = 32_000_000  # rows times columns, of a table that is held in memory
@@ -56,11 +57,10 @@ class Origin(BaseModel):
 
     def open(self, scheduler: Any = None) -> Partitioned:
         wholes = open_parquet(Path(self.path), [Path(file.path) for file in self.files])
-        schema = as_frame(pl.DataFrame(schema=wholes[0].schema)).schema
         stored = sum(whole.size for whole in wholes) / sum(whole.rows for whole in wholes)
-        rows = rows_at_once(len(schema), stored)
+        rows = rows_at_once(len(wholes[0].schema), stored)
         parts = [part for whole in wholes for part in whole.split(_whole_groups(whole, rows))]
-        return Partitioned(schema, parts, scheduler)
+        return Partitioned.of_parts(parts, scheduler)
 
     def check(self) -> None:
         for file in self.files:
@@ -71,19 +71,25 @@ class Origin(BaseModel):
                 )
 
 
-def opened(data: Any, scheduler: Any) -> tuple[pl.DataFrame | Partitioned, Origin | None]:
-    """The table, and its origin if a review can go on reading that."""
-    if isinstance(data, str | os.PathLike | pl.LazyFrame) or is_dask_frame(data):
-        # A Dask frame may give its rows in another order each time.
-        table = partitioned(data, scheduler).settled()
-        if not _is_large(table.rows, len(table.schema)):
-            return pl.concat(table.batches(), rechunk=len(table) > 1), None
-        origin = _origin(data) if isinstance(data, str | os.PathLike) else None
-        return origin.open(scheduler) if origin else table, origin
-    frame = as_frame(data)
-    if not _is_large(*frame.shape):
-        return frame, None
-    return partitioned(frame, scheduler, rows=rows_at_once(frame.width)), None
+def opened(data: Any, scheduler: Any, uses: Uses) -> tuple[Partitioned, Origin | None]:
+    """The table, and its origin if it is large and a review can go on reading that."""
+    if not (isinstance(data, str | os.PathLike | pl.LazyFrame) or is_dask_frame(data)):
+        frame = stored_frame(data)
+        if not _is_large(*frame.shape):
+            return partitioned(frame, uses=uses), None
+        return partitioned(frame, scheduler, rows=rows_at_once(frame.width), uses=uses), None
+    # A Dask frame may give its rows in another order each time.
+    table = partitioned(data, scheduler, uses=uses, keeps_cells=True).settled()
+    origin = _origin(data) if is_large(table) and isinstance(data, str | os.PathLike) else None
+    # Text that had to be read as numbers or dates is kept so, in a copy.
+    if origin is None or (stored := origin.open(scheduler)).schema != table.schema:
+        return table, None
+    return stored, origin
+
+
+def is_large(table: Partitioned) -> bool:
+    """Whether it is too large to hold in memory, and to search whole."""
+    return _is_large(table.rows, len(table.schema))
 
 
 def rows_at_once(columns: int, stored_bytes: float = 1) -> int:
@@ -94,7 +100,7 @@ def rows_at_once(columns: int, stored_bytes: float = 1) -> int:
 
 def _whole_groups(whole: ParquetRows, rows: int) -> int:
     """About so many rows, but whole row groups, since a part of one costs as much as all of it."""
-    if whole.rows <= rows:
+    if whole.rows <= rows or whole.needs_arrow:
         return rows
     with naming(whole.file), parsing("Parquet"):
         scan = pl.scan_parquet(whole.file, glob=False, hive_partitioning=False)

@@ -17,6 +17,7 @@ from lumpsplit.compare.recommendation import Label, Recommendation, listing, rel
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_columns, suggest
+from lumpsplit.data.partitions import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Expression
@@ -58,9 +59,15 @@ class Review:
         return self._now.source.data
 
     @property
+    def table(self) -> Partitioned:
+        """The data for `rulebook.write` and `apply`, which then give its cells as they came."""
+        return self._now.source.with_cells
+
+    @cached_property
     def rulebook(self) -> Rulebook:
-        """The rules in force."""
-        return self._now.rulebook
+        """The rules in force. They read a file as this review read its own."""
+        book, reading = self._now.rulebook, self._now.source.options.reading
+        return book if book.reading == reading else replace(book, reading=reading)
 
     @property
     def labels(self) -> pl.Series:
@@ -227,7 +234,7 @@ class Review:
         learnt, accuracy = learn_rulebook(
             dataset.frame, dataset.kinds, self._now.labels, book.target, dataset.seed, dataset.log
         )
-        return replace(with_fills(learnt, dataset), accuracy=accuracy)
+        return replace(with_fills(learnt, dataset), accuracy=accuracy, reading=book.reading)
 
     def overview(self) -> Overview:
         """The plain results from which the summary and the report are drawn."""

@@ -9,16 +9,19 @@ from pydantic import BaseModel, ConfigDict
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.holding import as_read
 from lumpsplit.compare.whole import Whole
+from lumpsplit.data.categories import in_one_spelling
 from lumpsplit.data.kinds import (
     TIME_NAME,
     TIME_REASON,
     Columns,
+    Kind,
     choose_columns,
     clock_among,
     present,
 )
 from lumpsplit.data.names import find_column, match_column
-from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.options import ReadOptions
+from lumpsplit.data.partitions import Cells, Partitioned
 from lumpsplit.data.series import Clock
 from lumpsplit.features.logs.cleaning import clean_log
 from lumpsplit.rules.past import Past
@@ -47,6 +50,7 @@ class Options(BaseModel):
     cannot_link: tuple[tuple[int, int], ...] = ()
     search_too: bool = False  # whether given clusters only add to the search for proposals
     discovered: bool = False  # whether the first rulebook was written from the clusters
+    reading: ReadOptions = ReadOptions()  # as given or as the file showed, to read the next alike
 
     @property
     def has_pairs(self) -> bool:
@@ -63,6 +67,7 @@ class Source:
     clusters: pl.Series | None = None  # as text, if the user chose them or the method
     whole: Whole | None = None
     origin: Origin | None = None  # of the whole, if it is read from files that last
+    cells: Cells | None = None  # of the frame as they came, if it is the table and they differ
     _prepared: dict[tuple[object, ...], tuple[Dataset, dict[str, str]]] = field(
         default_factory=dict
     )
@@ -73,6 +78,12 @@ class Source:
         if self.origin:
             self.origin.check()
         return self.whole.table if self.whole else self.frame
+
+    @property
+    def with_cells(self) -> Partitioned:
+        """Every row, in the form from which output is written."""
+        table = self.table
+        return Partitioned.of_frame(table, self.cells) if isinstance(table, pl.DataFrame) else table
 
     @cached_property
     def data(self) -> pl.DataFrame:
@@ -146,11 +157,13 @@ class Source:
         options, frame, chosen = self.options, self.frame, self.chosen(rulebook)
         time = time or clock_among(chosen.left_out)
         clock = Clock.of(frame, time, group)
+        categories = (name for name, kind in chosen.kinds.items() if kind is Kind.CATEGORICAL)
+        alike = frame.with_columns(in_one_spelling(frame[name]) for name in categories)
         dataset = Dataset(
             frame=frame,
             kinds=chosen.kinds,
             raw=frame,
-            filled=frame,
+            filled=alike,
             time=time,
             group=group,
             clock=clock,
@@ -160,7 +173,7 @@ class Source:
         )
         if time is None or clock is None:
             return dataset, chosen.left_out
-        log = clean_log(frame, chosen.kinds, clock, important)
+        log = clean_log(alike, chosen.kinds, clock, important)
         kinds = {name: kind for name, kind in chosen.kinds.items() if name not in log.left_out}
         fills = safe_fills(frame, kinds, time, clock)
         dataset = replace(dataset, kinds=kinds, filled=log.frame, fills=fills)

@@ -13,20 +13,23 @@ from lumpsplit.compare.hidden import with_islands
 from lumpsplit.compare.naming import unused_name
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import find_column, find_columns
+from lumpsplit.data.names import as_names, find_column, find_columns
+from lumpsplit.data.options import ReadOptions, with_defaults
 from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.uses import uses_of
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.embeddings_model import full_name
 from lumpsplit.progress import stage
-from lumpsplit.rules.output import with_targets
+from lumpsplit.rules.output import with_column
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.discovery import find_clusters, one_state, with_first_rulebook
 from lumpsplit.workflow.drawing import sampled
 from lumpsplit.workflow.labelling import Labelling
-from lumpsplit.workflow.origin import opened
+from lumpsplit.workflow.origin import is_large, opened
 from lumpsplit.workflow.pairs import cluster_by_pairs, gather_pairs
 from lumpsplit.workflow.review import Review
 from lumpsplit.workflow.source import Options, Source
+from lumpsplit.workflow.spellings import rulebook_of_labels
 
 Names = str | Iterable[str] | None
 Table = pl.DataFrame | Partitioned
@@ -51,6 +54,11 @@ def review(
     cannot_link: Any = None,
     random_state: int = 0,
     scheduler: Any = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+    header: bool | int | None = None,
 ) -> Review:
     """Check a table's categories against its data, and recommend which to split or merge.
 
@@ -77,6 +85,12 @@ def review(
         cannot_link: pairs of row numbers that belong apart.
         random_state: the seed, which is fixed so that runs repeat.
         scheduler: the Dask cluster on which a large table, searched on a sample, is counted.
+        sheet: this and the next four are as for `read_table`. The review keeps them, and its
+            rulebook reads later files alike.
+        encoding: of a text file.
+        date_order: "dmy", "mdy" or "ymd".
+        decimal: the decimal mark.
+        header: whether there is one, or its line.
     """
     if labels is not None and rules is not None:
         raise LumpsplitError("Give the categories either as labels or as rules, not both.")
@@ -87,14 +101,23 @@ def review(
         raise LumpsplitError(f"random_state must be a whole number from 0, not {random_state!r}.")
 
     stage("Reading the table")
-    table, origin = opened(data, scheduler)
-    if isinstance(table, pl.DataFrame) and not (table.height and table.width):
+    book = rules if isinstance(rules, Rulebook | None) else Rulebook.load(rules)
+    said = ReadOptions(sheet, encoding, date_order, decimal, header)
+    data = with_defaults(data, said.over(book.reading) if book else said)
+    text, ignore = as_names(text), as_names(ignore)
+    uses = uses_of(codes=[labels, clusters, group, id, *text], time=time, ignore=ignore)
+    if book is not None:
+        uses = uses.plus([*book.uses, *book.ordering.uses])
+    as_read, origin = opened(data, scheduler, uses)
+    if not (as_read.rows and as_read.schema):
         raise LumpsplitError("The table has no rows. A review needs a header and rows below it.")
-    as_read = table
-    table, rulebook = _first_rulebook(table, labels, rules)
-    if isinstance(table, Partitioned) and not isinstance(clusters, str | None):
-        name = unused_name("cluster", [column.casefold() for column in table.schema])
-        table, clusters = _with_column(table, _one_a_row(clusters, name, table)), name
+    whole, rulebook = _first_rulebook(as_read, labels, book)
+    if is_large(as_read) and not isinstance(clusters, str | None):
+        name = unused_name("cluster", [column.casefold() for column in whole.schema])
+        whole, clusters = with_column(whole, _one_a_row(clusters, name, whole)), name
+    table: Table = whole
+    if not is_large(as_read):
+        table = pl.concat(whole.batches(), rechunk=len(whole) > 1)
     frame = _columns_of(table)
 
     def column(name: str | None) -> str | None:
@@ -111,10 +134,13 @@ def review(
         cluster_column=column(clusters) if isinstance(clusters, str) else None,
         random_state=int(random_state),
         search_too=clusters is None and not own_method,
+        reading=as_read.read_options(),
     ).model_copy(update=gather_pairs(table, pairs, column(id), must_link, cannot_link))
     source = Source(frame, rulebook, options, origin=origin if table is as_read else None)
     if isinstance(table, Partitioned):
         source = sampled(source, table)
+    elif whole.cells is not None:
+        source = replace(source, cells=whole.cells.kept())
     start, frame = Labelling(source, rulebook), source.frame
     start.check()
     discovering = labels is None and rules is None
@@ -142,28 +168,21 @@ def review(
     return started
 
 
-def _first_rulebook(table: Table, labels: Any, rules: Any) -> tuple[Table, Rulebook]:
+def _first_rulebook(
+    table: Partitioned, labels: Any, book: Rulebook | None
+) -> tuple[Partitioned, Rulebook]:
     frame = _columns_of(table)
-    if rules is not None:
-        return table, rules if isinstance(rules, Rulebook) else Rulebook.load(rules)
     if labels is None:
-        return table, one_state(frame)
+        return table, book or one_state(frame)
     if isinstance(labels, str):
-        return table, Rulebook.of_column(find_column(labels, frame.columns))
-    return _with_column(table, _one_a_row(labels, "label", table)), Rulebook.of_column("label")
+        return table, rulebook_of_labels(table, find_column(labels, frame.columns))
+    table = with_column(table, _one_a_row(labels, "label", table))
+    return table, rulebook_of_labels(table, "label")
 
 
 def _columns_of(table: Table) -> pl.DataFrame:
     """A frame that has the table's columns, and its rows too if they are in memory."""
     return table if isinstance(table, pl.DataFrame) else pl.DataFrame(schema=table.schema)
-
-
-def _with_column(table: Table, column: pl.Series) -> Table:
-    if isinstance(table, pl.DataFrame):
-        return with_targets(table, [column])
-    batches = zip(table.batches(), table.starts, strict=True)
-    frames = (with_targets(frame, [column.slice(at, frame.height)]) for frame, at in batches)
-    return Partitioned.of_frames(frames, table.scheduler)
 
 
 def _one_a_row(values: Any, name: str, table: Table) -> pl.Series:

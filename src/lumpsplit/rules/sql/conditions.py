@@ -10,7 +10,7 @@ from lumpsplit.rules.functions import (
     is_time_call,
     listed_words,
 )
-from lumpsplit.rules.literals import as_label
+from lumpsplit.rules.literals import as_codes, as_label, trimmed
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.sql.engines.standard import Engine
 from lumpsplit.rules.sql.history import History
@@ -18,7 +18,7 @@ from lumpsplit.rules.sql.numbers import Number, Numbers
 from lumpsplit.rules.sql.syntax import bracketed, chain, infix, is_known, negated, when
 from lumpsplit.rules.sql.terms import Term, View, constant_term, number_term, truth_term
 from lumpsplit.rules.sql.words import Words
-from lumpsplit.rules.terms import Type, common_type
+from lumpsplit.rules.terms import Type, common_type, may_be_code
 from lumpsplit.rules.tree import check_depth, children, fold
 
 _SYMBOLS = {"==": "=", "!=": "<>"}
@@ -92,8 +92,14 @@ class Conditions:
     def _compare(self, symbol: str, left: Term, right: Term) -> str:
         sign = _SYMBOLS.get(symbol, symbol)
         for side, other in ((left, right.node), (right, left.node)):
-            if symbol in _SYMBOLS and side.type is Type.LABEL and isinstance(other, model.Constant):
-                return infix(side.read(View.TEXT), sign, self._engine.quote(as_label(other.value)))
+            if symbol not in _SYMBOLS or not isinstance(other, model.Constant):
+                continue
+            if side.type is Type.LABEL:
+                label = self._engine.quote(trimmed(as_label(other.value)))
+                return infix(side.read(View.TEXT), sign, label)
+            if isinstance(other.value, str) and may_be_code(side.node, side.type or Type.NUMBER):
+                same = self._is_among(side, [other.value])
+                return same if symbol == "==" else negated(same)
 
         def compared(view: View) -> str:
             return infix(left.read(view), sign, right.read(view))
@@ -110,6 +116,9 @@ class Conditions:
             tests = [infix(first, sign, right.read_as(shared))]
         if shared in (None, Type.TIME) and left.zoned and right.zoned:
             tests.insert(0, compared(View.INSTANT))
+        # Two columns of unknown type are looked at digit by digit only where they may be ids.
+        if left.is_whole and right.is_whole and (shared or symbol in _SYMBOLS):
+            tests.insert(0, compared(View.WHOLE))
         return tests[0] if len(tests) == 1 else f"COALESCE({', '.join(tests)})"
 
     def _mismatch(self, left: Term, right: Term) -> str:
@@ -120,6 +129,22 @@ class Conditions:
         return when(chain("AND", [is_known(value) for value in values]), is_known(failure))
 
     def _is_among(self, subject: Term, values: Sequence[model.Value]) -> str:
+        if may_be_code(subject.node, subject.type):
+            values = as_codes(values, truths=subject.type is Type.TRUTH)
+        elif subject.type is None and values and all(isinstance(each, str) for each in values):
+            return self._is_code_among(subject, values)
+        return self._is_listed(subject, values)
+
+    def _is_code_among(self, subject: Term, texts: Sequence[model.Value]) -> str:
+        """For a column of unknown type. As text, a float 10 would be `10.0`."""
+        as_text = self._is_listed(subject, texts)
+        listed = ", ".join(self._engine.real(n) for n in as_codes(texts) if type(n) is float)
+        if not listed:
+            return as_text
+        is_number = f"{subject.read(View.MEASURE)} IN ({listed})"
+        return chain("OR", [as_text, f"COALESCE({is_number}, {self._engine.false})"])
+
+    def _is_listed(self, subject: Term, values: Sequence[model.Value]) -> str:
         engine = self._engine
         if not values:
             return when(is_known(subject.read(View.PRESENCE)), engine.false)
@@ -132,7 +157,13 @@ class Conditions:
         if shared is Type.TIME:
             return chain("OR", [self._compare("==", subject, option) for option in options])
         listed = ", ".join(option.read_as(shared) for option in options)
-        return f"{bracketed(subject.read_as(shared))} IN ({listed})"
+        among = f"{bracketed(subject.read_as(shared))} IN ({listed})"
+        if not (subject.is_whole and any(option.is_whole for option in options)):
+            return among
+        # One float in the list would make floats of them all.
+        numbers = (value for value in values if isinstance(value, float) and value.is_integer())
+        listed = ", ".join(str(getattr(number, "whole", int(number))) for number in numbers)
+        return f"COALESCE({subject.read(View.WHOLE)} IN ({listed}), {among})"
 
 
 def _parts(node: model.Expression) -> tuple[model.Expression, ...]:

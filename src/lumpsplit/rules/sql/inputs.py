@@ -1,6 +1,6 @@
 """The table's columns as terms: typed by `like`, or else read in whichever way a rule needs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, partial
 
 import polars as pl
@@ -8,12 +8,11 @@ import polars as pl
 from lumpsplit.data.labels import label_text
 from lumpsplit.data.names import find_column
 from lumpsplit.rules import model
-from lumpsplit.rules.functions import FUNCTIONS, SHARED_WORDS, TIME_FUNCTIONS
 from lumpsplit.rules.sql.engines.standard import Engine
 from lumpsplit.rules.sql.syntax import case, is_known, when
 from lumpsplit.rules.sql.terms import VIEWS, Term, View
-from lumpsplit.rules.terms import Type, column_term, constant_term
-from lumpsplit.rules.tree import children
+from lumpsplit.rules.terms import Type, column_term
+from lumpsplit.rules.uses import needs
 
 
 class Inputs:
@@ -24,7 +23,7 @@ class Inputs:
         self._guesses = {
             part.name: kind
             for node in nodes
-            for part, kind in _uses(node)
+            for part, kind in needs(node)
             if isinstance(part, model.Column) and kind in (Type.NUMBER, Type.TEXT, Type.TIME)
         }
         self._terms: dict[str, Term] = {}
@@ -36,7 +35,8 @@ class Inputs:
             guess = kind or self._guesses.get(name)
             read = cache(partial(self._read, name, x, dtype, guess))
             zoned = dtype is None or _zone(dtype) is not None
-            self._terms[name] = Term(node, kind, read, guess, zoned)
+            is_whole = dtype is None or dtype.is_integer()
+            self._terms[name] = Term(node, kind, read, guess, zoned, is_whole=is_whole)
         return self._terms[name]
 
     def label(self, name: str, are_truths: bool) -> str:
@@ -72,11 +72,12 @@ class Inputs:
 
     def key(self, name: str) -> str:
         """A `group` column, in a form that is equal only for equal values."""
-        engine, term, (x, dtype) = self.engine, self.term(name), self._column(name)
+        engine, term, dtype = self.engine, self.term(name), self._column(name)[1]
         if dtype is not None and not dtype.is_float():
-            return engine.steps.name(engine.text(x), name)
-        x = engine.steps.name(x, name)
-        return engine.steps.name(when(is_known(term.read(View.PRESENCE)), engine.text(x)), name)
+            return term.read(View.TEXT)
+        return engine.steps.name(
+            when(is_known(term.read(View.PRESENCE)), term.read(View.TEXT)), name
+        )
 
     def _column(self, name: str) -> tuple[str, pl.DataType | None]:
         # Always qualified: SQLite would take an absent column's quoted name for text.
@@ -98,7 +99,9 @@ class Inputs:
             case View.TRUTH:
                 return f"{read(View.NUMBER)} <> 0"
             case View.TEXT:
-                sql = engine.text(x)
+                sql = engine.exact(engine.trimmed(engine.steps.name(engine.text(x), name)))
+            case View.WHOLE:
+                sql = engine.integer(x, dtype)
             case View.CLOCK:
                 sql = engine.clock(x, _zone(dtype))
             case View.INSTANT if dtype is not None:
@@ -113,7 +116,7 @@ class Inputs:
         """The views that ask the engine for the column's type, and suit every type."""
         engine = self.engine
         if view is View.WORDING:
-            return when(engine.is_text(x), engine.text(x))
+            return when(engine.is_text(x), engine.exact(engine.trimmed(engine.text(x))))
         if view is View.PRESENCE:
             return case([(engine.is_number(x), self._split(x)[0]), (is_known(x), "1")])
         times = engine.steps.name(when(engine.is_time(x), x))
@@ -131,21 +134,3 @@ class Inputs:
 
 def _zone(dtype: pl.DataType | None) -> str | None:
     return dtype.time_zone if isinstance(dtype, pl.Datetime) else None
-
-
-def _uses(node: model.Expression) -> Iterator[tuple[model.Expression, Type | None]]:
-    """The types that a node needs of its operands."""
-    match node:
-        case model.Negate() | model.Arithmetic():
-            yield from ((part, Type.NUMBER) for part in children(node))
-        case model.Has(text):
-            yield text, Type.TEXT
-        case model.Call(name, (text, *_)) if name == SHARED_WORDS:
-            yield text, Type.TEXT
-        case model.Call(name, arguments):
-            takes = (FUNCTIONS.get(name) or TIME_FUNCTIONS[name]).takes
-            yield from ((part, takes) for part in arguments)
-        case model.In(part, (value, *_)):
-            yield part, constant_term(model.Constant(value)).type
-        case model.Compare(_, part, model.Constant() as constant):
-            yield part, constant_term(constant).type

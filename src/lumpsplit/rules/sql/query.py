@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from lumpsplit.data.names import match_column, suggest
-from lumpsplit.data.partitions import partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.output import kept_names
@@ -24,6 +23,7 @@ from lumpsplit.rules.sql.steps import Steps
 from lumpsplit.rules.sql.targets import Target
 from lumpsplit.rules.sql.terms import Term, label_term
 from lumpsplit.rules.sql.words import Words
+from lumpsplit.rules.streaming import table_for
 from lumpsplit.rules.tree import walk
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ _REFUSED = {
 def to_sql(book: "Rulebook", table: str | Sequence[str], dialect: str, like: Any) -> str:
     """`table` is one name, whatever is in it, or the parts of a name such as (schema, table)."""
     parts = _name_parts(table)
-    frame = None if like is None else next(partitioned(like).batches())  # never all of a huge file
+    frame = None if like is None else next(table_for([book], like, whole=True).batches())
     columns = _one_spelling_each(book.inputs) if frame is None else frame.columns
     engine = _engine(dialect, frame)(Steps([*parts, *columns, *book.targets]), parts)
     labels = _labels(book, engine, frame)

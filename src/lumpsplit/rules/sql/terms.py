@@ -9,6 +9,7 @@ from enum import Enum, auto
 import polars as pl
 
 from lumpsplit.rules import model, terms
+from lumpsplit.rules.literals import trimmed
 from lumpsplit.rules.sql.engines.standard import Engine
 from lumpsplit.rules.sql.numbers import Number, Numbers
 from lumpsplit.rules.sql.syntax import case
@@ -23,6 +24,7 @@ class View(Enum):
     TRUTH = auto()
     CLOCK = auto()
     INSTANT = auto()  # also null for a time with no zone
+    WHOLE = auto()  # an integer with all its digits; also null for any other value
     PRESENCE = auto()  # anything
     # For comparing terms whose types only the engine knows. One of the two is null.
     MEASURE = auto()  # a number, or a clock in microseconds
@@ -42,11 +44,13 @@ class Term:
     zoned: bool = False  # whether it may have an instant
     number: Number | None = None  # if it was calculated
     labels: Sequence[str] | None = None  # the values that a label can take, if they are known
+    is_whole: bool = False  # whether it may be an integer that is too long for a float
 
     def read_as(self, wanted: Type) -> str:
         """Refuses what labelling would refuse, in the same words."""
         may_spell_it = self.type is Type.LABEL and self.labels is None and wanted is not Type.TIME
-        if self.type not in (None, wanted) and not may_spell_it:
+        is_code = self.is_whole and wanted is Type.TEXT and terms.is_cell(self.node)
+        if self.type not in (None, wanted) and not (may_spell_it or is_code):
             self.in_polars().converted(wanted)
         return self.read(VIEWS[wanted])
 
@@ -71,10 +75,17 @@ def truth_term(node: model.Expression, truth: str, engine: Engine) -> Term:
 def constant_term(node: model.Constant, engine: Engine) -> Term:
     value, numbers = node.value, Numbers(engine)
     if isinstance(value, bool):
-        truth, number = engine.true if value else engine.false, engine.real(float(value))
-        return Term(node, Type.TRUTH, lambda view: number if view is View.NUMBER else truth)
+        truth, count = engine.true if value else engine.false, engine.real(float(value))
+        return Term(node, Type.TRUTH, lambda view: count if view is View.NUMBER else truth)
     if isinstance(value, str):
-        return Term(node, Type.TEXT, lambda _: engine.quote(value))
+        return Term(node, Type.TEXT, lambda _: engine.quote(trimmed(value)))
+    if isinstance(value, model.LongNumber):
+        number = numbers.constant(float(value))
+
+        def digits(view: View) -> str:
+            return str(value.whole) if view is View.WHOLE else numbers.value(number)
+
+        return Term(node, Type.NUMBER, digits, number=number, is_whole=True)
     if not isinstance(value, date):
         return number_term(node, numbers.constant(float(value)), numbers)
     moment = value if isinstance(value, datetime) else datetime.combine(value, time())

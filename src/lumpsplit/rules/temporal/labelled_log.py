@@ -13,8 +13,9 @@ import polars as pl
 from lumpsplit.data.kinds import TIME_REASON, choose_columns
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_column, match_column
-from lumpsplit.data.partitions import Partitioned, partitioned
+from lumpsplit.data.partitions import Partitioned
 from lumpsplit.data.series import in_order, measures_time, ticks_a_unit
+from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import streaming
 from lumpsplit.rules.outcomes import Decision
@@ -47,8 +48,9 @@ def labelled_log(
 ) -> LabelledLog:
     """What is `given` goes before the rulebook's own `time`, `group` and `hole` lines."""
     time, group = given.time or book.time, given.group or book.group
-    needed = partial(streaming.columns_read, [book], [name for name in (time, group, by) if name])
-    table = partitioned(data, scheduler, needed=needed if time else list).settled()
+    also = (*Ordering(time, group).uses, (by, Use.TEXT))
+    others = Use.UNREAD if time else Use.ANY  # any of them may be the clock
+    table = streaming.table_for([book], data, scheduler, also=also, others=others).settled()
     names, target = table.schema.names(), by and match_column(by, book.targets)
     wanted = {"time": time or _only_clock(table), "group": group, "by": None if target else by}
     columns = {role: find_column(name, names) for role, name in wanted.items() if name}

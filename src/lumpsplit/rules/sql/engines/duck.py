@@ -24,7 +24,9 @@ class DuckDB(Engine):
         return digits if "e" in digits else f"{digits}e0"  # or it would be a DECIMAL
 
     def number(self, x: str, dtype: pl.DataType | None) -> str:
-        return self.to_double(x)
+        if dtype not in (None, pl.Float32):
+            return self.to_double(x)
+        return when(f"typeof({x}) = 'FLOAT'", super().number(x, pl.Float32()), self.to_double(x))
 
     def clock(self, x: str, zone: str | None) -> str:
         plain = super().clock(x, zone)

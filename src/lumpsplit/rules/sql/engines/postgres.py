@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from lumpsplit.rules.sql.alphabet import word_ranges
-from lumpsplit.rules.sql.engines.standard import NO_LABELS, NUMERAL, Engine, decimal
+from lumpsplit.rules.sql.engines.standard import NO_LABELS, Engine, decimal
 from lumpsplit.rules.sql.layout import Layout
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
 
@@ -29,11 +29,11 @@ class PostgreSQL(Engine):
         return f"{decimal(value)}::float8"
 
     def number(self, x: str, dtype: pl.DataType | None) -> str:
-        if dtype is not None and dtype.is_numeric():
+        if dtype is not None and dtype.is_numeric() and dtype != pl.Float32:
             return self.to_double(x)
         return (
             f"CASE pg_typeof({x}) WHEN 'bool'::regtype THEN {x}::text::bool::int"
-            f" WHEN 'float4'::regtype THEN {x}::text::float4 ELSE {x}::text::float8 END"
+            f" ELSE {x}::text::float8 END"
         )
 
     def clock(self, x: str, zone: str | None) -> str:
@@ -72,8 +72,8 @@ class PostgreSQL(Engine):
     def characters(self, codes: Sequence[int]) -> str:
         return "E'" + "".join(map(_escaped, codes)) + "'"
 
-    def is_numeral(self, label: str) -> str:
-        return f"{label} ~ '{NUMERAL}'"
+    def matches(self, text: str, pattern: str) -> str:
+        return f"{text} ~ '{pattern}'"
 
     def spaced(self, text: str) -> str:
         # Its own `\w` depends on the locale, and nowhere takes in combining marks.

@@ -49,6 +49,10 @@ class SQLite(Engine):
         ]
         return case(arms)
 
+    def integer(self, x: str, dtype: pl.DataType | None) -> str:
+        # Its integers end at 64 bits, and longer ids are text.
+        return when(f"typeof({x}) = 'integer'", x)
+
     def clock(self, x: str, zone: str | None) -> str:
         x = self.steps.name(x)
         clock = self._without_zone(x)

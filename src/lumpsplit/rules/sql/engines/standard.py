@@ -9,14 +9,12 @@ import polars as pl
 from sqlglot import exp
 
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules.literals import BLANKS
 from lumpsplit.rules.sql.layout import Layout
 from lumpsplit.rules.sql.steps import Steps
 from lumpsplit.rules.sql.syntax import bracketed, chain, infix, is_known, listed, when
 
 LARGEST = sys.float_info.max
-# What Polars strips from a label: Unicode's White_Space.
-BLANKS = [*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F]
-BLANKS += [0x205F, 0x3000]
 NUMERAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
 NO_LABELS = "A label column must hold text, numbers, truth values or days"
 
@@ -64,7 +62,16 @@ class Engine(ABC):
     # Reading the table
 
     def number(self, x: str, dtype: pl.DataType | None) -> str:
+        if dtype == pl.Float32:  # as it is written, so that 2.2 stays 2.2
+            return self.to_double(f"CAST({x} AS {self.string})")
         return self.count(x) if dtype == pl.Boolean else self.to_double(x)
+
+    def integer(self, x: str, dtype: pl.DataType | None) -> str:
+        """A whole number with all its digits. If the type is unknown, null unless it is long."""
+        if dtype is not None:
+            return x
+        text = self.steps.name(self.text(x))
+        return when(self.matches(text, "^-?[0-9]{16,37}$"), f"CAST({text} AS DECIMAL(38, 0))")
 
     def text(self, x: str) -> str:
         return self.exact(f"CAST({x} AS {self.string})")
@@ -123,7 +130,11 @@ class Engine(ABC):
         return text
 
     def stripped(self, text: str) -> str:
-        trimmed = f"NULLIF(trim({text}, {self.characters(BLANKS)}), '')"
+        """Null if nothing is left."""
+        return self.trimmed(text, "NULLIF({}, '')")
+
+    def trimmed(self, text: str, form: str = "{}") -> str:
+        trimmed = form.format(f"trim({text}, {self.characters(BLANKS)})")
         if not self.trims_slowly:
             return trimmed
         ends = (f"unicode({end}) BETWEEN 33 AND 126" for end in (text, f"substr({text}, -1)"))
@@ -137,7 +148,10 @@ class Engine(ABC):
         return when(self.is_numeral(label), self.to_double(label))
 
     def is_numeral(self, label: str) -> str:
-        return f"regexp_matches({label}, '{NUMERAL}')"
+        return self.matches(label, NUMERAL)
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"regexp_matches({text}, '{pattern}')"
 
     @abstractmethod
     def spaced(self, text: str) -> str:

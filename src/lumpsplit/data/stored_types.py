@@ -1,0 +1,71 @@
+"""Types as they are stored, and the plain ones in which rules, methods and text files hold them."""
+
+import json
+
+import polars as pl
+
+WIDE_DECIMAL = pl.Extension("lumpsplit.decimal", pl.String)  # of more digits than Polars holds
+
+_DIGITS_OF_A_FLOAT = 15
+_DAYS_TO_THE_FIRST_WEEK = 10  # back from 1 January 1970, if weeks end on Sunday
+_WEEK_ENDS = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"]
+_MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
+_MICROSECONDS = {"h": 3_600_000_000, "min": 60_000_000, "s": 1_000_000, "ms": 1_000, "us": 1}
+_MICROSECONDS |= {"H": _MICROSECONDS["h"], "T": _MICROSECONDS["min"], "S": _MICROSECONDS["s"]}
+
+
+def is_plain(dtype: pl.DataType) -> bool:
+    return not isinstance(dtype, pl.Decimal | pl.Categorical | pl.Enum | pl.BaseExtension)
+
+
+def plain(column: pl.Series) -> pl.Series:
+    """Categories as text, and decimals as floats unless they may be long ids."""
+    dtype = column.dtype
+    if isinstance(dtype, pl.Categorical | pl.Enum):
+        return column.cast(pl.String)
+    if isinstance(dtype, pl.Decimal):
+        is_long = dtype.scale == 0 and (dtype.precision or 38) > _DIGITS_OF_A_FLOAT
+        # Through text, since Polars' own division may miss the nearest float.
+        return column.cast(pl.Int128) if is_long else column.cast(pl.String).cast(pl.Float64)
+    if isinstance(dtype, pl.BaseExtension):
+        values = without_extension(column)
+        return values.cast(pl.Float64) if dtype == WIDE_DECIMAL else plain(values)
+    return column
+
+
+def without_extension(column: pl.Series) -> pl.Series:
+    """An Arrow extension's values; those of a pandas period are the moments at which it starts."""
+    dtype = column.dtype
+    if not isinstance(dtype, pl.BaseExtension):
+        return column
+    values = column.ext.storage()
+    if dtype.ext_name() != "pandas.period":
+        return values
+    frequency = json.loads(dtype.ext_metadata() or "{}").get("freq", "")
+    return _period_starts(values, frequency).alias(column.name)
+
+
+def printed(column: pl.Series) -> pl.Series:
+    """Each value of a type that a cell can hold, as it is written."""
+    return column.dt.to_string() if column.dtype == pl.Duration else column.cast(pl.String)
+
+
+def as_written(column: pl.Series) -> pl.Series:
+    """32-bit floats as the 64-bit ones that print alike, so that 2.2 stays 2.2."""
+    return column.cast(pl.String).cast(pl.Float64) if column.dtype == pl.Float32 else column
+
+
+def _period_starts(ordinals: pl.Series, frequency: str) -> pl.Series:
+    unit, _, end = frequency.lstrip("0123456789").partition("-")
+    early = 11 - _MONTHS.index(end) if end in _MONTHS else 0  # a year may end before December
+    if months := {"M": 1, "Q": 3, "Y": 12, "A": 12}.get(unit):
+        count = pl.lit(ordinals) * months - early
+        return pl.select(pl.date(1970 + count // 12, count % 12 + 1, 1)).to_series()
+    if unit == "W":
+        first = _WEEK_ENDS.index(end or "SUN") - _DAYS_TO_THE_FIRST_WEEK
+        return (ordinals * 7 + first).cast(pl.Date)
+    if unit == "D":
+        return ordinals.cast(pl.Date)
+    if length := _MICROSECONDS.get(unit):
+        return (ordinals * length).cast(pl.Datetime("us"))
+    return ordinals
