@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from playwright.sync_api import expect
+from xlsxwriter import Workbook
 
 import lumpsplit as ls
 from benchmarks.workbench import lasso, serving
@@ -59,13 +60,21 @@ def drag(page, start, end):
 
 
 def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps, tmp_path):
-    pumps.write_csv(tmp_path / "pumps.csv")
+    with Workbook(tmp_path / "pumps.xlsx") as workbook:
+        pumps.head(5).drop("state").write_excel(workbook, "Sample")
+        workbook.add_worksheet("Blank")
+        pumps.write_excel(workbook, "Log")
     with serving(cwd=tmp_path) as server:
         page = browser.new_page()
         page.goto(server.address)
         with page.expect_file_chooser() as chooser:
             page.click("#upload-table")
-        chooser.value.set_files(tmp_path / "pumps.csv")
+        chooser.value.set_files(tmp_path / "pumps.xlsx")
+        for sheet, sign in [("Blank", ".caution li"), ("Log", "text=900 rows")]:
+            before = page.wait_for_selector("#screen:has(#sheet)")
+            choose(page, "#sheet", sheet)
+            page.wait_for_function("before => !before.isConnected", arg=before)
+            expect(page.locator(sign)).to_be_visible()
         expect(page.locator("#source")).to_have_text("state")
         (tmp_path / "own.rules").write_text("label state")
         page.set_input_files("#file", tmp_path / "own.rules")

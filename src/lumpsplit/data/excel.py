@@ -1,6 +1,7 @@
 """Take the columns of cells from a workbook, each in the type that it was stored in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from functools import partial
 from io import BytesIO
@@ -39,19 +40,33 @@ def read_workbook(
     return named(columns, layout, notes)
 
 
-def _rows(raw: bytes, sheet: str | int | None, notes: Notes) -> Rows:
-    import python_calamine as calamine
+def visible_sheets(raw: bytes) -> list[str]:
+    with _opened(raw) as book:
+        return _visible(book)
 
-    try:
-        book = calamine.CalamineWorkbook.from_filelike(BytesIO(raw))
+
+def _visible(book: Any) -> list[str]:
+    from python_calamine import SheetVisibleEnum
+
+    return [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+
+
+def _rows(raw: bytes, sheet: str | int | None, notes: Notes) -> Rows:
+    with _opened(raw) as book:
         load = partial(book.get_sheet_by_name, load_merged_cells=False)
         if sheet is not None:
             chosen = load(_sheet_name(sheet, book.sheet_names))
         else:
-            shown = calamine.SheetVisibleEnum.Visible
-            names = [each.name for each in book.sheets_metadata if each.visible == shown]
-            chosen = _first_table([*map(load, names)], notes)
+            chosen = _first_table([*map(load, _visible(book))], notes)
         return chosen.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+
+
+@contextmanager
+def _opened(raw: bytes) -> Iterator[Any]:
+    import python_calamine as calamine
+
+    try:
+        yield calamine.CalamineWorkbook.from_filelike(BytesIO(raw))
     except calamine.CalamineError as error:
         raise LumpsplitError(
             "It is not a workbook, or is damaged or locked by a password. Save it again."

@@ -14,7 +14,10 @@ from typing import IO
 
 import polars as pl
 
-from lumpsplit.data.paths import expanded, format_of
+from lumpsplit.data.blocks import Bytes
+from lumpsplit.data.excel import visible_sheets
+from lumpsplit.data.options import TableFile
+from lumpsplit.data.paths import expanded, format_of, naming
 from lumpsplit.data.reading import read_table
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
@@ -30,17 +33,28 @@ _LIKE_A_LABEL = re.compile(r"(?i)label|state|categor|class|type|group|target")
 _MOST_LIKELY_LABELS = 200
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Given:
     """A file from the command line or an upload: a table, or a rulebook for one."""
 
     path: Path
     is_upload: bool = False
+    sheet: str | None = None  # of a workbook; by default the first that holds a table
 
     @property
-    def source(self) -> Path | pl.DataFrame:
+    def sheets(self) -> list[str]:
+        """Empty, unless it is one workbook."""
+        if format_of(self.path) != "Excel" or not self.path.is_file():
+            return []
+        with naming(self.path):
+            return visible_sheets(b"".join(Bytes(self.path)))
+
+    @property
+    def source(self) -> TableFile | pl.DataFrame:
         """What to review. A review may go on reading Parquet where it lies, but uploads vanish."""
-        return self.frame if self.is_upload and format_of(self.path) == "Parquet" else self.path
+        if self.is_upload and format_of(self.path) == "Parquet":
+            return self.frame
+        return TableFile(self.path, sheet=self.sheet)
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -63,7 +77,7 @@ class Given:
 def _read(given: Given) -> tuple[pl.DataFrame, list[str]]:
     stage("Reading the table")
     with noting() as notes:
-        return read_table(given.path), notes
+        return read_table(given.path, sheet=given.sheet), notes
 
 
 class Shelf:
@@ -82,7 +96,8 @@ class Shelf:
         path = expanded(given).absolute()
         if not path.is_dir():
             self.first["table"] = key = self._add(Given(path))
-            self._files[key].frame  # noqa: B018 (a bad file is the command's error)
+            if len(self._files[key].sheets) < 2:
+                self._files[key].frame  # noqa: B018 (a bad file is the command's error)
         elif holds_review(path):
             # No folder's name holds a slash, so this key can hide none.
             self.first["review"] = key = f"/{path.resolve().name}"

@@ -1,5 +1,6 @@
 """After an upload: say where the categories are, and what the other columns hold."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,17 @@ from dash import Input, State, dcc, html
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit, link
+from lumpsplit.app.parts import Updates
 from lumpsplit.app.screens.start import uploader
+from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.rows import RowList
 from lumpsplit.views.wording import counted, printable
+from lumpsplit.workflow.shelf import Given
 from lumpsplit.workflow.start import review
 
 _FIND = "Nowhere yet: find the groups for me"
-_ROWS_SHOWN = 4
+_ROWS_SHOWN, _LOOK = 4, "narrow wider"
 # For each argument of `review`: its title, what no choice means, a hint, and whether it is a list.
 _ROLES = {
     "ignore": ("Leave out", "None", "Ids and constants always are.", True),
@@ -28,10 +32,17 @@ _ROLES = {
 
 
 def screen(visit: Visit) -> Any:
-    table = visit.bench.shelf.file(visit.query["table"])
-    frame, likely = table.frame, table.likely_labels
-    names = frame.columns
-    kept: dict[str, Any] = {"persistence": visit.query["table"], "persistence_type": "session"}
+    table = _table(visit)
+    title, sheets = html.H1(printable(table.path.name)), _sheets(table)
+    try:
+        frame, likely = table.frame, table.likely_labels
+    except LumpsplitError as error:
+        if sheets is None:
+            raise
+        fault = parts.cautions([visit.bench.shelf.without_scratch(str(error))])
+        return html.Div([title, html.Section([sheets, fault], className="card")], className=_LOOK)
+    names, which = frame.columns, f"{visit.query['table']} {table.sheet}"
+    kept: dict[str, Any] = {"persistence": which, "persistence_type": "session"}
     if rules := _rules(visit):
         source = parts.choice(
             "source", [_FIND, *names, f"The rules in {rules.name}"], len(names) + 1
@@ -63,8 +74,8 @@ def screen(visit: Visit) -> Any:
     size = f"{counted(frame.height, 'row')}, {counted(frame.width, 'column')}"
     preview = parts.row_table(RowList.of(frame, np.arange(min(frame.height, _ROWS_SHOWN))).page())
     content = [
-        html.Div([html.H1(printable(table.path.name)), html.Span(size)], className="heading"),
-        html.Section([preview, parts.cautions(notes)], className="card"),
+        html.Div([title, html.Span(size)], className="heading"),
+        html.Section([sheets, preview, parts.cautions(notes)], className="card"),
         html.Div(
             [categories, parts.card("Optional", html.Div(others, className="thirds"))],
             className="picker",
@@ -74,7 +85,14 @@ def screen(visit: Visit) -> Any:
             dcc.Link("Choose another table", href=link(view="start")),
         ),
     ]
-    return html.Div(content, className="narrow wider")
+    return html.Div(content, className=_LOOK)
+
+
+@action(Input("sheet", "value"))
+def choose_sheet(visit: Visit, place: int) -> Updates | Redraw:
+    table = _table(visit)
+    sheet = table.sheets[place]
+    return {} if sheet == table.sheet else Redraw(address=link(**visit.query | {"sheet": sheet}))
 
 
 @action(Input("rules-file", "data"), changes=True)
@@ -91,8 +109,7 @@ def take_rules(visit: Visit, key: str) -> Redraw:
     changes=True,
 )
 def begin(visit: Visit, source: int, *chosen: list[int] | int | None) -> Redraw:
-    shelf = visit.bench.shelf
-    table = shelf.file(visit.query["table"])
+    shelf, table = visit.bench.shelf, _table(visit)
     names = table.frame.columns
     roles: dict[str, Any] = {
         role: names[places] if isinstance(places, int) else [names[at] for at in places]
@@ -106,6 +123,18 @@ def begin(visit: Visit, source: int, *chosen: list[int] | int | None) -> Redraw:
         **roles,
     )
     return Redraw(address=link(review=shelf.begin(started, table.path.name, visit.job.commit)))
+
+
+def _table(visit: Visit) -> Given:
+    return replace(visit.bench.shelf.file(visit.query["table"]), sheet=visit.query.get("sheet"))
+
+
+def _sheets(table: Given) -> Any:
+    if len(names := table.sheets) < 2:
+        return None
+    place = names.index(table.sheet) if table.sheet in names else None
+    chooser = parts.choice("sheet", names, place, placeholder="The first that holds a table")
+    return parts.field("Sheet", chooser)
 
 
 def _rules(visit: Visit) -> Path | None:
