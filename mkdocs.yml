@@ -20,6 +20,7 @@ nav:
       - The rule language: rules.md
       - Rules about time: time.md
       - Time in state: times.md
+      - Checking new data: check.md
       - Audits: audit.md
       - Large tables and clusters: scale.md
       - SQL: sql.md

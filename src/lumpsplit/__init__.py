@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from lumpsplit.rules.rulebook import Rulebook as Rulebook
     from lumpsplit.views.plot import plot as plot
     from lumpsplit.views.timeline import timeline as timeline
+    from lumpsplit.workflow.check.result import Check as Check
+    from lumpsplit.workflow.check.result import Finding as Finding
     from lumpsplit.workflow.preparation import prepare_log as prepare_log
     from lumpsplit.workflow.review import Review as Review
     from lumpsplit.workflow.review import load as load
@@ -52,6 +54,8 @@ _HOMES = {
     "LumpsplitError": "errors",
     "Recommendation": "compare.recommendation",
     "Review": "workflow.review",
+    "Check": "workflow.check.result",
+    "Finding": "workflow.check.result",
     "Rulebook": "rules.rulebook",
     "load": "workflow.review",
     "load_bands": "rules.bands",

@@ -10,6 +10,7 @@ import typer
 
 from lumpsplit.cli import (
     bands,
+    checking,
     clustering,
     deciding,
     explaining,
@@ -46,6 +47,7 @@ for command in (
     labelling.label,
     labelling.audit,
     times.times,
+    checking.check,
     exporting.export,
     explaining.explain,
     clustering.cluster,

@@ -39,6 +39,7 @@ from lumpsplit.workflow.warning import warnings_about
 
 if TYPE_CHECKING:
     from lumpsplit.views.timeline import Timeline
+    from lumpsplit.workflow.check.result import Check
 
 _MOST_AUTOMATIC_STEPS = 200
 
@@ -221,6 +222,12 @@ class Review:
             else:
                 review = review._after(step.after, "mend", step.summary, automatic=True)
         return review
+
+    def check(self, data: Any, *, scheduler: Any = None) -> Check:
+        """Whether the rules still fit new data, as far as it differs from the data reviewed."""
+        from lumpsplit.workflow.check.pipeline import check
+
+        return check(self._now.source, self.rulebook, data, scheduler)
 
     def standalone(self) -> Rulebook:
         """A rulebook that reads no label column, with its held-out `accuracy`."""

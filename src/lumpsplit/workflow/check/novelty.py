@@ -1,0 +1,139 @@
+"""Groups of rows like nothing in the reviewed data.
+
+Each search is first run on every quarter of the reviewed data against the other three, which shows
+how far ordinary rows stray. Distances are in standard deviations of the reviewed data.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.data.labels import label_codes
+from lumpsplit.features.arrays import Floats, Mask, group_means
+from lumpsplit.features.neighbours import nearest
+from lumpsplit.workflow.check.period import Period, evenly
+
+_LEAST_SHARE = 0.01  # of the rows or of the time
+_LEAST_IN_A_LOG, _LEAST_IN_A_TABLE = 2, 5  # rows
+_FOLDS = 4
+_MARGIN = 1.5  # times as far as ordinary rows stray
+_TAIL = 0.001  # of a column's values, at each end, that do not count towards its range
+_BEYOND_RANGE, _FOR_DRIFT = 1.0, 2.0
+_VALLEY = 0.5  # the most rows on the way out to a group, for each row in it
+_EXPLAINED = 0.6  # of a column's variance, by the labels
+_STEADY = 0.25  # of it that may be drift
+_MOST_POINTS, _NEIGHBOUR = 3_000, 3
+_LEAST_DISTANCE = 0.5
+_COMPACT = 2  # times as far from the reviewed rows as from each other
+
+
+def new_groups(old: Period, new: Period, kinds: dict[str, Kind]) -> Iterator[Mask]:
+    """The rows of each group, some of which may be the same."""
+    for name, kind in kinds.items():
+        if kind is Kind.NUMERIC:
+            yield from _beyond_the_range(name, old, new)
+        elif kind is Kind.CATEGORICAL:
+            yield from _new_categories(name, old, new)
+    measured = [name for name, kind in kinds.items() if kind in (Kind.NUMERIC, Kind.BOOLEAN)]
+    yield from _new_combination(measured, old, new)
+
+
+def _weights(period: Period) -> Floats:
+    """A row's share of the rows or of the time, whichever is more. A group needs 1 in all."""
+    shares = np.maximum(1 / len(period), period.lasts / period.lasts.sum())
+    fewest = _LEAST_IN_A_LOG if period.is_log else _LEAST_IN_A_TABLE
+    return np.minimum(shares / _LEAST_SHARE, 1 / fewest + 1e-9)
+
+
+def _folds(rows: int) -> list[np.ndarray]:
+    return np.array_split(np.arange(rows), _FOLDS)
+
+
+def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
+    """A tail that thins out is more of the same. A state has a valley between it and the rest."""
+    was, now, weights = old.readings(name), new.numbers(name), _weights(new)
+    if len(was) < 2 * _FOLDS:
+        return
+    low, high = np.quantile(was, [_TAIL, 1 - _TAIL])
+    spread = was.clip(low, high).std() or was.std()
+    for sign, edge in ((1, high), (-1, low)):
+        beyond = np.nan_to_num(sign * (now - edge) / spread)
+        far = np.flatnonzero(beyond > _BEYOND_RANGE + _FOR_DRIFT * old.drift(name))
+        if weights[far].sum() < 1:
+            continue
+        far = far[np.argsort(-beyond[far])]
+        reach = beyond[far[np.searchsorted(np.cumsum(weights[far]), 1 - 1e-9)]]
+        group, between = beyond > 2 / 3 * reach, (beyond > reach / 3) & (beyond <= 2 / 3 * reach)
+        if between.sum() <= _VALLEY * group.sum() and reach * spread > _MARGIN * _strays(
+            sign * was
+        ):
+            yield group | between
+
+
+def _strays(values: Floats) -> float:
+    """How far a fold reaches above the range of the others."""
+    return max(
+        float(
+            np.quantile(values[fold], 1 - _LEAST_SHARE)
+            - np.quantile(np.delete(values, fold), 1 - _TAIL)
+        )
+        for fold in _folds(len(values))
+    )
+
+
+def _new_categories(name: str, old: Period, new: Period) -> Iterator[Mask]:
+    """Not in a column whose values keep changing, such as a batch's name."""
+    was, now = (each.frame[name].cast(pl.String) for each in (old, new))
+    unseen = (~now.is_in(was.drop_nulls().unique().implode())).fill_null(False).to_numpy()
+    if _weights(new)[unseen].sum() < 1:
+        return
+    folds = pl.DataFrame({"value": was, "fold": np.arange(len(old)) * _FOLDS // len(old)})
+    in_one_fold = folds.drop_nulls().select(pl.n_unique("fold").over("value") == 1).to_series()
+    if new.share(unseen) > 2 * _FOLDS * in_one_fold.sum() / len(old):
+        yield unseen
+
+
+def _new_combination(names: list[str], old: Period, new: Period) -> Iterator[Mask]:
+    """Ordinary readings that never came together, in the columns that tell the states apart."""
+    known_rows, rows = evenly(len(old), _MOST_POINTS), evenly(len(new), _MOST_POINTS)
+    names = [
+        name for name in names if _explained(name, old) > _EXPLAINED and old.drift(name) < _STEADY
+    ]
+    if not names:
+        return
+    known, points = (
+        np.column_stack([each.numbers(name)[some] / old.readings(name).std() for name in names])
+        for each, some in ((old, known_rows), (new, rows))
+    )
+    known, is_whole = known[~np.isnan(known).any(1)], ~np.isnan(points).any(1)
+    points, rows = points[is_whole], rows[is_whole]
+    fewest = max(int(_LEAST_SHARE * len(points)), _LEAST_IN_A_TABLE)
+    if min(len(known), len(points)) < _FOLDS * fewest:
+        return
+    strays = [_distance(known[fold], np.delete(known, fold, 0)) for fold in _folds(len(known))]
+    usual = np.quantile(np.concatenate(strays), 1 - _LEAST_SHARE)
+    distances = _distance(points, known)
+    far = np.flatnonzero(distances > max(_MARGIN * usual, _LEAST_DISTANCE))
+    if len(far) < fewest:
+        return
+    core = far[distances[far] > _COMPACT * _distance(points[far], points, fewest)]
+    if len(core) >= fewest:
+        members = rows[far[_distance(points[far], points[core], 1) < distances[far]]]
+        # Each row that was not drawn goes with the last that was.
+        drawn = evenly(len(new), _MOST_POINTS)
+        yield np.repeat(np.isin(drawn, members), np.diff(drawn, append=len(new)))
+
+
+def _distance(points: Floats, known: Floats, neighbour: int = _NEIGHBOUR) -> Floats:
+    return nearest(points, known, neighbour)[1][:, -1]
+
+
+def _explained(name: str, period: Period) -> float:
+    assert period.labels is not None
+    values, (labels, codes) = period.numbers(name), label_codes(period.labels)
+    values, codes = values[~np.isnan(values)], codes[~np.isnan(values)]
+    if not len(values) or not values.var():
+        return 0.0
+    return float(group_means(values[:, None], codes, len(labels))[codes].var() / values.var())

@@ -1,0 +1,148 @@
+"""Columns that went empty, froze, or changed their scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.workflow.check.period import EXCERPT_ROWS, Period
+from lumpsplit.workflow.check.result import Finding
+from lumpsplit.workflow.check.states import has_swelled
+
+_LONGER = 4  # times the longest run in the reviewed data
+_LEAST_RUN, _LEAST_SHARE = 12, 0.05  # rows, and of its machine's rows
+_RESTING_VALUES = 2  # such as a valve's two ends, whose long runs say nothing about other values
+_MORE_MISSING = 0.25  # of the time
+_QUANTILES = 0.1, 0.5, 0.99
+_SETTINGS = 12  # the most values of a column that is set, and not measured
+_LEAST_FACTOR = np.log(1.3)
+
+
+def sensor_fault(name: str, kind: Kind, old: Period, new: Period) -> Finding | None:
+    found = _dead(name, old, new)
+    if kind is Kind.NUMERIC:
+        return found or _frozen(name, old, new) or _rescaled(name, old, new)
+    return found
+
+
+def is_counter(period: Period, name: str) -> bool:
+    """Such as a meter's total, which is meant to leave its range."""
+    values = period.numbers(name)
+    known = ~np.isnan(values)
+    steps = np.diff(values[known])[np.diff(period.machines[known]) == 0]
+    return bool(min((steps > 0).sum(), (steps < 0).sum()) == 0 and np.count_nonzero(steps) > 10)
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """Each run of one value on one machine. Missing values are passed over."""
+
+    values: Floats
+    rows: Ints
+    amounts: Floats  # the sum of its rows' weights
+    notable: Mask  # whether it is long enough to matter
+
+    @classmethod
+    def of(cls, period: Period, values: Floats | Mask, weights: Floats | None = None) -> "_Runs":
+        known = np.flatnonzero(~np.isnan(values))
+        values, machines = values[known] * 1.0, period.machines[known]
+        firsts = np.flatnonzero(
+            (np.diff(values, prepend=np.nan) != 0) | (np.diff(machines, prepend=-1) != 0)
+        )
+        readings = np.diff(firsts, append=len(known))
+        rows = known[firsts + readings - 1] - known[firsts] + 1
+        of_machine = np.bincount(period.machines)[machines[firsts]]
+        notable = (readings >= _LEAST_RUN) & (rows >= _LEAST_SHARE * of_machine)
+        amounts = readings if weights is None else np.add.reduceat(weights[known], firsts)
+        unread = rows // EXCERPT_ROWS * EXCERPT_ROWS * (period.stride - 1)
+        return cls(
+            values[firsts].astype(float), rows + unread, amounts * (1 + unread / rows), notable
+        )
+
+
+def _dead(name: str, old: Period, new: Period) -> Finding | None:
+    was, is_now = (
+        np.isnan(each.numbers(name))
+        if old.frame[name].dtype.is_numeric()
+        else each.frame[name].is_null().to_numpy()
+        for each in (old, new)
+    )
+    if not is_now.any():
+        return None
+    usual, runs = _Runs.of(old, was), _Runs.of(new, is_now)
+    longest = runs.rows[runs.notable & (runs.values == 1)].max(initial=0)
+    is_long = longest > _LONGER * usual.rows[usual.values == 1].max(initial=0)
+    if not is_long and not has_swelled(old, was, new, is_now, _MORE_MISSING):
+        return None
+    before, now = old.share(was), new.share(is_now)
+    message = f"{name} has no value for {new.against(now, before)}"
+    return Finding("dead", message, column=name, before=before, now=now)
+
+
+def _frozen(name: str, old: Period, new: Period) -> Finding | None:
+    """A run is measured by the changes that it lacks, so standing still at rest is no fault."""
+    if not _Runs.of(new, new.numbers(name)).notable.any():
+        return None
+    usual, runs = (
+        _Runs.of(each, each.numbers(name), _chance_of_change(name, old, each))
+        for each in (old, new)
+    )
+    longest = pl.DataFrame({"value": usual.values, "most": usual.amounts}).group_by("value").max()
+    anywhere = longest["most"].top_k(_RESTING_VALUES + 1).to_numpy().min()
+    for at in np.flatnonzero(runs.notable):
+        value, rows = runs.values[at], int(runs.rows[at])
+        own = usual.amounts[usual.values == value].max(initial=0)
+        if runs.amounts[at] > max(_LONGER * max(own, anywhere), _LEAST_RUN):
+            message = (
+                f"{name} stays at {value:.6g} for {rows:,} rows in which it would usually move."
+            )
+            return Finding("frozen", message, column=name, now=rows)
+    return None
+
+
+def _chance_of_change(name: str, old: Period, period: Period) -> Floats:
+    """For each row, how often a reading differed from the last one under its label."""
+    assert old.labels is not None
+    known = ~np.isnan(old.numbers(name))
+    steps = pl.DataFrame(
+        {"label": old.labels.filter(known)[1:], "moved": np.diff(old.readings(name)) != 0}
+    )
+    overall = steps["moved"].to_numpy().mean()
+    if period.labels is None:
+        return np.full(len(period), overall)
+    labels, chances = steps.group_by("label").mean()
+    return period.labels.replace_strict(
+        labels, chances, default=overall, return_dtype=pl.Float64
+    ).to_numpy()
+
+
+def _rescaled(name: str, old: Period, new: Period) -> Finding | None:
+    """Another unit moves low and high readings alike, as a busy or a quiet day does not."""
+    was, readings = old.numbers(name), new.readings(name)
+    before, now = _sizes(was), _sizes(readings)
+    if not (np.sign(now[-1] - before[-1]) * (now - before) > _LEAST_FACTOR / 2).all():
+        return None
+    levels = np.unique(old.readings(name))
+    if is_counter(old, name) or (len(levels) <= _SETTINGS and np.isin(readings, levels).all()):
+        return None
+    usual = [before, *(_sizes(was[window]) for window in old.windows(new))]
+    least, most = np.nanmin(usual, 0), np.nanmax(usual, 0)
+    error = np.diff(before[[0, -1]]) / np.sqrt(np.count_nonzero(readings))
+    margin = _LEAST_FACTOR + old.drift(name) * (most - least) + error
+    if ((least - margin <= now) & (now <= most + margin)).all():
+        return None
+    high, earlier = float(np.exp(now[-1])), float(np.exp(before[-1]))
+    message = (
+        f"{name} reaches {high:.4g}, against {earlier:.4g} in the review. Has its unit changed?"
+    )
+    return Finding("scale", message, column=name, before=earlier, now=high)
+
+
+def _sizes(values: Floats) -> Floats:
+    """The logarithms of a low, a middle and a high reading. Zero is the same in most units."""
+    sizes = np.abs(values[~np.isnan(values) & (values != 0)])
+    return (
+        np.log(np.quantile(sizes, _QUANTILES)) if len(sizes) >= _LEAST_RUN else np.full(3, np.nan)
+    )

@@ -1,0 +1,145 @@
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+import lumpsplit as ls
+from lumpsplit.demo.folder import engineers_rulebook
+from lumpsplit.demo.shearer import simulate_shift
+from lumpsplit.workflow.check import period
+
+ROW = pl.int_range(pl.len())
+VISIT, AFTERNOON = ROW.is_between(2000, 2114), ROW > 3500  # the first is 2% of a shift
+
+
+@pytest.fixture(scope="module")
+def review():
+    return ls.review(simulate_shift(0).readings, rules=engineers_rulebook())
+
+
+@pytest.fixture(scope="module")
+def day():
+    return simulate_shift(1).readings
+
+
+def found(check):
+    return {(each.kind, each.column or each.label) for each in check.findings}
+
+
+def during(rows, **levels):
+    noise = 1 + 0.03 * pl.Series(np.random.default_rng(0).normal(size=5760))
+    return [
+        pl.when(rows).then(to * noise).otherwise(name).alias(name) for name, to in levels.items()
+    ]
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_other_days_and_parts_of_days_pass(review, seed):
+    log = simulate_shift(seed).readings
+    assert review.check(log).ok and review.check(log[: 120 * seed]).ok
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (pl.col("oil_temperature") * 1.8 + 32, ("scale", "oil_temperature")),
+        (pl.col("vibration") / 25.4, ("scale", "vibration")),
+        (pl.when(~AFTERNOON).then("vibration").forward_fill(), ("frozen", "vibration")),
+        (pl.when(~AFTERNOON).then("haulage_current"), ("dead", "haulage_current")),
+        (pl.when(ROW % 2 == 0).then("haulage_current"), ("dead", "haulage_current")),
+        (pl.lit(None, pl.String).alias("oil_temperature"), ("dead", "oil_temperature")),
+        (pl.when(ROW % 12 > 0).then("drum_current"), ("unlabelled", None)),
+    ],
+)
+def test_a_faulty_sensor_is_the_only_finding(review, day, change, expected):
+    assert found(review.check(day.with_columns(change))) == {expected}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        during(VISIT, haulage_current=160),
+        [
+            *during(VISIT, speed=0.1, drum_current=185, haulage_current=8, vibration=6.5),
+            pl.col("sprays_on") | VISIT,
+        ],
+        [pl.when(VISIT).then(pl.lit("parked")).otherwise("direction").alias("direction")],
+    ],
+    ids=["beyond a range", "a new combination", "a new category"],
+)
+def test_a_new_state_comes_with_a_rule_that_picks_it(review, day, change):
+    log = day.with_columns(change)
+    [finding] = review.check(log).findings
+    picked = ls.Rulebook.parse(f's = "new" if {finding.rule}').label(log).is_not_null()
+    assert finding.kind == "new group" and finding.now == pytest.approx(0.02, abs=0.003)
+    assert (picked != log.select(VISIT).to_series()).sum() <= 5
+
+
+def test_a_state_that_vanishes_or_swells(review, day):
+    def joined(*logs):
+        times = day["timestamp"][0] + timedelta(seconds=5) * ROW
+        return pl.concat(logs).with_columns(timestamp=times)
+
+    cutting = pl.col("drum_current") > 75
+    assert ("vanished", "stopped") in found(review.check(joined(day.filter(pl.col("speed") >= 1))))
+    stops = [
+        simulate_shift(seed).readings.filter(~cutting, pl.col("speed") < 1) for seed in (2, 3, 4)
+    ]
+    assert found(review.check(joined(day, *stops))) == {("swelled", "stopped")}
+
+
+def test_absent_columns_are_findings_and_others_are_still_checked(review, day):
+    log = day.drop("speed").with_columns(pl.col("vibration") * 10).rename({"position": "POSITION"})
+    check = review.check(log)
+    assert found(check) == {("absent", "speed"), ("scale", "vibration")}
+    assert "need the column speed" in str(check)
+    with pytest.raises(ls.LumpsplitError, match="no rows"):
+        review.check(day.clear())
+
+
+def test_one_machine_of_several_and_a_counter():
+    def plant(seeds):
+        logs = (
+            simulate_shift(seed).readings.with_columns(m=seed % 3, hours=ROW / 720 + 8 * seed)
+            for seed in seeds
+        )
+        return pl.concat(logs).sort(pl.col("timestamp").dt.time())
+
+    review, log = (
+        ls.review(plant(range(3)), rules=engineers_rulebook(), group="m"),
+        plant(range(30, 33)),
+    )
+    assert review.check(log).ok
+    stuck = (
+        pl.when(pl.col("m") == 1).then(60.0).otherwise("oil_temperature").alias("oil_temperature")
+    )
+    assert found(review.check(log.with_columns(stuck))) == {("frozen", "oil_temperature")}
+
+
+def test_a_table_of_labels_with_and_without_its_label_column():
+    def table(seed, kinds):
+        rng = np.random.default_rng(seed)
+        kind = rng.choice(list(kinds), 600)
+        return pl.DataFrame(
+            {"x": rng.normal(10 + 8 * (kind == "b")), "y": rng.normal(size=600), "kind": kind}
+        )
+
+    review = ls.review(table(0, "ab"), labels="kind")
+    assert review.check(table(1, "ab")).ok
+    assert found(review.check(table(1, "aaaabbbbc"))) == {("swelled", "c")}
+    unlabelled = review.check(table(1, "ab").drop("kind"))
+    assert unlabelled.ok and unlabelled.notes
+
+
+def test_a_large_table_is_checked_on_excerpts(review, day, monkeypatch):
+    monkeypatch.setattr(period, "MOST_ROWS", 3000)
+    assert review.check(day).ok
+    stuck = pl.when(~AFTERNOON).then("vibration").forward_fill()
+    assert found(review.check(day.with_columns(stuck))) == {("frozen", "vibration")}
+
+
+@pytest.mark.parametrize("rows", [2, 5, 20])
+def test_a_few_rows_are_no_evidence(review, day, rows):
+    assert review.check(day[:rows]).ok
+    assert ls.review(day[:rows], rules=engineers_rulebook()).check(day[:rows]).ok
