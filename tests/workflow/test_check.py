@@ -132,6 +132,25 @@ def test_a_table_of_labels_with_and_without_its_label_column():
     assert unlabelled.ok and unlabelled.notes
 
 
+def test_a_column_that_drifts_may_leave_its_range_but_not_jump():
+    def log(seed):
+        walk = 50 + np.random.default_rng(seed).normal(size=4000).cumsum()
+        return pl.DataFrame({"t": range(4000), "level": walk, "kind": ["a"] * 4000})
+
+    review = ls.review(log(0), labels="kind", time="t")
+    assert sum(not review.check(log(seed)).ok for seed in range(1, 21)) <= 1
+    jumped = log(1).with_columns(pl.col("level") + 300 * VISIT)
+    assert found(review.check(jumped)) == {("new group", None)}
+
+
+def test_the_next_file_is_read_as_the_reviewed_one_was(tmp_path):
+    """The second is dated the 8th, which could be either month, and its codes are all digits."""
+    for day, codes in ((13, ["01", "02", "x"]), (8, ["01", "02", "01"])):
+        rows = [f"{day:02}/03/2024 10:{at:02},{codes[at % 3]},{at % 7},a" for at in range(60)]
+        (tmp_path / f"{day}.csv").write_text("\n".join(["time,code,x,kind", *rows]))
+    assert ls.review(tmp_path / "13.csv", labels="kind").check(tmp_path / "8.csv").ok
+
+
 def test_a_large_table_is_checked_on_excerpts(review, day, monkeypatch):
     monkeypatch.setattr(period, "MOST_ROWS", 3000)
     assert review.check(day).ok

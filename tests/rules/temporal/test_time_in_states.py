@@ -101,7 +101,7 @@ def test_a_share_is_of_time_and_each_machine_has_its_own_holes():
     log = pl.DataFrame(
         {
             "when": [datetime(2024, 1, 1) + timedelta(seconds=each) for each in seconds],
-            "m": [1] * 151 + [2] * 11,
+            "m": ["1"] * 150 + [" 1"] + ["2"] * 11,
             "x": [0] * 100 + [2] * 51 + [0] * 11,
         }
     )

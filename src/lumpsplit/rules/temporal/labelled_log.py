@@ -144,8 +144,10 @@ def _as_keys(column: pl.Series) -> pl.Series:
     """Whole numbers or codes, which are quick to sort and compare."""
     if column.dtype.is_integer() or column.dtype == pl.Enum:
         return column
-    texts = column if column.dtype == pl.String else as_labels(column)
-    return texts.cast(pl.Enum(texts.drop_nulls().unique()))
+    distinct = column.drop_nulls().unique()
+    labels = as_labels(distinct)
+    texts = column if labels.equals(distinct, check_dtypes=True) else as_labels(column)
+    return texts.cast(pl.Enum(labels.drop_nulls().unique()))
 
 
 def _as_times(times: pl.Series) -> pl.Series:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.labels import label_codes
+from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.features.arrays import Floats, Mask, group_means
 from lumpsplit.features.neighbours import nearest
 from lumpsplit.workflow.check.period import Period, evenly
@@ -20,7 +20,9 @@ _LEAST_IN_A_LOG, _LEAST_IN_A_TABLE = 2, 5  # rows
 _FOLDS = 4
 _MARGIN = 1.5  # times as far as ordinary rows stray
 _TAIL = 0.001  # of a column's values, at each end, that do not count towards its range
-_BEYOND_RANGE, _FOR_DRIFT = 1.0, 2.0
+_BEYOND_RANGE, _FOR_DRIFT = 1.0, 2.0  # the second for a column that is all drift
+_BEYOND_DRIFT = 10.0
+_JUMP = 2  # times a large step in the reviewed data
 _VALLEY = 0.5  # the most rows on the way out to a group, for each row in it
 _EXPLAINED = 0.6  # of a column's variance, by the labels
 _STEADY = 0.25  # of it that may be drift
@@ -66,10 +68,18 @@ def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
         far = far[np.argsort(-beyond[far])]
         reach = beyond[far[np.searchsorted(np.cumsum(weights[far]), 1 - 1e-9)]]
         group, between = beyond > 2 / 3 * reach, (beyond > reach / 3) & (beyond <= 2 / 3 * reach)
-        if between.sum() <= _VALLEY * group.sum() and reach * spread > _MARGIN * _strays(
-            sign * was
-        ):
+        if between.sum() > _VALLEY * group.sum() or reach * spread <= _MARGIN * _strays(sign * was):
+            continue
+        if reach > _BEYOND_DRIFT or old.drift(name) < _STEADY or _jumps(was, now, beyond > 0):
             yield group | between
+
+
+def _jumps(was: Floats, now: Floats, outside: Mask) -> bool:
+    """Whether a column that drifts left its range, or came back, by more than its usual steps."""
+    known = ~np.isnan(now)
+    steps, outside = np.abs(np.diff(now[known])), outside[known]
+    usual = np.quantile(np.abs(np.diff(was)), 1 - _LEAST_SHARE)
+    return bool(steps[outside[1:] | outside[:-1]].max(initial=0) > _JUMP * usual)
 
 
 def _strays(values: Floats) -> float:
@@ -85,7 +95,7 @@ def _strays(values: Floats) -> float:
 
 def _new_categories(name: str, old: Period, new: Period) -> Iterator[Mask]:
     """Not in a column whose values keep changing, such as a batch's name."""
-    was, now = (each.frame[name].cast(pl.String) for each in (old, new))
+    was, now = (as_labels(each.frame[name]) for each in (old, new))
     unseen = (~now.is_in(was.drop_nulls().unique().implode())).fill_null(False).to_numpy()
     if _weights(new)[unseen].sum() < 1:
         return

@@ -9,7 +9,9 @@ import polars as pl
 
 from lumpsplit.data.kinds import Kind, clock_among, kind_of
 from lumpsplit.data.names import match_column
+from lumpsplit.data.options import with_defaults
 from lumpsplit.data.partitions import partitioned
+from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.describing import Describer
 from lumpsplit.features.arrays import Mask
@@ -17,6 +19,7 @@ from lumpsplit.progress import stage
 from lumpsplit.rules.past import Ordering
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.streaming import table_for
 from lumpsplit.views.wording import percent
 from lumpsplit.workflow.check.novelty import new_groups
 from lumpsplit.workflow.check.period import Period, evenly
@@ -31,10 +34,14 @@ _ROWS_DESCRIBED = 3_000  # of each: the reviewed rows, the group, and the other 
 
 def check(source: Source, book: Rulebook, data: Any, scheduler: Any) -> Check:
     stage("Reading the new data")
-    table = partitioned(data, scheduler).settled()
+    kinds, ordering = _columns(source, book)
+    uses = [
+        (name, Use.TEXT if source.frame[name].dtype == pl.String else Use.ANY) for name in kinds
+    ]
+    data = with_defaults(data, source.options.reading)
+    table = table_for([book], data, scheduler, also=[*uses, *ordering.uses]).settled()
     if not table.rows:
         raise LumpsplitError("The new data has no rows, so there is nothing to check.")
-    kinds, ordering = _columns(source, book)
     names = table.schema.names()
 
     def present(name: str | None) -> str | None:

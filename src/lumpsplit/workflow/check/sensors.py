@@ -16,6 +16,7 @@ _LEAST_RUN, _LEAST_SHARE = 12, 0.05  # rows, and of its machine's rows
 _RESTING_VALUES = 2  # such as a valve's two ends, whose long runs say nothing about other values
 _MORE_MISSING = 0.25  # of the time
 _QUANTILES = 0.1, 0.5, 0.99
+_DRIFTING = 0.5  # of a column's variance
 _SETTINGS = 12  # the most values of a column that is set, and not measured
 _LEAST_FACTOR = np.log(1.3)
 
@@ -124,12 +125,11 @@ def _rescaled(name: str, old: Period, new: Period) -> Finding | None:
     before, now = _sizes(was), _sizes(readings)
     if not (np.sign(now[-1] - before[-1]) * (now - before) > _LEAST_FACTOR / 2).all():
         return None
-    levels = np.unique(old.readings(name))
-    if is_counter(old, name) or (len(levels) <= _SETTINGS and np.isin(readings, levels).all()):
+    if is_counter(old, name) or _is_the_same_unit(old.readings(name), readings, old.drift(name)):
         return None
     usual = [before, *(_sizes(was[window]) for window in old.windows(new))]
     least, most = np.nanmin(usual, 0), np.nanmax(usual, 0)
-    error = np.diff(before[[0, -1]]) / np.sqrt(np.count_nonzero(readings))
+    error = 2 * np.diff(before[[0, -1]]) / np.sqrt(np.count_nonzero(readings))
     margin = _LEAST_FACTOR + old.drift(name) * (most - least) + error
     if ((least - margin <= now) & (now <= most + margin)).all():
         return None
@@ -138,6 +138,16 @@ def _rescaled(name: str, old: Period, new: Period) -> Finding | None:
         f"{name} reaches {high:.4g}, against {earlier:.4g} in the review. Has its unit changed?"
     )
     return Finding("scale", message, column=name, before=earlier, now=high)
+
+
+def _is_the_same_unit(was: Floats, now: Floats, drift: float) -> bool:
+    """A setting keeps the grid of its levels, and a column that drifts the size of its steps."""
+    levels = np.unique(was)
+    if 1 < len(levels) <= _SETTINGS:
+        step = np.diff(levels).min()
+        return bool(np.isin(now, [levels[0] - step, *levels, levels[-1] + step]).all())
+    before, after = (np.abs(np.diff(values)).mean() for values in (was, now))
+    return bool(drift > _DRIFTING and after and abs(np.log(after / before)) < _LEAST_FACTOR)
 
 
 def _sizes(values: Floats) -> Floats:

@@ -63,6 +63,7 @@ def _visits(chosen: Mask) -> int:
 
 
 def _independent_draws(was: Mask, new: Period) -> int:
-    """Rows come in visits, so the new period holds as many draws as visits would fit into it."""
+    """Rows come in visits, which are the draws. The old share is uncertain too, so both count."""
+    rows = 1 / (1 / len(new) + 1 / len(was))
     shorter = min(was.sum(), (~was).sum())
-    return max(round(len(new) / max(shorter / max(_visits(was), 1), 1)), 1)
+    return max(round(rows / max(shorter / max(_visits(was), 1), 1)), 1)
