@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -87,3 +88,12 @@ def test_the_header_option(run, refused):
     assert "'maybe'" in refused(*command, "--header", "maybe")
     for answer, rows in [("no", 3), ("yes", 2), ("2", 1)]:
         assert run(*command, "--header", answer, "--json").json["rows"] == rows
+
+
+def test_decimal_ids_are_told_apart_as_groups_and_written_whole(table):
+    ids = pl.Series("id", [Decimal(10**19 + at % 2) for at in range(table.height)])
+    counts = pl.Series("count", [Decimal(at % 7) for at in range(table.height)])
+    reviewed = ls.review(table.with_columns(ids, counts), labels="kind", group="id")
+    assert reviewed.data["id"].n_unique() == 2
+    written = reviewed.rulebook.apply(reviewed.table)
+    assert written["id", "count"].equals(pl.DataFrame([ids, counts]))

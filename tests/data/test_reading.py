@@ -147,6 +147,7 @@ def test_a_value_in_a_tsv_file_may_start_with_a_quotation_mark(read):
     [
         ("cp1251", ["состояние", "работа", "простой"]),
         ("cp932", ["運転状態", "停止しています", "運転中です"]),
+        ("cp1252", ["Temperature °C", "low", "high"]),
         ("cp1250", ["stav", "čerpadlo běží", "údržba"]),
     ],
 )

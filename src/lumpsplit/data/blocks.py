@@ -83,7 +83,9 @@ def _find_encoding(content: Iterable[bytes]) -> str:
 
     lines = islice(filterfalse(bytes.isascii, BytesIO(block)), _SAMPLE_LINES)
     is_wide = b"\0" in block[:100]  # such text can't be cut at the byte that ends a line
-    found = chardet.detect(block if is_wide else b"".join(lines), prefer_superset=True)
+    sample = block if is_wide else b"".join(lines)
+    # An old code page for Urdu would claim many a table whose only such letter is in `°C`.
+    found = chardet.detect(sample, prefer_superset=True, exclude_encodings=["cp1006"])
     if found["encoding"] is None:
         raise LumpsplitError(NOT_TEXT)
     return found["encoding"]

@@ -20,7 +20,7 @@ from lumpsplit.errors import LumpsplitError
 def as_frame(data: Any) -> pl.DataFrame:
     """A path, a glob, a frame of any library, an array or a list of rows, as a Polars frame.
 
-    Categories become text and decimals become numbers. An array's columns are `x0`, `x1`, …
+    Categories become text and decimals become floats. An array's columns are `x0`, `x1`, …
     """
     frame = stored_frame(data)
     return frame.with_columns(

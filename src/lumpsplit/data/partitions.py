@@ -25,7 +25,7 @@ from lumpsplit.data.paths import format_of, naming
 from lumpsplit.data.pieces import columns_of, rows_of
 from lumpsplit.data.reading import open_table
 from lumpsplit.data.shelf import KeptRows, Shelf, frame_of
-from lumpsplit.data.stored_types import is_plain
+from lumpsplit.data.stored_types import is_plain, is_too_long_for_floats
 from lumpsplit.data.uses import EVERY_COLUMN, Use, Uses
 
 T = TypeVar("T")
@@ -180,17 +180,32 @@ class Partitioned:
         return self.batches() if self.cells is None else self.cells.batches(path)
 
     def read_for(self, uses: Uses, options: ReadOptions) -> Partitioned:
-        """With numbers and dates for the text that is used as such, as if it came from CSV."""
+        """With the columns read anew whose stored type does not suit their use.
+
+        Text that is used as numbers or dates is read as if from CSV, and long ids stay whole.
+        """
         texts = (name for name, dtype in self.schema.items() if dtype == pl.String)
         names = [name for name in texts if Use.VALUE <= uses.of(name) < Use.TEXT]
-        if not names:
+        ids = [name for name in self.schema if uses.of(name) is Use.TEXT and self._rounds(name)]
+        if not names and not ids:
             return self
-        table, notes = self.settled(), Notes()
-        text = Interpreter(columns_of(table.batches(names), Shelf()), None, uses, options, notes)
-        values = [*map(text.read, names)]
+        table = self.settled()
+        cells = table.cells or Cells(table._parts)
+        frames = (
+            frame.hstack([part.read([name]).to_series().cast(pl.String) for name in ids])
+            for frame, part in zip(table.batches(names), cells.parts, strict=True)
+        )
+        interpreter = Interpreter(columns_of(frames, Shelf()), None, uses, options, Notes())
+        values = [*map(interpreter.read, [*names, *ids])]
         schema = pl.Schema({**self.schema, **{column.name: column.dtype for column in values}})
         parts = map(_Overlaid, table._parts, rows_of(values), repeat(schema.names()))
-        return Partitioned(schema, [*parts], self.scheduler, table.cells or Cells(table._parts))
+        return Partitioned(schema, [*parts], self.scheduler, cells)
+
+    def _rounds(self, name: str) -> bool:
+        """Whether a column's values have lost digits that its cells have."""
+        if self.cells is None or self.cells.is_untyped or self.schema[name] != pl.Float64:
+            return False
+        return any(is_too_long_for_floats(part.read([name])[name]) for part in self.cells.parts)
 
     def take(self, rows: Iterable[int], columns: Sequence[str] | None = None) -> pl.DataFrame:
         """The rows of these numbers, once each and in order. Other partitions are not read."""

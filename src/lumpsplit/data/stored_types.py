@@ -6,7 +6,6 @@ import polars as pl
 
 WIDE_DECIMAL = pl.Extension("lumpsplit.decimal", pl.String)  # of more digits than Polars holds
 
-_DIGITS_OF_A_FLOAT = 15
 _DAYS_TO_THE_FIRST_WEEK = 10  # back from 1 January 1970, if weeks end on Sunday
 _WEEK_ENDS = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"]
 _MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
@@ -19,18 +18,23 @@ def is_plain(dtype: pl.DataType) -> bool:
 
 
 def plain(column: pl.Series) -> pl.Series:
-    """Categories as text, and decimals as floats unless they may be long ids."""
+    """Categories as text, and decimals as floats."""
     dtype = column.dtype
     if isinstance(dtype, pl.Categorical | pl.Enum):
         return column.cast(pl.String)
     if isinstance(dtype, pl.Decimal):
-        is_long = dtype.scale == 0 and (dtype.precision or 38) > _DIGITS_OF_A_FLOAT
         # Through text, since Polars' own division may miss the nearest float.
-        return column.cast(pl.Int128) if is_long else column.cast(pl.String).cast(pl.Float64)
+        return column.cast(pl.String).cast(pl.Float64)
     if isinstance(dtype, pl.BaseExtension):
         values = without_extension(column)
         return values.cast(pl.Float64) if dtype == WIDE_DECIMAL else plain(values)
     return column
+
+
+def is_too_long_for_floats(column: pl.Series) -> bool:
+    """Whether it has whole decimals, such as ids, that `plain` would round."""
+    is_whole = isinstance(column.dtype, pl.Decimal) and column.dtype.scale == 0
+    return is_whole and bool((column.cast(pl.Float64).abs() >= 2.0**53).any())
 
 
 def without_extension(column: pl.Series) -> pl.Series:

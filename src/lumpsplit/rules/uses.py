@@ -66,7 +66,7 @@ def _uses(node: model.Expression) -> Iterator[tuple[model.Expression, Use]]:
     match node:
         case model.In(part, values) if any(isinstance(v, model.LongNumber) for v in values):
             yield part, Use.TEXT
-        case model.Compare("==" | "!=", part, model.Constant(model.LongNumber())):
+        case model.Compare(_, part, model.Constant(model.LongNumber())):
             yield part, Use.TEXT  # an id, which may be too long for any type of number
 
 
