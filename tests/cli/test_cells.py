@@ -97,3 +97,13 @@ def test_decimal_ids_are_told_apart_as_groups_and_written_whole(table):
     assert reviewed.data["id"].n_unique() == 2
     written = reviewed.rulebook.apply(reviewed.table)
     assert written["id", "count"].equals(pl.DataFrame([ids, counts]))
+
+
+def test_a_historians_export_is_reviewed_and_labelled(run, table):
+    moments = pl.datetime(2024, 3, 5) + pl.duration(seconds=pl.int_range(pl.len()))
+    long = table.with_columns(at=moments).unpivot(["x", "y"], index=["at", "kind"])
+    long.rename({"variable": "what"}).with_columns(unit="what").write_csv("long.csv")
+    run("review", "long.csv", "--labels", "kind", "--long", "what,value", "--out", "r")
+    assert ls.load("r").data["x", "y", "kind"].equals(table)
+    run("label", "long.csv", "--rules", "r", "--out", "out.csv")
+    assert pl.read_csv("out.csv")["x", "y", "kind"].equals(table)

@@ -1,7 +1,7 @@
 import gzip
 import logging
 import random
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -409,8 +409,8 @@ def test_a_workbook_cell_means_what_it_stores(tmp_path):
         sheet.write_column(1, 2, [1.5, 0.25], book.add_format({"num_format": "[h]:mm"}))
         sheet.write_column(1, 3, [0.3125, 0.5], book.add_format({"num_format": "hh:mm"}))
     assert read_table(tmp_path / "a.xlsx").rows() == [
-        (1.234, 3347, timedelta(hours=36), time(7, 30)),
-        (2.5, 950, timedelta(hours=6), time(12)),
+        (1.234, 3347, 36 * 3600, time(7, 30)),
+        (2.5, 950, 6 * 3600, time(12)),
     ]
 
 

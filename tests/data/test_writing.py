@@ -56,7 +56,7 @@ def test_types_that_no_cell_holds_become_text(tmp_path, suffix):
     write_table(table, tmp_path / f"a.{suffix}")
     assert read_table(tmp_path / f"a.{suffix}").row(0) == (
         "[1, 2]",
-        "PT1H" if suffix == "csv" else timedelta(hours=1),
+        timedelta(hours=1),
         datetime(2024, 1, 2, 3, tzinfo=UTC),
     )
 

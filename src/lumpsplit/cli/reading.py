@@ -15,6 +15,7 @@ _OPTIONS = {
     "date_order": ("dmy|mdy|ymd", "How to read a date like 01/02/2024."),
     "decimal": (".|,", "The decimal mark in a number like 1.234."),
     "header": ("yes|no|LINE", "Whether the table has a header, or on which line."),
+    "long": ("TAG,VALUE|no", "The columns to pivot, if each reading has its own row."),
 }
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False, "none": False, "0": False}
 
@@ -26,8 +27,9 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
         return command
 
     @wraps(command)
-    def run(data: str, header: str | None, **arguments: Any) -> None:
-        options = {name: arguments.pop(name) for name in _OPTIONS.keys() - {"header"}}
+    def run(data: str, header: str | None, long: str | None, **arguments: Any) -> None:
+        options = {name: arguments.pop(name) for name in _OPTIONS.keys() - {"header", "long"}}
+        options["long"] = None if long is None else _ANSWERS.get(long, tuple(long.split(",")))
         command(data=TableFile(data, header=_header(header), **options), **arguments)
 
     added = [

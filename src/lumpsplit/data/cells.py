@@ -7,8 +7,9 @@ from functools import cached_property
 import polars as pl
 
 from lumpsplit.data import mixed
-from lumpsplit.data.dates import DateReadings, serial_dates, times_of_day
+from lumpsplit.data.dates import DateReadings, serial_dates
 from lumpsplit.data.lossless import typed_without_loss
+from lumpsplit.data.names import neighbours
 from lumpsplit.data.notes import Notes, listed, quoted
 from lumpsplit.data.numbers import (
     SURE_DECIMAL,
@@ -21,6 +22,7 @@ from lumpsplit.data.numbers import (
 from lumpsplit.data.options import ReadOptions
 from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import Shelf
+from lumpsplit.data.times import as_used, is_time_of_its_day, on_days, spelled_times
 from lumpsplit.data.uses import Use, Uses
 
 # Missing only among numbers, dates and truth values: a category may be called `None` or `NA`.
@@ -135,6 +137,9 @@ class Interpreter:
             values = self._as_numbers(column, use)
         else:
             values = self._from_words(column, use)
+        if values.dtype in (pl.Time, pl.Duration) and use is not Use.TEXT:
+            days = self._days_beside(name) if is_time_of_its_day(values) else None
+            return as_used(values, use) if days is None else on_days(values, days)
         return serial_dates(values, use, self._notes) if values.dtype.is_numeric() else values
 
     def settled(self) -> ReadOptions:
@@ -160,6 +165,15 @@ class Interpreter:
         for column in self._columns.values():
             if column.has_text and DateReadings.has_choice(column.cells):
                 yield column.dates.evident_order
+
+    def _days_beside(self, name: str) -> Pieces | None:
+        for other in map(self._columns.__getitem__, neighbours(name, list(self._columns))):
+            are_dates = other.has_text and other.dates.are_dates
+            days = self._from_words(other, Use.TIME) if are_dates else other.cells
+            if days.dtype == pl.Date:
+                self._notes.add("put times on their days", f"{name!r} on {days.name!r}")
+                return days
+        return None
 
     def _as_codes(self, column: _Column) -> Pieces:
         if (truths := _truths(column.known)) is not None:
@@ -200,7 +214,7 @@ class Interpreter:
     def _from_words(self, column: _Column, use: Use) -> Pieces:
         values = _truths(column.known)
         if values is None:
-            values = times_of_day(column.known)
+            values = spelled_times(column.known, use)
         if values is None and column.dates.are_dates:
             given = self._options.date_order
             order = column.dates.own_order(given) or self._date_order

@@ -110,14 +110,6 @@ class DateReadings:
         return self._parsed[order]
 
 
-def times_of_day(text: Pieces) -> Pieces | None:
-    """A column like `08:30:00`. Two parts, as in `12:15`, might be a score or a ratio."""
-    if not text.count or not text.head(_SAMPLE).str.contains(r"^\d\d?:\d\d:\d\d").all():
-        return None
-    times = text.map(lambda cells: _parse("2000-01-01 " + cells, "%Y-%m-%d").dt.time())
-    return times if times.count == text.count else None
-
-
 def serial_dates(numbers: Pieces, use: Use, notes: Notes) -> Pieces:
     """A spreadsheet's day numbers as dates, if a rule needs dates or the column shows them."""
     name, is_needed = numbers.name, use in (Use.TIME, Use.CLOCK)

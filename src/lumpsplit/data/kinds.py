@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import permutations
 
 import polars as pl
 
@@ -85,6 +86,10 @@ def choose_columns(
             kinds[name] = kind
         else:
             left_out[name] = reason
+    times = [frame[name] for name, reason in left_out.items() if reason == TIME_REASON]
+    for part, moments in permutations(times, 2):
+        if part.name not in (skip or {}) and _is_part_of(part, moments):
+            left_out[part.name] = f"it holds days or hours, and {moments.name!r} the times"
     return Columns(kinds, left_out)
 
 
@@ -97,6 +102,13 @@ def clock_among(left_out: Mapping[str, str]) -> str | None:
 def is_pattern(name: str) -> bool:
     """Whether Polars would take this name for a choice of columns."""
     return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
+def _is_part_of(part: pl.Series, moments: pl.Series) -> bool:
+    """Whether it is no second clock, but the days of these moments or a time of day."""
+    if moments.dtype != pl.Datetime:
+        return False
+    return part.dtype == pl.Time or (part.dtype == pl.Date and (part == moments.dt.date()).all())
 
 
 def _why_blank(values: pl.Series) -> str | None:

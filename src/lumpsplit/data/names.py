@@ -37,6 +37,12 @@ def as_names(names: str | Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else [] if names is None else [*map(str, names)]
 
 
+def neighbours(name: str, columns: Sequence[str]) -> list[str]:
+    """The columns just before and after this one."""
+    place = columns.index(name)
+    return [columns[at] for at in (place - 1, place + 1) if 0 <= at < len(columns)]
+
+
 def suggest(name: str, known: Sequence[str]) -> str:
     """A sentence that offers the nearest known name, or lists them."""
     by_folded = {option.casefold(): option for option in known}

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from lumpsplit.errors import LumpsplitError
 
@@ -18,8 +18,17 @@ class ReadOptions:
     date_order: str | None = None
     decimal: str | None = None
     header: bool | int | None = None
+    long: tuple[str, str] | Literal[False] | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.long, list):
+            object.__setattr__(self, "long", tuple(self.long))
+        if self.long not in (None, False) and not (
+            isinstance(self.long, tuple) and len(self.long) == 2
+        ):
+            raise LumpsplitError(
+                f"Long form takes the columns TAG,VALUE or no (False), not {self.long!r}."
+            )
         if self.date_order is not None:
             order = str(self.date_order).lower()
             object.__setattr__(self, "date_order", DATE_ORDERS.get(order, order))

@@ -13,8 +13,9 @@ import polars as pl
 
 from lumpsplit.data import arrow
 from lumpsplit.data.joining import NO_ROWS, common_schema
+from lumpsplit.data.names import match_column
 from lumpsplit.data.numbers import plain_numbers
-from lumpsplit.data.paths import naming, parsing
+from lumpsplit.data.paths import FILE, naming, parsing, short_names
 from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import Shelf, frame_of
 from lumpsplit.errors import LumpsplitError
@@ -62,7 +63,7 @@ class ParquetRows:
             yield replace(self, start=self.start + start, rows=min(most, self.rows - start))
 
 
-def open_parquet(path: Path, files: Sequence[Path]) -> list[ParquetRows]:
+def open_parquet(path: Path, files: Sequence[Path], names_files: bool = False) -> list[ParquetRows]:
     """All the rows of each of the `files` that the file, folder or glob `path` stands for."""
     keys = _hive_keys(path, files)
     stored = []
@@ -72,6 +73,8 @@ def open_parquet(path: Path, files: Sequence[Path]) -> list[ParquetRows]:
     with naming(path):
         if not any(rows for _, rows, _ in stored):
             raise LumpsplitError(NO_ROWS)
+        if names_files and not match_column(FILE, [*stored[0][0], *keys.columns]):
+            keys = keys.with_columns(pl.Series(FILE, short_names(files)))
         blanks = (pl.DataFrame(schema=own) for own, _, _ in stored)
         keyed = [
             blank.hstack([key.clear() for key in keys if key.name not in blank]) for blank in blanks

@@ -18,6 +18,7 @@ from lumpsplit.data.cells import Interpreter
 from lumpsplit.data.frames import as_frame, stored_frame
 from lumpsplit.data.lossless import typed_without_loss
 from lumpsplit.data.mixed import text_of
+from lumpsplit.data.names import neighbours
 from lumpsplit.data.notes import Notes
 from lumpsplit.data.options import ReadOptions, options_of
 from lumpsplit.data.parquet import ParquetRows
@@ -184,20 +185,25 @@ class Partitioned:
 
         Text that is used as numbers or dates is read as if from CSV, and long ids stay whole.
         """
-        texts = (name for name, dtype in self.schema.items() if dtype == pl.String)
-        names = [name for name in texts if Use.VALUE <= uses.of(name) < Use.TEXT]
+        names = [name for name, dtype in self.schema.items() if _is_unread(dtype, uses.of(name))]
         ids = [name for name in self.schema if uses.of(name) is Use.TEXT and self._rounds(name)]
         if not names and not ids:
             return self
         table = self.settled()
         cells = table.cells or Cells(table._parts)
+        # A time of day may have its date beside it.
+        beside = (each for name in names for each in neighbours(name, self.schema.names()))
+        wanted = {*names, *(each for each in beside if self.schema[each] in (pl.Date, pl.String))}
+        read = [name for name in self.schema if name in wanted]
         frames = (
             frame.hstack([part.read([name]).to_series().cast(pl.String) for name in ids])
-            for frame, part in zip(table.batches(names), cells.parts, strict=True)
+            for frame, part in zip(table.batches(read), cells.parts, strict=True)
         )
         interpreter = Interpreter(columns_of(frames, Shelf()), None, uses, options, Notes())
         values = [*map(interpreter.read, [*names, *ids])]
         schema = pl.Schema({**self.schema, **{column.name: column.dtype for column in values}})
+        if schema == self.schema:
+            return table
         parts = map(_Overlaid, table._parts, rows_of(values), repeat(schema.names()))
         return Partitioned(schema, [*parts], self.scheduler, cells)
 
@@ -299,7 +305,7 @@ def partitioned(
         table = Partitioned.of_parts(parts, scheduler)
         if opened.cells is not None:
             table = table.with_cells(Cells(opened.cells, opened.is_untyped))
-        elif isinstance(parts[0], ParquetRows):
+        elif opened.is_stored:
             with naming(data):
                 table = table.read_for(uses, options_of(data))
         table.read_options = opened.options
@@ -319,6 +325,13 @@ def partitioned(
         step = rows or (frame.height if scheduler is None else _rows_at_once(frame.width))
         parts = [*map(_InMemory, frame.iter_slices(step) if frame.height > step else [frame])]
     return Partitioned.of_parts(parts, scheduler).read_for(uses, ReadOptions())
+
+
+def _is_unread(dtype: pl.DataType, use: Use) -> bool:
+    """Whether a column of this stored type may have to be read anew for this use."""
+    if dtype in (pl.Time, pl.Duration):
+        return Use.ANY <= use < Use.TEXT
+    return dtype == pl.String and Use.VALUE <= use < Use.TEXT
 
 
 def _read(part: Part, columns: Sequence[str] | None) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +13,8 @@ import polars as pl
 
 from lumpsplit.data.options import remedy
 from lumpsplit.errors import LumpsplitError
+
+FILE = "file"  # the column of each row's file, which a table has if something names it
 
 _FORMATS = {
     **dict.fromkeys([".parquet", ".pq"], "Parquet"),
@@ -62,6 +64,12 @@ def find_files(path: Path) -> list[Path]:
     if not files:
         raise LumpsplitError("There is no such file. Check the name and the folder.")
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda run: run[0].zfill(20), str(file)))
+
+
+def short_names(files: Sequence[Path]) -> list[str]:
+    """Their names, with as many of their folders as tell them apart."""
+    shared = os.path.commonpath([file.absolute().parent for file in files])
+    return [file.absolute().relative_to(shared).as_posix() for file in files]
 
 
 def _parquet_under(folder: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 import polars as pl
@@ -101,6 +102,11 @@ class Pieces:
             if len(found) > most:
                 return None
         return found
+
+    def cut_alike(self, values: pl.Series) -> Pieces:
+        """One value for each row, in pieces of the same sizes."""
+        pieces = map(values.alias(self.name).slice, [0, *accumulate(self.sizes)], self.sizes)
+        return Pieces(self.shelf, pieces)
 
     def whole(self) -> pl.Series:
         return pl.concat(self)

@@ -1,11 +1,12 @@
 """Read a table from files as people save them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -16,10 +17,21 @@ from lumpsplit.data.excel import read_workbook
 from lumpsplit.data.joining import NO_ROWS, joined
 from lumpsplit.data.json_lines import read_json
 from lumpsplit.data.layout import find_layout
+from lumpsplit.data.long_form import long_columns, pivoted
+from lumpsplit.data.names import match_column
 from lumpsplit.data.notes import Notes
-from lumpsplit.data.options import ReadOptions, TableFile, options_of
+from lumpsplit.data.options import ReadOptions, options_of, with_defaults
 from lumpsplit.data.parquet import ParquetRows, open_parquet, read_parquet
-from lumpsplit.data.paths import expanded, find_files, format_of, inner_suffix, naming, parsing
+from lumpsplit.data.paths import (
+    FILE,
+    expanded,
+    find_files,
+    format_of,
+    inner_suffix,
+    naming,
+    parsing,
+    short_names,
+)
 from lumpsplit.data.pieces import Pieces, columns_of, rows_of
 from lumpsplit.data.shelf import KeptRows, Shelf
 from lumpsplit.data.uses import EVERY_COLUMN, Uses
@@ -35,6 +47,11 @@ class Opened:
     is_untyped: bool = False  # whether the cells are text only because the format has no types
     options: Callable[[], ReadOptions] = ReadOptions  # by which a later file is read alike
 
+    @property
+    def is_stored(self) -> bool:
+        """Whether the values are in their stored types, and nothing has been interpreted."""
+        return isinstance(self.values[0], ParquetRows)
+
 
 def read_table(
     path: str | PathLike[str],
@@ -44,6 +61,7 @@ def read_table(
     date_order: str | None = None,
     decimal: str | None = None,
     header: bool | int | None = None,
+    long: tuple[str, str] | Literal[False] | None = None,
 ) -> pl.DataFrame:
     """Read CSV or a relative, Parquet, Excel or JSON Lines; a glob joins its files in order.
 
@@ -59,10 +77,10 @@ def read_table(
         date_order: "dmy", "mdy" or "ymd", for dates that could be read in two ways.
         decimal: "." or ",", for numbers that could be read in two ways.
         header: whether the table has one, or the number of its line from 1.
+        long: the columns of tags and of values, in a table that has a row for each reading and is
+            to be pivoted; or False. By default their names tell.
     """
-    file = TableFile(
-        path, sheet=sheet, encoding=encoding, date_order=date_order, decimal=decimal, header=header
-    )
+    file = with_defaults(path, ReadOptions(sheet, encoding, date_order, decimal, header, long))
     opened = open_table(file, Shelf(spills=False), keeps_cells=False)
     return pl.concat(part.read() for part in opened.values)
 
@@ -74,26 +92,73 @@ def open_table(
     options = options_of(path)
     with naming(path):
         files = find_files(expanded(path))
-    formats = set(map(format_of, files))
+    formats, notes = set(map(format_of, files)), Notes()
     if formats == {"Parquet"} and all(map(_can_be_scanned, files)):
-        return Opened(open_parquet(expanded(path), files), options=lambda: options)
-    notes = Notes()
-    parts = []
-    # Cells that are read as floats can't be told apart as codes, nor joined to another file's text.
-    floats = not keeps_cells and not uses.has_text and len(files) == 1
-    for file in files:
-        with naming(file):
-            parts.append(_read_cells(file, options, uses, floats, shelf, notes))
+        stored = open_parquet(expanded(path), files, _names_files(uses))
+        with naming(path):
+            if not long_columns(stored[0].schema.names(), options, uses):
+                return Opened(
+                    stored, options=partial(_unpivoted, options, stored[0].schema.names())
+                )
+        cells, separator = columns_of((part.read() for part in stored), shelf), None
+    else:
+        cells, separator = _read_files(path, files, uses, keeps_cells, shelf, notes)
     with naming(path):
-        # Types are decided on all the files together, so that they can't disagree.
-        cells = joined([columns for columns, _ in parts], files)
-        if formats == {"Parquet"}:
+        names = [column.name for column in cells]
+        long, wide = long_columns(names, options, uses), None
+        if long:
+            read = Interpreter(cells, separator, Uses(), options, Notes()).read
+            wide = pivoted(cells, long, read, bool(options.long), uses, notes)
+        options = options if wide else _unpivoted(options, names)
+        if wide is None and formats == {"Parquet"}:
             return Opened(rows_of(cells), options=lambda: options)
-        interpreter = Interpreter(cells, parts[0][1], uses, options, notes)
-        values = [interpreter.read(column.name) for column in cells]
+        cells = wide.columns if wide else cells
+        reader = Interpreter(cells, separator, uses, options, notes)
+        values = [reader.read(column.name) for column in cells]
     notes.tell(Path(path).name)
-    kept = rows_of(cells) if keeps_cells else None
-    return Opened(rows_of(values), kept, "CSV" in formats, interpreter.settled)
+    if wide:
+        values, cells = [*map(wide.held, values)], [*cells, *wide.details]
+
+    return Opened(
+        rows_of(values), rows_of(cells) if keeps_cells else None, "CSV" in formats, reader.settled
+    )
+
+
+def _read_files(
+    path: str | PathLike[str],
+    files: Sequence[Path],
+    uses: Uses,
+    keeps_cells: bool,
+    shelf: Shelf,
+    notes: Notes,
+) -> tuple[list[Pieces], str | None]:
+    """The cells of all the files together, so that their types can't disagree; and a separator."""
+    # Cells that are read as floats can't be told apart as codes, nor joined to other text.
+    floats = not keeps_cells and not uses.has_text and len(files) == 1
+    tables = []
+    for file, name in zip(files, short_names(files), strict=True):
+        with naming(file):
+            columns, separator = _read_cells(file, options_of(path), uses, floats, shelf, notes)
+        tables.append(_with_file(columns, name) if _names_files(uses) else columns)
+    with naming(path):
+        return joined(tables, files), separator
+
+
+def _unpivoted(options: ReadOptions, names: Sequence[str]) -> ReadOptions:
+    """So that a later file is not pivoted either, though its rules may name other columns."""
+    return replace(options, long=False) if long_columns(names, options, Uses()) else options
+
+
+def _names_files(uses: Uses) -> bool:
+    return uses.names_one_of([FILE])
+
+
+def _with_file(columns: list[Pieces], name: str) -> list[Pieces]:
+    """With the file's name as a column, unless it has one that is so called."""
+    if match_column(FILE, [column.name for column in columns]):
+        return columns
+    names = columns[0].map(lambda piece: pl.repeat(name, piece.len(), eager=True))
+    return [*columns, names.named(FILE)]
 
 
 def _can_be_scanned(file: Path) -> bool:

@@ -306,9 +306,12 @@ class Rulebook:
             lines.append(_label_line(self.target))  # or the new target would take over
         return self._followed_by(lines)
 
-    def filled(self, fills: Mapping[str, float], ordering: Ordering) -> Rulebook:
+    def filled(self, fills: Mapping[str, float | None], ordering: Ordering) -> Rulebook:
         """This rulebook, untouched, followed by a `fill` line for each column."""
-        lines = [f"fill {spell_name(name)} {show_value(length)}" for name, length in fills.items()]
+        lines = [
+            f"fill {spell_name(name)}" + ("" if length is None else f" {show_value(length)}")
+            for name, length in fills.items()
+        ]
         comment = show_comment(
             "A gap takes the last known value, if it is no older than this (seconds, for dates)."
         )

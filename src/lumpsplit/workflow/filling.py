@@ -11,6 +11,7 @@ from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Mask
 from lumpsplit.features.logs.cleaning import share_missing
 from lumpsplit.features.logs.gaps import accidental_gaps, carrying_length
+from lumpsplit.features.logs.on_change import is_logged_on_change
 from lumpsplit.features.logs.signals import numbers_of
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import is_time_call
@@ -23,14 +24,15 @@ _GAPS_THAT_MATTER = 0.05
 
 
 def safe_fills(frame: pl.DataFrame, names: Collection[str], time: str, clock: Clock) -> Fills:
-    """The columns whose last known value can stand in for a gap, and for how long."""
+    """The columns whose last known value can stand in for a gap, and for how long; None is any."""
     gappy = [name for name in names if share_missing(frame[name]) >= _GAPS_THAT_MATTER]
     accidental = accidental_gaps(frame[list(names)], clock) if gappy else set()
     lengths = {
         name: carrying_length(frame[name], frame[time], clock, accidental=name in accidental)
         for name in gappy
     }
-    return {name: length for name, length in lengths.items() if length is not None}
+    unlimited = dict.fromkeys(name for name in gappy if is_logged_on_change(frame[name], clock))
+    return {name: length for name, length in lengths.items() if length is not None} | unlimited
 
 
 def fills_for(rulebook: Rulebook, safe: Fills, columns: list[str]) -> Fills:
@@ -51,8 +53,8 @@ def with_fills(rulebook: Rulebook, dataset: Dataset) -> Rulebook:
     columns = dataset.frame.columns
     written = {match_column(name, columns) for name in rulebook.fills}
     read = (match_column(name, columns) for name in rulebook.inputs)
-    lengths = {name: dataset.fills.get(name) for name in read if name and name not in written}
-    fills = {name: length for name, length in lengths.items() if length is not None}
+    wanted = (name for name in read if name and name not in written)
+    fills = {name: dataset.fills[name] for name in wanted if name in dataset.fills}
     return rulebook.filled(fills, dataset.ordering)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -59,6 +59,7 @@ def review(
     date_order: str | None = None,
     decimal: str | None = None,
     header: bool | int | None = None,
+    long: tuple[str, str] | Literal[False] | None = None,
 ) -> Review:
     """Check a table's categories against its data, and recommend which to split or merge.
 
@@ -85,12 +86,13 @@ def review(
         cannot_link: pairs of row numbers that belong apart.
         random_state: the seed, which is fixed so that runs repeat.
         scheduler: the Dask cluster on which a large table, searched on a sample, is counted.
-        sheet: this and the next four are as for `read_table`. The review keeps them, and its
+        sheet: this and the next five are as for `read_table`. The review keeps them, and its
             rulebook reads later files alike.
         encoding: of a text file.
         date_order: "dmy", "mdy" or "ymd".
         decimal: the decimal mark.
         header: whether there is one, or its line.
+        long: the columns of tags and of values, to pivot.
     """
     if labels is not None and rules is not None:
         raise LumpsplitError("Give the categories either as labels or as rules, not both.")
@@ -102,7 +104,7 @@ def review(
 
     stage("Reading the table")
     book = rules if isinstance(rules, Rulebook | None) else Rulebook.load(rules)
-    said = ReadOptions(sheet, encoding, date_order, decimal, header)
+    said = ReadOptions(sheet, encoding, date_order, decimal, header, long)
     data = with_defaults(data, said.over(book.reading) if book else said)
     text, ignore = as_names(text), as_names(ignore)
     uses = uses_of(codes=[labels, clusters, group, id, *text], time=time, ignore=ignore)

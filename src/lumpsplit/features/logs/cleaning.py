@@ -9,6 +9,7 @@ from lumpsplit.data.kinds import Kind, present
 from lumpsplit.data.series import Clock
 from lumpsplit.features.logs.copies import find_copies
 from lumpsplit.features.logs.gaps import interpolated
+from lumpsplit.features.logs.on_change import held, is_logged_on_change
 
 _NEARLY_EMPTY = 0.9
 
@@ -32,7 +33,7 @@ def clean_log(
     """By default a column is too empty only if it still is after filling: it may just be slow."""
     signals = [name for name, kind in kinds.items() if kind is not Kind.TEXT]
     gappy = [name for name in signals if share_missing(frame[name])]
-    filled = frame.with_columns(interpolated(frame[n], clock, everywhere=everywhere) for n in gappy)
+    filled = frame.with_columns(_filled(frame[name], clock, everywhere) for name in gappy)
     judged, limit = (filled, _NEARLY_EMPTY) if max_missing is None else (frame, max_missing)
     left_out = {
         name: f"it is more than {limit:.0%} empty"
@@ -44,6 +45,12 @@ def clean_log(
     signals = [name for name in signals if name not in left_out]
     copies = find_copies(frame, signals, clock, keep, max_correlation)
     return CleanLog(filled, left_out | {name: f"it repeats {of!r}" for name, of in copies.items()})
+
+
+def _filled(column: pl.Series, clock: Clock, everywhere: bool) -> pl.Series:
+    if is_logged_on_change(column, clock):
+        return held(column, clock)
+    return interpolated(column, clock, everywhere=everywhere)
 
 
 def share_missing(column: pl.Series) -> float:
