@@ -107,3 +107,11 @@ def test_a_historians_export_is_reviewed_and_labelled(run, table):
     assert ls.load("r").data["x", "y", "kind"].equals(table)
     run("label", "long.csv", "--rules", "r", "--out", "out.csv")
     assert pl.read_csv("out.csv")["x", "y", "kind"].equals(table)
+
+
+def test_labelled_parquet_is_reviewed_as_its_csv_was(run, export):
+    Path("a.rules").write_text('s = "a"')
+    run("label", "week.csv", "--rules", "a.rules", "--out", "out.parquet")
+    assert pl.read_parquet("out.parquet")["x"].to_list() == [row[0] for row in export[1:]]
+    first, second = (ls.review(each, labels="version").data for each in ("week.csv", "out.parquet"))
+    assert second["x", "day", "phone"].equals(first["x", "day", "phone"])

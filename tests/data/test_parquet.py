@@ -35,7 +35,7 @@ def test_an_offset_of_half_an_hour_is_kept(tmp_path, capfd):
     moments = pd.to_datetime(["2024-03-05 00:10+05:30", "2024-03-05 23:50+05:30"] * 3)
     frame = pd.DataFrame({"t": moments})
     frame.to_parquet(tmp_path / "a.parquet", row_group_size=4)
-    for data in (frame, partitioned(tmp_path / "a.parquet", rows=3)):
+    for data in (frame, pa.table(frame), partitioned(tmp_path / "a.parquet", rows=3)):
         assert holds("hour(t) == 0 and minute(t) == 10", data) == ["true", "false"] * 3
         assert ANY.apply(data)["t"].to_list() == list(moments)
     assert not capfd.readouterr().err

@@ -104,6 +104,8 @@ def test_a_clean_file_has_no_notes(read, caplog):
         ("firm,x\nShell,1\nBP,2\nEni,4\nTotal,9\n", ["firm", "x"], 4),
         ("firm,x\nShell,1\nBP,2\nEni,4\nTotal,7\n", ["firm", "x"], 3),
         ("lead,note\n<0.01,\n1.5,a\n2.5,a\n3.5,b\n", ["lead", "note"], 4),
+        ("x,y\nERR,ERR\n1.5,2\n2.5,3\n4.5,1\n", ["x", "y"], 4),
+        ("name,y\na,2\nb,3\n#1 fan,\n", ["name", "y"], 3),
         ("bill,x\n100,1\n101,2\n102,5\nC103,\n", ["bill", "x"], 4),
         ("TOA5,Site,CR1000,1\nat,flow\nTS,l/s\n,Avg\n" + "2024-03-05,1.5\n" * 6, ["at", "flow"], 6),
         ("0,1,2\n5.5,3.5,1.5\n", ["0", "1", "2"], 1),

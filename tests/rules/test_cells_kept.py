@@ -7,6 +7,8 @@ import re
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
+import dask.dataframe as dd
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -36,7 +38,17 @@ TEXTS = [
     ["2024-03-05 07:30:00+09:00", "2024-03-05T23:30:00Z"],
     ["true", "True", "FALSE"],
     ["idle", "Idle", " idle ", "Total", "e\u0301"],
-    ['a,"b"', "two\nlines", "tab\there", "'quoted'", "a; b", "=1+1", "x;=1", "@home"],
+    [
+        'a,"b"',
+        "two\nlines",
+        "two\r\nlines",
+        "tab\there",
+        "'quoted'",
+        "a; b",
+        "=1+1",
+        "x;=1",
+        "@home",
+    ],
 ]
 VALUES = [
     [1, -7, 2**40],
@@ -165,3 +177,9 @@ def test_long_decimals_keep_their_digits(tmp_path, target):
     ids = [Decimal(12345678901234567891 + at) for at in range(12)]
     found = labelled({"n": list(range(12)), "id": ids}, "parquet", target, tmp_path)
     assert [*map(str, found["id"])] == [*map(str, ids)]
+
+
+def test_a_dask_frames_decimals_keep_their_digits():
+    ids = [Decimal(12345678901234567891 + at) for at in range(12)]
+    frame = pa.table({"n": range(12), "id": ids}).to_pandas(types_mapper=pd.ArrowDtype)
+    assert BOOK.apply(dd.from_pandas(frame, npartitions=3))["id"].to_list() == ids

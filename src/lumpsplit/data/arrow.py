@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import polars as pl
 
+from lumpsplit.data.shelf import frame_of
 from lumpsplit.data.stored_types import WIDE_DECIMAL
 from lumpsplit.data.zones import offset_of, zone_of_offset
 
@@ -30,7 +31,6 @@ def is_wide_decimal(dtype: pl.DataType) -> bool:
 def read_rows(
     source: Source, names: list[str] | None, start: int, rows: int | None
 ) -> pl.DataFrame:
-    """Wide decimals come as `WIDE_DECIMAL`, and a zone gets the name of a place with its offset."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -44,7 +44,12 @@ def read_rows(
         table = file.read_row_groups(groups, columns=names).slice(first, end - start)
     except pa.ArrowException as error:
         raise pl.exceptions.ComputeError(str(error)) from error
-    return pl.DataFrame(list(map(_series, table.column_names, table.columns)))
+    return from_arrow(table)
+
+
+def from_arrow(table: Any) -> pl.DataFrame:
+    """Wide decimals come as `WIDE_DECIMAL`, and a zone gets the name of a place with its offset."""
+    return frame_of(map(_series, table.column_names, table.columns), table.num_rows)
 
 
 def count_rows(source: Source) -> int:

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import polars as pl
 
-from lumpsplit.data.frames import as_frame
+from lumpsplit.data.frames import stored_frame
 from lumpsplit.data.shelf import frame_of
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.extras import require
@@ -57,7 +57,7 @@ def results_in_order(
 def schema_of(frame: Any) -> pl.Schema:
     from dask.dataframe.utils import meta_nonempty
 
-    return as_frame(meta_nonempty(frame._meta)).schema
+    return stored_frame(meta_nonempty(frame._meta)).schema
 
 
 def map_frame(
@@ -118,7 +118,7 @@ def _tasks(
 
 
 def _on_pandas(schema: pl.Schema, function: Callable[..., T], partition: Any, *items: Any) -> T:
-    frame = as_frame(partition)
+    frame = stored_frame(partition)
     columns = [_as_declared(frame[name], dtype) for name, dtype in schema.items()]
     return function(frame_of(columns, len(partition)), *items)
 

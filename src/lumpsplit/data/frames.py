@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lumpsplit.data.arrow import from_arrow
 from lumpsplit.data.layout import check_names
 from lumpsplit.data.reading import read_table
 from lumpsplit.data.stored_types import is_plain, plain
@@ -63,6 +64,8 @@ def _from_other_library(data: Any) -> pl.DataFrame:
         # Column by column, because whole frames convert only through pyarrow.
         return _from_columns(data.items())
     check_names(getattr(data, "column_names", []))
+    if nw.dependencies.is_pyarrow_table(data):
+        return from_arrow(data)
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         return stored_frame(frame.collect().to_native())

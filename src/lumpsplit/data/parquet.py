@@ -20,6 +20,8 @@ from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import Shelf, frame_of
 from lumpsplit.errors import LumpsplitError
 
+CSV_CELLS = "lumpsplit.csv_cells"  # a key of the metadata
+
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 

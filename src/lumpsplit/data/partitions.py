@@ -176,16 +176,21 @@ class Partitioned:
     def with_cells(self, cells: Cells | None) -> Partitioned:
         return Partitioned(self.schema, self._parts, self.scheduler, cells)
 
+    @property
+    def has_csv_cells(self) -> bool:
+        return self.cells is not None and self.cells.is_untyped
+
     def as_it_came(self, path: str | PathLike[str] | None = None) -> Iterator[pl.DataFrame]:
         """Each partition's cells, for output to a file of this name or to a frame."""
         return self.batches() if self.cells is None else self.cells.batches(path)
 
-    def read_for(self, uses: Uses, options: ReadOptions) -> Partitioned:
+    def read_for(self, uses: Uses, options: ReadOptions, *, all_text: bool = False) -> Partitioned:
         """With the columns read anew whose stored type does not suit their use.
 
         Text that is used as numbers or dates is read as if from CSV, and long ids stay whole.
+        With `all_text`, so is any other text that has a use.
         """
-        names = [name for name, dtype in self.schema.items() if _is_unread(dtype, uses.of(name))]
+        names = [n for n, dtype in self.schema.items() if _is_unread(dtype, uses.of(n), all_text)]
         ids = [name for name in self.schema if uses.of(name) is Use.TEXT and self._rounds(name)]
         if not names and not ids:
             return self
@@ -307,7 +312,7 @@ def partitioned(
             table = table.with_cells(Cells(opened.cells, opened.is_untyped))
         elif opened.is_stored:
             with naming(data):
-                table = table.read_for(uses, options_of(data))
+                table = table.read_for(uses, options_of(data), all_text=opened.has_csv_cells)
         table.read_options = opened.options
         return table
     if isinstance(data, pl.LazyFrame):
@@ -317,9 +322,13 @@ def partitioned(
         parts = [*map(shelf.keep_rows, batches)] or [shelf.keep_rows(pl.DataFrame(schema=schema))]
     elif cluster.is_dask_frame(data):
         data = data[list(data.columns[_places(needed, [*map(str, data.columns)])])]
-        if (scheduler := scheduler or cluster.current_client()) is not None:
+        if (scheduler := scheduler or cluster.current_client()) is None:
+            parts = cluster.map_frame_here(data, shelf.keep_rows)
+        elif all(map(is_plain, cluster.schema_of(data).values())):
             return _DaskPartitions(data, scheduler).read_for(uses, ReadOptions())
-        parts = cluster.map_frame_here(data, shelf.keep_rows)
+        else:  # its cells and its values differ, and must come in one order
+            frames = cluster.map_frame(scheduler, data, stored_frame, None, ())
+            parts = [*map(shelf.keep_rows, frames)]
     else:
         frame = stored_frame(data)
         step = rows or (frame.height if scheduler is None else _rows_at_once(frame.width))
@@ -327,9 +336,11 @@ def partitioned(
     return Partitioned.of_parts(parts, scheduler).read_for(uses, ReadOptions())
 
 
-def _is_unread(dtype: pl.DataType, use: Use) -> bool:
+def _is_unread(dtype: pl.DataType, use: Use, all_text: bool) -> bool:
     """Whether a column of this stored type may have to be read anew for this use."""
-    if dtype in (pl.Time, pl.Duration):
+    if dtype.is_numeric():  # perhaps a spreadsheet's day numbers
+        return use in (Use.TIME, Use.CLOCK)
+    if dtype in (pl.Time, pl.Duration) or (dtype == pl.String and all_text):
         return Use.ANY <= use < Use.TEXT
     return dtype == pl.String and Use.VALUE <= use < Use.TEXT
 

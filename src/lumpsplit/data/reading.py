@@ -21,7 +21,7 @@ from lumpsplit.data.long_form import long_columns, pivoted
 from lumpsplit.data.names import match_column
 from lumpsplit.data.notes import Notes
 from lumpsplit.data.options import ReadOptions, options_of, with_defaults
-from lumpsplit.data.parquet import ParquetRows, open_parquet, read_parquet
+from lumpsplit.data.parquet import CSV_CELLS, ParquetRows, open_parquet, read_parquet
 from lumpsplit.data.paths import (
     FILE,
     expanded,
@@ -46,6 +46,12 @@ class Opened:
     cells: Sequence[KeptRows] | None = None  # None if the values are the cells
     is_untyped: bool = False  # whether the cells are text only because the format has no types
     options: Callable[[], ReadOptions] = ReadOptions  # by which a later file is read alike
+
+    @property
+    def has_csv_cells(self) -> bool:
+        """Whether it is Parquet that was written from CSV here, whose text may spell numbers."""
+        first = self.values[0]
+        return isinstance(first, ParquetRows) and CSV_CELLS in pl.read_parquet_metadata(first.file)
 
     @property
     def is_stored(self) -> bool:

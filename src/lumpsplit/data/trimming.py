@@ -87,7 +87,9 @@ def _rows_above_footer(cells: list[Pieces], figures: frozenset[int], notes: Note
                 and (field in figures or _is_summary(cells, row, height - len(tail) + len(rows)))
             )
         else:
-            is_remark = is_comment(row) or (" " in first and not any(rows[-1]))
+            is_remark = (is_comment(row) and not re.match(r"#\d", first)) or (
+                " " in first and not any(rows[-1])
+            )
             is_id = " " not in first and re.search(r"\d", first)
             is_footer = field == 0 and (is_remark or (field in figures and not is_id))
             is_footer = is_footer and is_word(first)

@@ -21,6 +21,7 @@ from polars.io.plugins import register_io_source
 
 from lumpsplit.data.formulas import escape_formulas
 from lumpsplit.data.mixed import MIXED, numbers_of, text_of
+from lumpsplit.data.parquet import CSV_CELLS
 from lumpsplit.data.paths import expanded, inner_suffix
 from lumpsplit.data.shelf import frame_of
 from lumpsplit.data.stored_types import as_written, plain, without_extension
@@ -81,12 +82,17 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     write_batches([frame], path)
 
 
-def write_batches(batches: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
-    """Like `write_table`, for one or more frames of one schema, which are held one at a time."""
+def write_batches(
+    batches: Iterable[pl.DataFrame], path: str | os.PathLike[str], *, csv_cells: bool = False
+) -> None:
+    """Like `write_table`, for one or more frames of one schema, which are held one at a time.
+
+    Parquet notes it if they are `csv_cells`, so that a review reads `1,5` there as it did in CSV.
+    """
     writers: dict[str, Any] = {
         ".csv": partial(_write_delimited, separator=","),
         ".tsv": partial(_write_delimited, separator="\t"),
-        ".parquet": write_parquet,
+        ".parquet": partial(write_parquet, metadata={CSV_CELLS: ""} if csv_cells else None),
         ".xlsx": _write_workbook,
         ".jsonl": _write_json_lines,
     }
@@ -109,7 +115,9 @@ class _Zipping(gzip.GzipFile):
         super().__init__("", "wb", compresslevel=3, fileobj=file, mtime=0)
 
 
-def write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+def write_parquet(
+    batches: Iterator[pl.DataFrame], file: IO[bytes], metadata: dict[str, str] | None = None
+) -> None:
     first = next(batches)
     failures: list[Exception] = []
     stopped = Event()
@@ -123,7 +131,8 @@ def write_parquet(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
     # Python handles a signal only in the main thread, and not while that is inside Polars.
     with ThreadPoolExecutor(1) as pool:
         try:
-            pool.submit(register_io_source(source, schema=first.schema).sink_parquet, file).result()
+            sink = register_io_source(source, schema=first.schema).sink_parquet
+            pool.submit(partial(sink, file, metadata=metadata)).result()
         finally:
             stopped.set()
     if failures:

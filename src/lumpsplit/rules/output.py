@@ -47,8 +47,9 @@ def with_column(table: Partitioned, column: pl.Series) -> Partitioned:
 
 def write_with(table: Partitioned, column: pl.Series, path: str | PathLike[str]) -> None:
     """Write the table's cells as they came, and then the column."""
-    slices = map(column.slice, table.starts, table.sizes)
-    write_batches(map(with_targets, table.as_it_came(path), ([each] for each in slices)), path)
+    beside = ([each] for each in map(column.slice, table.starts, table.sizes))
+    batches = map(with_targets, table.as_it_came(path), beside)
+    write_batches(batches, path, csv_cells=table.has_csv_cells)
 
 
 def write_rows(
@@ -66,5 +67,5 @@ def write_rows(
             written += rows.height
             yield with_targets(cells[rows["row"] - start], rows.get_columns())
 
-    write_batches(batches(), path)
+    write_batches(batches(), path, csv_cells=table.has_csv_cells)
     return written

@@ -143,7 +143,7 @@ def write(
             stage(f"Labelled {rows:,} rows")
             yield frame
 
-    write_batches(counted(), path)
+    write_batches(counted(), path, csv_cells=table.has_csv_cells)
     return Written(rows, unlabelled)
 
 

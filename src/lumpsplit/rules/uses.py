@@ -57,17 +57,24 @@ def needs(node: model.Expression) -> Iterator[tuple[model.Expression, Type | Non
             yield from ((left, _type_of(right)), (right, _type_of(left)))
 
 
+def long_id_in(node: model.Expression) -> model.Expression | None:
+    """What this test compares with a whole number that is too long for a float, if anything."""
+    match node:
+        case model.In(part, values) if any(isinstance(v, model.LongNumber) for v in values):
+            return part
+        case model.Compare(_, part, model.Constant(model.LongNumber())):
+            return part
+    return None
+
+
 def _uses(node: model.Expression) -> Iterator[tuple[model.Expression, Use]]:
     # The functions that take a time all give a part of its clock.
     reads_clock = isinstance(node, model.Call)
     for part, kind in needs(node):
         if kind is not None:
             yield part, Use.CLOCK if reads_clock and kind is Type.TIME else _USES[kind]
-    match node:
-        case model.In(part, values) if any(isinstance(v, model.LongNumber) for v in values):
-            yield part, Use.TEXT
-        case model.Compare(_, part, model.Constant(model.LongNumber())):
-            yield part, Use.TEXT  # an id, which may be too long for any type of number
+    if id_column := long_id_in(node):
+        yield id_column, Use.TEXT  # it may be too long for any type of number
 
 
 def _type_of(node: model.Expression) -> Type | None:

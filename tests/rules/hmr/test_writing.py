@@ -139,6 +139,7 @@ def test_like_puts_every_value_in_the_domain():
         ('s: "unreached" -> "b" if previous(x) > 1', r"previous\(x\)"),
         ("s = previous(s)", r"previous\(s\)"),
         ('s = "b" if x / y > 1', "x / y"),
+        ('s = "b" if x == 1234567890123456789', "1234567890123456789"),
         ('s = "b" if x < y', "x < y"),
         ('s = "b" if 1 / x > 1', "1 / x"),
         ('s = "b" if log(x) > 1', r"log\(x\)"),

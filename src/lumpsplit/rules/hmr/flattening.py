@@ -23,6 +23,7 @@ from lumpsplit.rules.parsing import Line, place
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.tree import walk
+from lumpsplit.rules.uses import long_id_in
 
 # A short rulebook reads best multiplied out, and a long one can't afford it.
 _MOST_BOXES, _BOXES_TO_SHARE = 16, 2_000
@@ -160,7 +161,7 @@ def _refuse_time_and_words(statement: model.Rule | model.Amendment) -> None:
         raise cannot_say(model.Call("previous", (model.Column(statement.target),)))
     for node in () if statement.condition is None else walk(statement.condition):
         is_other_call = isinstance(node, model.Call) and node.function not in _ROW_FUNCTIONS
-        if is_other_call or isinstance(node, model.Has):
+        if is_other_call or isinstance(node, model.Has) or long_id_in(node):
             raise cannot_say(node)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lumpsplit.data.frames import as_frame
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.hmr.attributes import Attribute, names_of, symbols_of
 from lumpsplit.rules.hmr.covers import too_large
@@ -13,6 +12,7 @@ from lumpsplit.rules.hmr.notation import MAX_STATEMENTS, ORDERINGS, START, UNSET
 from lumpsplit.rules.hmr.values import Values
 from lumpsplit.rules.parsing import MAX_CHARACTERS
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.streaming import table_for
 
 _OPERATORS = {symbol: word for word, symbol in ORDERINGS.items()}
 _PREFACE = """\
@@ -25,7 +25,7 @@ _PREFACE = """\
 
 def to_hmr(book: Rulebook, like: Any = None) -> str:
     """`like` is data whose types and text values go into the model's domains."""
-    tables = flat_tables(book, None if like is None else as_frame(like))
+    tables = flat_tables(book, None if like is None else table_for([book], like).collect())
     pieces, n_characters = [_PREFACE], len(_PREFACE)
     for number, statement in enumerate(_Writer(tables, book.target).statements()):
         pieces.append(statement)
