@@ -203,4 +203,4 @@ def tables(seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    run_suites([real, simulated, tables], __doc__, first_seed=91_000, runs=20)
+    run_suites([real, simulated, tables], __doc__, first_seed=92_000, runs=20)

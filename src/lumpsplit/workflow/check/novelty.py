@@ -13,7 +13,7 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.features.arrays import Floats, Mask, group_means
 from lumpsplit.features.neighbours import nearest
-from lumpsplit.workflow.check.period import Period, evenly
+from lumpsplit.workflow.check.period import DRIFTING, Period, evenly
 
 _LEAST_SHARE = 0.01  # of the rows or of the time
 _LEAST_IN_A_LOG, _LEAST_IN_A_TABLE = 2, 5  # rows
@@ -21,11 +21,10 @@ _FOLDS = 4
 _MARGIN = 1.5  # times as far as ordinary rows stray
 _TAIL = 0.001  # of a column's values, at each end, that do not count towards its range
 _BEYOND_RANGE, _FOR_DRIFT = 1.0, 2.0  # the second for a column that is all drift
-_BEYOND_DRIFT = 10.0
+_BEYOND_DRIFT = 10.0  # how far a column that drifts may wander, if it does not jump
 _JUMP = 2  # times a large step in the reviewed data
 _VALLEY = 0.5  # the most rows on the way out to a group, for each row in it
 _EXPLAINED = 0.6  # of a column's variance, by the labels
-_STEADY = 0.25  # of it that may be drift
 _MOST_POINTS, _NEIGHBOUR = 3_000, 3
 _LEAST_DISTANCE = 0.5
 _COMPACT = 2  # times as far from the reviewed rows as from each other
@@ -56,7 +55,7 @@ def _folds(rows: int) -> list[np.ndarray]:
 def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
     """A tail that thins out is more of the same. A state has a valley between it and the rest."""
     was, now, weights = old.readings(name), new.numbers(name), _weights(new)
-    if len(was) < 2 * _FOLDS:
+    if len(was) < 2 * _FOLDS or not np.ptp(was):
         return
     low, high = np.quantile(was, [_TAIL, 1 - _TAIL])
     spread = was.clip(low, high).std() or was.std()
@@ -70,7 +69,9 @@ def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
         group, between = beyond > 2 / 3 * reach, (beyond > reach / 3) & (beyond <= 2 / 3 * reach)
         if between.sum() > _VALLEY * group.sum() or reach * spread <= _MARGIN * _strays(sign * was):
             continue
-        if reach > _BEYOND_DRIFT or old.drift(name) < _STEADY or _jumps(was, now, beyond > 0):
+        if reach > _BEYOND_DRIFT * min(old.drift(name), DRIFTING) / DRIFTING or _jumps(
+            was, now, beyond > 0
+        ):
             yield group | between
 
 
@@ -78,7 +79,8 @@ def _jumps(was: Floats, now: Floats, outside: Mask) -> bool:
     """Whether a column that drifts left its range, or came back, by more than its usual steps."""
     known = ~np.isnan(now)
     steps, outside = np.abs(np.diff(now[known])), outside[known]
-    usual = np.quantile(np.abs(np.diff(was)), 1 - _LEAST_SHARE)
+    earlier = np.abs(np.diff(was))
+    usual = np.quantile(earlier[earlier > 0], 1 - _LEAST_SHARE)
     return bool(steps[outside[1:] | outside[:-1]].max(initial=0) > _JUMP * usual)
 
 
@@ -109,7 +111,7 @@ def _new_combination(names: list[str], old: Period, new: Period) -> Iterator[Mas
     """Ordinary readings that never came together, in the columns that tell the states apart."""
     known_rows, rows = evenly(len(old), _MOST_POINTS), evenly(len(new), _MOST_POINTS)
     names = [
-        name for name in names if _explained(name, old) > _EXPLAINED and old.drift(name) < _STEADY
+        name for name in names if _explained(name, old) > _EXPLAINED and old.drift(name) < DRIFTING
     ]
     if not names:
         return

@@ -19,6 +19,7 @@ from lumpsplit.views.wording import percent
 
 MOST_ROWS = 500_000  # a larger table is checked on excerpts, spread evenly over it
 EXCERPT_ROWS = 500
+DRIFTING = 0.25  # the share of its variance from which a column counts as one that drifts
 _MOST_WINDOWS = 100
 _STRETCHES = 8
 

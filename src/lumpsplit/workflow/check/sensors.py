@@ -7,7 +7,7 @@ import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats, Ints, Mask
-from lumpsplit.workflow.check.period import EXCERPT_ROWS, Period
+from lumpsplit.workflow.check.period import DRIFTING, EXCERPT_ROWS, Period
 from lumpsplit.workflow.check.result import Finding
 from lumpsplit.workflow.check.states import has_swelled
 
@@ -16,7 +16,6 @@ _LEAST_RUN, _LEAST_SHARE = 12, 0.05  # rows, and of its machine's rows
 _RESTING_VALUES = 2  # such as a valve's two ends, whose long runs say nothing about other values
 _MORE_MISSING = 0.25  # of the time
 _QUANTILES = 0.1, 0.5, 0.99
-_DRIFTING = 0.5  # of a column's variance
 _SETTINGS = 12  # the most values of a column that is set, and not measured
 _LEAST_FACTOR = np.log(1.3)
 
@@ -123,14 +122,14 @@ def _rescaled(name: str, old: Period, new: Period) -> Finding | None:
     """Another unit moves low and high readings alike, as a busy or a quiet day does not."""
     was, readings = old.numbers(name), new.readings(name)
     before, now = _sizes(was), _sizes(readings)
-    if not (np.sign(now[-1] - before[-1]) * (now - before) > _LEAST_FACTOR / 2).all():
+    error = 1 / np.sqrt(np.count_nonzero(readings) or 1)  # of a logarithm, for each unit of spread
+    if not (np.sign(now[-1] - before[-1]) * (now - before) > _LEAST_FACTOR / 2 + 2 * error).all():
         return None
     if is_counter(old, name) or _is_the_same_unit(old.readings(name), readings, old.drift(name)):
         return None
     usual = [before, *(_sizes(was[window]) for window in old.windows(new))]
     least, most = np.nanmin(usual, 0), np.nanmax(usual, 0)
-    error = 2 * np.diff(before[[0, -1]]) / np.sqrt(np.count_nonzero(readings))
-    margin = _LEAST_FACTOR + old.drift(name) * (most - least) + error
+    margin = _LEAST_FACTOR + old.drift(name) * (most - least) + error * np.ptp(before)
     if ((least - margin <= now) & (now <= most + margin)).all():
         return None
     high, earlier = float(np.exp(now[-1])), float(np.exp(before[-1]))
@@ -147,7 +146,7 @@ def _is_the_same_unit(was: Floats, now: Floats, drift: float) -> bool:
         step = np.diff(levels).min()
         return bool(np.isin(now, [levels[0] - step, *levels, levels[-1] + step]).all())
     before, after = (np.abs(np.diff(values)).mean() for values in (was, now))
-    return bool(drift > _DRIFTING and after and abs(np.log(after / before)) < _LEAST_FACTOR)
+    return bool(drift > DRIFTING and after and abs(np.log(after / before)) < _LEAST_FACTOR)
 
 
 def _sizes(values: Floats) -> Floats:
