@@ -158,6 +158,20 @@ def test_any_encoding_is_read(read, encoding, words):
     assert [table.columns[0], *table.to_series()] == words
 
 
+@pytest.mark.parametrize("rows", [1, 300])
+@pytest.mark.parametrize("word", ["m³/h", "£5 each", "Señor", "°C", "µS/cm", "Göteborg", "Price (€)"])
+def test_a_few_western_letters_are_enough(read, word, rows):
+    for name, cell in [(word, "pump"), ("name", word)]:
+        text = f"time,{name}\n" + "".join(f"{at}.5,{cell}\n" for at in range(rows))
+        table = read(text.encode("cp1252"))
+        assert (table.columns[1], table[-1, 1]) == (name, cell)
+
+
+def test_text_that_changes_its_encoding_is_refused(read):
+    with pytest.raises(LumpsplitError, match="garbled"):
+        read(("site,v\n" + "Zürich,1\n" * 5000).encode() + "Zürich,2\n".encode("cp1252"))
+
+
 @pytest.mark.parametrize(
     ("content", "options", "rows"),
     [

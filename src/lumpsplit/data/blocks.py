@@ -2,10 +2,11 @@
 
 import codecs
 import gzip
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from io import BytesIO
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import IO
 
@@ -17,7 +18,11 @@ BLOCK_BYTES = 16 << 20
 NOT_TEXT = "It is not text. Save the table as CSV, Excel or Parquet."
 
 _GZIP_START = b"\x1f\x8b"
-_SAMPLE_LINES = 1_000
+_HEAD_LINES, _SAMPLE_LINES = 10, 1_000
+_FIGURES = re.compile(rb"(?<![\x80-\xff])[\d.:-]+")  # in GB18030 a digit may be part of a letter
+# A lone `£` or `³` fits dozens of code pages. A little English tips those to the Western one,
+# and a few words of any other language outweigh it.
+_LEAD_IN = b"The rest of the table is this.\n"
 
 
 class Bytes:
@@ -75,17 +80,22 @@ class Text:
 
 
 def _find_encoding(content: Iterable[bytes]) -> str:
-    """From the first lines that are not ASCII, since the others are the same in every encoding."""
     block = next((block for block in content if not block.isascii()), None)
     if block is None:
         return "utf-8"
     import chardet
 
-    lines = islice(filterfalse(bytes.isascii, BytesIO(block)), _SAMPLE_LINES)
     is_wide = b"\0" in block[:100]  # such text can't be cut at the byte that ends a line
-    sample = block if is_wide else b"".join(lines)
-    # An old code page for Urdu would claim many a table whose only such letter is in `°C`.
-    found = chardet.detect(sample, prefer_superset=True, exclude_encodings=["cp1006"])
+    sample = block if is_wide else _as_prose(block)
+    # An old printer's code page would claim many a table whose only such letter is `ö`.
+    found = chardet.detect(sample, prefer_superset=True, exclude_encodings=["hp-roman8"])
     if found["encoding"] is None:
         raise LumpsplitError(NOT_TEXT)
     return found["encoding"]
+
+
+def _as_prose(block: bytes) -> bytes:
+    """What chardet is shown. It knows languages, and figures and repeats drown their letters."""
+    telling = islice(filterfalse(bytes.isascii, BytesIO(block)), _SAMPLE_LINES)
+    lines = chain([_LEAD_IN], islice(BytesIO(block), _HEAD_LINES), telling)
+    return b"".join(dict.fromkeys(_FIGURES.sub(b"", line) for line in lines))
