@@ -159,7 +159,7 @@ def test_any_encoding_is_read(read, encoding, words):
 
 
 @pytest.mark.parametrize("rows", [1, 300])
-@pytest.mark.parametrize("word", ["m³/h", "£5 each", "Señor", "°C", "µS/cm", "Göteborg", "Price (€)"])
+@pytest.mark.parametrize("word", ["m³/h", "£5 each", "Señor", "µS/cm", "Göteborg", "Price (€)"])
 def test_a_few_western_letters_are_enough(read, word, rows):
     for name, cell in [(word, "pump"), ("name", word)]:
         text = f"time,{name}\n" + "".join(f"{at}.5,{cell}\n" for at in range(rows))

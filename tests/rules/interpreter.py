@@ -34,6 +34,8 @@ FUNCTIONS = {
 
 
 def known(value):
+    if value == "":
+        return None
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -60,6 +62,8 @@ def evaluate(node, row):
             return calculate(FUNCTIONS[name], *(evaluate(each, row) for each in arguments))
         case model.Compare(symbol, left, right):
             sides = evaluate(left, row), evaluate(right, row)
+            if symbol in ("==", "!=") and "" in sides:
+                return (sides[0] in ("", None) and sides[1] in ("", None)) == (symbol == "==")
             return None if None in sides else OPERATORS[symbol](*sides)
         case model.IsMissing(operand, negated):
             return (evaluate(operand, row) is None) != negated
@@ -68,6 +72,8 @@ def evaluate(node, row):
             values = [evaluate(operand, row) for operand in operands]
             return decisive if decisive in values else None if None in values else not decisive
     value = evaluate(node.operand, row)
+    if value is None and isinstance(node, model.In) and "" in node.values:
+        return not node.negated
     if value is None:
         return None
     if isinstance(node, model.In):

@@ -21,7 +21,7 @@ def texts(seed):
         "".join(rng.choice(WORDS) + rng.choice(gaps) for _ in range(rng.randrange(6)))[:-1]
         for _ in range(300)
     )
-    return [*made, None]
+    return [*filter(str.strip, made), None]
 
 
 def has(text, phrase):

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from lumpsplit.data.text import tidy
+
 _MOST_CATEGORIES = 1_000  # among the first values, which turn ids down at little cost
 _SHORT_WORDS = {"no", "ok", "on", "up"}
 
@@ -26,17 +28,17 @@ def rare_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 
 def rare_spellings_in(text: pl.Series) -> dict[str, str]:
-    """`rare_spellings` of a column, without the spaces around its values."""
+    """`rare_spellings` of a column that is `tidy`."""
     if text.head(10 * _MOST_CATEGORIES).n_unique() > _MOST_CATEGORIES:
         return {}
-    return rare_spellings(dict(text.alias("").drop_nulls().str.strip_chars().value_counts().rows()))
+    return rare_spellings(dict(text.alias("").drop_nulls().value_counts().rows()))
 
 
 def in_one_spelling(column: pl.Series) -> pl.Series:
     """A column of categories as methods see it. Rules must list each spelling."""
     if column.dtype != pl.String:
         return column
-    text = column.str.strip_chars()
+    text = tidy(column)
     return text.replace(rare) if (rare := rare_spellings_in(text)) else text
 
 

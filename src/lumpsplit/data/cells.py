@@ -22,6 +22,7 @@ from lumpsplit.data.numbers import (
 from lumpsplit.data.options import ReadOptions
 from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import Shelf
+from lumpsplit.data.text import tidy
 from lumpsplit.data.times import as_used, is_time_of_its_day, on_days, spelled_times
 from lumpsplit.data.uses import Use, Uses
 
@@ -49,7 +50,7 @@ class _Column:
 
     @cached_property
     def text(self) -> Pieces:
-        return self.cells.map(_tidy)
+        return self.cells.map(tidy)
 
     @cached_property
     def known(self) -> Pieces:
@@ -230,21 +231,10 @@ class Interpreter:
         return values
 
 
-def _tidy(text: pl.Series) -> pl.Series:
-    text = text.str.strip_chars()
-    if (text.str.len_bytes() != text.str.len_chars()).any():
-        text = text.str.normalize("NFC")
-    return _without(text, [""])
-
-
 def _known(text: pl.Series) -> pl.Series:
     short = text.filter((text.str.len_bytes() <= 7) | text.str.starts_with("0000-")).unique()
-    return _without(text, short.filter(short.str.to_lowercase().is_in(MISSING)).to_list())
-
-
-def _without(text: pl.Series, values: list[str]) -> pl.Series:
-    found = text.is_in(values).fill_null(False)
-    return text.set(found, None) if found.any() else text
+    words = short.filter(short.str.to_lowercase().is_in(MISSING)).to_list()
+    return text.set(text.is_in(words).fill_null(False), None) if words else text
 
 
 def _are_codes(numbers: Pieces, words: Pieces) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lumpsplit.data.text import tidied
 from lumpsplit.errors import LumpsplitError
 
 _LARGEST_EXACT_FLOAT = 2.0**53
@@ -21,8 +22,7 @@ def label_text(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
             .when(values.is_finite())
             .then(values.cast(pl.String))
         )
-    text = values.cast(pl.String).str.strip_chars()
-    return pl.when(text != "").then(text)
+    return tidied(values)
 
 
 def as_labels(values: pl.Series) -> pl.Series:

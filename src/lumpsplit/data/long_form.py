@@ -14,6 +14,7 @@ from lumpsplit.data.notes import Notes, listed
 from lumpsplit.data.options import ReadOptions, remedy
 from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import Shelf
+from lumpsplit.data.text import tidy
 from lumpsplit.data.uses import Uses
 from lumpsplit.errors import LumpsplitError
 
@@ -64,7 +65,7 @@ def pivoted(
     """
     table = {column.name: column.whole() for column in cells}
     others = [name for name in table if name not in long]
-    tags = text_of(table[long[0]]).cast(pl.String).str.strip_chars().replace("", None).alias("tag")
+    tags = tidy(text_of(table[long[0]]).cast(pl.String)).alias("tag")
     time = _time_among(others, read)
     if time is None or tags.has_nulls() or tags.n_unique() > MAX_COLUMNS:
         if not is_given:

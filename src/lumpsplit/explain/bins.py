@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 
 from lumpsplit.data.categories import rare_spellings_in
 from lumpsplit.data.kinds import Kind
+from lumpsplit.data.text import tidy
 from lumpsplit.explain.numbers import Numbers, is_ordered
 from lumpsplit.features.arrays import Floats, Mask
 from lumpsplit.features.words import count_words
@@ -69,7 +70,7 @@ class CategoryBins:
         if values.dtype.is_numeric():
             values = pl.Series(Numbers(values).values, nan_to_null=True)
         elif values.dtype != pl.Boolean:
-            values = values.cast(pl.String).str.strip_chars()
+            values = tidy(values.cast(pl.String))
             self._rare = rare_spellings_in(values)
             values = values.replace(self._rare) if self._rare else values
         self.levels: list[Value] = values.drop_nulls().unique().sort().to_list()
@@ -108,7 +109,7 @@ class WordBins:
     def __init__(self, values: pl.Series) -> None:
         self.name = values.name
         self.counts, self.words = count_words(values)
-        self.missing = values.is_null().to_numpy()
+        self.missing = tidy(values.cast(pl.String)).is_null().to_numpy()
         self.n_bins = len(self.words) + 1
         self._by_word = self.counts.tocsc()
 

@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from lumpsplit.data.text import tidy
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.words import fit_linear, word_scales
 from lumpsplit.features.arrays import Mask
@@ -44,7 +45,7 @@ class WordSums:
     def __init__(self, texts: pl.Series, codes: Codes, rows: Mask) -> None:
         counts, self._vocabulary = count_words(texts)
         self._column, self._presence = Column(texts.name), counts.sign()
-        self._missing = texts.is_null().to_numpy()
+        self._missing = tidy(texts.cast(pl.String)).is_null().to_numpy()
         sizes = np.bincount(codes[rows])
         self._commonest = int(sizes.argmax())
         if_missing = np.bincount(codes[rows & self._missing])

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.names import find_column, match_column
+from lumpsplit.data.text import tidy
 from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
@@ -83,10 +84,10 @@ class Conditions:
         return compiled
 
     def _input(self, name: str, column: pl.Series) -> pl.Series:
-        """Text loses its spaces once here. If rules compare it with numbers too, it is a label."""
+        """Text is tidied once here. If rules compare it with numbers too, it is a label."""
         if column.dtype != pl.String:
             return column
-        text = column.str.strip_chars()
+        text = tidy(column)
         if name in self._numbers and text.cast(pl.Float64, strict=False).count():
             return text.cast(pl.Enum(text.drop_nulls().unique().sort()))
         return text

@@ -10,14 +10,23 @@ from functools import partial
 import polars as pl
 
 from lumpsplit.data.kinds import is_pattern
+from lumpsplit.data.labels import label_text
 from lumpsplit.data.names import find_column
 from lumpsplit.data.stored_types import as_written
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import SHARED_WORDS, find_function, is_time_call, listed_words
-from lumpsplit.rules.literals import as_codes, as_label, phrase_pattern, trimmed
+from lumpsplit.rules.literals import answer_if_missing, as_codes, as_label, phrase_pattern, trimmed
 from lumpsplit.rules.phrases import WordTests
 from lumpsplit.rules.printing import show
-from lumpsplit.rules.terms import Term, Type, column_term, common_type, constant_term, may_be_code
+from lumpsplit.rules.terms import (
+    Term,
+    Type,
+    column_term,
+    common_type,
+    constant_term,
+    is_code_beside_text,
+    may_be_code,
+)
 from lumpsplit.rules.tree import check_depth, children, fold, walk
 
 Schema = Mapping[str, pl.DataType]
@@ -173,7 +182,8 @@ def _term(
             truth = _connect(operator.and_, [part.read_as(Type.TRUTH) for part in parts], True)
         case model.Or():
             truth = _any_of(words, node, parts)
-    return Term(node, Type.TRUTH, truth)
+    answer = answer_if_missing(node)
+    return Term(node, Type.TRUTH, truth if answer is None else truth.fill_null(answer))
 
 
 def _ask(words: WordTests, phrases: Sequence[str], text: Term, counted: bool = False) -> pl.Expr:
@@ -214,13 +224,14 @@ def _arithmetic(symbol: str, left: Term, right: Term) -> pl.Expr:
 
 
 def _compare(symbol: str, left: Term, right: Term) -> pl.Expr:
-    for side, other in ((left, right.node), (right, left.node)):
-        if symbol not in ("==", "!=") or not isinstance(other, model.Constant):
-            continue
-        is_code = isinstance(other.value, str) and may_be_code(side.node, side.type)
-        if side.type is Type.LABEL or is_code:
-            same = _is_among(side, [other.value])
-            return same if symbol == "==" else ~same
+    for side, other in ((left, right), (right, left)) if symbol in ("==", "!=") else ():
+        if isinstance(other.node, model.Constant):
+            is_code = isinstance(other.node.value, str) and may_be_code(side.node, side.type)
+            if side.type is Type.LABEL or is_code:
+                same = _is_among(side, [other.node.value])
+                return same if symbol == "==" else ~same
+        elif is_code_beside_text(side.node, side.type, other.type):
+            return _COMPARISONS[symbol](_as_code(side), other.expr)
     if left.instant is not None and right.instant is not None:
         return _COMPARISONS[symbol](left.instant, right.instant)
     if left.whole is not None and right.whole is not None:
@@ -230,6 +241,12 @@ def _compare(symbol: str, left: Term, right: Term) -> pl.Expr:
         return _COMPARISONS[symbol](stored, limit)
     shared = _shared_type(left, right)
     return _COMPARISONS[symbol](left.read_as(shared), right.read_as(shared))
+
+
+def _as_code(number: Term) -> pl.Expr:
+    if number.whole is None:
+        return label_text(number.expr, pl.Float64())
+    return number.converted(Type.TEXT)
 
 
 def _as_single(term: Term) -> float | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from unicodedata import normalize
 
 import polars as pl
 
@@ -26,8 +27,28 @@ def as_label(value: model.Value) -> str:
 
 
 def trimmed(text: str) -> str:
-    """Without the spaces around it, as Polars strips them from a column."""
-    return text.strip("".join(map(chr, BLANKS)))
+    """As `tidy` leaves it in a column."""
+    return normalize("NFC", text.strip("".join(map(chr, BLANKS))))
+
+
+def accent_forms(text: str) -> list[str]:
+    """As it is, with its accents joined to their letters, and with them stored apart."""
+    return list(dict.fromkeys([text, normalize("NFC", text), normalize("NFD", text)]))
+
+
+def answer_if_missing(test: model.Expression) -> bool | None:
+    """Blank text is missing, so a test that names `""` can be decided where there is no value."""
+    match test:
+        case model.In(_, values, negated) if any(map(is_blank, values)):
+            return not negated
+        case model.Compare("==" | "!=" as symbol, left, right):
+            values = tuple(s.value for s in (left, right) if isinstance(s, model.Constant))
+            return symbol == "==" if any(map(is_blank, values)) else None
+    return None
+
+
+def is_blank(value: model.Value) -> bool:
+    return isinstance(value, str) and not trimmed(value)
 
 
 def as_codes(values: Iterable[model.Value], *, truths: bool = False) -> list[model.Value]:
@@ -54,7 +75,7 @@ def words_in(phrase: str) -> tuple[str, ...]:
     if phrase.isascii():
         words = re.findall(r"\w+", phrase)
     else:  # split by the engine that will match: Python's `\w` leaves out combining marks
-        words = pl.Series([phrase]).str.extract_all(r"\w+").item().to_list()
+        words = pl.Series([trimmed(phrase)]).str.extract_all(r"\w+").item().to_list()
     if not words:
         raise LumpsplitError(f"Rules look for words, and {phrase!r} holds no letter or digit.")
     return tuple(words)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from lumpsplit.rules.literals import accent_forms
 from lumpsplit.rules.model import KEEP
 from lumpsplit.rules.parsing import Line
 from lumpsplit.rules.spelling import spell_name
@@ -43,7 +44,8 @@ class Outcomes:
         """Which outcomes give one of the labels; None stands for uncovered."""
         found = np.zeros(self.labels.len(), bool)
         for label in labels:
-            found[self._numbers.get(label, [])] = True
+            for form in [None] if label is None else accent_forms(label):
+                found[self._numbers.get(form, [])] = True
         return found
 
 

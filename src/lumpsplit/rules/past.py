@@ -9,6 +9,7 @@ import polars as pl
 
 from lumpsplit.data.names import find_column
 from lumpsplit.data.series import in_order, measures_time, ticks, ticks_a_unit
+from lumpsplit.data.text import tidy
 from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.windows import Floats, Ints, Result, Track
@@ -51,7 +52,7 @@ def as_machines(column: pl.Series) -> pl.Series:
     """A `group` column, in a form that is equal for the rows of one machine."""
     machines = column.alias("machine")
     if machines.dtype == pl.String:
-        return machines.str.strip_chars()
+        return tidy(machines)
     return machines.fill_nan(None) if machines.dtype.is_float() else machines
 
 

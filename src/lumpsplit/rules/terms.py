@@ -8,6 +8,7 @@ from enum import StrEnum
 
 import polars as pl
 
+from lumpsplit.data.text import tidied
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.literals import trimmed
@@ -102,6 +103,11 @@ def may_be_code(node: model.Expression, kind: Type | None) -> bool:
     return kind in (Type.NUMBER, Type.TRUTH) and is_cell(node)
 
 
+def is_code_beside_text(node: model.Expression, kind: Type | None, other: Type | None) -> bool:
+    """Whether it is a column of numbers that `==` reads as written, since the other has text."""
+    return kind is Type.NUMBER and other is Type.TEXT and is_cell(node)
+
+
 def common_type(types: Set[Type | None]) -> Type | None:
     """The type in which terms of these types are compared, if they can be."""
     if types <= {Type.TEXT, Type.LABEL}:
@@ -112,7 +118,7 @@ def common_type(types: Set[Type | None]) -> Type | None:
 
 
 def column_term(node: model.Expression, expr: pl.Expr, dtype: pl.DataType, clean: bool) -> Term:
-    """A `clean` column has no NaN or infinity, and no spaces around its text."""
+    """A `clean` column has no NaN or infinity, and its text is tidy."""
     if dtype == pl.Null:
         return Term(node, Type.EMPTY, pl.lit(None))
     if dtype == pl.Boolean:
@@ -128,7 +134,7 @@ def column_term(node: model.Expression, expr: pl.Expr, dtype: pl.DataType, clean
     if isinstance(dtype, pl.Enum):
         return Term(node, Type.LABEL, expr, finite=False, labels=tuple(dtype.categories))
     if dtype in (pl.String, pl.Categorical):
-        return Term(node, Type.TEXT, expr if clean else expr.cast(pl.String).str.strip_chars())
+        return Term(node, Type.TEXT, expr if clean else tidied(expr))
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         wall, utc = (
             zoned.dt.replace_time_zone(None).cast(_MOMENT)

@@ -22,7 +22,7 @@ def engine_labels(text, table):
     inputs = [name for name, fields in engine.attributes.items() if fields["comm"] == "in"]
 
     def symbol(name, value):
-        if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        if value in (None, "") or (isinstance(value, float) and not math.isfinite(value)):
             return None
         if not isinstance(value, str):
             return float(value)

@@ -15,6 +15,7 @@ from tests.rules.sql.databases import TABLE
 Y, N = "y", "n"
 LONG = 1234567890123456789
 NIGHT_AND_DAY = [datetime(2024, 3, 5, at, 30, tzinfo=ZoneInfo("Asia/Tokyo")) for at in (23, 7)]
+CAFES = ["caf\u00e9", "cafe\u0301", "cafe"]
 CASES = [
     ('x == "rinse"', ["rinse", "Rinse", "Rinse", " rinse "], [Y, N, N, Y]),
     ('x == "rinse"', ["rinse", "rinse", "Rinse", None], [Y, Y, N, None]),
@@ -27,6 +28,16 @@ CASES = [
     ('x == "1.10"', ["1.1", "1.10"], [N, Y]),
     ('x == "1.10"', ["1.1", "1.2"], [N, N]),
     ('x == "true"', ["true", "maybe"], [Y, N]),
+    ('x == "a"', ["a", "", " ", None], [Y, None, None, None]),
+    ("x is missing", ["a", "", " ", None], [N, Y, Y, Y]),
+    ('x has "a" or length(x) < 1', ["a", "b", ""], [Y, N, None]),
+    ('x == ""', ["a", "", None], [N, Y, Y]),
+    ('x not in ("", "a")', ["a", "b", "", None], [N, Y, N, N]),
+    ('x == "caf\u00e9"', CAFES, [Y, Y, N]),
+    ('x in ("cafe\\u0301", "bar")', CAFES, [Y, Y, N]),
+    ("x > 1", ["0.5", "1.5e0", "ERR", "<0.01", "-", "", " 2 "], [N, Y, None, None, None, None, Y]),
+    ("x == n", ["0", "A1", "02", "3.0", None], [Y, N, N, N, None]),
+    ("n != previous(x)", ["1", "A1", "B"], [None, N, Y]),
     ("x <= 2.2", pl.Series([2.2, 2.2000003], dtype=pl.Float32), [Y, N]),
     ("x < 2.20000001 and x > 2.19999999", pl.Series([2.2, 2.1], dtype=pl.Float32), [Y, N]),
     ("abs(x) == 2.2 and x in (2.2, 3)", pl.Series([2.2, 3], dtype=pl.Float32), [Y, N]),
@@ -49,7 +60,7 @@ FILE_CASES = [
 
 
 def case(condition, values):
-    book = ls.Rulebook.parse(f's = "y" if {condition}\ns = "n"')
+    book = ls.Rulebook.parse(f'time n\ns = "y" if {condition}\ns = "n"')
     return book, pl.DataFrame({"n": range(len(values)), "x": values})
 
 
@@ -80,6 +91,29 @@ def test_sql_gives_them_too(database, condition, values, labels):
     if database.dialect == "sqlite" and frame["x"].dtype == pl.Float32:
         frame = frame.cast({"x": pl.String}).cast({"x": pl.Float64})  # it has no such type
     assert list(in_sql(book, frame, database)) == [labels] * 2
+
+
+def test_accents_stored_apart_are_joined(tmp_path, database):
+    book, frame = case('x has "caf\u00e9"', CAFES)
+    amending = ls.Rulebook.parse('x: "caf\u00e9" -> "y"\nx: "cafe" -> "n"')
+    for each in (book, amending):
+        found = [*in_every_file(each, frame, tmp_path), *in_sql(each, frame, database)]
+        assert found == [[Y, Y, N]] * len(found)
+
+
+def test_a_number_in_another_spelling_stops_the_query(database):
+    with pytest.raises(database.error, match="1,5"):
+        list(in_sql(*case("x > 1", ["2", "1,5"]), database))
+
+
+def test_a_review_takes_blank_text_for_missing(tmp_path):
+    rng = np.random.default_rng(0)
+    kinds = rng.choice(["hot", "cold", ""], 600)
+    frame = pl.DataFrame({"kind": kinds, "v": rng.normal(size=600)})
+    reviewed = ls.review(frame, clusters=np.where(kinds == "", "none", kinds))
+    write_table(frame, tmp_path / "a.csv")
+    assert reviewed.labels.equals(reviewed.rulebook.label(tmp_path / "a.csv"))
+    assert reviewed.labels.n_unique() == len(set(zip(reviewed.labels, kinds, strict=True))) == 3
 
 
 def test_labels_and_groups_are_text(tmp_path):

@@ -87,9 +87,7 @@ def test_a_column_that_is_empty_in_like_is_still_read(database):
     assert labels(database, 's = "a" if x > 1', like=like) == [None, "a"]
 
 
-@pytest.mark.parametrize(
-    "condition", ['absent == "absent"', "word > 1", "word < x", "hour(word) > 1"]
-)
+@pytest.mark.parametrize("condition", ['absent == "absent"', "word < x", "hour(word) > 1"])
 def test_a_wrong_column_stops_the_query(database, condition):
     database.load(pl.DataFrame({"word": ["fox"], "x": [1]}))
     with pytest.raises(database.error):

@@ -13,7 +13,7 @@ from lumpsplit.rules.hmr.covers import EVERY_ROW, Cover, Covers, either
 from lumpsplit.rules.hmr.formulas import Formula, cannot_say, formula_of
 from lumpsplit.rules.hmr.intervals import Intervals, complement, satisfying, united
 from lumpsplit.rules.hmr.values import ANY, NULL, Values, testable_pieces
-from lumpsplit.rules.literals import as_label
+from lumpsplit.rules.literals import answer_if_missing, as_label, is_blank
 from lumpsplit.rules.tree import columns_in
 
 _MIRRORED: dict[str, Any] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
@@ -48,6 +48,11 @@ class Regions:
                 return self._sides(model.In(left, (value,), symbol == "!="))
             case model.In(operand, values, True):
                 return _negated(self._sides(model.In(operand, values)))
+            case model.In(operand, values) if answer_if_missing(test):
+                named = tuple(value for value in values if not is_blank(value))
+                missing, known, _ = self._sides(model.IsMissing(operand))
+                true, false, _ = self._sides(model.In(operand, named)) if named else ([], known, [])
+                return true + missing, false, []
             case model.IsMissing(operand, True):
                 return _negated(self._sides(model.IsMissing(operand)))
         match [self._attributes.find(name) for name in columns_in(test)]:
@@ -64,8 +69,7 @@ class Regions:
             case model.IsMissing(model.Column()):
                 return _boxes(attribute, [NULL]), _boxes(attribute, [ANY]), []
             case model.In(model.Column(), values) if is_target:
-                labels = map(as_label, values)  # of which a blank one matches no row
-                return _among(attribute, [label for label in labels if label.strip()])
+                return _among(attribute, [*map(as_label, values)])
             case model.In(model.Column(), values) if all(isinstance(v, str) for v in values):
                 return _among(attribute, list(map(str, values)))
             case model.Column() if is_target and attribute.is_open:

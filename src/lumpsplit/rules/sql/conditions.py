@@ -10,7 +10,7 @@ from lumpsplit.rules.functions import (
     is_time_call,
     listed_words,
 )
-from lumpsplit.rules.literals import as_codes, as_label, trimmed
+from lumpsplit.rules.literals import accent_forms, answer_if_missing, as_codes, as_label, trimmed
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.sql.engines.standard import Engine
 from lumpsplit.rules.sql.history import History
@@ -18,7 +18,7 @@ from lumpsplit.rules.sql.numbers import Number, Numbers
 from lumpsplit.rules.sql.syntax import bracketed, chain, infix, is_known, negated, when
 from lumpsplit.rules.sql.terms import Term, View, constant_term, number_term, truth_term
 from lumpsplit.rules.sql.words import Words
-from lumpsplit.rules.terms import Type, common_type, may_be_code
+from lumpsplit.rules.terms import Type, common_type, is_cell, is_code_beside_text, may_be_code
 from lumpsplit.rules.tree import check_depth, children, fold
 
 _SYMBOLS = {"==": "=", "!=": "<>"}
@@ -57,7 +57,10 @@ class Conditions:
             case model.Call():
                 number = self._call(node, parts)
             case _:
-                return truth_term(node, engine.steps.shallow(self._test(node, parts)), engine)
+                truth = self._test(node, parts)
+                if (answer := answer_if_missing(node)) is not None:
+                    truth = f"COALESCE({truth}, {engine.true if answer else engine.false})"
+                return truth_term(node, engine.steps.shallow(truth), engine)
         return number_term(node, replace(number, sql=engine.steps.shallow(number.sql)), numbers)
 
     def _call(self, node: model.Call, parts: list[Term]) -> Number:
@@ -91,15 +94,15 @@ class Conditions:
 
     def _compare(self, symbol: str, left: Term, right: Term) -> str:
         sign = _SYMBOLS.get(symbol, symbol)
-        for side, other in ((left, right.node), (right, left.node)):
-            if symbol not in _SYMBOLS or not isinstance(other, model.Constant):
-                continue
-            if side.type is Type.LABEL:
-                label = self._engine.quote(trimmed(as_label(other.value)))
-                return infix(side.read(View.TEXT), sign, label)
-            if isinstance(other.value, str) and may_be_code(side.node, side.type or Type.NUMBER):
-                same = self._is_among(side, [other.value])
-                return same if symbol == "==" else negated(same)
+        sides = ((left, right), (right, left)) if symbol in _SYMBOLS else ()
+        for side, other in sides:
+            if isinstance(other.node, model.Constant):
+                is_code = isinstance(other.node.value, str) and is_cell(side.node)
+                if side.type is Type.LABEL or is_code:
+                    same = self._is_among(side, [other.node.value])
+                    return same if symbol == "==" else negated(same)
+            elif is_code_beside_text(side.node, side.type, other.type):
+                return infix(side.read(View.CODE), sign, other.read(View.TEXT))
 
         def compared(view: View) -> str:
             return infix(left.read(view), sign, right.read(view))
@@ -108,6 +111,11 @@ class Conditions:
         if shared is None:
             tests = [compared(View.MEASURE), compared(View.WORDING)]
             if Type.LABEL not in (left.type, right.type):
+                tests += [
+                    infix(side.read(View.CODE), sign, other.read(View.WORDING))
+                    for side, other in sides
+                    if is_cell(side.node)
+                ]
                 tests.append(self._mismatch(left, right))
         else:
             first = left.read_as(shared)
@@ -122,7 +130,7 @@ class Conditions:
         return tests[0] if len(tests) == 1 else f"COALESCE({', '.join(tests)})"
 
     def _mismatch(self, left: Term, right: Term) -> str:
-        """Stops the query where both have a value, and neither way of comparing applied."""
+        """Stops the query where both have a value, and no way of comparing applied."""
         values = [side.read(View.PRESENCE) for side in (left, right)]
         message = f"{show(left.node)} and {show(right.node)} differ in type"
         failure = self._engine.failure(message, values[0])
@@ -156,7 +164,12 @@ class Conditions:
             _shared_type(replace(subject, type=subject.type or shared), option)
         if shared is Type.TIME:
             return chain("OR", [self._compare("==", subject, option) for option in options])
-        listed = ", ".join(option.read_as(shared) for option in options)
+        literals = [option.read_as(shared) for option in options]
+        if shared is Type.TEXT:
+            # Not every engine can join the accents in a column.
+            forms = (form for value in values for form in accent_forms(trimmed(str(value))))
+            literals = [*map(engine.quote, forms)]
+        listed = ", ".join(literals)
         among = f"{bracketed(subject.read_as(shared))} IN ({listed})"
         if not (subject.is_whole and any(option.is_whole for option in options)):
             return among

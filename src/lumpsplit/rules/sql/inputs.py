@@ -99,7 +99,10 @@ class Inputs:
             case View.TRUTH:
                 return f"{read(View.NUMBER)} <> 0"
             case View.TEXT:
-                sql = engine.exact(engine.trimmed(engine.steps.name(engine.text(x), name)))
+                sql = engine.exact(engine.tidy(engine.steps.name(engine.text(x), name)))
+            case View.CODE:
+                x = engine.steps.name(x, name)
+                sql = engine.code(x, self._split(x)[0] if dtype is None else read(View.NUMBER))
             case View.WHOLE:
                 sql = engine.integer(x, dtype)
             case View.CLOCK:
@@ -116,9 +119,10 @@ class Inputs:
         """The views that ask the engine for the column's type, and suit every type."""
         engine = self.engine
         if view is View.WORDING:
-            return when(engine.is_text(x), engine.exact(engine.trimmed(engine.text(x))))
+            return when(engine.is_text(x), engine.exact(engine.tidy(engine.text(x))))
         if view is View.PRESENCE:
-            return case([(engine.is_number(x), self._split(x)[0]), (is_known(x), "1")])
+            is_filled = is_known(engine.tidy(engine.text(x)))
+            return case([(engine.is_number(x), self._split(x)[0]), (is_filled, "1")])
         times = engine.steps.name(when(engine.is_time(x), x))
         if view is View.INSTANT:
             return engine.instant(times)

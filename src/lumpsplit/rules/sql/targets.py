@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
+from lumpsplit.rules.literals import accent_forms
 from lumpsplit.rules.parsing import Line, place
 from lumpsplit.rules.sql.conditions import Conditions
 from lumpsplit.rules.sql.inputs import Inputs
@@ -84,7 +85,8 @@ class Target:
         return _case(arms, label)
 
     def _matches(self, label: str, amendment: model.Amendment) -> str:
-        texts = [self._engine.quote(each) for each in amendment.sources if each is not None]
+        named = (each for each in amendment.sources if each is not None)
+        texts = [self._engine.quote(form) for each in named for form in accent_forms(each)]
         listed = [f"{label} IN ({', '.join(texts)})"] if texts else []
         listed += [f"{label} IS NULL"] if None in amendment.sources else []
         tests = [chain("OR", listed)]

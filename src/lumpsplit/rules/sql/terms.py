@@ -25,6 +25,7 @@ class View(Enum):
     CLOCK = auto()
     INSTANT = auto()  # also null for a time with no zone
     WHOLE = auto()  # an integer with all its digits; also null for any other value
+    CODE = auto()  # a column's number as text; also null for any other value
     PRESENCE = auto()  # anything
     # For comparing terms whose types only the engine knows. One of the two is null.
     MEASURE = auto()  # a number, or a clock in microseconds

@@ -1,6 +1,7 @@
 """`has` and `shared_words`: each text is made plain once, and then searched for plain phrases."""
 
 from collections.abc import Iterable
+from unicodedata import combining, normalize
 
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import SHARED_WORDS, listed_words
@@ -32,7 +33,8 @@ class Words:
     def _plain(self, text: str) -> str:
         if text not in self._plain_texts:
             steps, quote = self._engine.steps, self._engine.quote
-            spaced = steps.name(self._engine.spaced(text), "words")
+            joined = text if self._engine.normaliser else self._with_accents_joined(text)
+            spaced = steps.name(self._engine.spaced(joined), "words")
             # Some engines know only ASCII's cases, so every other that matters is spelt out.
             plain = f"lower(replace({spaced}, '{_DOTTED_I}', '{_SIGN}'))"
             for small, *others in sorted(set(map(cases_of, self._letters()))):
@@ -40,6 +42,16 @@ class Words:
                     plain = steps.shallow(f"replace({plain}, {quote(other)}, {quote(small)})")
             self._plain_texts[text] = steps.name(plain, "words")
         return self._plain_texts[text]
+
+    def _with_accents_joined(self, text: str) -> str:
+        """For the letters that matter."""
+        engine = self._engine
+        letters = {each for letter in self._letters() for each in cases_of(letter)}
+        forms = {normalize("NFD", letter): normalize("NFC", letter) for letter in letters}
+        for apart in sorted((form for form in forms if combining(form[-1])), reverse=True):
+            pair = f"{engine.quote(apart)}, {engine.quote(forms[apart])}"
+            text = engine.steps.shallow(f"replace({text}, {pair})")
+        return text
 
     def _letters(self) -> set[str]:
         words: list[str] = []

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lumpsplit.rules.sql.engines.standard import NO_LABELS, Engine, decimal
+from lumpsplit.rules.sql.engines.standard import MAY_BE_NUMBER, NO_LABELS, Engine, decimal
 from lumpsplit.rules.sql.layout import Layout
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
 
@@ -18,15 +18,18 @@ class DuckDB(Engine):
     stops_at_overflow = False
     slides_windows = True
     trims_slowly = True
+    normaliser = "nfc_normalize"
 
     def real(self, value: float) -> str:
         digits = decimal(value)
         return digits if "e" in digits else f"{digits}e0"  # or it would be a DECIMAL
 
     def number(self, x: str, dtype: pl.DataType | None) -> str:
-        if dtype not in (None, pl.Float32):
-            return self.to_double(x)
-        return when(f"typeof({x}) = 'FLOAT'", super().number(x, pl.Float32()), self.to_double(x))
+        is_word = f"typeof({x}) = 'VARCHAR' AND NOT {self.matches(self.text(x), MAY_BE_NUMBER)}"
+        arms = [(is_word, "NULL")]
+        if dtype in (None, pl.Float32):
+            arms.append((f"typeof({x}) = 'FLOAT'", super().number(x, pl.Float32())))
+        return case(arms, self.to_double(x))
 
     def clock(self, x: str, zone: str | None) -> str:
         plain = super().clock(x, zone)
@@ -37,7 +40,7 @@ class DuckDB(Engine):
 
     def label(self, x: str, dtype: pl.DataType | None) -> str:
         if dtype is not None and not dtype.is_numeric():
-            return self.stripped(self.text(x))
+            return self.tidy(self.text(x))
         x = self.steps.name(x)
         is_float = f"regexp_matches(typeof({x}), '^(FLOAT|DOUBLE|DECIMAL.*)$')"
         number = self.steps.name(when(is_float, self.to_double(x)))
@@ -46,7 +49,7 @@ class DuckDB(Engine):
             (is_float, self.float_label(number, digits)),
             (f"typeof({x}) LIKE 'TIME%' AND {x} IS NOT NULL", self.failure(NO_LABELS, x)),
         ]
-        return case(arms, self.stripped(self.text(x)))
+        return case(arms, self.tidy(self.text(x)))
 
     def is_finite(self, number: str) -> str:
         return f"isfinite({number})"

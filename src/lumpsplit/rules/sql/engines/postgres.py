@@ -1,11 +1,11 @@
-"""PostgreSQL, from version 12, in a UTF-8 database."""
+"""PostgreSQL, from version 13, in a UTF-8 database."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
 from lumpsplit.rules.sql.alphabet import word_ranges
-from lumpsplit.rules.sql.engines.standard import NO_LABELS, Engine, decimal
+from lumpsplit.rules.sql.engines.standard import MAY_BE_NUMBER, NO_LABELS, Engine, decimal
 from lumpsplit.rules.sql.layout import Layout
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
 
@@ -18,6 +18,7 @@ class PostgreSQL(Engine):
     title = "PostgreSQL"
     double = "float8"
     plans_slowly = True
+    normaliser = "normalize"
     fence = " OFFSET 0"
 
     def quote(self, text: str) -> str:
@@ -29,12 +30,11 @@ class PostgreSQL(Engine):
         return f"{decimal(value)}::float8"
 
     def number(self, x: str, dtype: pl.DataType | None) -> str:
+        may_be_number = self.matches(self.text(x), MAY_BE_NUMBER)
+        arms = [(f"{_is_of(x, 'text', 'varchar', 'bpchar')} AND NOT {may_be_number}", "NULL")]
         if dtype is not None and dtype.is_numeric() and dtype != pl.Float32:
-            return self.to_double(x)
-        return (
-            f"CASE pg_typeof({x}) WHEN 'bool'::regtype THEN {x}::text::bool::int"
-            f" ELSE {x}::text::float8 END"
-        )
+            return case(arms, self.to_double(x))
+        return case([*arms, (_is_of(x, "bool"), f"{x}::text::bool::int")], f"{x}::text::float8")
 
     def clock(self, x: str, zone: str | None) -> str:
         plain = f"{x}::text::timestamp"
@@ -45,7 +45,7 @@ class PostgreSQL(Engine):
 
     def label(self, x: str, dtype: pl.DataType | None) -> str:
         if dtype is not None and not dtype.is_numeric():
-            return self.stripped(self.text(x))
+            return self.tidy(self.text(x))
         x = self.steps.name(x)
         is_float = _is_of(x, "float4", "float8", "numeric")
         number = self.steps.name(when(is_float, self.number(x, None)))
@@ -61,7 +61,7 @@ class PostgreSQL(Engine):
             (is_float, self.float_label(number, digits)),
             (_is_of(x, "timestamp", "timestamptz"), self.failure(NO_LABELS, x)),
         ]
-        return self.exact(case(arms, self.stripped(self.text(x))))
+        return self.exact(case(arms, self.tidy(self.text(x))))
 
     def is_finite(self, number: str) -> str:
         return f"abs({number}) < 'Infinity'"  # NaN is greater still

@@ -8,7 +8,7 @@ from decimal import Decimal
 import polars as pl
 
 from lumpsplit.rules.sql.alphabet import word_ranges
-from lumpsplit.rules.sql.engines.standard import Engine, decimal
+from lumpsplit.rules.sql.engines.standard import WORD_SIGNS, Engine, decimal
 from lumpsplit.rules.sql.layout import Layout
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, in_parts, listed, when
 
@@ -42,10 +42,12 @@ class SQLite(Engine):
         return str((value - datetime(1970, 1, 1)) // timedelta(microseconds=1))
 
     def number(self, x: str, dtype: pl.DataType | None) -> str:
-        # A cast alone would make any text 0. Blank text is how its shell imports an empty cell.
+        # A cast alone would make any text 0. It has no patterns for `MAY_BE_NUMBER`.
+        has_figures = f"{x} GLOB '*[0-9]*' AND NOT {x} GLOB '*[{WORD_SIGNS}]*'"
+        may_be_number = f"{has_figures} OR lower(trim({x})) IN ('true', 'false')"
         arms = [
             (f"{x} = CAST({x} AS NUMERIC)", self.to_double(x)),
-            (f"trim({x}) <> ''", self.failure("A rule needs a number", x)),
+            (may_be_number, self.failure("A rule needs a number", x)),
         ]
         return case(arms)
 
@@ -73,7 +75,7 @@ class SQLite(Engine):
 
     def label(self, x: str, dtype: pl.DataType | None) -> str:
         if dtype is not None and not dtype.is_numeric():
-            return self.stripped(self.text(x))
+            return self.tidy(self.text(x))
         x = self.steps.name(x)
         number = self.steps.name(when(f"typeof({x}) = 'real'", x))
         # It has no shortest form of a float, and can't be trusted beyond 15 digits.
@@ -84,7 +86,7 @@ class SQLite(Engine):
             (f"{self.to_double(printed)} = {x}", printed),
         ]
         digits = case(arms, self.failure("A label has too many digits", x))
-        text = self.stripped(self.text(x))
+        text = self.tidy(self.text(x))
         return when(f"{number} IS NULL", text, self.float_label(number, digits))
 
     def truth_label(self, x: str, name: str, is_expected: bool) -> str:

@@ -12,10 +12,15 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.literals import BLANKS
 from lumpsplit.rules.sql.layout import Layout
 from lumpsplit.rules.sql.steps import Steps
-from lumpsplit.rules.sql.syntax import bracketed, chain, infix, is_known, listed, when
+from lumpsplit.rules.sql.syntax import bracketed, case, chain, infix, is_known, listed, when
 
 LARGEST = sys.float_info.max
 NUMERAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+# Any other text is a word such as `ERR` or `<0.01`, which is missing. This is cast, so that a
+# number in another spelling, such as `1,5`, stops the query and is not lost in silence.
+WORD_SIGNS = "A-Za-z<>"
+_FIGURES = f"[^{WORD_SIGNS}]*[0-9][^{WORD_SIGNS}]*([eE][-+]?[0-9]+ *)?"
+MAY_BE_NUMBER = f"(?i)^({_FIGURES}| *(true|false) *)$"
 NO_LABELS = "A label column must hold text, numbers, truth values or days"
 
 
@@ -29,6 +34,7 @@ class Engine(ABC):
     stops_at_overflow = True  # instead of giving infinity
     slides_windows = False  # whether its own sliding mean and spread are quick and accurate
     trims_slowly = False
+    normaliser = ""  # its function that joins accents to their letters, if it has one
     plans_slowly = False  # if a query has many steps
     keeps_order = True  # whether a table's rows have an order
     fence = ""  # ends a step, so that the planner can't copy its formulas into the next
@@ -88,6 +94,12 @@ class Engine(ABC):
     def label(self, x: str, dtype: pl.DataType | None) -> str:
         """The column as `data.labels.label_text` spells it."""
 
+    def code(self, x: str, number: str) -> str:
+        """A column's `number` as text, and with no `.0`."""
+        is_whole = f"abs({number}) < {self.real(2.0**53)} AND {number} = floor({number})"
+        whole = self.text(f"CAST({number} AS BIGINT)")
+        return case([(is_whole, whole), (is_known(number), self.text(x))])
+
     def truth_label(self, x: str, name: str, is_expected: bool) -> str | None:
         """For an engine with no Booleans: `true` or `false` where the column stands for them."""
         return None
@@ -129,16 +141,13 @@ class Engine(ABC):
         """Text that compares by its code points."""
         return text
 
-    def stripped(self, text: str) -> str:
-        """Null if nothing is left."""
-        return self.trimmed(text, "NULLIF({}, '')")
-
-    def trimmed(self, text: str, form: str = "{}") -> str:
-        trimmed = form.format(f"trim({text}, {self.characters(BLANKS)})")
-        if not self.trims_slowly:
-            return trimmed
-        ends = (f"unicode({end}) BETWEEN 33 AND 126" for end in (text, f"substr({text}, -1)"))
-        return when(" AND ".join(ends), text, trimmed)
+    def tidy(self, text: str) -> str:
+        """As `data.text.tidy` leaves it."""
+        trimmed = f"NULLIF(trim({text}, {self.characters(BLANKS)}), '')"
+        if self.trims_slowly:
+            ends = (f"unicode({end}) BETWEEN 33 AND 126" for end in (text, f"substr({text}, -1)"))
+            trimmed = when(" AND ".join(ends), text, trimmed)
+        return f"{self.normaliser}({trimmed})" if self.normaliser else trimmed
 
     def characters(self, codes: Sequence[int]) -> str:
         return " || ".join(f"chr({code})" for code in codes)

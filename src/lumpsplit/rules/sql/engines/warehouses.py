@@ -31,7 +31,7 @@ class Warehouse(Engine):
     def label(self, x: str, dtype: pl.DataType | None) -> str:
         if dtype is None or dtype.is_float():
             raise self.refusal("labels from a column of floats or of no known type", _ELSEWHERE)
-        return self.stripped(self.text(x))
+        return self.tidy(self.text(x))
 
     def whole(self, function: str, number: str) -> str:
         number = self.steps.short(number)  # Spark's floor and ceil give 64-bit integers
