@@ -160,9 +160,26 @@ def test_typed_cells_come_out_as_they_went_in(tmp_path, source, target):
         assert found == (columns if source == "parquet" else read(tmp_path / "in.xlsx"))
 
 
-def test_numbers_stay_numbers_among_a_workbooks_text(tmp_path):
-    columns = {"n": list(range(12)), "lead": [1.234, "2,5", "n/a", 4.0] * 3}
-    assert labelled(columns, "xlsx", "xlsx", tmp_path) == columns
+@pytest.mark.parametrize("target", ["xlsx", "jsonl"])
+@pytest.mark.parametrize("source", ["xlsx", "jsonl"])
+def test_numbers_stay_numbers_among_text(tmp_path, source, target):
+    columns = {"n": list(range(12)), "lead": [1.234, "2,5", "n/a", 4, True, None] * 2}
+    found = labelled(columns, source, target, tmp_path)
+    assert found == columns and found["lead"][4] is True
+
+
+@pytest.mark.parametrize("block", [blocks.BLOCK_BYTES, 100])
+@pytest.mark.parametrize(
+    "pair", [(1, "1"), (True, 1), (2**53 + 1, 0.5), (10**45, 1), ({"a": "é"}, 2), ([1], 'a"\n')]
+)
+def test_json_of_mixed_types_comes_out_as_it_went_in(tmp_path, monkeypatch, pair, block):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
+    columns = {"n": list(range(12)), "größe": [pair[0]] * 6 + [None] + [pair[1]] * 5}
+    columns["plain"] = [[1.5], None] * 6
+    assert repr(labelled(columns, "jsonl", "jsonl", tmp_path)) == repr(columns)
+    for target in ("csv", "parquet", "xlsx"):
+        cell = labelled(columns, "jsonl", target, tmp_path)["größe"][0]
+        assert cell in (pair[0], json.dumps(pair[0], ensure_ascii=False))
 
 
 def test_plain_csv_columns_get_their_types(tmp_path):

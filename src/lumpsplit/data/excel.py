@@ -113,10 +113,9 @@ def _column(cells: Sequence[Any]) -> pl.Series:
         return pl.Series(cells)
     text = pl.Series(cells if kinds == {str} else [*map(_as_text, cells)], dtype=pl.String)
     text = text.replace("", None)
-    if not kinds & {int, float}:
+    if not kinds & {int, float, bool}:
         return text
-    stored = [cell if type(cell) in (int, float) else None for cell in cells]
-    return mixed_column(text, pl.Series(stored, dtype=pl.Float64, strict=False))
+    return mixed_column(text, pl.Series([type(cell) in (int, float, bool) for cell in cells]))
 
 
 def _as_text(cell: Any) -> str:

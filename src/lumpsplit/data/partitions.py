@@ -101,7 +101,7 @@ class Cells:
             typed = [typed_without_loss(each, decimals=kind == "Parquet") for each in columns]
             frames = (part.read() for part in rows_of(typed))
         for frame in frames:
-            columns_kept = frame if kind == "Excel" else map(text_of, frame)
+            columns_kept = frame if kind in ("Excel", "JSON Lines") else map(text_of, frame)
             yield frame_of(columns_kept, frame.height)
 
 

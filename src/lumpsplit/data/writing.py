@@ -20,7 +20,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from lumpsplit.data.formulas import escape_formulas
-from lumpsplit.data.mixed import MIXED, numbers_of, text_of
+from lumpsplit.data.mixed import MIXED, is_literal, text_of
 from lumpsplit.data.parquet import CSV_CELLS
 from lumpsplit.data.paths import expanded, inner_suffix
 from lumpsplit.data.shelf import frame_of
@@ -141,7 +141,23 @@ def write_parquet(
 
 def _write_json_lines(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
     for frame in batches:
-        frame_of(map(_for_json, frame), frame.height).write_ndjson(file)
+        frame = frame_of(map(_for_json, frame), frame.height)
+        if MIXED not in frame.dtypes:
+            frame.write_ndjson(file)
+            continue
+        members = pl.DataFrame({str(at): _json_members(each) for at, each in enumerate(frame)})
+        lines = members.select("{" + pl.concat_str(pl.all(), separator=",") + "}")
+        lines.write_csv(file, include_header=False, quote_style="never")
+
+
+def _json_members(column: pl.Series) -> pl.Series:
+    """Each cell as `"name":value`."""
+    text = text_of(column)
+    values = text.to_frame("v").to_struct().struct.json_encode()
+    values = values.str.strip_prefix('{"v":').str.strip_suffix("}")
+    if column.dtype == MIXED:
+        values = text.zip_with(is_literal(column), values)
+    return json.dumps(column.name, ensure_ascii=False) + ":" + values
 
 
 def _for_json(column: pl.Series) -> pl.Series:
@@ -218,13 +234,21 @@ def _write_workbook(batches: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
 
 def _values(column: pl.Series) -> list[Any]:
     if column.dtype == MIXED:
-        cells = zip(text_of(column), numbers_of(column), strict=True)
-        return [text if number is None else number for text, number in cells]
+        cells = zip(text_of(column), is_literal(column), strict=True)
+        return [_literal_value(text) if literal else text for text, literal in cells]
     if column.dtype == pl.Duration:  # the library would count a leap day into long ones
         return (column.dt.total_microseconds() / _MICROSECONDS_A_DAY).to_list()
     if column.dtype.is_float():
         return [_ExactNumber.of(value) for value in column]
     return column.to_list()
+
+
+def _literal_value(text: str) -> Any:
+    """A number or truth value that a cell holds whole, or else the text."""
+    if text in ("true", "false"):
+        return text == "true"
+    is_long = text.lstrip("-").isdigit() and int(text) != float(text)
+    return text if text[0] in "[{" or is_long else _ExactNumber.of(float(text))
 
 
 class _ExactNumber(float):
@@ -244,6 +268,7 @@ def _for_excel(column: pl.Series) -> pl.Series:
     """The column in a type that Excel stores without loss."""
     column = without_extension(column)
     if column.dtype == MIXED:
+        _for_excel(text_of(column))  # refuses text that is too long
         return column
     if column.dtype.is_temporal() and _is_excel_time(column):
         return column
