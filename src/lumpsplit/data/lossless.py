@@ -24,15 +24,14 @@ def typed_without_loss(text: Pieces, *, decimals: bool = False) -> Pieces:
         return text
     first = text.head(_ROWS_TRIED)
     for read, write in _codings(first[0], decimals):
-        if write(read(first)).eq_missing(first).all():
-            values = text.map(read)
-            if not text.first(partial(_differ, write), values):
-                return values
+        fits = partial(_are_written_alike, write)
+        if fits(first, read(first)) and (values := text.converted(read, fits)) is not None:
+            return values
     return text
 
 
-def _differ(write: Change, cells: pl.Series, values: pl.Series) -> pl.Series:
-    return write(values).ne_missing(cells)
+def _are_written_alike(write: Change, cells: pl.Series, values: pl.Series) -> bool:
+    return write(values).eq_missing(cells).all()
 
 
 def _codings(cell: str, decimals: bool) -> Iterator[tuple[Change, Change]]:
@@ -59,7 +58,8 @@ def _cast(dtype: pl.DataType) -> Change:
 def _finite(text: pl.Series) -> pl.Series:
     """Without infinity and NaN, which JSON and workbooks can't hold."""
     numbers = text.cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+    is_endless = ~numbers.is_finite().fill_null(True)
+    return numbers.set(is_endless, None) if is_endless.any() else numbers
 
 
 def _looked_up(table: dict) -> Change:

@@ -84,11 +84,10 @@ def choose_reading(
 
 
 def _cast_all(text: Pieces, dtype: type[pl.DataType]) -> Pieces | None:
-    # The first rows turn most columns down at no cost.
-    if text.head(100).cast(dtype, strict=False).has_nulls():
-        return None
-    numbers = text.map(lambda piece: piece.cast(dtype, strict=False))
-    return numbers if numbers.count == text.count else None
+    def read(cells: pl.Series) -> pl.Series:
+        return cells.cast(dtype, strict=False)
+
+    return text.converted(read, lambda cells, numbers: numbers.count() == cells.count())
 
 
 def _undecorated(symbols: list[str], text: pl.Series) -> pl.Series:

@@ -12,6 +12,8 @@ from lumpsplit.data.shelf import Kept, KeptRows, Shelf
 
 OfPieces = Callable[..., pl.Series]
 
+_ROWS_TRIED = 100
+
 
 class Pieces:
     """One or more series of one type. Functions get a piece of this column and of each other."""
@@ -55,6 +57,17 @@ class Pieces:
         for kept, piece, *beside in zip(self.kept, self, *others, strict=True):
             new = change(piece, *beside)
             changed.append(new.alias(self.name), kept if new is piece else None)
+        return changed
+
+    def converted(self, change: OfPieces, fits: Callable[..., bool]) -> Pieces | None:
+        """Like `map`, but None as soon as a piece and its change are not what `fits`."""
+        changed = Pieces(self.shelf)
+        for piece in self:
+            # The first rows turn most columns down at no cost.
+            first = piece.head(_ROWS_TRIED)
+            if not fits(first, change(first)) or not fits(piece, new := change(piece)):
+                return None
+            changed.append(new.alias(self.name))
         return changed
 
     def first(self, test: OfPieces, *others: Pieces) -> tuple[Any, ...] | None:

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from threading import Lock
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
 from lumpsplit.errors import LumpsplitError
 
 BYTES_IN_MEMORY = 32 << 20
+_BYTES_UNPACKED = 512 << 20  # of a scratch file; packing the rest saves room but takes time
 
 Kept = Callable[[], pl.Series]
 
@@ -43,13 +44,15 @@ class Shelf:
     def __init__(self, *, spills: bool = True) -> None:
         self._room = BYTES_IN_MEMORY if spills else math.inf
         self._file: IO[bytes] | None = None
+        self._size = 0
         self._lock = Lock()
 
     def keep(self, series: pl.Series) -> Kept:
         self._room -= series.estimated_size()
         if self._room >= 0 or series.dtype == pl.Object:
             return lambda: series
-        packed = series.to_frame("values").write_ipc(None, compression="lz4").getbuffer()
+        packing: Any = "lz4" if self._size > _BYTES_UNPACKED else "uncompressed"
+        packed = series.to_frame("values").write_ipc(None, compression=packing).getbuffer()
         return partial(self._fetch, series.name, self._append(packed), len(packed))
 
     def keep_rows(self, frame: pl.DataFrame) -> KeptRows:
@@ -62,7 +65,7 @@ class Shelf:
                     self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as we)
                     weakref.finalize(self, self._file.close)
                 start = self._file.seek(0, 2)
-                self._file.write(content)
+                self._size = start + self._file.write(content)
                 self._file.flush()
                 return start
         except OSError as error:

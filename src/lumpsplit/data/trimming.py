@@ -1,7 +1,8 @@
 """Drop what is not data from the rows under a header."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from lumpsplit.data.layout import Layout, Row, distinct_names, is_comment, is_wo
 from lumpsplit.data.notes import Notes, quoted
 from lumpsplit.data.numbers import respell
 from lumpsplit.data.pieces import Pieces, columns_of, rows_of
+from lumpsplit.data.shelf import Kept
 from lumpsplit.data.stored_types import printed
 from lumpsplit.errors import LumpsplitError
 
@@ -32,12 +34,14 @@ def find_records(cells: list[Pieces], layout: Layout, notes: Notes) -> Iterator[
     left = _rows_above_footer(cells, layout.figures, notes)
     parts, ends, dropped = rows_of(cells), [], []
     n_empty = n_repeated = 0
+    order = sorted(range(len(cells)), key=lambda at: cells[at].dtype == pl.String)  # numbers first
+    header = [layout.names[at] for at in order]
     for part in parts:
         ends.append(min(left, part.rows))
         left -= ends[-1]
-        frame = part.read().head(ends[-1])
-        empty = _where_all(frame, [""] * frame.width)
-        repeated = _where_all(frame, layout.names) if any(layout.names) and layout.figures else []
+        columns = [cache(part.columns[cells[at].name]) for at in order]
+        empty = _where_all(columns, [""] * len(cells), ends[-1])
+        repeated = _where_all(columns, header, ends[-1]) if any(header) and layout.figures else []
         n_empty, n_repeated = n_empty + len(empty), n_repeated + len(repeated)
         dropped.append(pl.Series(empty + repeated, dtype=pl.Int64))
     if n_empty:
@@ -60,7 +64,7 @@ def named(cells: list[Pieces], layout: Layout, notes: Notes) -> list[Pieces]:
     columns = [
         column.named(name or f"x{at}")
         for at, (name, column) in enumerate(zip(layout.names, cells, strict=True))
-        if name or any(len(_where_all(piece.to_frame(), [""])) < piece.len() for piece in column)
+        if name or column.any(lambda piece: ~_is_cell(piece, ""))
     ]
     names = distinct_names([column.name for column in columns], notes)
     return [column.named(name) for column, name in zip(columns, names, strict=True)]
@@ -122,19 +126,17 @@ def _sums_up(column: Pieces, cell: str, place: int) -> bool:
     return False
 
 
-def _where_all(cells: pl.DataFrame, row: Row) -> list[int]:
-    """The positions of the rows that equal `row`. The first column or two rule out most."""
-    positions = None
-    pairs = zip(cells, row, strict=True)
-    for whole, cell in sorted(pairs, key=lambda pair: pair[0].dtype == pl.String):
-        column = whole if positions is None else whole[positions]
-        if column.dtype == pl.String:
-            found = (column.str.strip_chars().fill_null("") == cell).arg_true()
-        elif cell:
-            return []
-        else:
-            found = column.is_null().arg_true()
-        positions = found if positions is None else positions[found]
+def _where_all(columns: Sequence[Kept], row: Row, end: int) -> list[int]:
+    """Where rows before `end` equal `row`. A column or two rule most out, and spare the rest."""
+    positions = _is_cell(columns[0]().head(end), row[0]).arg_true()
+    for fetch, cell in zip(columns[1:], row[1:], strict=True):
         if positions.is_empty():
             break
-    return [] if positions is None else positions.to_list()
+        positions = positions.filter(_is_cell(fetch()[positions], cell))
+    return positions.to_list()
+
+
+def _is_cell(column: pl.Series, cell: str) -> pl.Series:
+    if column.dtype == pl.String:
+        return column.str.strip_chars().fill_null("") == cell
+    return column.is_null() & (not cell)
