@@ -59,6 +59,27 @@ def drag(page, start, end):
     page.mouse.up()
 
 
+def test_the_page_asks_how_to_read_a_doubtful_table(browser, pumps, tmp_path):
+    table = pumps.with_columns(day=pl.lit("01/02/2024"), part=pl.lit("£5"))
+    (tmp_path / "a.csv").write_bytes(table.write_csv().encode("cp1252"))
+    with serving("a.csv", cwd=tmp_path) as server:
+        page = browser.new_page()
+        page.goto(server.address)
+        expect(page.locator(".caution li")).to_contain_text("with the list “Date order”.")
+        for option, choice, cell in [
+            ("#date_order", "Day first", "2024-02-01"),
+            ("#encoding", "cp1250", "Ł5"),
+        ]:
+            before = page.wait_for_selector("#screen")
+            choose(page, option, choice)
+            page.wait_for_function("before => !before.isConnected", arg=before)
+            expect(page.locator("#screen table")).to_contain_text(cell)
+        redraw(page, "#begin")
+        expect(page.locator("#folder")).to_be_visible()
+    reading = ls.load(tmp_path / "lumpsplit-reviews" / "a").rulebook.reading
+    assert (reading.date_order, reading.encoding) == ("dmy", "cp1250")
+
+
 def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps, tmp_path):
     with Workbook(tmp_path / "pumps.xlsx") as workbook:
         pumps.head(5).drop("state").write_excel(workbook, "Sample")

@@ -1,12 +1,14 @@
 """What a user can say about a file, where its content leaves room for doubt."""
 
 import os
+import re
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from lumpsplit.errors import LumpsplitError
 
 DATE_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
+REMEDY = re.compile(r"--[a-z-]+ [^()]+ \((\w+)= in Python\)")  # finds a `remedy`, and its option
 
 
 @dataclass(frozen=True)

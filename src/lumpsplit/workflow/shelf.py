@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -16,7 +16,7 @@ import polars as pl
 
 from lumpsplit.data.blocks import Bytes
 from lumpsplit.data.excel import visible_sheets
-from lumpsplit.data.options import TableFile
+from lumpsplit.data.options import REMEDY, ReadOptions, TableFile
 from lumpsplit.data.paths import expanded, format_of, naming
 from lumpsplit.data.reading import read_table
 from lumpsplit.errors import LumpsplitError
@@ -31,6 +31,11 @@ DEFAULT_HOME = "lumpsplit-reviews"
 _LONGEST_NAME = 50  # letters, which may be four bytes each
 _LIKE_A_LABEL = re.compile(r"(?i)label|state|categor|class|type|group|target")
 _MOST_LIKELY_LABELS = 200
+_OPTIONS = {
+    "CSV": ["header", "date_order", "decimal", "encoding"],
+    "Excel": ["header", "date_order", "decimal"],
+    "JSON Lines": ["date_order", "decimal", "encoding"],
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,13 @@ class Given:
 
     path: Path
     is_upload: bool = False
-    sheet: str | None = None  # of a workbook; by default the first that holds a table
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def open_options(self) -> list[str]:
+        """Those that a file of this format may need."""
+        kind = format_of(self.path)
+        return ["sheet"] * (len(self.sheets) > 1) + _OPTIONS.get(kind, [])
 
     @property
     def sheets(self) -> list[str]:
@@ -54,7 +65,7 @@ class Given:
         """What to review. A review may go on reading Parquet where it lies, but uploads vanish."""
         if self.is_upload and format_of(self.path) == "Parquet":
             return self.frame
-        return TableFile(self.path, sheet=self.sheet)
+        return TableFile(self.path, **asdict(self.options))
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -77,7 +88,17 @@ class Given:
 def _read(given: Given) -> tuple[pl.DataFrame, list[str]]:
     stage("Reading the table")
     with noting() as notes:
-        return read_table(given.path, sheet=given.sheet), notes
+        return read_table(given.path, **asdict(given.options)), notes
+
+
+def _refuse_if_hopeless(table: Given) -> None:
+    """A bad file is the command's error, unless another sheet or an option on the page may do."""
+    try:
+        if len(table.sheets) < 2:
+            table.frame  # noqa: B018
+    except LumpsplitError as error:
+        if not REMEDY.search(str(error)):
+            raise
 
 
 class Shelf:
@@ -96,8 +117,7 @@ class Shelf:
         path = expanded(given).absolute()
         if not path.is_dir():
             self.first["table"] = key = self._add(Given(path))
-            if len(self._files[key].sheets) < 2:
-                self._files[key].frame  # noqa: B018 (a bad file is the command's error)
+            _refuse_if_hopeless(self._files[key])
         elif holds_review(path):
             # No folder's name holds a slash, so this key can hide none.
             self.first["review"] = key = f"/{path.resolve().name}"

@@ -1,6 +1,5 @@
 """After an upload: say where the categories are, and what the other columns hold."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,12 @@ from dash import Input, State, dcc, html
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit, link
-from lumpsplit.app.parts import Updates
+from lumpsplit.app.screens import reading
 from lumpsplit.app.screens.start import uploader
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.rows import RowList
 from lumpsplit.views.wording import counted, printable
-from lumpsplit.workflow.shelf import Given
 from lumpsplit.workflow.start import review
 
 _FIND = "Nowhere yet: find the groups for me"
@@ -32,16 +30,16 @@ _ROLES = {
 
 
 def screen(visit: Visit) -> Any:
-    table = _table(visit)
-    title, sheets = html.H1(printable(table.path.name)), _sheets(table)
+    table = reading.table_of(visit)
+    title, lists = html.H1(printable(table.path.name)), reading.lists(visit, table)
     try:
         frame, likely = table.frame, table.likely_labels
     except LumpsplitError as error:
-        if sheets is None:
+        if lists is None:
             raise
-        fault = parts.cautions([visit.bench.shelf.without_scratch(str(error))])
-        return html.Div([title, html.Section([sheets, fault], className="card")], className=_LOOK)
-    names, which = frame.columns, f"{visit.query['table']} {table.sheet}"
+        fault = parts.cautions([reading.worded(visit, str(error))])
+        return html.Div([title, html.Section([lists, fault], className="card")], className=_LOOK)
+    names, which = frame.columns, f"{visit.query['table']} {table.options}"
     kept: dict[str, Any] = {"persistence": which, "persistence_type": "session"}
     if rules := _rules(visit):
         source = parts.choice(
@@ -70,12 +68,12 @@ def screen(visit: Visit) -> Any:
         )
         for role, (title, unset, help, many) in _ROLES.items()
     ]
-    notes = [visit.bench.shelf.without_scratch(note) for note in table.notes]
+    notes = [reading.worded(visit, note) for note in table.notes]
     size = f"{counted(frame.height, 'row')}, {counted(frame.width, 'column')}"
     preview = parts.row_table(RowList.of(frame, np.arange(min(frame.height, _ROWS_SHOWN))).page())
     content = [
         html.Div([title, html.Span(size)], className="heading"),
-        html.Section([sheets, preview, parts.cautions(notes)], className="card"),
+        html.Section([lists, preview, parts.cautions(notes)], className="card"),
         html.Div(
             [categories, parts.card("Optional", html.Div(others, className="thirds"))],
             className="picker",
@@ -86,13 +84,6 @@ def screen(visit: Visit) -> Any:
         ),
     ]
     return html.Div(content, className=_LOOK)
-
-
-@action(Input("sheet", "value"))
-def choose_sheet(visit: Visit, place: int) -> Updates | Redraw:
-    table = _table(visit)
-    sheet = table.sheets[place]
-    return {} if sheet == table.sheet else Redraw(address=link(**visit.query | {"sheet": sheet}))
 
 
 @action(Input("rules-file", "data"), changes=True)
@@ -109,7 +100,7 @@ def take_rules(visit: Visit, key: str) -> Redraw:
     changes=True,
 )
 def begin(visit: Visit, source: int, *chosen: list[int] | int | None) -> Redraw:
-    shelf, table = visit.bench.shelf, _table(visit)
+    shelf, table = visit.bench.shelf, reading.table_of(visit)
     names = table.frame.columns
     roles: dict[str, Any] = {
         role: names[places] if isinstance(places, int) else [names[at] for at in places]
@@ -123,18 +114,6 @@ def begin(visit: Visit, source: int, *chosen: list[int] | int | None) -> Redraw:
         **roles,
     )
     return Redraw(address=link(review=shelf.begin(started, table.path.name, visit.job.commit)))
-
-
-def _table(visit: Visit) -> Given:
-    return replace(visit.bench.shelf.file(visit.query["table"]), sheet=visit.query.get("sheet"))
-
-
-def _sheets(table: Given) -> Any:
-    if len(names := table.sheets) < 2:
-        return None
-    place = names.index(table.sheet) if table.sheet in names else None
-    chooser = parts.choice("sheet", names, place, placeholder="The first that holds a table")
-    return parts.field("Sheet", chooser)
 
 
 def _rules(visit: Visit) -> Path | None:
