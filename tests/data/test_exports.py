@@ -38,6 +38,7 @@ def test_long_form_is_pivoted_and_tags_hold_their_value(tmp_path):
 def test_long_form_stays_if_rules_read_it_or_the_user_says_so(tmp_path):
     (tmp_path / "a.csv").write_text(LONG)
     assert ls.Rulebook.parse('s = "a" if tag == "mode"').label(tmp_path / "a.csv").len() == 6
+    assert ls.Rulebook.parse('s = "a" if pump == "A"').apply(tmp_path / "a.csv").shape == (6, 7)
     assert ls.read_table(tmp_path / "a.csv", long=False).shape == (6, 6)
     (tmp_path / "b.csv").write_text(LONG.replace("tag,value", "what,x"))
     assert ls.read_table(tmp_path / "b.csv").shape == (6, 6)

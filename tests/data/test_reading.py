@@ -167,6 +167,17 @@ def test_a_few_western_letters_are_enough(read, word, rows):
         assert (table.columns[1], table[-1, 1]) == (name, cell)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1.5,2\n2.5,3\n4.5,1\nERR,\n",
+        "name,v\nShell,1\nBP,2\nEni,3\nTotal,2\n",
+    ],
+)
+def test_an_odd_last_record_is_kept(read, text):
+    assert read(text).height == 4
+
+
 def test_text_that_changes_its_encoding_is_refused(read):
     with pytest.raises(LumpsplitError, match="garbled"):
         read(("site,v\n" + "Zürich,1\n" * 5000).encode() + "Zürich,2\n".encode("cp1252"))

@@ -15,7 +15,7 @@ import pytest
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
-from lumpsplit import Rulebook
+from lumpsplit import Rulebook, read_table
 from lumpsplit.data import blocks, shelf
 
 BOOK = Rulebook.parse('size = "big" if n > 3\nsize = "small"')
@@ -187,6 +187,21 @@ def test_plain_csv_columns_get_their_types(tmp_path):
     columns = {"n": list(range(12))} | {name: [cell] * 12 for name, cell in cells.items()}
     last = [each[-1] for each in labelled(columns, "csv", "parquet", tmp_path).values()]
     assert repr(last) == repr([11, 2.5, Decimal("19.90"), True, datetime(2024, 3, 5, 7, 30)])
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "xlsx"])
+def test_files_that_differ_in_type_keep_their_cells(tmp_path, suffix):
+    write({"n": [1, 2], "x": [1.234, 2.5], "on": [True, False]}, tmp_path / f"day1.{suffix}")
+    write({"n": [3, 4], "x": ["1,234", "2,5"], "on": [2, 3]}, tmp_path / f"day2.{suffix}")
+    BOOK.write(tmp_path / "day*", tmp_path / "out.jsonl")
+    found = read(tmp_path / "out.jsonl")
+    assert repr(found["x"] + found["on"]) == repr([1.234, 2.5, "1,234", "2,5", True, False, 2, 3])
+    assert read_table(tmp_path / "day*")["x"].to_list() == [1.234, 2.5] * 2
+
+
+def test_json_has_times_as_they_were_written(tmp_path):
+    columns = {"n": list(range(12)), "at": ["2024-03-05T07:30"] * 12}
+    assert labelled(columns, "csv", "jsonl", tmp_path) == columns
 
 
 @pytest.mark.parametrize("target", FORMATS)

@@ -31,7 +31,10 @@ def common_schema(blanks: Sequence[pl.DataFrame], files: Sequence[Path]) -> pl.S
 
 
 def joined(tables: Sequence[Sequence[Pieces]], files: Sequence[Path]) -> list[Pieces]:
-    mixed = {column.name for table in tables for column in table if column.dtype == MIXED}
+    types: dict[str, list[pl.DataType]] = {}
+    for column in (column for table in tables for column in table):
+        types.setdefault(column.name, []).extend([column.dtype] if column.count else [])
+    mixed = {name for name, dtypes in types.items() if _are_mixed(dtypes)}
     tables = [[c.map(as_mixed) if c.name in mixed else c for c in table] for table in tables]
     named = [{column.name: column for column in table} for table in tables]
     blanks = [pl.DataFrame(schema={each.name: each.dtype for each in table}) for table in tables]
@@ -39,6 +42,13 @@ def joined(tables: Sequence[Sequence[Pieces]], files: Sequence[Path]) -> list[Pi
         Pieces.joined([_as(table[name], dtype) for table in named], name)
         for name, dtype in common_schema(blanks, files).items()
     ]
+
+
+def _are_mixed(dtypes: Sequence[pl.DataType]) -> bool:
+    """Whether one type for them all would make text of numbers, or numbers of truth values."""
+    kinds = {pl.Float64() if dtype.is_numeric() else dtype for dtype in dtypes}
+    is_simple = all(kind in (pl.Float64, pl.Boolean, pl.String) for kind in kinds)
+    return MIXED in kinds or (is_simple and len(kinds) > 1)
 
 
 def _as(column: Pieces, dtype: pl.DataType) -> Pieces:

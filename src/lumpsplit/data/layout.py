@@ -19,7 +19,7 @@ HEAD_ROWS = 200
 _FIGURE = re.compile(r"[-+(\N{MINUS SIGN}]?[$€£]? ?[.,]?\d")
 _PLAIN_FIGURE = re.compile(r"(?i)[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|\d+[-/.]\w+[-/.]\d+\b.*")
 _NO_UNIT = re.compile(r"(?i)|-+|[\[(].*[\])]|units?|text")
-_NO_READING = re.compile(r"(?i)[<>≤≥]|[a-z]+-?\d{3}|err|bad$|fault|fail|timeout|off(line)?$")
+NO_READING = re.compile(r"(?i)[<>≤≥]|[a-z]+-?\d{3}|err|bad$|fault|fail|timeout|off(line)?$")
 _YEAR = re.compile(r"(1[89]|2[01])\d\d")
 _DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+\b.*|\d{4}[-/][01]?\d")
 _FEWEST_STEPS = 4
@@ -243,7 +243,7 @@ def _is_units(row: Row, figures: frozenset[int], body: list[list[str]]) -> bool:
     """A record may have words for figures too, but those are errors, limits or ids, or recur."""
     cells = _cells_at(row, figures)
     later = {cell for other in body if other is not row for cell in _cells_at(other, figures)}
-    if any(_NO_READING.match(cell) or cell in later - {""} for cell in cells):
+    if any(NO_READING.match(cell) or cell in later - {""} for cell in cells):
         return False
     others = [cell for at, cell in enumerate(row) if at not in figures]
     return (

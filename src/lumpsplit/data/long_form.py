@@ -9,13 +9,13 @@ import polars as pl
 from lumpsplit.data.kinds import MAX_COLUMNS, TIME_NAME
 from lumpsplit.data.layout import distinct_names
 from lumpsplit.data.mixed import text_of
-from lumpsplit.data.names import find_columns
+from lumpsplit.data.names import find_columns, match_column
 from lumpsplit.data.notes import Notes, listed
 from lumpsplit.data.options import ReadOptions, remedy
 from lumpsplit.data.pieces import Pieces
 from lumpsplit.data.shelf import Shelf
 from lumpsplit.data.text import tidy
-from lumpsplit.data.uses import Uses
+from lumpsplit.data.uses import Use, Uses
 from lumpsplit.errors import LumpsplitError
 
 _TAG = re.compile(
@@ -41,14 +41,18 @@ class Pivoted:
 
 
 def long_columns(names: Sequence[str], options: ReadOptions, uses: Uses) -> tuple[str, str] | None:
-    """Those of the tags and the values, as given or by their names. Rules may read them as such."""
+    """Those of the tags and the values, as given or by their names.
+
+    Nothing is pivoted for rules that read those two, or that find all they read without it.
+    """
     if isinstance(options.long, tuple):
         tag, value = find_columns(options.long, names)
         return tag, value
     tags, values = ([*filter(pattern.fullmatch, names)] for pattern in (_TAG, _VALUE))
     if options.long is False or len(tags) != 1 or len(values) != 1:
         return None
-    return None if uses.names_one_of([*tags, *values]) else (tags[0], values[0])
+    has_all = uses.others is Use.UNREAD and all(match_column(each, names) for each in uses.named)
+    return None if has_all or uses.names_one_of([*tags, *values]) else (tags[0], values[0])
 
 
 def pivoted(

@@ -15,7 +15,7 @@ _MOMENTS = [f"%Y-%m-%d{at}%H:%M{end}" for at in " T" for end in (":%S", ":%S%.3f
 _TRUTHS = [("true", "false"), ("True", "False"), ("TRUE", "FALSE")]
 
 
-def typed_without_loss(text: Pieces, *, decimals: bool = False) -> Pieces:
+def typed_without_loss(text: Pieces, *, decimals: bool = False, times: bool = True) -> Pieces:
     """`1.10`, `007` and `+49` stay text. With `decimals`, a column like `1.10`, `2.25` is Decimal.
 
     All the cells must be written in one way, so no two that differ can become equal.
@@ -23,7 +23,7 @@ def typed_without_loss(text: Pieces, *, decimals: bool = False) -> Pieces:
     if text.dtype != pl.String or not text.count:
         return text
     first = text.head(_ROWS_TRIED)
-    for read, write in _codings(first[0], decimals):
+    for read, write in _codings(first[0], decimals, times):
         fits = partial(_are_written_alike, write)
         if fits(first, read(first)) and (values := text.converted(read, fits)) is not None:
             return values
@@ -34,7 +34,7 @@ def _are_written_alike(write: Change, cells: pl.Series, values: pl.Series) -> bo
     return write(values).eq_missing(cells).all()
 
 
-def _codings(cell: str, decimals: bool) -> Iterator[tuple[Change, Change]]:
+def _codings(cell: str, decimals: bool, times: bool) -> Iterator[tuple[Change, Change]]:
     """Ways to read text as values, each with the way to write them back."""
     as_text = _cast(pl.String())
     yield _cast(pl.Int64()), as_text
@@ -46,7 +46,7 @@ def _codings(cell: str, decimals: bool) -> Iterator[tuple[Change, Change]]:
         if cell in words:
             truths = dict(zip(words, (True, False), strict=True))
             yield _looked_up(truths), _looked_up({truth: word for word, truth in truths.items()})
-    if cell[4:5] == "-":
+    if times and cell[4:5] == "-":
         yield lambda text: text.str.to_date("%Y-%m-%d", strict=False), as_text
         yield from map(_moments, _MOMENTS)
 

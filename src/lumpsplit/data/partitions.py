@@ -97,8 +97,8 @@ class Cells:
         frames = (part.read() for part in self.parts)
         kind = "Parquet" if path is None else format_of(Path(path))
         if self.is_untyped and kind != "CSV":
-            columns = columns_of(frames, Shelf())
-            typed = [typed_without_loss(each, decimals=kind == "Parquet") for each in columns]
+            types = {"decimals": kind == "Parquet", "times": kind != "JSON Lines"}
+            typed = [typed_without_loss(each, **types) for each in columns_of(frames, Shelf())]
             frames = (part.read() for part in rows_of(typed))
         for frame in frames:
             columns_kept = frame if kind in ("Excel", "JSON Lines") else map(text_of, frame)

@@ -18,6 +18,7 @@ from lumpsplit.data.joining import NO_ROWS, joined
 from lumpsplit.data.json_lines import read_json
 from lumpsplit.data.layout import find_layout
 from lumpsplit.data.long_form import long_columns, pivoted
+from lumpsplit.data.mixed import as_text
 from lumpsplit.data.names import match_column
 from lumpsplit.data.notes import Notes
 from lumpsplit.data.options import ReadOptions, options_of, with_defaults
@@ -117,7 +118,7 @@ def open_table(
             wide = pivoted(cells, long, read, bool(options.long), uses, notes)
         options = options if wide else _unpivoted(options, names)
         if wide is None and formats == {"Parquet"}:
-            return Opened(rows_of(cells), options=lambda: options)
+            return Opened(rows_of([*map(as_text, cells)]), options=lambda: options)
         cells = wide.columns if wide else cells
         reader = Interpreter(cells, separator, uses, options, notes)
         values = [reader.read(column.name) for column in cells]

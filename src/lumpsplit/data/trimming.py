@@ -6,7 +6,7 @@ from functools import cache
 
 import polars as pl
 
-from lumpsplit.data.layout import Layout, Row, distinct_names, is_comment, is_word
+from lumpsplit.data.layout import NO_READING, Layout, Row, distinct_names, is_comment, is_word
 from lumpsplit.data.notes import Notes, quoted
 from lumpsplit.data.numbers import respell
 from lumpsplit.data.pieces import Pieces, columns_of, rows_of
@@ -17,7 +17,8 @@ from lumpsplit.errors import LumpsplitError
 ONLY_A_HEADER = "It has a header but no rows. Save or export the table again."
 
 _FOOTER_ROWS = 10
-_FEWEST_ROWS_SUMMED = 3
+_FEWEST_ROWS_SUMMED, _FEWEST_ROWS_AVERAGED = 3, 10
+_MEAN = re.compile(r"(?i)(average|mean):?")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|average|mean):?")
 
 
@@ -94,8 +95,8 @@ def _rows_above_footer(cells: list[Pieces], figures: frozenset[int], notes: Note
             is_remark = (is_comment(row) and not re.match(r"#\d", first)) or (
                 " " in first and not any(rows[-1])
             )
-            is_id = " " not in first and re.search(r"\d", first)
-            is_footer = field == 0 and (is_remark or (field in figures and not is_id))
+            is_value = " " not in first and (re.search(r"\d", first) or NO_READING.match(first))
+            is_footer = field == 0 and (is_remark or (field in figures and not is_value))
             is_footer = is_footer and is_word(first)
         if not is_footer or sum((printed(each) == first).sum() for each in cells[field]) > 1:
             break
@@ -110,10 +111,11 @@ def _is_summary(cells: list[Pieces], row: Row, place: int) -> bool:
     is_blank_beside = len(figures) + 1 < len(row)
     if place < _FEWEST_ROWS_SUMMED and len(figures) < 2 and not is_blank_beside:
         return False  # small numbers often add up by chance
-    return any(_sums_up(column, cell, place) for column, cell in figures)
+    may_be_mean = place >= _FEWEST_ROWS_AVERAGED or any(map(_MEAN.fullmatch, row))
+    return any(_sums_up(column, cell, place, may_be_mean) for column, cell in figures)
 
 
-def _sums_up(column: Pieces, cell: str, place: int) -> bool:
+def _sums_up(column: Pieces, cell: str, place: int, may_be_mean: bool) -> bool:
     """Allowing for rounding."""
     for reading in respell(column.map(lambda piece: printed(piece).str.strip_chars())).values():
         numbers = reading.map(lambda digits: digits.cast(pl.Float64)).whole()
@@ -121,7 +123,8 @@ def _sums_up(column: Pieces, cell: str, place: int) -> bool:
         if stated is not None and above.len():
             total = float(above.sum())
             margin = 1e-3 * abs(stated) + 0.005 * (not cell.isdigit())
-            if min(abs(total - stated), abs(total / above.len() - stated)) <= margin:
+            is_mean = may_be_mean and abs(total / above.len() - stated) <= margin
+            if is_mean or abs(total - stated) <= margin:
                 return True
     return False
 
