@@ -69,6 +69,10 @@ class PostgreSQL(Engine):
     def exact(self, text: str) -> str:
         return f'{bracketed(text, Binding.ATOM)} COLLATE "C"'
 
+    def normalised(self, text: str) -> str:
+        text = self.steps.name(text)  # it is slow, and ASCII has no need of it
+        return when(f"octet_length({text}) = length({text})", text, super().normalised(text))
+
     def characters(self, codes: Sequence[int]) -> str:
         return "E'" + "".join(map(_escaped, codes)) + "'"
 

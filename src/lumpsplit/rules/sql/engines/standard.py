@@ -147,7 +147,10 @@ class Engine(ABC):
         if self.trims_slowly:
             ends = (f"unicode({end}) BETWEEN 33 AND 126" for end in (text, f"substr({text}, -1)"))
             trimmed = when(" AND ".join(ends), text, trimmed)
-        return f"{self.normaliser}({trimmed})" if self.normaliser else trimmed
+        return self.normalised(trimmed) if self.normaliser else trimmed
+
+    def normalised(self, text: str) -> str:
+        return f"{self.normaliser}({text})"
 
     def characters(self, codes: Sequence[int]) -> str:
         return " || ".join(f"chr({code})" for code in codes)
