@@ -199,6 +199,12 @@ def test_files_that_differ_in_type_keep_their_cells(tmp_path, suffix):
     assert read_table(tmp_path / "day*")["x"].to_list() == [1.234, 2.5] * 2
 
 
+@pytest.mark.parametrize("cell", [["a", 1], [0.5, 2**53 + 1], [{"a": "x"}, {"a": 1}]])
+def test_mixed_types_inside_a_json_value_are_kept(tmp_path, cell):
+    columns = {"n": list(range(12)), "x": [cell] * 12}
+    assert labelled(columns, "jsonl", "jsonl", tmp_path) == columns
+
+
 def test_json_has_times_as_they_were_written(tmp_path):
     columns = {"n": list(range(12)), "at": ["2024-03-05T07:30"] * 12}
     assert labelled(columns, "csv", "jsonl", tmp_path) == columns

@@ -18,6 +18,7 @@ from lumpsplit.errors import LumpsplitError
 
 # Python writes NaN and Infinity, which JSON lacks.
 _TEXT_OR_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+")|NaN|-?Infinity')
+_START_OF_LIST = r'\[ *(?:(?:"(?:[^"\\]|\\.)*"|[-+.0-9a-zE]+) *, *)*'
 _LARGEST_EXACT_FLOAT, _LARGEST_INTEGER = 2**53, 2**126
 
 
@@ -69,15 +70,22 @@ def _frame(block: bytes, is_array: bool) -> pl.DataFrame:
 
 def _may_be_forced(schema: pl.Schema, block: bytes) -> bool:
     """Whether a key is followed by a value that its column's type would change."""
-    patterns = []
-    for name, dtype in schema.items():
-        if dtype == pl.String or dtype.is_numeric():
-            keys = {json.dumps(name, ensure_ascii=escapes) for escapes in (True, False)}
-            misfit = r"[-0-9tf\[{]" if dtype == pl.String else "[tf]"
-            misfit += "|-?[0-9]{16,} *[,}]" * dtype.is_float()
-            patterns += [f"{pl.escape_regex(key)} *: *(?:{misfit})" for key in keys]
-    text = pl.Series([block]).cast(pl.String)
-    return bool(patterns) and text.str.contains("|".join(patterns)).item()
+    patterns = "|".join(chain.from_iterable(map(_misfits, schema, schema.values())))
+    return bool(patterns) and pl.Series([block]).cast(pl.String).str.contains(patterns).item()
+
+
+def _misfits(name: str, dtype: Any) -> Iterator[str]:
+    before = ""
+    if isinstance(dtype, pl.List):
+        before, dtype = _START_OF_LIST, dtype.inner
+    if isinstance(dtype, pl.Struct):
+        for field in dtype.fields:
+            yield from _misfits(field.name, field.dtype)
+    elif dtype == pl.String or dtype.is_numeric():
+        misfit = r"[-0-9tf\[{]" if dtype == pl.String else "[tf]"
+        misfit += r"|-?[0-9]{16,} *[,}\]]" * dtype.is_float()
+        for key in {json.dumps(name, ensure_ascii=escapes) for escapes in (True, False)}:
+            yield f"{pl.escape_regex(key)} *: *{before}(?:{misfit})"
 
 
 def _records(block: bytes, is_array: bool) -> list[dict[str, Any]]:
@@ -97,7 +105,9 @@ def _column(name: str, records: Sequence[dict[str, Any]]) -> pl.Series:
     if not _clash({_kind(cell) for cell in cells if cell is not None}):
         with suppress(pl.exceptions.PolarsError):
             content = json.dumps([{"": cell} for cell in cells]).encode()
-            return pl.read_json(content, infer_schema_length=None).to_series().alias(name)
+            column = pl.read_json(content, infer_schema_length=None).to_series().alias(name)
+            if not column.dtype.is_nested() or column.to_list() == cells:
+                return column
     return mixed_json(name, cells)
 
 
