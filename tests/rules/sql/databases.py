@@ -7,6 +7,8 @@ import duckdb
 import polars as pl
 import psycopg
 
+from lumpsplit.data.stored_types import as_written
+
 TABLE = 'the "log"; of.it'
 
 
@@ -58,7 +60,8 @@ class SQLite(Database):
             return "BOOLEAN" if dtype == pl.Boolean else "TEXT COLLATE NOCASE"
 
         self.create(frame, declared)
-        rows = ([str(v) if isinstance(v, date) else v for v in row] for row in frame.rows())
+        written = zip(*map(as_written, frame), strict=True)  # it has no 32-bit floats
+        rows = ([str(v) if isinstance(v, date) else v for v in row] for row in written)
         marks = ", ".join("?" * frame.width)
         self.connection.executemany(f"INSERT INTO {quoted(TABLE)} VALUES ({marks})", rows)
 

@@ -88,8 +88,6 @@ def test_every_file_gives_the_same_labels(tmp_path, condition, values, labels):
 @pytest.mark.parametrize(("condition", "values", "labels"), CASES)
 def test_sql_gives_them_too(database, condition, values, labels):
     book, frame = case(condition, values)
-    if database.dialect == "sqlite" and frame["x"].dtype == pl.Float32:
-        frame = frame.cast({"x": pl.String}).cast({"x": pl.Float64})  # it has no such type
     assert list(in_sql(book, frame, database)) == [labels] * 2
 
 
