@@ -101,7 +101,7 @@ def test_a_changed_table_is_named_on_loading_and_on_saving(pumps, tmp_path, name
 
 def test_a_quick_save_reads_no_table_and_leaves_no_stale_report(review, tmp_path, monkeypatch):
     review.save(tmp_path)
-    monkeypatch.delattr(folders, "read_source")
+    monkeypatch.delattr(folders, "read_upgraded")
     monkeypatch.delattr(folders, "encode_tables")
     done, report = review.merge(["off", "parked"], "at rest"), tmp_path / "report.html"
     quick_save(done, tmp_path)

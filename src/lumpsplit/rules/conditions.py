@@ -21,6 +21,7 @@ from lumpsplit.rules.spelling import quote
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.tree import walk
 from lumpsplit.rules.uses import uses_by
+from lumpsplit.rules.verbatim import verbatim_names
 
 FALSE, TRUE, UNKNOWN = 0, 1, 2
 
@@ -43,6 +44,9 @@ class Conditions:
         self._targets = targets
         self._file = file
         self._numbers = {name for name, use in uses_by(table) if use is Use.NUMBER}
+        self._verbatim = {
+            n for line in table.lines for n in verbatim_names(line.statement.condition)
+        }
         self._compiled: tuple[tuple[Schema, set[str]], Compiled] | None = None
 
     def columns(
@@ -74,7 +78,8 @@ class Conditions:
         schema = schema_of(columns)
         # One NaN or infinity spoils a sum, which is the quickest way to look for them.
         finite = {c.name for c in columns if c.dtype.is_float() and math.isfinite(c.sum())}
-        clean = finite | {column.name for column in columns if column.dtype == pl.String}
+        texts = {column.name for column in columns if column.dtype == pl.String}
+        clean = finite if self._verbatim else finite | texts
         if (last := self._compiled) is not None and last[0] == (schema, clean):
             return last[1]
         words = WordTests(schema)
@@ -85,7 +90,7 @@ class Conditions:
 
     def _input(self, name: str, column: pl.Series) -> pl.Series:
         """Text is tidied once here. If rules compare it with numbers too, it is a label."""
-        if column.dtype != pl.String:
+        if column.dtype != pl.String or name in self._verbatim:
             return column
         text = tidy(column)
         if name in self._numbers and text.cast(pl.Float64, strict=False).count():

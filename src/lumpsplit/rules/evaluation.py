@@ -28,6 +28,7 @@ from lumpsplit.rules.terms import (
     may_be_code,
 )
 from lumpsplit.rules.tree import check_depth, children, fold, walk
+from lumpsplit.rules.verbatim import verbatim_names
 
 Schema = Mapping[str, pl.DataType]
 
@@ -266,7 +267,8 @@ def _as_single(term: Term) -> float | None:
 def _is_among(subject: Term, values: Sequence[model.Value]) -> pl.Expr:
     if subject.type is Type.LABEL:
         wanted = {trimmed(as_label(value)) for value in values}
-        found = pl.Series([trimmed(label) in wanted for label in subject.labels], dtype=pl.Boolean)
+        labels = subject.labels if verbatim_names(subject.node) else map(trimmed, subject.labels)
+        found = pl.Series([label in wanted for label in labels], dtype=pl.Boolean)
         return pl.lit(found).gather(subject.expr.to_physical())
     if may_be_code(subject.node, subject.type):
         values = as_codes(values, truths=subject.type is Type.TRUTH)
@@ -277,7 +279,7 @@ def _is_among(subject: Term, values: Sequence[model.Value]) -> pl.Expr:
     if shared == {Type.TIME}:
         return _connect(operator.or_, [_compare("==", subject, day) for day in options], False)
     if shared == {Type.TEXT}:
-        return subject.read_as(Type.TEXT).is_in([trimmed(str(value)) for value in values])
+        return subject.read_as(Type.TEXT).is_in([trimmed(as_label(value)) for value in values])
     long = [value.whole for value in values if isinstance(value, model.LongNumber)]
     if long and subject.whole is not None:
         others = [value for value in values if not isinstance(value, model.LongNumber)]

@@ -21,6 +21,7 @@ from lumpsplit.rules.functions import (
 )
 from lumpsplit.rules.literals import as_label, phrase_pattern
 from lumpsplit.rules.spelling import NAME_PATTERN, unquote
+from lumpsplit.rules.verbatim import VERBATIM_LINE
 
 HEADER_WORDS = ("label", "time", "group")
 
@@ -138,6 +139,8 @@ class _Builder(Transformer):
     def header(self, word: Token, name: Token, length: Token | None) -> Header | Fill:
         if word.lower() == "fill":
             return Fill(_name(name), None if length is None else float(self.number(length)))
+        if f"{word} {name}".lower() == VERBATIM_LINE and length is None:
+            return Header("compare", "verbatim")
         if word.lower() not in HEADER_WORDS or length is not None:
             raise Slip(_HOLE if word.lower() == "hole" else _NO_START, word.start_pos)
         return Header(word.lower(), _name(name))

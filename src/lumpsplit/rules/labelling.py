@@ -67,7 +67,7 @@ class Labeller:
                 f"No rule gives {target!r} a value, and there is no column of that name to start "
                 f"from. {remedy}"
             )
-        labels, numbers = _numbered(frame[column].alias("label"))
+        labels, numbers = _numbered(frame[column].alias("label"), self.table.is_verbatim)
         outcomes = Outcomes(self.table, [*labels, *remembered])
         return outcomes, numbers.astype(outcomes.dtype)
 
@@ -139,7 +139,7 @@ def decide_in(
     return decisions
 
 
-def _numbered(column: pl.Series) -> tuple[list[str | None], np.ndarray]:
+def _numbered(column: pl.Series, is_verbatim: bool) -> tuple[list[str | None], np.ndarray]:
     """The label of each distinct value, and each row's place among them from 1; 0 if null."""
     if column.dtype != pl.String and not column.dtype.is_numeric():
         column = as_labels(column)
@@ -148,4 +148,8 @@ def _numbered(column: pl.Series) -> tuple[list[str | None], np.ndarray]:
         places = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32)
     else:
         places = column.replace_strict(distinct, pl.int_range(distinct.len(), eager=True))
-    return as_labels(distinct).to_list(), places.fill_null(-1).to_numpy() + 1
+    if is_verbatim and distinct.dtype == pl.String:
+        labels = distinct.str.strip_chars().replace("", None)
+    else:
+        labels = as_labels(distinct)
+    return labels.to_list(), places.fill_null(-1).to_numpy() + 1

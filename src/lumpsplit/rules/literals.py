@@ -10,6 +10,7 @@ import polars as pl
 from lumpsplit.data.labels import as_labels
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
+from lumpsplit.rules.verbatim import Verbatim
 
 # What Polars strips from text: Unicode's White_Space.
 BLANKS = [*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F]
@@ -28,11 +29,15 @@ def as_label(value: model.Value) -> str:
 
 def trimmed(text: str) -> str:
     """As `tidy` leaves it in a column."""
+    if isinstance(text, Verbatim):
+        return text
     return normalize("NFC", text.strip("".join(map(chr, BLANKS))))
 
 
 def accent_forms(text: str) -> list[str]:
     """As it is, with its accents joined to their letters, and with them stored apart."""
+    if isinstance(text, Verbatim):
+        return [text]
     return list(dict.fromkeys([text, normalize("NFC", text), normalize("NFD", text)]))
 
 
@@ -48,7 +53,7 @@ def answer_if_missing(test: model.Expression) -> bool | None:
 
 
 def is_blank(value: model.Value) -> bool:
-    return isinstance(value, str) and not trimmed(value)
+    return isinstance(value, str) and not isinstance(value, Verbatim) and not trimmed(value)
 
 
 def as_codes(values: Iterable[model.Value], *, truths: bool = False) -> list[model.Value]:
@@ -69,7 +74,7 @@ def _code(text: str, truths: bool) -> model.Value | None:
     return float(text) if is_float else None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096, typed=True)
 def words_in(phrase: str) -> tuple[str, ...]:
     """The runs of letters, digits and underscores, of which there must be one."""
     if phrase.isascii():
@@ -78,7 +83,7 @@ def words_in(phrase: str) -> tuple[str, ...]:
         words = pl.Series([trimmed(phrase)]).str.extract_all(r"\w+").item().to_list()
     if not words:
         raise LumpsplitError(f"Rules look for words, and {phrase!r} holds no letter or digit.")
-    return tuple(words)
+    return tuple(map(Verbatim, words) if isinstance(phrase, Verbatim) else words)
 
 
 def phrase_pattern(phrase: str) -> str:

@@ -38,6 +38,7 @@ class Document:
     headers: dict[str, str]
     lines: tuple[Line, ...]
     fills: dict[str, float | None]  # how old a column's last known value may be, if that is limited
+    verbatim_above: int = 0  # the number of the line `compare verbatim`
 
 
 def parse_condition(text: str) -> model.Expression:
@@ -55,7 +56,7 @@ def parse_condition(text: str) -> model.Expression:
 def parse_document(text: str, file: str | None = None) -> Document:
     """The headers and statements of a rulebook; `file` names it in messages."""
     headers: dict[str, str] = {}
-    lines = []
+    lines, verbatim_above = [], 0
     fills: dict[str, float | None] = {}
     with _reading(text, file) as source:
         for tokens in _statements(source):
@@ -73,9 +74,11 @@ def parse_document(text: str, file: str | None = None) -> Document:
                 raise Slip(message, tokens[0].start_pos)
             elif statement.word == "hole":
                 hole_at = tokens[0].start_pos
+            elif statement.word == "compare":
+                verbatim_above = tokens[0].line or 0
         if "hole" in headers and "time" not in headers:
             raise Slip("A hole is a step in time. Name its column on a `time` line.", hole_at)
-    return Document(headers, tuple(lines), fills)
+    return Document(headers, tuple(lines), fills, verbatim_above)
 
 
 def place(file: str | None, line: int) -> str:

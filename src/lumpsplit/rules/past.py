@@ -12,6 +12,7 @@ from lumpsplit.data.series import in_order, measures_time, ticks, ticks_a_unit
 from lumpsplit.data.text import tidy
 from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules.verbatim import Verbatim
 from lumpsplit.rules.windows import Floats, Ints, Result, Track
 
 
@@ -48,10 +49,10 @@ class Memory:
     labels: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
-def as_machines(column: pl.Series) -> pl.Series:
+def as_machines(column: pl.Series, group: str) -> pl.Series:
     """A `group` column, in a form that is equal for the rows of one machine."""
     machines = column.alias("machine")
-    if machines.dtype == pl.String:
+    if machines.dtype == pl.String and not isinstance(group, Verbatim):
         return tidy(machines)
     return machines.fill_nan(None) if machines.dtype.is_float() else machines
 
@@ -158,7 +159,7 @@ class Past:
     def _machines(self) -> pl.Series | pl.Expr:
         if self._ordering.group is None:
             return pl.lit(None)
-        return as_machines(self._column("group", self._ordering.group))
+        return as_machines(self._column("group", self._ordering.group), self._ordering.group)
 
     def _column(self, header: str, name: str) -> pl.Series:
         try:

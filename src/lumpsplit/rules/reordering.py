@@ -92,7 +92,8 @@ class _Piles:
 def _spans(ordering: Ordering, frame: pl.DataFrame) -> pl.DataFrame:
     """Each machine's first and last time."""
     moments = pl.DataFrame({"tick": _ticks(ordering, frame)}, nan_to_null=True)
-    machines = pl.lit(0) if ordering.group is None else as_machines(_named(ordering.group, frame))
+    group = ordering.group
+    machines = pl.lit(0) if group is None else as_machines(_named(group, frame), group)
     moments = moments.with_columns(machine=machines).drop_nulls("tick")
     return moments.group_by("machine").agg(first=pl.min("tick"), last=pl.max("tick"))
 

@@ -20,7 +20,7 @@ from lumpsplit.rules.audit import Audit
 from lumpsplit.rules.files import read_rules
 from lumpsplit.rules.labelling import Labeller
 from lumpsplit.rules.model import Amendment, Rule
-from lumpsplit.rules.parsing import Document, parse_document
+from lumpsplit.rules.parsing import Document, parse_document, place
 from lumpsplit.rules.past import Ordering
 from lumpsplit.rules.printing import show, show_comment, show_value
 from lumpsplit.rules.spelling import spell_name
@@ -31,6 +31,7 @@ from lumpsplit.rules.temporal.labelled_log import labelled_log
 from lumpsplit.rules.temporal.periods import Length, Periods
 from lumpsplit.rules.temporal.time_in_states import time_in_states
 from lumpsplit.rules.uses import uses_in
+from lumpsplit.rules.verbatim import VERBATIM_LINE, Verbatim
 
 StrPath = str | PathLike[str]
 
@@ -118,7 +119,8 @@ class Rulebook:
     @property
     def group(self) -> str | None:
         """The column on the `group` line, which tells machines apart."""
-        return self._document.headers.get("group")
+        name = self._document.headers.get("group")
+        return Verbatim(name) if name and self._document.verbatim_above else name
 
     @property
     def hole(self) -> float | None:
@@ -275,12 +277,14 @@ class Rulebook:
         """
         from lumpsplit.rules.sql.query import to_sql  # SQLGlot is slow to import
 
+        self._refuse_verbatim("SQL")
         return to_sql(self, table, dialect, like)
 
     def to_hmr(self, *, like: Any = None) -> str:
         """An XTT2 model for HeaRTDroid. `like` is data that shows the inputs' types and values."""
         from lumpsplit.rules.hmr.writing import to_hmr
 
+        self._refuse_verbatim("HMR")
         return to_hmr(self, like)
 
     def amended(
@@ -317,9 +321,26 @@ class Rulebook:
         )
         return self._followed_by([*self._order_lines(ordering), comment, *lines]) if fills else self
 
+    def made_verbatim(self) -> Rulebook:
+        """This rulebook, untouched, followed by `compare verbatim` unless it has that line."""
+        comment = show_comment(
+            "The lines above read values as stored: blank text is a value, and spaces count.\n"
+            "Deleting the next line changes some labels."
+        )
+        return (
+            self if self._document.verbatim_above else self._followed_by([comment, VERBATIM_LINE])
+        )
+
     def order_given(self, ordering: Ordering) -> Ordering:
         """That in which amendments look back, if `amended` is given this one."""
         return self._followed_by(self._order_lines(ordering)).ordering
+
+    def _refuse_verbatim(self, language: str) -> None:
+        if number := self._document.verbatim_above:
+            raise LumpsplitError(
+                f"{place(self.file, number)}: `{VERBATIM_LINE}` can't be written as {language}. "
+                "Delete the line, and check the labels that change."
+            )
 
     def _order_lines(self, ordering: Ordering | None) -> list[str]:
         """None once a line looks back, since they would change what it means."""

@@ -9,6 +9,7 @@ from lumpsplit.rules import model
 from lumpsplit.rules.functions import time_calls
 from lumpsplit.rules.parsing import Document, Line
 from lumpsplit.rules.tree import columns_in, substituted
+from lumpsplit.rules.verbatim import marked
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Table:
     target: str
     rules: tuple[Line[model.Rule], ...]
     amendments: tuple[Line[model.Amendment], ...]
+    is_verbatim: bool = False  # whether labels from an input column keep the form of their accents
 
     @property
     def lines(self) -> tuple[Line, ...]:
@@ -62,7 +64,8 @@ def tables_of(document: Document) -> tuple[Table, ...]:
         if document.fills:
             earlier = [table.target for table in tables]
             lines = [_filled(line, document.fills, earlier) for line in lines]
-        tables.append(_table(target, lines))
+        lines = [_marked(line) if line.number < document.verbatim_above else line for line in lines]
+        tables.append(_table(target, lines, bool(document.verbatim_above)))
     return tuple(tables)
 
 
@@ -99,8 +102,12 @@ def _filled(line: Line, fills: Mapping[str, float | None], earlier: Sequence[str
     return replace(line, statement=replace(line.statement, condition=condition))
 
 
-def _table(target: str, lines: list[Line]) -> Table:
+def _marked(line: Line) -> Line:
+    return replace(line, statement=marked(line.statement))
+
+
+def _table(target: str, lines: list[Line], is_verbatim: bool) -> Table:
     rules = [line for line in lines if isinstance(line.statement, model.Rule)]
     rules.sort(key=lambda line: (line.statement.condition is None, -line.statement.certainty))
     amendments = [line for line in lines if isinstance(line.statement, model.Amendment)]
-    return Table(target, tuple(rules), tuple(amendments))
+    return Table(target, tuple(rules), tuple(amendments), is_verbatim)

@@ -13,6 +13,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.literals import trimmed
 from lumpsplit.rules.printing import show
+from lumpsplit.rules.verbatim import verbatim_names
 
 _MOMENT = pl.Datetime("us")
 
@@ -123,9 +124,10 @@ def column_term(node: model.Expression, expr: pl.Expr, dtype: pl.DataType, clean
         return Term(node, Type.EMPTY, pl.lit(None))
     if dtype == pl.Boolean:
         return Term(node, Type.TRUTH, expr)
-    if dtype.is_integer():
+    is_verbatim = bool(verbatim_names(node))
+    if dtype.is_integer() and not is_verbatim:
         return Term(node, Type.NUMBER, expr.cast(pl.Float64), whole=expr.cast(pl.Int128))
-    if dtype == pl.Float32:
+    if dtype == pl.Float32 and not is_verbatim:
         written = expr.cast(pl.String).cast(pl.Float64)
         return Term(node, Type.NUMBER, written, clean, single=expr.cast(pl.Float64))
     if dtype.is_numeric():
@@ -134,7 +136,7 @@ def column_term(node: model.Expression, expr: pl.Expr, dtype: pl.DataType, clean
     if isinstance(dtype, pl.Enum):
         return Term(node, Type.LABEL, expr, finite=False, labels=tuple(dtype.categories))
     if dtype in (pl.String, pl.Categorical):
-        return Term(node, Type.TEXT, expr if clean else tidied(expr))
+        return Term(node, Type.TEXT, expr.cast(pl.String) if clean or is_verbatim else tidied(expr))
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         wall, utc = (
             zoned.dt.replace_time_zone(None).cast(_MOMENT)

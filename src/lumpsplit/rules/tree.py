@@ -57,20 +57,22 @@ def substituted(
     """The expression with something else in the place of each column."""
 
     def rebuilt(node: model.Expression, below: list[model.Expression]) -> model.Expression:
-        match node:
-            case model.Column():
-                return stand_in(node)
-            case model.Constant():
-                return node
-            case model.Arithmetic() | model.Compare():
-                return replace(node, left=below[0], right=below[1])
-            case model.And() | model.Or():
-                return replace(node, operands=tuple(below))
-            case model.Call():
-                return replace(node, arguments=tuple(below))
-        return replace(node, operand=below[0])
+        return stand_in(node) if isinstance(node, model.Column) else with_children(node, below)
 
     return fold(root, rebuilt)
+
+
+def with_children(node: model.Expression, below: list[model.Expression]) -> model.Expression:
+    match node:
+        case model.Column() | model.Constant():
+            return node
+        case model.Arithmetic() | model.Compare():
+            return replace(node, left=below[0], right=below[1])
+        case model.And() | model.Or():
+            return replace(node, operands=tuple(below))
+        case model.Call():
+            return replace(node, arguments=tuple(below))
+    return replace(node, operand=below[0])
 
 
 def columns_in(condition: model.Expression | None) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 from weakref import WeakKeyDictionary
@@ -21,7 +21,8 @@ from lumpsplit.workflow.folder_cells import kept_cells
 from lumpsplit.workflow.folder_files import CLUSTERS, DATA, RECORD, REPORT, ROWS, RULEBOOK
 from lumpsplit.workflow.folder_origin import kept, same_rows
 from lumpsplit.workflow.folder_record import VERSION, Record, State, read_state
-from lumpsplit.workflow.folder_tables import digest, encode_tables, read_source
+from lumpsplit.workflow.folder_tables import digest, encode_tables
+from lumpsplit.workflow.folder_upgrade import read_upgraded
 from lumpsplit.workflow.source import Source
 
 Place = str | os.PathLike[str]
@@ -39,6 +40,7 @@ class _Visit:
 
     state: State
     tables: tuple[files.Stamp, ...]  # while these stay, the tables need no second look
+    decisions: tuple[Decision, ...] = field(default=(), compare=False)  # as upgraded
 
 
 _visits: WeakKeyDictionary[Source, dict[Path, _Visit]] = WeakKeyDictionary()
@@ -68,7 +70,7 @@ def save(
                     record, tables = _first_record(folder, source, decisions, copies)
                 others = {**tables, **_texts(record, report)}
                 files.commit(folder, record.last_rulebook.encode(), others)
-        _remember(source, folder, _Visit(State(record), _stamps(folder)))
+        _remember(source, folder, _Visit(State(record), _stamps(folder), record.decisions))
 
 
 def write_report(
@@ -80,8 +82,8 @@ def write_report(
     with _naming(folder):
         read_state(folder)  # since locking would make a folder that is gone
         with files.locked(folder):
-            saved = read_state(folder).record.decisions == tuple(decisions)
-            if not saved or has_moved_on(folder, source):
+            last = _last_visit(source, folder)
+            if not last or last.decisions != tuple(decisions) or has_moved_on(folder, source):
                 return False
             files.replace_report(folder, report)
     return True
@@ -119,10 +121,10 @@ def read(path: Place) -> tuple[Source, tuple[Decision, ...], Rulebook | None]:
     """A folder's source and decisions, and its rulebook file if that was edited by hand."""
     folder = expanded(path)
     with _naming(folder):
-        visit = _Visit(read_state(folder), _stamps(folder))
-        record, edited = visit.state.record, visit.state.edited
-        source = read_source(folder, record)
-        _remember(source, folder, visit)
+        stored, stamps = read_state(folder), _stamps(folder)
+        source, state = read_upgraded(folder, stored)
+        record, edited = state.record, state.edited
+        _remember(source, folder, _Visit(stored, stamps, record.decisions))
     by_hand = None if edited is None else Rulebook(edited, str(folder / RULEBOOK))
     return source, record.decisions, by_hand
 
@@ -163,17 +165,17 @@ def _next_record(folder: Path, source: Source, decisions: tuple[Decision, ...]) 
     """The folder's record with these decisions, unless that would lose something."""
     state, last = read_state(folder), _last_visit(source, folder)
     if last != _Visit(state, _stamps(folder)):
-        _check_same_review(folder, state.record, source)
+        saved, upgraded = read_upgraded(folder, state)
+        _check_same_review(folder, saved, source)
         # A folder that was moved or copied is known by its state.
         known = [last] if last else list(_visits.get(source, {}).values())
         if all(visit.state != state for visit in known):
-            _check_nothing_is_lost(folder, state, last, decisions)
+            _check_nothing_is_lost(folder, upgraded, last, decisions)
     update = {"version": VERSION, "options": source.options, "decisions": decisions}
-    return state.record.model_copy(update=update)
+    return state.record.model_copy(update={**update, "rulebook": str(source.rulebook)})
 
 
-def _check_same_review(folder: Path, record: Record, source: Source) -> None:
-    saved = read_source(folder, record)
+def _check_same_review(folder: Path, saved: Source, source: Source) -> None:
     clusters = saved.clusters
     same_clusters = (clusters is None and source.clusters is None) or (
         clusters is not None and source.clusters is not None and clusters.equals(source.clusters)
@@ -198,7 +200,7 @@ def _same_table(first: Source, second: Source) -> bool:
 def _check_nothing_is_lost(
     folder: Path, state: State, last: _Visit | None, decisions: tuple[Decision, ...]
 ) -> None:
-    saved, earlier = state.record.decisions, last.state.record.decisions if last else ()
+    saved, earlier = state.record.decisions, last.decisions if last else ()
     was_undone = saved[: len(earlier)] != earlier and saved != decisions
     if state.edited is not None or saved != decisions[: len(saved)] or was_undone:
         raise LumpsplitError(
