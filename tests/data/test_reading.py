@@ -80,6 +80,12 @@ def test_rows_that_are_not_data_are_dropped_and_told(read, caplog, content, note
     assert note in caplog.text
 
 
+@pytest.mark.parametrize("units", ["", "°C,m³/h\n", "(kg),-\n"])
+@pytest.mark.parametrize("remark", ["", "# end\n", "Source: lab\n", "\nBy Ann\nPage one\n"])
+def test_units_and_remarks_around_numbers_are_dropped(read, units, remark):
+    assert read(f"x,y\n{units}" + "1.5,2\n" * 6 + remark).rows() == [(1.5, 2)] * 6
+
+
 def test_a_clean_file_has_no_notes(read, caplog):
     read(PLAIN)
     assert not caplog.records
@@ -172,9 +178,17 @@ def test_a_few_western_letters_are_enough(read, word, rows):
     [
         "x,y\n1.5,2\n2.5,3\n4.5,1\nERR,\n",
         "name,v\nShell,1\nBP,2\nEni,3\nTotal,2\n",
+        "x,y\nhigh,low\n1.5,2\n2.5,3\n4.5,1\n",
+        "x,y\n-,-\n1.5,2\n2.5,3\n4.5,1\n",
+        "x,y,note\n(none),high,\n1.5,2,a\n2.5,3,b\n4.5,1,c\n",
+        "x,y\n1.5,2\n2.5,3\n4.5,1\npending,\n",
+        "x,y\n1.5,2\n2.5,3\n4.5,1\nnot measured\n",
+        "tag,y\na,2\nb,3\nc,1\n#sale,\n",
+        "tag,y\na,2\nb,3\nc,1\nTo do:,\n",
+        "name,y\nAnn Lee,2\nBo Li,3\nEve,1\n\nJo Ray,\n",
     ],
 )
-def test_an_odd_last_record_is_kept(read, text):
+def test_an_odd_first_or_last_record_is_kept(read, text):
     assert read(text).height == 4
 
 

@@ -11,6 +11,7 @@ from lumpsplit.data.cells import MISSING
 from lumpsplit.data.kinds import is_pattern
 from lumpsplit.data.notes import Notes, quoted
 from lumpsplit.data.options import remedy
+from lumpsplit.data.units import is_unit
 from lumpsplit.data.uses import Uses
 from lumpsplit.errors import LumpsplitError
 
@@ -19,9 +20,10 @@ HEAD_ROWS = 200
 _FIGURE = re.compile(r"[-+(\N{MINUS SIGN}]?[$€£]? ?[.,]?\d")
 _PLAIN_FIGURE = re.compile(r"(?i)[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|\d+[-/.]\w+[-/.]\d+\b.*")
 _NO_UNIT = re.compile(r"(?i)|-+|[\[(].*[\])]|units?|text")
-NO_READING = re.compile(r"(?i)[<>≤≥]|[a-z]+-?\d{3}|err|bad$|fault|fail|timeout|off(line)?$")
+_NO_READING = re.compile(r"(?i)[<>≤≥]|[a-z]+-?\d{3}|err|bad$|fault|fail|timeout|off(line)?$")
 _YEAR = re.compile(r"(1[89]|2[01])\d\d")
 _DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+\b.*|\d{4}[-/][01]?\d")
+_MOMENT = re.compile(r"\d+[-/. ]\w+[-/. ]\d\d+\b.*|\d\d?:\d\d.*")
 _FEWEST_STEPS = 4
 _MOST_UNIT_ROWS = 3
 _COMMENT = ("#", "```")
@@ -121,6 +123,11 @@ def distinct_names(names: Sequence[str], notes: Notes) -> list[str]:
 
 def is_word(cell: str) -> bool:
     return bool(cell) and cell.lower() not in MISSING and not _PLAIN_FIGURE.fullmatch(cell)
+
+
+def are_moments(cells: Row) -> bool:
+    """Whether there are some, and each is a date or a time."""
+    return bool(cells) and all(map(_MOMENT.fullmatch, cells))
 
 
 def is_comment(row: Row) -> bool:
@@ -243,11 +250,23 @@ def _is_units(row: Row, figures: frozenset[int], body: list[list[str]]) -> bool:
     """A record may have words for figures too, but those are errors, limits or ids, or recur."""
     cells = _cells_at(row, figures)
     later = {cell for other in body if other is not row for cell in _cells_at(other, figures)}
-    if any(NO_READING.match(cell) or cell in later - {""} for cell in cells):
+    if any(_NO_READING.match(cell) or cell in later - {""} for cell in cells):
         return False
     others = [cell for at, cell in enumerate(row) if at not in figures]
     return (
         any(is_word(cell) or cell == "-" for cell in cells)
         and not any(_FIGURE.match(cell) and not cell.startswith("1/") for cell in cells)
         and all(map(_NO_UNIT.fullmatch, others))
+        and (_names_units(row) or _lacks_its_time(row, figures, body))
     )
+
+
+def _names_units(row: Row) -> bool:
+    words = list(filter(is_word, row))
+    return 2 * sum(map(is_unit, words)) > len(words)
+
+
+def _lacks_its_time(row: Row, figures: frozenset[int], body: list[list[str]]) -> bool:
+    """Whether the records all have a date or time in some field. The row has no figure."""
+    records = [other for other in body if other is not row]
+    return any(are_moments([each[at] for each in records if at < len(each)]) for at in figures)

@@ -6,7 +6,7 @@ from functools import cache
 
 import polars as pl
 
-from lumpsplit.data.layout import NO_READING, Layout, Row, distinct_names, is_comment, is_word
+from lumpsplit.data.layout import Layout, Row, are_moments, distinct_names, is_word
 from lumpsplit.data.notes import Notes, quoted
 from lumpsplit.data.numbers import respell
 from lumpsplit.data.pieces import Pieces, columns_of, rows_of
@@ -18,6 +18,8 @@ ONLY_A_HEADER = "It has a header but no rows. Save or export the table again."
 
 _FOOTER_ROWS = 10
 _FEWEST_ROWS_SUMMED, _FEWEST_ROWS_AVERAGED = 3, 10
+_COMMENT = re.compile(r"#+ |```")
+_CAPTION = re.compile(r"[^\W\d][^:]*:( |$)")
 _MEAN = re.compile(r"(?i)(average|mean):?")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totaal|totale|average|mean):?")
 
@@ -92,17 +94,26 @@ def _rows_above_footer(cells: list[Pieces], figures: frozenset[int], notes: Note
                 and (field in figures or _is_summary(cells, row, height - len(tail) + len(rows)))
             )
         else:
-            is_remark = (is_comment(row) and not re.match(r"#\d", first)) or (
-                " " in first and not any(rows[-1])
-            )
-            is_value = " " not in first and (re.search(r"\d", first) or NO_READING.match(first))
-            is_footer = field == 0 and (is_remark or (field in figures and not is_value))
-            is_footer = is_footer and is_word(first)
+            is_footer = field == 0 and is_word(first) and _is_remark(first, rows, 0 in figures)
         if not is_footer or sum((printed(each) == first).sum() for each in cells[field]) > 1:
             break
         notes.add("dropped totals or notes below the table", quoted(*row))
         end = height - len(tail) + len(rows)
     return end
+
+
+def _is_remark(text: str, above: list[list[str]], is_among_figures: bool) -> bool:
+    """Whether a last row with only a first cell can't be a record like those above."""
+    while above and above[-1][0] and not any(above[-1][1:]):
+        above = above[:-1]  # perhaps more remarks
+    is_apart = bool(above) and (not any(above[-1]) or bool(_TOTAL.fullmatch(above[-1][0])))
+    values = [row[0] for row in above if any(row[1:]) and not _TOTAL.fullmatch(row[0])]
+    if _COMMENT.match(text):
+        return not any(value.startswith(text[0]) for value in values)
+    if is_among_figures:
+        is_titled = bool(_CAPTION.match(text) or _TOTAL.fullmatch(text))
+        return is_apart or is_titled or (are_moments(values) and not are_moments([text]))
+    return is_apart and len(text.split()) > max((len(v.split()) for v in values), default=1)
 
 
 def _is_summary(cells: list[Pieces], row: Row, place: int) -> bool:
