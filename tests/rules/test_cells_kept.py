@@ -221,3 +221,16 @@ def test_a_dask_frames_decimals_keep_their_digits():
     ids = [Decimal(12345678901234567891 + at) for at in range(12)]
     frame = pa.table({"n": range(12), "id": ids}).to_pandas(types_mapper=pd.ArrowDtype)
     assert BOOK.apply(dd.from_pandas(frame, npartitions=3))["id"].to_list() == ids
+
+
+def test_long_integers_among_floats_keep_their_digits(tmp_path):
+    cells = [2**60 + 1, 2**60, 1.5, None]
+    frame = pd.DataFrame({"n": pd.Series(cells, dtype=object), "row": range(4)})
+    digits = ["1152921504606846977", "1152921504606846976", "1.5", None]
+    assert BOOK.apply(frame)["n"].to_list() == digits
+    assert BOOK.label(frame).to_list() == ["big", "big", "small", None]
+    one = Rulebook.parse(f'id = "it" if n == {cells[0]}')
+    assert one.label(frame).to_list() == ["it", None, None, None]
+    for suffix in FORMATS:
+        BOOK.write(frame, tmp_path / f"out.{suffix}")
+        assert one.label(tmp_path / f"out.{suffix}").to_list() == ["it", None, None, None]

@@ -13,7 +13,7 @@ import polars as pl
 from lumpsplit.data.arrow import from_arrow
 from lumpsplit.data.layout import check_names
 from lumpsplit.data.reading import read_table
-from lumpsplit.data.stored_types import is_plain, plain
+from lumpsplit.data.stored_types import WIDE_DECIMAL, is_plain, plain
 from lumpsplit.data.zones import zone_of_offset
 from lumpsplit.errors import LumpsplitError
 
@@ -142,16 +142,32 @@ def _from_array(array: np.ndarray) -> pl.Series:
 
 
 def _from_objects(values: list[Any]) -> pl.Series:
-    """Values of one type keep it; mixed numbers become floats, and any other mixture text."""
+    """Values of one type keep it; mixed numbers stay numbers, and any other mixture is text."""
     if set(map(type, values)) <= {str, type(None)}:
         return pl.Series(values, dtype=pl.String)
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
     values = [None if isinstance(value, float) and value != value else value for value in values]
     types = set(map(type, values)) - {type(None)}
     if len(types) > 1 and all(issubclass(kind, Real | Decimal) for kind in types):
-        return pl.Series([None if value is None else float(value) for value in values])
+        return _from_numbers(values)
     if len(types) == 1:
         series = pl.Series(values, strict=False)
         if series.dtype != pl.Object and series.count() == sum(v is not None for v in values):
             return series
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _from_numbers(values: list[Any]) -> pl.Series:
+    """Floats, unless those would round one of them."""
+    if not any(map(_has_too_many_digits, values)):
+        return pl.Series([None if value is None else float(value) for value in values])
+    digits = [
+        None if v is None else str(v if type(v) in (int, Decimal) else float(v)) for v in values
+    ]
+    return pl.Series(digits, dtype=pl.String).ext.to(WIDE_DECIMAL)
+
+
+def _has_too_many_digits(number: Any) -> bool:
+    if isinstance(number, Decimal):
+        return number.is_finite() and Decimal(repr(float(number))) != number
+    return isinstance(number, int) and abs(number) > 2**53

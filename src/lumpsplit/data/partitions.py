@@ -26,7 +26,7 @@ from lumpsplit.data.paths import format_of, naming
 from lumpsplit.data.pieces import columns_of, rows_of
 from lumpsplit.data.reading import open_table
 from lumpsplit.data.shelf import KeptRows, Shelf, frame_of
-from lumpsplit.data.stored_types import is_plain, is_too_long_for_floats
+from lumpsplit.data.stored_types import is_plain, is_too_long_for_floats, without_extension
 from lumpsplit.data.uses import EVERY_COLUMN, Use, Uses
 
 T = TypeVar("T")
@@ -201,7 +201,7 @@ class Partitioned:
         wanted = {*names, *(each for each in beside if self.schema[each] in (pl.Date, pl.String))}
         read = [name for name in self.schema if name in wanted]
         frames = (
-            frame.hstack([part.read([name]).to_series().cast(pl.String) for name in ids])
+            frame.hstack([without_extension(part.read([n])[n]).cast(pl.String) for n in ids])
             for frame, part in zip(table.batches(read), cells.parts, strict=True)
         )
         interpreter = Interpreter(columns_of(frames, Shelf()), None, uses, options, Notes())

@@ -33,6 +33,8 @@ def plain(column: pl.Series) -> pl.Series:
 
 def is_too_long_for_floats(column: pl.Series) -> bool:
     """Whether it has whole decimals, such as ids, that `plain` would round."""
+    if column.dtype == WIDE_DECIMAL:
+        return column.ext.storage().str.contains(r"^-?\d{16,}$").any()
     is_whole = isinstance(column.dtype, pl.Decimal) and column.dtype.scale == 0
     return is_whole and bool((column.cast(pl.Float64).abs() >= 2.0**53).any())
 
