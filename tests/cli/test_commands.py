@@ -36,7 +36,10 @@ def test_decisions_are_saved_and_can_be_undone(run, ids):
 
 def test_auto_settles_both_faults_and_then_does_nothing(run, table):
     done = run("review", "table.csv", "--labels", "kind", "--out", "r", "--auto", "--json").json
-    assert (len(done["decisions"]), done["verdict"]) == (2, "Your categories fit the data")
+    assert (len(done["decisions"]), done["verdict"]) == (
+        2,
+        "2 changes made, and no other is called for",
+    )
     assert "Nothing is safe enough" in run("auto", "r").err
 
 

@@ -96,7 +96,8 @@ def test_only_labels_that_move_alike_are_merged():
 def test_a_regime_joins_the_label_that_moves_as_it_does():
     frame, truth = motions.regime_log("autocorrelation", seed=7, count=2, rows=12_000)
     labels = np.where((truth == 1) & (np.arange(len(truth)) < 6_000), "b", "a")
-    review = ls.review(frame, labels, time="time").auto()
+    review = ls.review(frame, labels, time="time")
+    review = review.accept(next(r for r in review.recommendations if r.kind == "move"))
     assert set(review.labels) == {"a", "b"}
     assert ari(truth, review.labels) > 0.85
 

@@ -48,7 +48,7 @@ def on_all_rows(
         counted = [
             replace(p, precision=hit / max(n, 1), coverage=hit / p.rows) for p, n, hit in scores
         ]
-        if found.kind == "split":
+        if found.kind != "merge":
             found = replace(found, fidelity=float(np.mean(sent / sizes)))
     evidence = replace(found.evidence, rows=whole.rows[found.evidence.rows])
     return replace(found, parts=tuple(counted), evidence=evidence, behind=Behind(whole, parts_of))

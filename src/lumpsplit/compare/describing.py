@@ -1,6 +1,6 @@
 """Turn a split or a merge into a recommendation: rules, counts on all rows, and examples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,10 @@ from lumpsplit.compare.counting import on_all_rows
 from lumpsplit.compare.merges import Merge
 from lumpsplit.compare.motion import RegimeSplit
 from lumpsplit.compare.naming import merged_name, part_names
-from lumpsplit.compare.recommendation import Evidence, Label, Part, Recommendation, listing
+from lumpsplit.compare.recommendation import Caution, Evidence, Label, Part, Recommendation, listing
+from lumpsplit.compare.scoring import LIKELY
 from lumpsplit.compare.splits import Split
 from lumpsplit.compare.survey import Survey
-from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.explain.partition import Step, deal, learn_steps
 from lumpsplit.explain.readings import Log
@@ -28,10 +28,12 @@ from lumpsplit.rules.past import Ordering
 from lumpsplit.rules.tree import columns_in
 
 _ROWS_TO_LEARN_FROM = 1_500
-_MERGE_CONDITIONS = 2
+_ROWS_OF_A_LABEL, _MERGE_CONDITIONS = 750, 2
 _EXAMPLES = 3
 _MIDDLE_OF_A_GAP = 0.25  # where the sides' medians are 1 apart
 _NEARLY_ALL = 0.9
+_SHALLOW = 0.7  # the density of a valley
+_NEARER = -0.4  # the logarithm of the parts' distance over that to the nearest label
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Describer:
         hits = np.bincount(dealt[dealt == row_parts[rows]], minlength=len(names))
         evidence = Evidence(
             basis="gap",
-            sentence=_split_sentence(split, label, joined),
+            sentence=_split_sentence(split, label, joined) + _remarks(split.cautions),
             density=split.gap.ratio,
             knac_score=self._split_score(split),
             strength=split.gap.strength,
@@ -75,11 +77,13 @@ class Describer:
             rows=tested,
             parts=parts,
             scores=split.gap.scores,
+            statistics=split.statistics,
+            cautions=split.cautions,
         )
         if isinstance(split, RegimeSplit):
             evidence = split.restated(evidence, label, row_parts)
         found = Recommendation(
-            kind="split",
+            kind="move" if any(joined) else "split",
             labels=(label,),
             confidence=split.confidence,
             fidelity=float(np.mean(hits / np.bincount(row_parts[rows]))),
@@ -100,8 +104,9 @@ class Describer:
         part_of_label = np.full(survey.count + 1, -1)
         part_of_label[list(merge.labels)] = range(len(labels))
         row_parts = part_of_label[survey.all_labels]
+        places = np.flatnonzero(np.isin(survey.labels, merge.labels))
         tested = survey.rows[merge.places]
-        learnt = tested[:_ROWS_TO_LEARN_FROM]
+        learnt = survey.rows[places[first_of_each(survey.labels[places], _ROWS_OF_A_LABEL)]]
         search = RuleSearch(survey.dataset.frame[learnt], survey.dataset.kinds)
         marks = [
             search.best(row_parts[learnt] == part, max_conditions=_MERGE_CONDITIONS)
@@ -109,20 +114,22 @@ class Describer:
         ]
         names = ["uncovered" if label is None else label for label in labels]
         parts = self._parts(
-            names, marks, [None] * len(names), row_parts, merge.places, survey.dataset.frame
+            names, marks, [None] * len(names), row_parts, places, survey.dataset.frame
         )
         pairs = np.triu_indices(len(labels), 1)
         cosines = [table[np.ix_(merge.labels, merge.labels)][pairs] for table in survey.cosines]
         evidence = Evidence(
-            basis="alike" if merge.alike else "no gap",
-            sentence=_merge_sentence(merge, labels, _lone_switch(parts, survey.dataset.kinds)),
-            density=merge.overlap.ratio,
+            basis=merge.basis,
+            sentence=_merge_sentence(merge, labels) + _remarks(merge.cautions),
+            density=merge.density,
             knac_score=float(np.mean(cosines, axis=1).max()),
             strength=None,
-            accuracy=merge.overlap.accuracy,
+            accuracy=merge.accuracy,
             rows=tested,
             parts=row_parts[tested],
-            scores=merge.overlap.scores,
+            scores=merge.scores,
+            statistics=merge.statistics,
+            cautions=merge.cautions,
         )
         found = Recommendation(
             kind="merge",
@@ -168,21 +175,18 @@ class Describer:
         return learn_steps(dataset.frame[rows[fresh]], dataset.kinds, parts[fresh])
 
     def _parts_of_all_rows(self, split: Split) -> Ints:
-        """Rows outside the sample take the part of the nearest in it; strays are in no part."""
+        """The rows that were not tested take the part of the nearest that was."""
         if isinstance(split, RegimeSplit):
             return split.row_parts
         survey, parts = self.survey, split.parts
-        sampled = np.flatnonzero(survey.labels == split.label)
         row_parts = np.full(len(survey.all_labels), -1)
         row_parts[survey.rows[split.places]] = parts
-        unseen = survey.all_labels == split.label
-        unseen[survey.rows[sampled]] = False
-        if unseen.any():
-            values = survey.sample.features.values
-            axes = _parting_axes(values[split.places], parts, survey)
-            known = sampled[first_of_each(row_parts[survey.rows[sampled]], 300)]
-            closest = nearest(survey.values(np.flatnonzero(unseen)) @ axes, values[known] @ axes, 1)
-            row_parts[unseen] = row_parts[survey.rows[known[closest[0][:, 0]]]]
+        unseen = np.flatnonzero((survey.all_labels == split.label) & (row_parts < 0))
+        if len(unseen):
+            values, known = survey.sample.features.values[split.places], first_of_each(parts, 300)
+            axes = _parting_axes(values, parts, survey)
+            closest = nearest(survey.values(unseen) @ axes, values[known] @ axes, 1)[0]
+            row_parts[unseen] = parts[known[closest[:, 0]]]
         return row_parts
 
     def _parts(
@@ -256,37 +260,32 @@ def _lower_bounds(condition: Expression | None) -> tuple[int, int]:
 def _split_sentence(split: Split, label: Label, joined: Sequence[Label]) -> str:
     if len(joined) == 1:
         return "The uncovered rows form one group, which a gap parts from every label."
-    between = "almost no rows lie between them"
-    if split.gap.ratio >= 0.05:
-        between = f"between them, rows are only {split.gap.ratio:.0%} as dense"
+    between = f"between them, rows are only {split.gap.ratio:.0%} as dense"
+    if split.gap.ratio < 0.05:
+        between = "almost no rows lie between them"
+    elif split.gap.ratio > _SHALLOW:
+        between = "they touch, but lie about as far apart as two of your labels"
+        if split.statistics.get("apart", -1) < _NEARER:
+            between = "they touch, and are more alike than your labels are"
     subject = "The uncovered rows" if label is None else f"The rows of {listing([label])}"
-    form = "form" if split.confidence >= 0.7 else "may form"
+    form = "form" if split.confidence >= LIKELY else "may form"
     homes = list(dict.fromkeys(filter(None, joined)))
     remark = f"; some belong with {listing(homes)}" if homes else ""
-    if split.gap.circumstantial:
-        remark += ", but only settings that last a whole stay mark the difference"
     return f"{subject} {form} {len(joined)} separate groups: {between}{remark}."
 
 
-def _merge_sentence(merge: Merge, labels: Sequence[Label], switch: str | None) -> str:
-    subject, overlap = listing(labels), merge.overlap
-    if merge.alike:
+def _merge_sentence(merge: Merge, labels: Sequence[Label]) -> str:
+    if merge.basis == "alike":
         return (
-            f"The data can't tell {subject} apart: choosing between two of them, the best guess "
-            f"is right for {overlap.accuracy:.0%} of unseen rows, where a coin gets 50%."
+            f"The data can't tell {listing(labels)} apart: choosing between two of them, the best "
+            f"guess is right for {merge.accuracy:.0%} of unseen rows, where a coin gets 50%."
         )
-    if switch:
-        return f"{subject} differ in “{switch}”, a setting that the other columns hardly follow."
-    share = "just" if overlap.ratio >= 0.95 else f"{overlap.ratio:.0%}"
+    share = "just" if merge.density >= 0.95 else f"{merge.density:.0%}"
     return (
-        f"No gap lies between {subject}: rows are {share} as dense where they meet as within them."
+        f"A sharp boundary cuts one group into {listing(labels)}. It tells {merge.accuracy:.0%} of "
+        f"unseen rows apart, but rows are {share} as dense at it as on either side."
     )
 
 
-def _lone_switch(parts: Sequence[Part], kinds: Mapping[str, Kind]) -> str | None:
-    """The one switch or category that gives each of these labels, if there is one."""
-    columns = {columns_in(part.condition) for part in parts}
-    exact = all(min(part.precision, part.coverage) >= 0.98 for part in parts)
-    if exact and len(columns) == 1 and len(names := columns.pop()) == 1:
-        return names[0] if kinds[names[0]] in (Kind.BOOLEAN, Kind.CATEGORICAL) else None
-    return None
+def _remarks(cautions: Sequence[Caution]) -> str:
+    return "".join(f" But {caution.reason}." for caution in cautions)

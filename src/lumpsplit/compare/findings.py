@@ -10,17 +10,16 @@ from threadpoolctl import ThreadpoolController
 from lumpsplit.cluster.kmeans import assign, settle_centres
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.describing import Describer
-from lumpsplit.compare.merges import Merger
-from lumpsplit.compare.motion import Motion
-from lumpsplit.compare.recommendation import Label, Recommendation
-from lumpsplit.compare.splits import SURE, find_splits
+from lumpsplit.compare.merges import Merge
+from lumpsplit.compare.pipeline import Adviser
+from lumpsplit.compare.recommendation import Label, Recommendation, Withheld
+from lumpsplit.compare.scoring import LIKELY, SURE
 from lumpsplit.compare.survey import Given, Labelled, Survey
 from lumpsplit.evidence.gap import FEWEST_ROWS
 from lumpsplit.features.arrays import Ints, group_means
 from lumpsplit.progress import stage
 from lumpsplit.rules.past import Ordering
 
-_LIKELY = 0.7
 _ROWS_AT_ONCE = 100_000
 
 
@@ -28,6 +27,8 @@ _ROWS_AT_ONCE = 100_000
 class Findings:
     recommendations: tuple[Recommendation, ...]
     too_small: tuple[Label, ...]  # labels with too few distinct rows to look for a gap in
+    withheld: tuple[Withheld, ...]
+    factor: tuple[str, tuple[Label, ...]] | None  # a column, and the labels that it divides alike
     survey: Survey
     groups: Ints  # of the sample, if every sure recommendation were followed
 
@@ -54,25 +55,35 @@ def examine(
     with ThreadpoolController().limit(limits=1, user_api="blas"):
         stage("Preparing the columns")
         survey = Survey(dataset, labelled, clusters)
-        stage("Looking for gaps within labels")
-        motion = Motion(survey)
-        splits = motion.with_regimes(find_splits(survey))
+        stage("Looking for groups within labels")
+        adviser = Adviser(survey)
+        splits = adviser.splits()
         stage("Comparing neighbouring labels")
-        merger = Merger(survey, splits, motion)
-        merges = merger.merges()
+        merges, homed = adviser.merges(splits), [(each, adviser.homes(each)) for each in splits]
+        # If every part belongs with one other label, so does the whole: that is a merge.
+        homed = [(split, homes) for split, homes in homed if None in homes or len(set(homes)) > 1]
+        moves = [{s.label, h} for s, homes in homed for h in homes if s.confidence >= LIKELY]
         stage("Writing the rules")
         describer = Describer(survey, names, labelled.target, ordering)
-        found = [describer.merge(merge) for merge in merges]
-        found += [describer.split(split, merger.homes(split)) for split in splits]
-        if not any(None in recommendation.labels for recommendation in found):
-            found += [describer.split(whole, [None]) for whole in merger.unlabelled_group()]
+        found = [describer.merge(merge) for merge in merges if set(merge.labels) not in moves]
+        found += [describer.split(split, homes) for split, homes in homed]
+        if not any(None in each.labels for each in found) and (whole := adviser.uncovered_group()):
+            found.append(describer.split(whole, [None]))
 
     groups = survey.labels.copy()
     for recommendation in (each for each in in_turn(found) if each.confidence >= SURE):
         parts = recommendation.row_parts[survey.rows]
-        groups[parts >= 0] = groups.max() + 1 + parts[parts >= 0] * (recommendation.kind == "split")
+        groups[parts >= 0] = groups.max() + 1 + parts[parts >= 0] * (recommendation.kind != "merge")
     too_small = tuple(names[label] for label in np.flatnonzero(survey.sizes < FEWEST_ROWS).tolist())
-    return Findings(tuple(sorted(found, key=_rank)), too_small, survey, groups)
+    withheld = tuple(
+        Withheld("merge", tuple(names[label] for label in advice.labels), *caution[:2])
+        if isinstance(advice, Merge)
+        else Withheld("split", (names[advice.label],), *caution[:2])
+        for advice, caution in adviser.withheld
+    )
+    factor = adviser.factor
+    divided = (factor.column, tuple(names[label] for label in factor.labels)) if factor else None
+    return Findings(tuple(sorted(found, key=_rank)), too_small, withheld, divided, survey, groups)
 
 
 def in_turn(recommendations: Sequence[Recommendation]) -> tuple[Recommendation, ...]:
@@ -80,19 +91,17 @@ def in_turn(recommendations: Sequence[Recommendation]) -> tuple[Recommendation, 
     merging = {
         label
         for each in recommendations
-        if each.kind == "merge" and each.confidence >= _LIKELY
+        if each.kind == "merge" and each.confidence >= LIKELY
         for label in each.labels
     }
     return tuple(r for r in recommendations if r.kind == "merge" or r.labels[0] not in merging)
 
 
 def _rank(recommendation: Recommendation) -> tuple[bool, bool, float]:
-    """Labels that can't be told apart come first, since a split of one is a split of all."""
-    sizes = [part.rows for part in recommendation.parts]
-    sure = recommendation.confidence >= SURE
-    moved = sum(sizes) - max(sizes)
-    return (
-        recommendation.evidence.basis != "alike",
-        not sure,
-        -(moved if sure else recommendation.confidence),
-    )
+    """Labels that can't be told apart come first, since a split of one is a split of all.
+
+    A boundary that may be meant follows the splits that are sure.
+    """
+    basis, confidence = recommendation.evidence.basis, recommendation.confidence
+    is_alike = basis == "alike" and confidence >= LIKELY
+    return not is_alike, confidence < SURE or recommendation.kind == "merge", -confidence

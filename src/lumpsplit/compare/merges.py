@@ -1,198 +1,151 @@
-"""Which labels are one group, and which parts of a label belong with another."""
+"""Propose pairs of labels, and measure whether they are alike or meet at an exact boundary."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from lumpsplit.compare.motion import Motion, RegimeSplit
-from lumpsplit.compare.splits import Split
+from lumpsplit.compare.recommendation import Caution
+from lumpsplit.compare.scoring import Statistics
+from lumpsplit.compare.spaces import separation
 from lumpsplit.compare.survey import Survey
-from lumpsplit.evidence.gap import FEWEST_ROWS, Gap, find_gap
-from lumpsplit.evidence.overlap import SEAMLESS, Overlap, measure_overlap
-from lumpsplit.evidence.valley import clearest_valley
-from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.data.kinds import Kind
+from lumpsplit.data.sampling import first_of_each
+from lumpsplit.evidence.classifiers import error_rate
+from lumpsplit.evidence.two_sample import FEWEST_ROWS, Difference, TwoSamples, middle_density
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
 
-_NEIGHBOURS_TRIED = 4
-_CONTACT = 0.01
-_GULF = 8  # the strength of a gap that rules a merge out
-_NEAR = 5  # spreads between centres
-_SAME_LEVEL = 1
-_SIMILAR = 0.3
-_CLEAR_LABELS_ASSUMED = 4  # so that a few faults don't count as the way of the table
-
-Labels = tuple[int, ...]
+_NEIGHBOURS_TRIED = 2
+_SIMILAR = 0.8  # KnAC's own threshold for a merge
+_ROWS_FOR_ALIKE, _ROWS_FOR_A_BOUNDARY = 1_200, 300  # of each side
+_BEYOND_CHANCE = 4.5  # in standard errors, for the best of several tests
+_UNKNOWN = 0.88  # an area under the ROC curve that too few rows fail to rule out
+_CENTRES_APART = 10  # times the squared distance that chance gives
+_FAR_APART = 7  # in standard deviations; the halves of one group lie under 4 apart
+_THIN = 0.15  # the density under which a boundary runs through no group
+_EXACT = 0.12  # the most error that wrong labels and filled values may cause
 
 
 @dataclass(frozen=True)
 class Merge:
-    labels: Labels
+    labels: tuple[int, ...]
+    basis: Literal["alike", "no gap"]
     places: Ints
-    overlap: Overlap  # of the last two sets that were joined
-    confidence: float  # that of the weakest join
-    alike: bool  # whether every join was of labels that can't be told apart
+    scores: Floats  # held out, for each place
+    accuracy: float
+    density: float
+    statistics: Statistics
+    difference: Difference | None = None  # if the basis is "alike"
+    confidence: float = 0.0
+    cautions: tuple[Caution, ...] = ()
 
 
-class Merger:
-    def __init__(self, survey: Survey, splits: list[Split], motion: Motion) -> None:
-        self._survey, self._motion = survey, motion
-        self._splits = {split.label: split for split in splits}
-        self._proposed = self._propose()
-        self._overlaps: dict[tuple[Labels, Labels], Overlap | None] = {
-            ((a,), (b,)): self._measure((a,), (b,))
-            for a, b in np.argwhere(np.triu(self._proposed)).tolist()
-        }
+def proposed_pairs(survey: Survey) -> list[tuple[int, int]]:
+    """Each label with the few that lie nearest, and with the one that KnAC finds most similar."""
+    similarity = np.max(survey.cosines, axis=0) - 2 * np.eye(survey.count)
+    proposed = (similarity > _SIMILAR) & (similarity == similarity.max(1, keepdims=True))
+    if survey.clusters_are_given:
+        proposed |= similarity > _SIMILAR / 2
+    else:
+        for apart in (survey.spaces.separations, survey.apart):
+            np.put_along_axis(proposed, np.argsort(apart)[:, :_NEIGHBOURS_TRIED], True, axis=1)
+    return [(a, b) for a, b in np.argwhere(np.triu(proposed | proposed.T, 1)).tolist()]
 
-    def merges(self) -> list[Merge]:
-        """Join the surest two, and test their union afresh: a chain of near labels isn't one."""
-        groups: dict[Labels, Merge | None] = {(n,): None for n in range(self._survey.count)}
-        joins = {pair: self._join(*pair, overlap) for pair, overlap in self._overlaps.items()}
-        while sure := {pair: join for pair, join in joins.items() if join}:
-            pair = max(sure, key=lambda pair: (sure[pair].alike, sure[pair].confidence))
-            links = [sure[pair], *filter(None, map(groups.pop, pair))]
-            merge = replace(
-                sure[pair],
-                confidence=min(link.confidence for link in links),
-                alike=all(link.alike for link in links),
-            )
-            joins = {other: join for other, join in joins.items() if not set(other) & set(pair)}
-            for other in groups:
-                if self._proposed[np.ix_(other, merge.labels)].any():
-                    overlap = self._measure(other, merge.labels)
-                    # A doubtful third label must not hold back a sure merge; it can follow.
-                    join = self._join(other, merge.labels, overlap)
-                    if join and (join.confidence >= 0.6 or merge.confidence < 0.9):
-                        joins[other, merge.labels] = join
-            groups[merge.labels] = merge
-        return [merge for merge in groups.values() if merge]
 
-    def homes(self, split: Split) -> list[int | None]:
-        """For each part, the other label that it belongs with, if there is one."""
-        parts = range(int(split.parts.max()) + 1)
-        if isinstance(split, RegimeSplit):
-            return [self._home_of_regime(split, part) for part in parts]
-        return [self._home(split, part) for part in parts]
-
-    def unlabelled_group(self) -> list[Split]:
-        """The uncovered rows as one part, if a gap lies between them and the nearest label."""
-        survey, label = self._survey, self._survey.unlabelled
-        if label is None or survey.count < 2 or survey.sizes[label] < FEWEST_ROWS:
-            return []
-        other = int(survey.apart[label].argmin())
-        own, places = survey.places([label]), survey.places([label, other])
-        upper = survey.labels[places] == label
-        overlap = measure_overlap(survey.sample.take(places), upper, survey.rng())
-        if overlap is None or overlap.confidence() > 0.5:
-            return []
-        strength = clearest_valley(overlap.scores).strength
-        gap = Gap(upper[upper], overlap.scores[upper], strength, overlap.ratio)
-        return [Split(label, own, np.zeros(len(own), int), gap, 1 - overlap.confidence())]
-
-    def _propose(self) -> Mask:
-        """Pairs of labels that KnAC finds similar, or that lie side by side."""
-        survey = self._survey
-        contact = survey.neighbourhood.contact(survey.labels, survey.count)
-        nearness = np.max(survey.cosines, axis=0) / _SIMILAR
-        if not survey.clusters_are_given:
-            nearness = np.maximum(nearness * (contact > 0), contact / _CONTACT)
-            nearness = np.maximum(nearness, _NEAR / (survey.apart + 1e-9))
-        np.fill_diagonal(nearness, 0)
-        bar = np.sort(nearness, axis=1)[:, -min(_NEIGHBOURS_TRIED, survey.count), None]
-        proposed = nearness >= np.maximum(bar, 1)
-        return proposed | proposed.T
-
-    def _measure(self, first: Labels, second: Labels) -> Overlap | None:
-        survey = self._survey
-        places = survey.places(first + second)
-        upper = np.isin(survey.labels[places], second)
-        return measure_overlap(survey.sample.take(places), upper, survey.rng())
-
-    def _bar(self, labels: Labels) -> float:
-        """Where all labels shade into their neighbours, as in text, two must do so far more."""
-        closest = np.zeros(self._survey.count)
-        for ((a,), (b,)), overlap in self._overlaps.items():
-            if overlap and overlap.touching > 0.5 and a not in labels and b not in labels:
-                closest[[a, b]] = np.maximum(closest[[a, b]], overlap.ratio)
-        usual = np.quantile([*np.delete(closest, labels), *[0] * _CLEAR_LABELS_ASSUMED], 0.6)
-        return float(np.clip(2 * usual, SEAMLESS, 1.3))
-
-    def _join(self, first: Labels, second: Labels, overlap: Overlap | None) -> Merge | None:
-        if overlap is None or max(overlap.alike, replace(overlap, touching=1).seamless()) < 0.5:
-            return None
-        labels = tuple(sorted(first + second))
-        if any(isinstance(self._splits.get(label), RegimeSplit) for label in labels):
-            return None  # its regimes are parted first, and each may then find a home
-        places, bar = self._survey.places(labels), self._bar(labels)
-        alike = overlap.alike >= 0.5
-        # The middle one of three slices is sharply cut from each, if not from both at once.
-        pairs = (self._overlaps.get(((min(a, b),), (max(a, b),))) for a in first for b in second)
-        if any(
-            pair and pair.sharp and min(pair.accuracy, pair.confidence()) >= 0.9 for pair in pairs
-        ):
-            overlap = replace(overlap, sharp=True)
-        if not alike:
-            gap = self._gap_in_union(labels, places)
-            if gap and gap.strength > _GULF and gap.ratio < SEAMLESS / 2:
-                return None  # together they are not one group, however they meet
-            if any(label in self._splits for label in labels):
-                if overlap.flat and overlap.touching > 0.01 and (not gap or gap.strength < 1.5):
-                    # One fills the gap in the other, which is better proof of touching than any.
-                    overlap = replace(overlap, touching=max(overlap.touching, 0.95))
-                elif not (self._all_touch(first, second) and self._all_touch(second, first)):
-                    return None
-        confidence = overlap.confidence(bar)
-        if confidence < 0.5:
-            return None
-        sides = (np.isin(self._survey.all_labels, side) for side in (first, second))
-        level = self._survey.apart[np.ix_(first, second)].max() < _SAME_LEVEL
-        if self._motion.differ(*sides, at_all=alike or level):
-            return None
-        return Merge(labels, places, overlap, confidence, alike)
-
-    def _gap_in_union(self, labels: Labels, places: Ints) -> Gap | None:
-        """The gaps already found in these labels are the first to be tried again."""
-        splits = [self._splits[label] for label in labels if label in self._splits]
-        hints = [
-            np.isin(places, s.places[side]) for s in splits for side in (s.gap.upper, ~s.gap.upper)
-        ]
-        marks = np.array(hints, bool).reshape(len(hints), len(places))
-        return find_gap(self._survey.sample.take(places), marks, self._survey.rng())
-
-    def _all_touch(self, labels: Labels, others: Labels) -> bool:
-        """Whether most of a label that has a gap in it lies in parts that touch the `others`."""
-        split = self._splits.get(labels[0]) if len(labels) == 1 else None
-        if split is None:
-            return True
-        sizes = np.bincount(split.parts)
-        parts = np.flatnonzero(sizes > 0.2 * sizes.sum()).tolist()
-        needed = 0.9 if split.gap.strength > _GULF else 0.3
-        return all(self._belonging(split, part, others) >= needed for part in parts)
-
-    def _home(self, split: Split, part: int) -> int | None:
-        survey = self._survey
-        met = survey.neighbourhood.labels[split.places[split.parts == part]]
-        shares = np.bincount(met.ravel(), minlength=survey.count) / met.size
-        shares[[label for label in (split.label, survey.unlabelled) if label is not None]] = 0
-        other = int(shares.argmax())
-        belongs = shares[other] >= _CONTACT and self._belonging(split, part, (other,)) >= 0.9
-        return other if belongs else None
-
-    def _home_of_regime(self, split: RegimeSplit, part: int) -> int | None:
-        """A label at the same levels, if it also moves in the same way."""
-        survey = self._survey
-        for other in np.flatnonzero(self._proposed[split.label]).tolist():
-            theirs = survey.all_labels == other
-            if (
-                other != survey.unlabelled
-                and self._belonging(split, part, (other,)) >= 0.9
-                and self._motion.are_alike(split.row_parts == part, theirs)
-            ):
-                return other
+def compare_rows(
+    survey: Survey, labels: tuple[int, ...], first: Ints, second: Ints
+) -> Merge | None:
+    """Test two sets of places, which come from these labels. None if they are plainly two."""
+    places = np.union1d(first, second)
+    # A copy of a row on the other side would be learnt as the opposite of it.
+    drawn = survey.rng().permutation(places)
+    originals = survey.dataset.originals[survey.rows[drawn]]
+    places = np.sort(drawn[np.unique(originals, return_index=True)[1]])
+    upper = np.isin(places, second)
+    sizes = np.array([(~upper).sum(), upper.sum()])
+    if sizes.min() < FEWEST_ROWS:
         return None
+    points = survey.spaces.plain.points[places]
+    shift = points[upper].mean(0) - points[~upper].mean(0)
+    variances = np.array([points[~upper].var(0), points[upper].var(0)])
+    # Missing values were filled label by label, which can part centres that are the same.
+    whole = ~survey.sample.features.gaps[places].any(0)
+    if (shift**2) @ whole <= _CENTRES_APART * (variances @ whole / sizes).sum() + 1e-9:
+        kept = first_of_each(upper * 1, _ROWS_FOR_ALIKE)
+        if alike := _alike(survey, labels, places[kept], upper[kept]):
+            return alike
+    apart = float(separation(shift @ shift, *variances.sum(1), *sizes))
+    at_home = np.isin(places, survey.without_strays(places, labels))
+    if np.bincount(upper[at_home], minlength=2).min() >= FEWEST_ROWS:
+        places, upper = places[at_home], upper[at_home]
+    kept = first_of_each(upper * 1, _ROWS_FOR_A_BOUNDARY)
+    return _boundary(survey, labels, places[kept], upper[kept], apart)
 
-    def _belonging(self, split: Split, part: int, others: Labels) -> float:
-        survey = self._survey
-        own = split.places[split.parts == part]
-        theirs = survey.places([*others, split.label])
-        places = np.union1d(own, theirs[survey.labels[theirs] != split.label])
-        overlap = measure_overlap(survey.sample.take(places), np.isin(places, own), survey.rng())
-        return 0.0 if overlap is None else overlap.confidence(self._bar((split.label, *others)))
+
+def _alike(survey: Survey, labels: tuple[int, ...], places: Ints, upper: Mask) -> Merge | None:
+    samples = TwoSamples(survey.sample.take(places), upper, survey.rng())
+    found = samples.blind().difference(_tokens(survey, survey.rows[places]))
+    if max(found.excess, found.energy) > _BEYOND_CHANCE or found.most_area > _UNKNOWN:
+        return None
+    others = np.delete(survey.spaces.separations[labels[0]], labels)
+    statistics = {
+        "classifier": max(found.excess, 1.5),
+        "energy": max(found.energy, 1.5),
+        "uncertainty": np.log(found.error),
+        "others apart": np.log(min(others.mean(), 0.5) + 0.02) if len(others) else -1.0,
+    }
+    accuracy, density = 1 - error_rate(found.scores, upper), middle_density(found.scores, upper)
+    return Merge(labels, "alike", places, found.scores, accuracy, density, statistics, found)
+
+
+def _boundary(
+    survey: Survey, labels: tuple[int, ...], places: Ints, upper: Mask, apart: float
+) -> Merge | None:
+    shift = np.subtract(*group_means(survey.points[places], upper * 1, 2))
+    whitened, along = np.linalg.norm(shift), survey.points[places] @ shift
+    if shift @ shift > _FAR_APART * (along[upper].std() + along[~upper].std()) / 2:
+        return None
+    spaces, samples = survey.spaces, TwoSamples(survey.sample.take(places), upper, survey.rng())
+    if not samples.values.size or middle_density(samples.linear, upper) < _THIN:
+        return None
+    found = samples.boundary()
+    if found.exact_error > _EXACT or not samples.touch():
+        return None
+    points = spaces.plain.points[places]
+    shift = (points[upper].mean(0) - points[~upper].mean(0)) ** 2
+    nearer = [(spaces.separations < 0.9 * apart).sum(), (survey.apart < 0.9 * whitened).sum()]
+    statistics = {
+        "density": np.log(np.clip(found.density, 0.02, 2)),
+        "close rows": np.log(found.close_rows + 0.01),
+        "exact error": np.log(found.exact_error + 0.01),
+        "deep errors": np.log(found.deep_errors + 0.003),
+        "trees worse": found.tree_error - found.linear_error,
+        "one column": float(found.stump_error < 0.02),
+        "filled rows": found.filled_rows,
+        "features a row": np.log(samples.values.shape[1] / len(places)),
+        "nearer pairs": np.log1p(min(nearer) / 2),
+        "wider": 0.0,
+        "like other differences": 0.0,
+    }
+    if len(others := np.delete(np.arange(survey.count), labels)):
+        usual = np.median(spaces.variances[others] @ spaces.relevance)
+        wider = np.log((points.var(0) @ spaces.relevance + 1e-6) / (usual + 1e-6))
+        relevance = spaces.share_between(np.vstack([spaces.plain.centres[others], points.mean(0)]))
+        typical = shift @ relevance / (shift.sum() + 1e-12)
+        statistics["wider"] = np.clip(wider, -1, 2)
+        statistics["like other differences"] = np.log((typical + 0.01) / (relevance.mean() + 0.01))
+    accuracy = 1 - min(found.linear_error, found.tree_error)
+    return Merge(labels, "no gap", places, samples.linear, accuracy, found.density, statistics)
+
+
+def _tokens(survey: Survey, rows: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Every category and word of these rows, where the features have only the table's commonest."""
+    for name, kind in survey.dataset.kinds.items():
+        if kind is Kind.TEXT:
+            from lumpsplit.features.words import count_words  # SciPy is slow to import
+
+            yield count_words(survey.dataset.filled[name].gather(rows))[0].nonzero()
+        elif kind is Kind.CATEGORICAL and survey.dataset.encoder.lacks_levels(name):
+            levels = survey.dataset.filled[name].gather(rows).rank("dense").fill_null(0)
+            yield np.arange(len(rows)), levels.to_numpy().astype(int)

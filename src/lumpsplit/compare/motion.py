@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.recommendation import Evidence, Label, listing
 from lumpsplit.compare.splits import Split
 from lumpsplit.compare.survey import Survey
-from lumpsplit.evidence.chances import normal_cdf
 from lumpsplit.evidence.gap import FEWEST_ROWS, Gap
 from lumpsplit.features.arrays import Ints, Mask
 
@@ -133,13 +133,13 @@ class Motion:
         parts, verdict = row_parts[survey.rows[places]], regimes.verdict
         if np.bincount(parts, minlength=regimes.labels.max() + 1).min() < FEWEST_ROWS:
             return None
-        confidence = normal_cdf(0.5 + 15 * verdict.margin)
+        confidence = NormalDist().cdf(0.5 + 15 * verdict.margin)
         return RegimeSplit(
             label,
             places,
             parts,
             Gap(parts > 0, (parts > 0) - 0.5, 0.0, verdict.density),
-            confidence if verdict.visits > 1 else min(confidence, _SEEN_ONCE),
+            confidence=confidence if verdict.visits > 1 else min(confidence, _SEEN_ONCE),
             row_parts=row_parts,
             verdict=verdict,
             tested=own.rows[regimes.tested],

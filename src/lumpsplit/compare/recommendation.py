@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from lumpsplit.compare.scoring import SURE, Statistics
 from lumpsplit.compare.whole import Whole
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.partition import Step
@@ -17,6 +18,31 @@ from lumpsplit.rules.model import Amendment, Expression, Rule
 from lumpsplit.rules.output import with_targets
 
 Label = str | None  # None is the uncovered rows
+
+
+_FAITHFUL = 0.9
+_SMALL_PART = 0.1  # of the recommendation's rows
+_PRECISE = 0.7
+
+
+class Caution(NamedTuple):
+    """A guard's objection to some advice."""
+
+    guard: str
+    reason: str
+    withholds: bool = False
+
+
+class Withheld(NamedTuple):
+    """Advice that the statistics favour, and that a guard keeps back."""
+
+    kind: Literal["split", "merge"]
+    labels: tuple[Label, ...]
+    guard: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"No {self.kind} of {listing(self.labels)} is advised: {self.reason}."
 
 
 @dataclass(frozen=True)
@@ -46,6 +72,8 @@ class Evidence:
     rows: Ints = field(repr=False)  # the row numbers tested
     parts: Ints = field(repr=False)  # the part of each
     scores: Floats = field(repr=False)  # where each lies across the boundary, which is at zero
+    statistics: Statistics = field(default_factory=dict, repr=False)  # that give the confidence
+    cautions: tuple[Caution, ...] = ()  # why it is not sure, whatever the statistics
 
     def __str__(self) -> str:
         return self.sentence
@@ -60,12 +88,12 @@ class Behind(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Recommendation:
-    """A split of one label or a merge of several, with its evidence and its rules.
+    """A split of a label, a merge of several or a move of some rows, with evidence and rules.
 
     Attributes:
-        kind: "split" or "merge".
+        kind: "split", "merge" or "move".
         labels: those concerned; None is the uncovered rows.
-        confidence: from 0 to 1; from 0.9 it is sure.
+        confidence: the chance that it marks a real fault; from 0.9 it is sure.
         fidelity: the share of each part's rows that the rules send to it, averaged.
         parts: each with a `name`, `rows`, `condition`, `precision` and `coverage`.
         evidence: one `sentence`, and the figures behind it.
@@ -73,7 +101,7 @@ class Recommendation:
         breaks: the user's pairs of rows that it goes against.
     """
 
-    kind: Literal["split", "merge"]
+    kind: Literal["split", "merge", "move"]
     labels: tuple[Label, ...]
     confidence: float
     fidelity: float
@@ -95,6 +123,27 @@ class Recommendation:
         return hashlib.sha256("\n".join([*lines, repr(self.labels)]).encode()).hexdigest()[:6]
 
     @property
+    def safe(self) -> bool:
+        """Whether `auto` may accept it: a sure merge of labels that are alike, or a sure split."""
+        return self.why_unsafe is None
+
+    @property
+    def why_unsafe(self) -> str | None:
+        """Why it needs a person's decision, if it does."""
+        # Fidelity would not show a small part swamped by a sliver of a large one.
+        small = _SMALL_PART * sum(part.rows for part in self.parts)
+        swamped = any(p.condition and p.rows < small and p.precision < _PRECISE for p in self.parts)
+        reasons = {
+            "it moves rows from one of your labels to another": self.kind == "move",
+            "the boundary may be a convention that you want": self.evidence.basis == "no gap",
+            "it is not sure": self.confidence < SURE,
+            "it would break your pairs": bool(self.breaks),
+            "its rules don't give its parts": self.kind == "split"
+            and (self.fidelity < _FAITHFUL or swamped),
+        }
+        return next((reason for reason, holds in reasons.items() if holds), None)
+
+    @property
     def rules(self) -> tuple[Rule, ...]:
         """For a split, what tells its parts apart; for a merge, the best that its labels allow."""
         return tuple(Rule(self.target, p.name, p.condition) for p in self.parts if p.condition)
@@ -104,6 +153,10 @@ class Recommendation:
         """What it recommends, in a few words."""
         if self.kind == "merge":
             return f"Merge {listing(self.labels)}"
+        if self.kind == "move":
+            moved = [part for part in self.parts if part.joins]
+            rows, homes = sum(p.rows for p in moved), list(dict.fromkeys(p.name for p in moved))
+            return f"Move {rows:,} rows from {listing(self.labels)} to {listing(homes)}"
         if len(self.parts) == 1:
             return "Give the uncovered rows a label"
         return f"Split {listing(self.labels)} into {len(self.parts)}"

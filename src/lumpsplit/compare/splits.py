@@ -1,30 +1,28 @@
-"""Which labels hold more than one group."""
+"""Propose the best cut of each label, and measure whether it is more like two labels than one."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lumpsplit.compare import equations
+from lumpsplit.compare.recommendation import Caution
+from lumpsplit.compare.scoring import Statistics
+from lumpsplit.compare.spaces import ROWS_A_LABEL, spread
 from lumpsplit.compare.survey import Survey
-from lumpsplit.data.kinds import Kind
-from lumpsplit.evidence.chances import normal_cdf
-from lumpsplit.evidence.gap import CLEAR, Gap, find_gap
-from lumpsplit.evidence.phases import is_log
-from lumpsplit.evidence.valley import fewest_rows
-from lumpsplit.features.arrays import Ints, Mask, group_means
+from lumpsplit.evidence.bisections import agreement, spectral_cut, two_means
+from lumpsplit.evidence.cloud import Cloud
+from lumpsplit.evidence.curves import side_scores
+from lumpsplit.evidence.gap import FEWEST_ROWS, Gap, find_gap
+from lumpsplit.evidence.rows import Sample
+from lumpsplit.evidence.valley import fewest_rows, valley_between
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
 
-SURE = 0.9
 MOST_PARTS = 8
 _HINTS = 4
-_EVEN_ODDS = 2.7  # the strength that about one label in a hundred reaches with no gap in it
-_BEYOND_A_FAMILY = 5
-_SHALLOW = 0.5
-_NEVER_SURE = 0.74  # the most confidence that a shallow or circumstantial gap gets
-_ROWS_TO_TELL_A_WIDTH = 40
-_WORTH_SHOWING = 0.3
-_WORTH_REFINING = 0.75
-_MOSTLY = 0.7
-_DRAWN_BY_CLUSTERS = 0.7
+_SAME_CUT = 0.7  # as an adjusted Rand index
+_ROWS_OF_A_PEER = 8
+_STRAIGHT = 0.95  # the share of a cut's rows that a plane must keep on their side
 
 
 @dataclass(frozen=True)
@@ -32,142 +30,67 @@ class Split:
     label: int
     places: Ints
     parts: Ints  # for each place
-    gap: Gap  # the first and clearest cut
-    confidence: float
-    gain: float = 0.0  # the sum of squares that the first cut removes
+    gap: Gap  # the first cut
+    statistics: Statistics = field(default_factory=dict)
+    confidence: float = 0.0
+    cautions: tuple[Caution, ...] = ()
 
 
-def find_splits(survey: Survey) -> list[Split]:
-    splits = list(filter(None, (_first_cut(survey, label) for label in range(survey.count))))
-    weighed = [_capped(_among_peers(split, splits, survey), survey) for split in splits]
-    found = {
-        each.label: _cut_further(survey, each) if each.confidence >= _WORTH_REFINING else each
-        for each in weighed
-        if each.confidence >= _WORTH_SHOWING
-    }
-    for number, hidden in enumerate(survey.hidden):
-        found[hidden.label] = _with_hidden(survey, number, found.get(hidden.label))
-    return [found[label] for label in sorted(found)]
+def best_split(survey: Survey, label: int, places: Ints) -> Split | None:
+    """Of some or all of one label's rows. A valley, clusterers and KnAC's scores propose."""
+    if len(places) < FEWEST_ROWS or not np.ptp(survey.spaces.plain.points[places], axis=0).any():
+        return None
+    given, some = survey.clusters_are_given, places[:ROWS_A_LABEL]
+    hints = _hints(survey, label, places, MOST_PARTS if given else _HINTS)
+    sample, bisections = survey.sample.take(places), _bisections(survey, some)
+    gap = find_gap(sample, hints, survey.rng(), only_hints=given)
+    if gap and given and not _follows_clusters(survey.clusterings[0][places], gap.upper):
+        gap = None
+    if given:
+        hints = hints[agreement(hints[:, : len(some)], bisections).max(1) > 1 - _SAME_CUT]
+    proposed = [*([gap.upper] if gap else []), *(hints if given else bisections)]
+    cuts = np.array([cut[: len(some)] for cut in proposed], bool).reshape(-1, len(some))
+    cuts = cuts[np.minimum(cuts.sum(1), (~cuts).sum(1)) >= fewest_rows(len(some))]
+    chosen = _choose(sample, cuts, bisections, gap, survey.rng()) if len(cuts) else gap
+    if chosen is None:
+        return None
+    valley = gap if chosen is gap else None
+    return _measured(survey, Split(label, places, chosen.upper * 1, chosen), valley, bisections)
 
 
-def _with_hidden(survey: Survey, number: int, split: Split | None) -> Split:
-    """A rare state is one more part of a sure split. A doubtful split waits until it is off."""
+def rare_split(survey: Survey, number: int) -> Split:
+    """A label against a rare state that hides in it, which is measured as if it were common."""
     label, _, island = survey.hidden[number]
-    own = np.flatnonzero(survey.hiding == number)
-    if split and split.confidence >= SURE:
-        if split.parts.max() + 1 == MOST_PARTS:
-            return split
-        order = np.argsort(places := np.append(split.places, own))
-        upper = np.append(split.gap.upper, np.ones(len(own), bool))[order]
-        scores = np.append(split.gap.scores, np.full(len(own), 0.5))[order]
-        parts = np.append(split.parts, np.full(len(own), split.parts.max() + 1))[order]
-        gap = replace(split.gap, upper=upper, scores=scores)
-        return replace(split, places=places[order], parts=parts, gap=gap)
-    places = np.union1d(survey.places([label]), own)
+    own, usual = np.flatnonzero(survey.hiding == number), survey.places([label])
+    early = ROWS_A_LABEL // 2
+    places = np.concatenate([own[:early], usual[:early], own[early:], usual[early:]])
     upper, points = np.isin(places, own), survey.points[places]
     low, high = group_means(points, upper * 1, 2)
     scores = (points - (low + high) / 2) @ (high - low) / ((high - low) ** 2).sum()
-    confidence = normal_cdf(1.2 * (island.strength - _EVEN_ODDS))
-    return Split(
-        label, places, upper * 1, Gap(upper, scores, island.strength, island.ratio), confidence
-    )
+    gap = Gap(upper, scores, island.strength, island.ratio)
+    bisections = _bisections(survey, places[:ROWS_A_LABEL])
+    return _measured(survey, Split(label, places, upper * 1, gap), gap, bisections)
 
 
-def _first_cut(survey: Survey, label: int) -> Split | None:
-    places = survey.places([label])
-    gap = _cut(survey, label, places)
-    if gap is None:
-        return None
-    # A curve is wide in any case. A thin tail has many places at which it is empty by chance.
-    bonus = 0 if gap.curved else _width_bonus(survey, label, places, gap.upper)
-    lopsided = 1 - 2 * gap.upper.std()
-    strength = gap.strength + gap.weight * (bonus + _size_bonus(survey, label)) - 0.9 * lopsided
-    if strength < _EVEN_ODDS:
-        return None
-    confidence = normal_cdf(1.2 * (strength - _EVEN_ODDS))
-    low, high = group_means(survey.points[places], gap.upper * 1, 2)
-    gain = survey.sizes[label] * gap.upper.var() * ((high - low) ** 2).sum()
-    return Split(label, places, gap.upper * 1, gap, confidence, float(gain))
-
-
-def _is_doubtful(gap: Gap) -> bool:
-    return gap.circumstantial or gap.ratio > _SHALLOW
-
-
-def _capped(split: Split, survey: Survey) -> Split:
-    if survey.dataset.text_model and split.gap.strength < _BEYOND_A_FAMILY:
-        # A model puts the products of one brand close together, within any category.
-        split = replace(split, confidence=0.85 * split.confidence)
-    if not _is_doubtful(split.gap):
+def among_peers(split: Split, splits: Sequence[Split]) -> Split:
+    """With the same figures for the other labels: where all have subgroups, they are no fault."""
+    peers = [other.statistics for other in splits if other.label != split.label]
+    if not peers or "wider" not in split.statistics:
         return split
-    return replace(split, confidence=min(split.confidence, _NEVER_SURE))
+    usual = {
+        f"others' {name}": float(np.mean([peer[name] for peer in peers]))
+        for name in ("valley", "explained")
+    }
+    return replace(split, statistics={**split.statistics, **usual})
 
 
-def _among_peers(split: Split, splits: list[Split], survey: Survey) -> Split:
-    """Where most labels have gaps, as product families make them, a gap is less of a fault.
-
-    It then has to be deep and to divide much of its label, or to matter more than the others.
-    """
-    gains = [other.gain for other in splits if other is not split]
-    usual = min(1.0, 2 * max(len(gains) - 2, 0) / survey.count)
-    if not usual:
-        return split
-    scatter = survey.sizes[split.label] * survey.points[split.places].var(0).sum()
-    decisive = normal_cdf(split.gap.strength - 5 - 5 * usual) * (split.gain > 0.2 * scatter)
-    standing = 0.85 * split.gain / (split.gain + float(np.median(gains)))
-    return replace(split, confidence=split.confidence * (1 - usual * (1 - max(decisive, standing))))
-
-
-def _cut(survey: Survey, label: int, places: Ints) -> Gap | None:
-    given = survey.clusters_are_given
-    hints = _hints(survey, label, places, MOST_PARTS if given else _HINTS)
-    gap = find_gap(survey.sample_of(label, places), hints, survey.rng(), only_hints=given)
-    if gap and _rests_on_one_word(survey, places, gap.upper):
-        return None
-    if gap and _is_inherited(survey, places, gap.upper):
-        gap = replace(gap, circumstantial=True)
-    if gap and given:
-        counts = equations.contingency(gap.upper * 1, survey.clusterings[0][places])
-        if counts.min(0).sum() > (1 - _DRAWN_BY_CLUSTERS) * counts.sum(1).min():
-            return None
-    return gap
-
-
-def _rests_on_one_word(survey: Survey, places: Ints, upper: Mask) -> bool:
-    features = survey.sample.features
-    shift = np.subtract(*group_means(features.values[places], upper * 1, 2)) ** 2
-    name = list(features.kinds)[np.bincount(features.sources, shift).argmax()]
-    if features.kinds[name] is not Kind.TEXT:
-        return False
-    from lumpsplit.compare.words import words_go_together  # SciPy is slow to import
-
-    return not words_go_together(survey.dataset.frame[name].gather(survey.rows[places]), upper)
-
-
-def _is_inherited(survey: Survey, places: Ints, upper: Mask) -> bool:
-    """Whether the sides keep to their own stays in a log, and differed as much before those began.
-
-    A machine that waits at one station or another is not in two states.
-    """
-    timeline, clock = survey.sample.timeline, survey.dataset.clock
-    if timeline is None or clock is None or not is_log(timeline.take(places)):
-        return False
-    visits, members = np.unique(timeline.visits[places], return_inverse=True)
-    shares = np.bincount(members, upper) / np.bincount(members)
-    starts = survey.visit_starts[visits]
-    pure = (np.abs(shares - 0.5) > 0.4) & ~clock.starts[starts]
-    sides = (shares[pure] > 0.5) * 1
-    if pure[members].mean() < _MOSTLY or np.bincount(sides, minlength=2).min() < 2:
-        return False
-    before = survey.values(clock.rows[starts[pure] - 1]) @ survey.axes
-    then = np.subtract(*group_means(before, sides, 2))
-    now = np.subtract(*group_means(survey.points[places], upper * 1, 2))
-    # In a fixed cycle, different states come before the two sides. That is not the same difference.
-    return bool(_MOSTLY * (now @ now) < then @ now and np.sum((then - now) ** 2) < now @ now)
+def _bisections(survey: Survey, places: Ints) -> Mask:
+    views = [space.points[places] for space in survey.spaces]
+    return np.array([cut(points) for points in views for cut in (two_means, spectral_cut)])
 
 
 def _hints(survey: Survey, label: int, places: Ints, most: int) -> Mask:
-    """The clusters that divide these rows and that equation 1 scores highest for their label."""
+    """The clusters that divide these rows and that KnAC's equation 1 scores highest."""
     cells = []
     fewest = fewest_rows(len(places))
     for clusters, scores in zip(survey.clusterings, survey.split_scores, strict=True):
@@ -175,47 +98,123 @@ def _hints(survey: Survey, label: int, places: Ints, most: int) -> Mask:
         for cluster in np.flatnonzero((sizes >= fewest) & (sizes <= len(places) - fewest)):
             cells.append((scores[label, cluster], clusters[places] == cluster))
     cells.sort(key=lambda cell: -cell[0])
-    return np.array([rows for _, rows in cells[:most]], bool).reshape(
-        len(cells[:most]), len(places)
-    )
+    return np.array([rows for _, rows in cells[:most]], bool).reshape(-1, len(places))
 
 
-def _cut_further(survey: Survey, split: Split) -> Split:
-    """Cut each part again for as long as there is a clear gap in it."""
-    parts, pending = split.parts.copy(), [0, 1]
-    while pending and parts.max() + 1 < MOST_PARTS:
-        part = pending.pop(0)
-        inside = np.flatnonzero(parts == part)
-        gap = _cut(survey, split.label, split.places[inside])
-        if gap is None or gap.strength < CLEAR or _is_doubtful(gap):
-            continue
-        if min(gap.upper.sum(), (~gap.upper).sum()) >= fewest_rows(len(parts)):
-            parts[inside[gap.upper]] = parts.max() + 1
-            pending += [part, int(parts.max())]
-    return replace(split, parts=parts)
+def _follows_clusters(clusters: Ints, upper: Mask) -> bool:
+    counts = equations.contingency(upper * 1, clusters)
+    return bool(counts.min(0).sum() <= (1 - _SAME_CUT) * counts.sum(1).min())
 
 
-def _size_bonus(survey: Survey, label: int) -> float:
-    """A label that holds two groups tends to be larger than the others."""
-    usual = np.median(np.delete(survey.sizes, label)) if survey.count > 1 else survey.sizes[label]
-    return float(0.9 * np.clip(np.log2(survey.sizes[label] / usual), -0.3, 1))
+def _choose(
+    sample: Sample, cuts: Mask, bisections: Mask, gap: Gap | None, rng: np.random.Generator
+) -> Gap | None:
+    """The cut whose sides lie far apart, are of like size, and are found by most clusterers."""
+    cloud, some = Cloud(sample, rng), np.arange(cuts.shape[1])
+    cuts = np.unique(cuts ^ cuts[:, :1], axis=0)
+    at_gap = np.zeros(len(cuts), bool)
+    if gap:
+        at_gap = agreement(cuts, gap.upper[None, some])[:, 0] > _SAME_CUT
+    distances = np.array([_distance(cloud.discriminant(some, cut)[1], cut) for cut in cuts])
+    if gap:  # which may curve, as no discriminant does
+        distances = np.maximum(distances, at_gap * _distance(gap.scores, gap.upper))
+    merits = np.log(distances) + agreement(cuts, bisections).mean(1) + 2 * _balance(cuts)
+    merits += 0.05 * np.clip(gap.strength if gap else 0, 0, 10) * at_gap
+    if gap and at_gap[merits.argmax()]:
+        return gap
+    return _extended(cloud, sample, cuts[merits.argmax()])
 
 
-def _width_bonus(survey: Survey, label: int, places: Ints, upper: Mask) -> float:
-    """Extra standard errors if the parts, not the whole, are as wide as other labels."""
-    others = survey.labels != label
-    if not others.any():
-        return 0.0
-    low, high = group_means(survey.points[places], upper * 1, 2)
-    # A setting has no width once it is cut, and so says nothing here.
-    along = survey.sample.features.values @ (survey.axes @ (high - low) * ~survey.stepped)[:, None]
+def _extended(cloud: Cloud, sample: Sample, cut: Mask) -> Gap | None:
+    """A cut of the first rows, carried to all: by a plane if one fits, or by the nearest rows."""
+    some = np.arange(len(cut))
+    direction, held_out = cloud.discriminant(some, cut)
+    scores = cloud.values @ direction
+    ordered = np.sort(scores[some])
+    threshold = ordered[(~cut).sum() - 1 :][:2].mean()
+    upper = scores > threshold
+    if np.mean(upper[some] == cut) < _STRAIGHT:
+        upper = side_scores(cloud.values, cloud.values[some], cut) > 0
+    elif len(cloud) > 2 * len(cut) and upper.var():
+        # The other rows sharpen a plane that so few could only rough out.
+        refitted = cloud.values @ cloud.discriminant(np.arange(len(cloud)), upper)[0]
+        upper = refitted > np.quantile(refitted, 1 - upper.mean())
+    if min(upper.sum(), (~upper).sum()) < fewest_rows(len(upper)):
+        return None
+    scores[some] = held_out
+    unit = abs(np.median(scores[upper]) - np.median(scores[~upper])) + 1e-9
+    return Gap(upper, (scores - threshold) / unit, *_valley(sample.take(some), held_out, cut))
 
-    def width(rows: Ints | Mask, groups: Ints) -> float:
-        centres = group_means(along[rows], groups, int(groups.max()) + 1)
-        return float(np.abs(along[rows] - centres[groups]).mean()) + 1e-12
 
-    usual = width(others, survey.labels[others])
-    whole, part = (abs(np.log(width(places, groups) / usual)) for groups in (upper * 0, upper * 1))
-    # A few rows can't tell a width, and among many a real valley would show by itself.
-    enough = min(1, min(upper.sum(), (~upper).sum()) / _ROWS_TO_TELL_A_WIDTH, 200 / len(upper))
-    return float(np.clip(1.5 * (whole - part), -1, 1.6 * enough))
+def _measured(survey: Survey, split: Split, gap: Gap | None, bisections: Mask) -> Split:
+    """`gap` is the valley that was found on held-out rows, if the cut lies in it."""
+    spaces, whole = survey.spaces, split.gap.upper
+    # The first rows are a fair sample, but may hold too few of a small part.
+    few = [np.flatnonzero(side)[: FEWEST_ROWS // 2] for side in (whole, ~whole)]
+    kept = np.union1d(np.arange(bisections.shape[1]), np.concatenate(few))
+    places, upper = split.places[kept], whole[kept]
+    sample = survey.sample.take(places)
+    held_out = Cloud(sample, survey.rng()).discriminant(np.arange(len(kept)), upper)[1]
+    if gap and _distance(gap.scores[kept], upper) > _distance(held_out, upper):
+        held_out = gap.scores[kept]
+    plain, weighted, whitened = (space.points[places] for space in spaces)
+    direction = np.subtract(*group_means(plain, upper * 1, 2))
+    shift = direction**2
+    # What independent columns would give along the cut, by Marchenko and Pastur's law.
+    by_chance = shift @ plain.var(0) * (1 + np.sqrt(len(shift) / len(plain))) ** 2
+    widths = [plain[side].var(0).sum() + 1e-3 for side in (upper, ~upper)]
+    strength = np.clip(gap.strength, 0, 10) if gap else 0
+    statistics = {
+        "consensus": agreement(whole[None, : bisections.shape[1]], bisections).mean(),
+        "balance": np.log(np.maximum(_balance(upper), 0.1)),
+        "unequal widths": min(abs(np.log(widths[0] / widths[1])), 3),
+        "valley": np.clip(_valley(sample, held_out, upper)[0], -2, 9),
+        "gap": min(strength, 4),
+        "deep gap": strength * max(0, 1 - gap.ratio / 0.3) if gap else 0,
+        "breadth": np.log((shift.sum() ** 2 + 1e-9) / (shift @ shift + 1e-9) / len(shift)),
+        "correlation": np.clip(
+            np.log(((plain @ direction).var() + 1e-9) / (by_chance + 1e-9)), -1, 1
+        ),
+        "distance": np.log(_distance(held_out, upper)),
+        "explained": np.log(_explained(whitened, upper) + 1e-3),
+    }
+    others = spaces.sizes >= _ROWS_OF_A_PEER
+    others[split.label] = False
+    if others.any():
+        parts = group_means(weighted, upper * 1, 2)
+        nearest = np.linalg.norm(spaces.weighted.centres[others] - parts[:, None], axis=2).min()
+        apart = np.linalg.norm(parts[0] - parts[1])
+        size = survey.sizes[split.label] * len(whole) / len(survey.all_places[split.label])
+        statistics |= {
+            "larger": np.clip(np.log(size / np.median(survey.sizes[others])), -1, 1.5),
+            "labels": np.log(others.sum()),
+            "wider": np.clip(spread(plain) - np.median(spaces.plain.spreads[others]), -0.5, 0.5),
+            "widest": np.clip(spread(plain) - spaces.plain.spreads[others].max(), -0.5, 0.5),
+            "weighted rank": np.log1p((spaces.weighted.spreads[others] > spread(weighted)).sum()),
+            "apart": np.clip(np.log((apart + 1e-6) / (nearest + 1e-6)), -2, 1),
+        }
+    return replace(split, statistics={name: float(each) for name, each in statistics.items()})
+
+
+def _balance(sides: Mask) -> Floats:
+    return 0.5 - np.abs(sides.mean(-1) - 0.5)
+
+
+def _distance(scores: Floats, upper: Mask) -> float:
+    """Between the sides' medians, in their standard deviations."""
+    within = np.sqrt((scores[upper].var() + scores[~upper].var()) / 2 + 1e-9)
+    return float(np.clip((np.median(scores[upper]) - np.median(scores[~upper])) / within, 1, 12))
+
+
+def _explained(points: Floats, upper: Mask) -> float:
+    shift = np.subtract(*group_means(points, upper * 1, 2))
+    return float(shift @ shift * upper.var() / (points.var(0).sum() + 1e-9))
+
+
+def _valley(sample: Sample, scores: Floats, upper: Mask) -> tuple[float, float]:
+    """The strength and the density of the valley between two sides' scores."""
+    low, high = float(np.median(scores[~upper])), float(np.median(scores[upper]))
+    if low >= high:
+        return -2.0, 1.0
+    valley = valley_between(scores, 0.75 * low + 0.25 * high, 0.25 * low + 0.75 * high, places=7)
+    return valley.strength * np.sqrt(sample.independence(scores, upper)), valley.ratio

@@ -1,7 +1,6 @@
 """A sample of one labelling of the table, prepared for the tests of splits and merges."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
 from lumpsplit.compare import equations
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.hidden import hidden_parts, mixed_in
+from lumpsplit.compare.spaces import Spaces
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.gap import FEWEST_ROWS
 from lumpsplit.evidence.neighbourhood import Neighbourhood, telling_features
@@ -22,8 +22,9 @@ from lumpsplit.features.neighbours import distances
 from lumpsplit.features.preparing import Scale
 from lumpsplit.features.steps import find_steps
 
-_SAMPLE_ROWS = 12_000
+_SAMPLE_ROWS = 7_000
 _ROWS_A_LABEL = (300, 3_000)
+_FEW_STRAYS = 0.25
 _ROWS_TO_CLUSTER = 2_000
 _CLUSTERS_A_LABEL = (1, 1.5, 2.5)
 
@@ -55,7 +56,7 @@ class Survey:
         self.unlabelled = names.index(None) if None in names else None
         self.count = int(all_labels.max()) + 1
         self.every_label = all_labels if labelled.every is None else labelled.every
-        self._given = given
+        self.given = given
 
         taking_part = all_labels >= 0
         sure = np.bincount(all_labels[taking_part & ~labelled.doubtful], minlength=self.count)
@@ -75,7 +76,7 @@ class Survey:
         self.rows, self.hiding = mixed_in(usual, all_labels, self.hidden)
         self.labels, is_usual = all_labels[self.rows], self.hiding < 0
         groups = np.where(is_usual, self.labels, self.count + self.hiding)
-        self._places = members(groups, self.count + len(self.hidden))
+        self.all_places = members(groups, self.count + len(self.hidden))[: self.count]
 
         encoded = dataset.encode(self.rows)
         self._scale = Scale.fit(encoded.take(is_usual), self.labels[is_usual])
@@ -91,11 +92,11 @@ class Survey:
         doubt = typical(np.linalg.eigvalsh(shared)) * len(shared) / len(self.rows)
         self.axes = whitening(shared + np.diag(doubt + steps**2 / 12))
         self.points = features.values @ self.axes
-        self.neighbourhood = Neighbourhood.of(self.points, self.labels, self.sizes)
+        self._neighbourhood = Neighbourhood.of(self.points, self.labels, self.sizes)
 
     @property
     def clusters_are_given(self) -> bool:
-        return self._given is not None and self._given.alone
+        return self.given is not None and self.given.alone
 
     @cached_property
     def apart(self) -> Floats:
@@ -107,8 +108,8 @@ class Survey:
     def clusterings(self) -> list[Ints]:
         """The user's clustering of the sample, and k-means at several grains."""
         given: list[Ints] = []
-        if self._given is not None:
-            given = [np.unique(self._given.clusters[self.rows], return_inverse=True)[1]]
+        if self.given is not None:
+            given = [np.unique(self.given.clusters[self.rows], return_inverse=True)[1]]
         if self.clusters_are_given:
             return given
         points = self.points[first_of_each(self.labels, max(_ROWS_TO_CLUSTER // self.count, 30))]
@@ -130,22 +131,20 @@ class Survey:
     def _contingencies(self) -> list[Ints]:
         return [equations.contingency(self.labels, clusters) for clusters in self.clusterings]
 
-    def places(self, labels: Iterable[int]) -> Ints:
-        """The sampled rows of these labels, less hidden parts and those that look mislabelled."""
-        labels = list(labels)
-        places = np.sort(np.concatenate([self._places[label] for label in labels]))
-        if self.unlabelled in labels:
-            return places
-        return self.neighbourhood.at_home(places, *labels)
+    @cached_property
+    def spaces(self) -> Spaces:
+        return Spaces(self.sample.features, [self.places([label]) for label in range(self.count)])
 
-    def sample_of(self, label: int, places: Ints) -> Sample:
-        """Some of one label's rows, to look for a gap in."""
-        sample, others = self.sample.take(places), self.labels != label
-        if sample.timeline is None or not others.any():
-            return sample
-        values, labels = self.sample.features.values[others], self.labels[others]
-        spreads = (values - group_means(values, labels, self.count)[labels]).std(0)
-        return replace(sample, elsewhere=spreads + 1e-3)
+    def places(self, labels: Iterable[int]) -> Ints:
+        """The sampled rows of these labels, less hidden parts and a few that look mislabelled."""
+        labels = list(labels)
+        places = np.sort(np.concatenate([self.all_places[label] for label in labels]))
+        return self.without_strays(places, labels)
+
+    def without_strays(self, places: Ints, labels: Sequence[int]) -> Ints:
+        """Less those deep among other labels, unless they are too many to be accidents."""
+        kept = places if self.unlabelled in labels else self._neighbourhood.at_home(places, *labels)
+        return kept if len(kept) > (1 - _FEW_STRAYS) * len(places) else places
 
     def values(self, rows: Ints) -> Floats:
         """Any rows of the table, prepared as the sample is."""

@@ -6,6 +6,7 @@ from lumpsplit.evidence.curves import ROWS_AT_MOST, crossing
 from lumpsplit.features.arrays import Floats, Mask, group_means
 from lumpsplit.features.covariance import rein_in, whitening
 from lumpsplit.features.neighbours import nearest
+from lumpsplit.features.preparing import z_scores
 
 _ROWS_FOR_AN_ARC = 20
 _BRIDGED = 1.15
@@ -39,7 +40,7 @@ def along_arc(points: Floats, upper: Mask) -> Floats | None:
     return (angles - ordered[opening]) % (2 * np.pi)
 
 
-def ribbon(points: Floats, upper: Mask, ratio: float) -> Floats | None:
+def _ribbon(points: Floats, upper: Mask, ratio: float) -> Floats | None:
     """The rows in their main plane, if they are far thinner there than bells would be.
 
     Two bells with a deep valley (`ratio`) between them are thin together, but not one by one.
@@ -49,7 +50,7 @@ def ribbon(points: Floats, upper: Mask, ratio: float) -> Floats | None:
     plane, upper = found[0], upper[:ROWS_AT_MOST]
     sides = [plane[side] for side in (upper, ~upper) if side.sum() >= _ROWS_FOR_AN_ARC]
     thin = sides and np.mean([_thickness(side) for side in sides]) < _THIN
-    return _standard(plane) if thin or (ratio > 0.2 and _thickness(plane) < _THIN) else None
+    return z_scores(plane) if thin or (ratio > 0.2 and _thickness(plane) < _THIN) else None
 
 
 def _thickness(plane: Floats) -> float:
@@ -78,7 +79,7 @@ def _deviation(values: Floats) -> float:
 
 def is_bridged(points: Floats, scores: Floats, upper: Mask, ratio: float) -> bool:
     """Whether the sides are joined around a bend, however thin the middle of their scores."""
-    planes = _bend(points, scores), ribbon(points, upper, ratio)
+    planes = _bend(points, scores), _ribbon(points, upper, ratio)
     return any(
         p is not None and crossing(p, upper[: len(p)], coarse=True) < _BRIDGED for p in planes
     )
@@ -88,31 +89,18 @@ def _bend(values: Floats, scores: Floats) -> Floats | None:
     """A plane that shows the rows near score zero lying off to one side, if they clearly do."""
     if values.shape[1] < 2:
         return None
-    along = _standard(scores)
-    near = _standard(np.exp(-((scores / (np.median(np.abs(scores)) + 1e-12)) ** 2)))
-    near = _standard(near - along * (near @ along) / len(along))
+    along = z_scores(scores)
+    near = z_scores(np.exp(-((scores / (np.median(np.abs(scores)) + 1e-12)) ** 2)))
+    near = z_scores(near - along * (near @ along) / len(along))
     across = rein_in(values - values.mean(0))
     across = across - np.outer(along, along @ across / len(along))
     widest = np.linalg.eigh(across.T @ across)[1][:, -min(3, values.shape[1] - 1) :]
-    across = _standard(across @ widest)
+    across = z_scores(across @ widest)
     # An arc is off to one side there, and a ring off to both.
     lean = near @ across / len(near)
     if np.linalg.norm(lean) > max(0.3, 3.5 / np.sqrt(len(near))):
-        return np.column_stack([along, _standard(across @ lean)])
-    bulge = near @ _standard(np.abs(across)) / len(near)
+        return np.column_stack([along, z_scores(across @ lean)])
+    bulge = near @ z_scores(np.abs(across)) / len(near)
     if bulge.max() > max(0.3, 3 / np.sqrt(len(near))):
         return np.column_stack([along, across[:, bulge.argmax()]])
     return None
-
-
-def _standard(values: Floats) -> Floats:
-    return (values - values.mean(0)) / (values.std(0) + 1e-12)
-
-
-def is_arc(points: Floats) -> bool:
-    """Whether these rows lie along an arc."""
-    if len(points) < _ROWS_FOR_AN_ARC or points.shape[1] < 2:
-        return False
-    centred = points - points.mean(0)
-    along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    return along_arc(points, along > np.median(along)) is not None

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lumpsplit.evidence.bisections import otsu
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _MOST_CELLS = 16
@@ -9,6 +10,7 @@ _WORTH_CUTTING = 0.06  # of the rows
 _TOO_FEW = 0.025  # a smaller cell may be the rare state that is sought
 _TWO_HUMPS = 0.8  # the variance that one cut explains: 0.64 in a bell, and 0.75 in a ramp
 _FEWEST_KNOWN = 30
+_ROUNDS = 6
 
 
 def tight_cells(values: Floats, smooth: Mask) -> list[Ints]:
@@ -69,7 +71,11 @@ def _by_axis(values: Floats) -> Mask:
     filled = np.clip(np.nan_to_num(values - quantiles(values[:500], [0.5])), -4, 4)
     filled -= filled.mean(0)
     scores = filled[:, filled.var(0).argmax()]
-    for _ in range(6):
+    for _ in range(_ROUNDS):
         axis = scores @ filled
         scores = filled @ (axis / (np.linalg.norm(axis) + 1e-30))
-    return scores > 0
+    # At the mean, the cut would go through any group that lies there.
+    upper = scores > 0
+    for _ in range(_ROUNDS if upper.any() else 0):
+        upper = otsu((filled @ (upper @ filled))[None])[0]
+    return upper

@@ -4,10 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
+from lumpsplit.evidence.classifiers import contrast
 from lumpsplit.evidence.rows import Sample
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
 from lumpsplit.features.covariance import rein_in, typical, whitening
 from lumpsplit.features.steps import find_steps
+
+_ROWS_A_COLUMN = 4
 
 
 class Cloud:
@@ -23,7 +26,6 @@ class Cloud:
         self.varying = np.ptp(features.values, axis=0) > 0
         self.values = (features.values - features.values.mean(0))[:, self.varying]
         self.smooth: Mask = ~few[self.varying]
-        self.usual = 1 if sample.elsewhere is None else sample.elsewhere[self.varying]
         self._shared = sample.shared[np.ix_(self.varying, self.varying)]
         self._steps = steps[self.varying]
         self._starts = np.flatnonzero(np.diff(features.sources[self.varying], prepend=-1))
@@ -41,6 +43,21 @@ class Cloud:
         blur = np.maximum.reduceat(np.maximum(reach, 0), self._starts, axis=1)
         blur -= np.minimum.reduceat(np.minimum(reach, 0), self._starts, axis=1)
         return directions @ self.values[rows].T + blur @ self._jitter[rows].T
+
+    def discriminant(self, rows: Ints, upper: Mask) -> tuple[Floats, Floats]:
+        """The direction that best parts the sides, and each row's blurred score along it.
+
+        A row's own pull on the direction is taken out, or many columns would fake a valley.
+        """
+        values = self.values[rows]
+        # Made round, any two sets of very few rows would lie far apart.
+        if len(rows) >= _ROWS_A_COLUMN * values.shape[1]:
+            sphered, axes = self.sphere(rows, like_others=False, sides=upper)
+        else:
+            sphered, axes = values - values.mean(0), np.eye(values.shape[1])
+        weights = contrast(upper)
+        direction = axes @ (weights @ sphered)
+        return direction, self.scores(rows, direction[None])[0] - weights * (sphered**2).sum(1)
 
     def sphere(
         self, rows: Ints, *, like_others: bool, sides: Mask | None = None

@@ -6,11 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from lumpsplit.evidence import bends, curves, phases
+from lumpsplit.evidence import bends, curves
 from lumpsplit.evidence.cloud import Cloud
-from lumpsplit.evidence.cuts import Cuts
-from lumpsplit.evidence.lines import propose_lines
-from lumpsplit.evidence.rows import Sample, Timeline
+from lumpsplit.evidence.lines import Cuts, propose_lines
+from lumpsplit.evidence.rows import Sample
 from lumpsplit.evidence.valley import (
     best_cuts,
     clearest_valley,
@@ -35,9 +34,6 @@ class Gap:
     scores: Floats  # each row's place across the cut, from a fit that did not see it
     strength: float  # of the valley among those scores, in standard errors
     ratio: float  # the valley's density over that of the thinner side
-    weight: float = 1.0  # by which `strength` was scaled down because the rows drift in time
-    curved: bool = False  # whether the rows, or the cut, follow a curve
-    circumstantial: bool = False  # in a log: only switches mark it, and it is no phase
 
 
 def find_gap(
@@ -52,34 +48,10 @@ def find_gap(
     cloud = Cloud(sample, rng)
     if not cloud.varying.any():
         return None
-    if sample.timeline and phases.is_log(sample.timeline):
-        state = _search(sample, cloud, hints, only_hints, sample.timeline)
-        if state and state.strength > CLEAR:
-            return state
-        gap = _search(sample, cloud, hints, only_hints, None)
-        if gap and not phases.mark_states(cloud, sample.timeline, gap.upper[None])[0]:
-            return replace(gap, circumstantial=True)
-        return gap
-    return _search(sample, cloud, hints, only_hints, None)
-
-
-def _search(
-    sample: Sample, cloud: Cloud, hints: Mask, only_hints: bool, states_in: Timeline | None
-) -> Gap | None:
-    def judge(propose: Proposer) -> Gap | None:
-        def admissible(train: Ints) -> Cuts:
-            cuts = propose(train)
-            if states_in is None:
-                return cuts
-            return cuts.only(phases.mark_states(cloud, states_in, cuts.crisp > 0))
-
-        return _judge(sample, admissible)
-
     found = []
     for like_others in (False, True):
-        gap = judge(
-            partial(propose_lines, cloud, hints, only_hints=only_hints, like_others=like_others)
-        )
+        lines = partial(propose_lines, cloud, hints, only_hints=only_hints, like_others=like_others)
+        gap = _judge(sample, lines)
         if gap is None:
             continue
         certain = gap.strength > _BEYOND_DOUBT
@@ -88,10 +60,10 @@ def _search(
         deep = certain and gap.ratio < _DEEP
         if deep or not bends.is_bridged(cloud.points, gap.scores, gap.upper, gap.ratio):
             found.append(_straightened(gap, cloud.points))
-    gap = judge(partial(_propose_curve, cloud.points))
+    gap = _judge(sample, partial(_propose_curve, cloud.points))
     strides = (curves.crossing(cloud.points, gap.upper, coarse=c) for c in (False, True) if gap)
     if gap and min(strides) > curves.TOUCHING:
-        found.append(replace(_straightened(gap, cloud.points), curved=True))
+        found.append(_straightened(gap, cloud.points))
     return max(found, key=lambda gap: _merit(gap.strength, gap.upper), default=None)
 
 
@@ -99,8 +71,8 @@ def _straightened(gap: Gap, points: Floats) -> Gap:
     """If the cut goes across an arc, its valley counts only as far as it shows along the arc."""
     angles = bends.along_arc(points, gap.upper)
     if angles is None:
-        return replace(gap, curved=bends.ribbon(points, gap.upper, gap.ratio) is not None)
-    return replace(gap, strength=min(gap.strength, clearest_valley(angles).strength), curved=True)
+        return gap
+    return replace(gap, strength=min(gap.strength, clearest_valley(angles).strength))
 
 
 def _propose_curve(points: Floats, train: Ints) -> Cuts:
@@ -134,7 +106,7 @@ def _judge(sample: Sample, propose: Proposer) -> Gap | None:
         return None
     valley = valley_between(held_out, -0.1, 0.1)
     weight = float(np.sqrt(sample.independence(held_out, upper)))
-    return Gap(upper, held_out, valley.strength * weight, valley.ratio, weight)
+    return Gap(upper, held_out, valley.strength * weight, valley.ratio)
 
 
 def _merit(strength: Floats | float, upper: Mask) -> Floats:

@@ -19,13 +19,14 @@ from lumpsplit.data.partitions import Partitioned
 from lumpsplit.evidence.cells import quantiles
 from lumpsplit.evidence.usual import Units, Usual
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.encoding import MissingCodes
 
 FEWEST_TABLE_ROWS, USUAL_ROWS = 20_000, 6_000
 LARGEST_SHARE = 0.05
 _SMALLEST_SHARE, _FEWEST_ROWS = 0.0002, 30
-_MOST_TRIED, _MOST_ISLANDS, _MOST_COLUMNS = 150, 16, 12
-_APART, _WELL_APART, _TELLING = 5.0, 10.0, 1.5  # in spreads
-_WORTH_A_COLUMN = 0.12  # of the squared distance so far
+_MOST_TRIED, _MOST_ISLANDS, _MOST_COLUMNS = 150, 16, 40
+_APART, _WELL_APART, _TELLING = 5.0, 10.0, 1.2  # in spreads
+_WORTH_A_COLUMN = 0.03  # of the squared distance so far
 _WIDEST_ALONE = 4.0
 _WINDOW, _SHORES = 1.5, np.arange(2.25, 4.3, 0.25)  # the middles of the valleys that are tried
 _DEEP, _STRONG, _MOST_OFFSHORE = 0.3, 4.5, 0.3
@@ -71,17 +72,17 @@ class _Proposal:
         squares, count = (away**2).sum(1), known.sum(1)
         radii = count + 3.5 * np.sqrt(2 * count)
         across = np.sqrt(np.maximum(squares - along**2, 0) / radii)
-        near = across <= 2
-        return _Bearings(
-            start + rows[near], along[near], across[near], np.sqrt(squares / radii)[near]
-        )
+        # In many columns its radius is long, and would reach rows that are nearer to a cell.
+        is_usual = (away @ self.cells.T > apart / 2).any(1)
+        radial, near = np.where(is_usual, np.inf, np.sqrt(squares / radii)), across <= 2
+        return _Bearings(start + rows[near], along[near], across[near], radial[near])
 
 
 def find_islands(
     table: Partitioned,
     sample: pl.DataFrame,
     kinds: Mapping[str, Kind],
-    no_readings: Mapping[str, float],
+    no_readings: MissingCodes,
 ) -> tuple[Island, ...]:
     """`sample` is single rows of the table, drawn fairly and in random order."""
     numbers = [name for name, kind in kinds.items() if kind in (Kind.NUMERIC, Kind.BOOLEAN)]

@@ -1,14 +1,23 @@
 """Propose straight cuts through a cloud of rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lumpsplit.evidence.cloud import Cloud
-from lumpsplit.evidence.cuts import Cuts
 from lumpsplit.evidence.valley import best_cuts
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _STARTS_OF_A_KIND = 4
 _ROUNDS = 5
+
+
+class Cuts(NamedTuple):
+    """Candidates, as (cuts, rows). Each cut is at score zero."""
+
+    strengths: Floats  # of the valley among the rows that proposed it
+    blurred: Floats  # the scores in which to look for a valley
+    crisp: Floats  # the scores that say on which side a row is
 
 
 def propose_lines(

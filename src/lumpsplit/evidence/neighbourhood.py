@@ -39,12 +39,6 @@ class Neighbourhood:
         share = (self.weights[rows] * np.isin(self.labels[rows], labels)).sum(1)
         return rows[(share > _STRAY_SHARE) | self.remote[rows]]
 
-    def contact(self, labels: Ints, count: int) -> Floats:
-        """For each label (down), the share of its rows' neighbours with each label (across)."""
-        pairs = (labels[:, None] * count + self.labels).ravel()
-        met = np.bincount(pairs, minlength=count * count).reshape(count, count)
-        return met / np.maximum(met.sum(1, keepdims=True), 1)
-
 
 def telling_features(features: Features, labels: Ints) -> Mask:
     """The measurements whose level or spread follows the labels; all of them if few do."""

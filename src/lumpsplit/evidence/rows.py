@@ -29,7 +29,6 @@ class Sample:
     shared: Floats  # the covariance within labels
     timeline: Timeline | None = None
     grid: Floats | None = None  # the step of each feature that has many in the whole table
-    elsewhere: Floats | None = None  # each feature's spread within the other labels
 
     def __len__(self) -> int:
         return len(self.features.values)
@@ -38,13 +37,17 @@ class Sample:
         timeline = self.timeline and self.timeline.take(rows)
         return replace(self, features=self.features.take(rows), timeline=timeline)
 
-    def folds(self, sides: Mask | None = None) -> list[tuple[Ints, Ints]]:
-        """Training and held-out rows, each of the two `sides` dealt evenly among the folds.
+    def folds(self) -> list[tuple[Ints, Ints]]:
+        """Training and held-out rows."""
+        count = 2 if len(self) >= _ROWS_FOR_TWO_FOLDS else 5
+        fold = self.fold_numbers(np.zeros(len(self), bool), count)
+        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+
+    def fold_numbers(self, sides: Mask, count: int) -> Ints:
+        """Each row's fold, with each of the two `sides` spread evenly over them.
 
         Neighbours in time are near copies, so they are held out together.
         """
-        sides = np.zeros(len(self), bool) if sides is None else sides
-        count = 2 if len(self) >= _ROWS_FOR_TWO_FOLDS else 5
         fold = np.empty(len(self), int)
         for side in (sides, ~sides):
             place = np.arange(side.sum())
@@ -52,7 +55,7 @@ class Sample:
                 blocks = min(count * _BLOCKS_A_FOLD, len(place))
                 place = self.timeline.times[side].argsort().argsort() * blocks // max(len(place), 1)
             fold[side] = place % count
-        return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+        return fold
 
     def independence(self, scores: Floats, upper: Mask) -> float:
         """What share of a row each one is worth, given how slowly the scores drift in time."""

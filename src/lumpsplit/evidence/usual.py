@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from lumpsplit.data.partitions import Partitioned
 from lumpsplit.data.sampling import first_of_each, lots
 from lumpsplit.evidence.cells import quantiles, tight_cells
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.encoding import MissingCodes, readings
 from lumpsplit.jit import njit
 from lumpsplit.progress import stage
 
@@ -32,7 +33,7 @@ class Units:
     names: Sequence[str]
     middles: Floats
     spreads: Floats
-    no_readings: Mapping[str, float]
+    no_readings: MissingCodes
 
     def of(self, frame: pl.DataFrame) -> Floats:
         """A column of the table in each row, so that each is written in one sweep."""
@@ -41,7 +42,9 @@ class Units:
             self.names, self.middles, self.spreads, values, strict=True
         ):
             numbers = frame[name].cast(pl.Float64).fill_null(np.nan).to_numpy()
-            _measure(numbers, middle, 1 / spread, self.no_readings.get(name, np.nan), row)
+            _measure(numbers, middle, 1 / spread, row)
+            if name in self.no_readings:
+                row[np.isin(numbers, self.no_readings[name])] = np.nan
         return values
 
     def only(self, columns: Ints) -> Units:
@@ -74,11 +77,9 @@ class Usual:
     bar: float = 0.0  # the remoteness above which a row is far
 
     @classmethod
-    def of(cls, sample: pl.DataFrame, no_readings: Mapping[str, float]) -> Usual:
+    def of(cls, sample: pl.DataFrame, no_readings: MissingCodes) -> Usual:
         """From rows in random order, whose columns are numbers or booleans."""
-        numbers = np.column_stack([column.cast(pl.Float64).to_numpy() for column in sample])
-        codes = np.array([no_readings.get(name, np.nan) for name in sample.columns])
-        numbers[~np.isfinite(numbers) | (numbers == codes)] = np.nan
+        numbers = np.column_stack([readings(column, no_readings) for column in sample])
         low, middles, high = np.nan_to_num(quantiles(numbers, [0.02, 0.5, 0.98]))
         rises = np.diff(np.sort(numbers, axis=0), axis=0)
         rises[~(rises > 0)] = np.nan
@@ -139,30 +140,38 @@ def _joined(several: list[FarRows]) -> FarRows:
 
 
 @njit(cache=True, nogil=True)
-def _measure(numbers: Floats, middle: float, scale: float, code: float, measured: Floats) -> None:
+def _measure(numbers: Floats, middle: float, scale: float, measured: Floats) -> None:
     for row in range(len(numbers)):
         value = (numbers[row] - middle) * scale
-        measured[row] = value if (abs(value) < _ABSURD) & (numbers[row] != code) else np.nan
+        measured[row] = value if abs(value) < _ABSURD else np.nan
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _remoteness(
     columns: Floats, centres: Floats, scales: Floats, scores: Floats, cells: Ints
 ) -> None:
-    """A gap fails the comparison, and so counts for nothing."""
+    """The excess over what is ordinary, in single columns and in all of them together.
+
+    A gap fails the comparisons, and so counts for nothing.
+    """
     sums = np.empty((len(centres), _BLOCK), np.float32)
+    squares = np.empty_like(sums)
+    ordinary_in_all = np.float32(len(columns) + 6 * np.sqrt(2 * len(columns)))
     ordinary, nothing = np.float32(_ORDINARY), np.float32(0)
     for start in range(0, columns.shape[1], _BLOCK):
-        sums[:] = 0
+        sums[:], squares[:] = 0, 0
         for column in range(len(columns)):
             values = columns[column, start : start + _BLOCK]
             for cell in range(len(centres)):
                 centre, scale, total = centres[cell, column], scales[cell, column], sums[cell]
+                in_all = squares[cell]
                 for row in range(len(values)):
                     away = (values[row] - centre) * scale
                     excess = away * away - ordinary
                     total[row] += excess if excess > nothing else nothing
+                    in_all[row] += away * away if excess > -ordinary else nothing
         for cell in range(len(centres)):
             for row in range(min(_BLOCK, len(scores) - start)):
-                if sums[cell, row] < scores[start + row]:
-                    scores[start + row], cells[start + row] = sums[cell, row], cell
+                score = max(sums[cell, row], squares[cell, row] - ordinary_in_all)
+                if score < scores[start + row]:
+                    scores[start + row], cells[start + row] = score, cell

@@ -33,3 +33,13 @@ def typical(variances: Floats) -> float:
     """The lower median of the ascending variances that are not zero; one if all are."""
     positive = variances[variances > 1e-6 * variances[-1] + 1e-12]
     return float(positive[(len(positive) - 1) // 2]) if len(positive) else 1.0
+
+
+def principal_components(centred: Floats, most: int) -> tuple[Floats, Floats]:
+    """The rows along their widest axes (rows, axes), and the variance along each, ascending."""
+    is_wide = centred.shape[1] > len(centred)
+    products = centred @ centred.T if is_wide else centred.T @ centred
+    squares, axes = np.linalg.eigh(products)
+    kept = np.flatnonzero(squares >= 1e-9 * squares[-1])[-most:]
+    squares, axes = np.maximum(squares[kept], 0), axes[:, kept]
+    return axes * np.sqrt(squares) if is_wide else centred @ axes, squares / len(centred)

@@ -1,5 +1,6 @@
 """Turn columns of any kind into numbers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,8 @@ from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _LEVELS_KEPT = 30
 _NO_READING = {999, 999.9, 999.99, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535}
+
+MissingCodes = Mapping[str, tuple[float, ...]]  # for each column that has any
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Encoder:
         self._kinds = kinds
         self._topics = {}
         self._levels = {}
-        self.missing_codes: dict[str, float] = {}
+        self.missing_codes: dict[str, tuple[float, ...]] = {}
         for name, kind in kinds.items():
             if kind is Kind.TEXT:
                 from lumpsplit.features.text import Meanings, Topics  # SciPy is slow to import
@@ -62,8 +65,12 @@ class Encoder:
                 counts = frame[name].alias("level").drop_nulls().value_counts()
                 commonest = counts.sort("count", "level", descending=True).head(_LEVELS_KEPT)
                 self._levels[name] = commonest["level"]
-            elif kind is Kind.NUMERIC and (code := _missing_code(frame[name])) is not None:
-                self.missing_codes[name] = code
+            elif kind is Kind.NUMERIC and (codes := _missing_codes(frame[name])):
+                self.missing_codes[name] = codes
+
+    def lacks_levels(self, column: str) -> bool:
+        """Whether a column of categories may have some that are too rare to be features."""
+        return self._levels[column].len() == _LEVELS_KEPT
 
     def encode(self, frame: pl.DataFrame) -> Features:
         blocks = [self._encode(frame[name]) for name in self._kinds]
@@ -78,17 +85,26 @@ class Encoder:
             levels = self._levels[column.name]
             if levels.len():
                 return np.column_stack([(column == level).cast(pl.Float64) for level in levels])
-        numbers = column.cast(pl.Float64, strict=False).to_numpy()
-        known = np.isfinite(numbers) & (numbers != self.missing_codes.get(column.name, np.nan))
-        return np.where(known, numbers, np.nan)[:, None]
+        return readings(column, self.missing_codes)[:, None]
 
 
-def _missing_code(column: pl.Series) -> float | None:
-    """A number such as -999 that loggers write for no reading, if it lies far from all others."""
+def readings(column: pl.Series, missing_codes: MissingCodes) -> Floats:
+    """The column as numbers, with NaN for whatever is no reading."""
+    numbers = column.cast(pl.Float64, strict=False).to_numpy()
+    known = np.isfinite(numbers)
+    for code in missing_codes.get(column.name, ()):
+        known &= numbers != code
+    return np.where(known, numbers, np.nan)
+
+
+def _missing_codes(column: pl.Series) -> tuple[float, ...]:
+    """Numbers such as -999 that loggers write for no reading, if they lie far from all others."""
     values = column.cast(pl.Float64).drop_nans().drop_nulls().to_numpy()
-    for end in (values.min(), values.max()) if len(values) else ():
-        if round(abs(end), 2) in _NO_READING:
-            others = values[values != end]
-            if np.abs(others - end).min() > np.ptp(others):
-                return float(end)
-    return None
+    if not len(values) or _NO_READING.isdisjoint(np.abs([values.min(), values.max()]).round(2)):
+        return ()
+    suspect = np.isin(np.abs(values).round(2), list(_NO_READING))
+    others = values[~suspect]
+    if not len(others):
+        return ()
+    codes = np.unique(values[suspect]).tolist()
+    return tuple(code for code in codes if np.abs(others - code).min() > np.ptp(others))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats, Ints, group_sums
@@ -53,6 +54,16 @@ def standardised(features: Features) -> Floats:
     """The features scaled and filled with no labels in view, as a clusterer should get them."""
     together = np.zeros(len(features.values), int)
     return Scale.fit(features, together).apply(features, together).values
+
+
+def z_scores(values: Floats) -> Floats:
+    return (values - values.mean(0)) / np.maximum(values.std(0), 1e-9)
+
+
+def half_ranked(values: Floats) -> Floats:
+    """The mean of each column's z-scores and its z-scored ranks: tails shrink, and valleys stay."""
+    ranks = pl.DataFrame(values, orient="row").select(pl.all().rank()).to_numpy()
+    return np.clip((z_scores(values) + z_scores(ranks)) / 2, -4, 4)
 
 
 def _quantiles(values: Floats, shares: list[float]) -> Floats:

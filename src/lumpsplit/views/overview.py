@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 import polars as pl
 
 from lumpsplit.cluster.sprada.summary import StateLog
-from lumpsplit.compare.recommendation import Label, Recommendation
+from lumpsplit.compare.recommendation import Label, Recommendation, Withheld
 from lumpsplit.data.kinds import Kind
 from lumpsplit.rules.rulebook import Rulebook
 
@@ -72,6 +72,8 @@ class Overview:
     too_small: tuple[Label, ...]  # labels with too few rows to tell
     warnings: tuple[str, ...]
     decisions: tuple[str, ...]
+    changes: tuple[str, ...] = ()  # the decisions that changed labels
+    withheld: tuple[Withheld, ...] = ()
     states: StateLog | None = None  # the present labels, if the review began by finding them
     time: str | None = None  # the column that orders a log's rows
     group: str | None = None  # and the one that tells its machines apart

@@ -22,6 +22,7 @@ def review_record(overview: Overview) -> Record:
         "rows": overview.rows,
         "verdict": verdict(overview).headline,
         "recommendations": [_recommendation(each) for each in overview.recommendations],
+        "withheld": [each._asdict() for each in overview.withheld],
         "settled": overview.settled,
         "too_small": overview.too_small,
         "decisions": overview.decisions,
@@ -61,6 +62,7 @@ def _recommendation(recommendation: Recommendation) -> Record:
         "kind": recommendation.kind,
         "labels": recommendation.labels,
         "confidence": float(recommendation.confidence),
+        "safe": recommendation.safe,
         "fidelity": float(recommendation.fidelity),
         "title": recommendation.title,
         "names": recommendation.names,
@@ -70,6 +72,8 @@ def _recommendation(recommendation: Recommendation) -> Record:
             "basis": evidence.basis,
             "sentence": evidence.sentence,
             **{name: _finite(getattr(evidence, name)) for name in figures},
+            "statistics": {name: float(each) for name, each in evidence.statistics.items()},
+            "cautions": {each.guard: each.reason for each in evidence.cautions},
         },
     }
 

@@ -34,7 +34,7 @@ def summary(
     decided = f"; {counted(len(overview.decisions), 'decision')}" if overview.decisions else ""
     lines = [_line(f"{overview.title}: {say.size_line(overview)}{decided}", "dim")]
     lines.append(_line(f"{verdict.headline}.", "bold green" if verdict.fits else "bold"))
-    if not found:
+    if not found or overview.changes:
         lines.append(_line(verdict.detail))
     if overview.states:
         lines += _paragraph(map(_line, states_text(overview.states).split("\n")))
@@ -46,7 +46,7 @@ def summary(
         where = "`recommendations`" if folder is None else say.command("show", folder, "--all")
         rest.append(_line(f"{_INDENT}and {len(found) - _LISTED:,} more; see {where}", "dim"))
     lines += _paragraph(rest)
-    notes = list(overview.warnings)
+    notes = [*overview.warnings, *map(str, overview.withheld)]
     if not everything and len(notes) > _LISTED:
         notes[_LISTED:] = [f"There are {len(notes) - _LISTED:,} more."]
     lines += _paragraph(Text.assemble(("Note: ", "yellow"), _line(note)) for note in notes)
@@ -57,14 +57,14 @@ def summary(
 
 
 def _heading(recommendation: Recommendation) -> Text:
-    confidence = say.confidence_phrase(recommendation.confidence)
+    confidence = say.confidence_phrase(recommendation.confidence) + ", safe" * recommendation.safe
     title = _line(recommendation.title, "bold")
     return Text.assemble((recommendation.id, "cyan"), "  ", title, (f"  ({confidence})", "dim"))
 
 
 def _details(recommendation: Recommendation, everything: bool) -> Iterator[Text]:
     yield _line(_INDENT + recommendation.evidence.sentence)
-    if recommendation.kind == "split":
+    if recommendation.kind != "merge":
         parts = recommendation.parts if everything else recommendation.parts[:_PARTS]
         names = [shortened(printable(part.name), _LONGEST_NAME) for part in parts]
         sizes = [counted(part.rows, "row") for part in parts]

@@ -5,14 +5,14 @@ from collections import Counter
 from typing import NamedTuple
 
 from lumpsplit.cluster.sprada.states import rare_states
-from lumpsplit.compare.findings import SURE
 from lumpsplit.compare.recommendation import Recommendation, listing
+from lumpsplit.compare.scoring import LIKELY, SURE, WORTH_SHOWING
 from lumpsplit.data.notes import listed
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.wording import counted, percent
 
-_LIKELY = 0.7
 _FIDELITY_WORTH_A_WORD = 0.95
+_CHANGES_NAMED = 4
 
 _ONE_STATE = (
     "No gap parts the rows. To cut them into so many groups all the same, "
@@ -28,21 +28,30 @@ class Verdict(NamedTuple):
 
 def verdict(overview: Overview) -> Verdict:
     found, small = overview.recommendations, overview.too_small
-    if found:
+    changed = _changes(overview)
+    if any(caution.guard == "no signal" for each in found for caution in each.evidence.cautions):
+        detail = "Either they are one group, or what they mean is not in this table."
+        return Verdict("These columns can't tell your labels apart", detail)
+    if any(each.confidence >= WORTH_SHOWING for each in found):
         kinds = Counter(each.kind for each in found)
         changes = " and ".join(counted(count, kind) for kind, count in kinds.items())
         sure = sum(each.confidence >= SURE for each in found)
         how_sure = f", {sure or 'none'} with high confidence" if sure < len(found) else ""
-        return Verdict(
-            f"The data suggests {changes}{how_sure}", "Nothing changes until you accept."
-        )
-    if len(small) >= len(overview.sizes.keys() - {None}) + (None in small):
-        return Verdict("Too few rows to tell", "No label has enough rows to look for groups in it.")
+        detail = f"So far: {changed}" if changed else "Nothing changes until you accept."
+        return Verdict(f"The data suggests {changes}{how_sure}", detail)
+    hints = f" What follows is only {counted(len(found), 'faint hint')}." if found else ""
     few = listed(listing([label]) for label in small)
     untested = f" There are too few rows to tell for {few}." if small else ""
     if overview.settled:
-        aside = counted(overview.settled, "recommendation")
-        return Verdict("Nothing is left to decide", f"Your decisions set aside {aside}.{untested}")
+        aside = f"Your decisions set aside {counted(overview.settled, 'recommendation')}."
+        return Verdict("Nothing is left to decide", f"{changed} {aside}{hints}{untested}".strip())
+    if changed:
+        made = counted(len(overview.changes), "change")
+        return Verdict(f"{made} made, and no other is called for", changed + hints + untested)
+    if found:
+        return Verdict("No likely fault was found", (hints + untested).strip())
+    if len(small) >= len(overview.sizes.keys() - {None}) + (None in small):
+        return Verdict("Too few rows to tell", "No label has enough rows to look for groups in it.")
     if overview.states:
         rare = int(rare_states(overview.states.states).sum())
         found_states = counted(len(overview.states.names) - rare, "state")
@@ -58,6 +67,11 @@ def verdict(overview: Overview) -> Verdict:
     return Verdict("Your categories fit the data", detail, fits=True)
 
 
+def _changes(overview: Overview) -> str:
+    named, more = overview.changes[:_CHANGES_NAMED], len(overview.changes) - _CHANGES_NAMED
+    return " ".join(f"{change}." for change in named) + f" And {more} more." * (more > 0)
+
+
 def size_line(overview: Overview) -> str:
     labels = counted(len(overview.sizes.keys() - {None}), "label")
     columns = counted(len(overview.kinds), "column")
@@ -66,12 +80,17 @@ def size_line(overview: Overview) -> str:
 
 
 def confidence_level(confidence: float) -> str:
-    return "high" if confidence >= SURE else "moderate" if confidence >= _LIKELY else "low"
+    return "high" if confidence >= SURE else "moderate" if confidence >= LIKELY else "low"
 
 
 def confidence_phrase(confidence: float) -> str:
     # Rounded down, so that the figure never contradicts the word or claims certainty.
     return f"{confidence_level(confidence)} confidence, {min(int(confidence * 100), 99)}%"
+
+
+def safety(recommendation: Recommendation) -> str:
+    reason = recommendation.why_unsafe
+    return f"Yours to decide: {reason}." if reason else "Safe to accept automatically."
 
 
 def fidelity_caution(recommendation: Recommendation) -> str | None:

@@ -21,7 +21,7 @@ class Decision(BaseModel):
 
     action: Literal["accept", "reject", "merge", "split", "pair", "mend", "edit"]
     summary: str
-    kind: Literal["split", "merge"] | None = None
+    kind: Literal["split", "merge", "move"] | None = None
     labels: tuple[Label, ...] = ()
     id: str | None = None  # of the recommendation
     automatic: bool = False
@@ -29,6 +29,10 @@ class Decision(BaseModel):
     must_link: RowPairs = ()
     cannot_link: RowPairs = ()
     rulebook: str  # the whole text, as the decision left it
+
+    @property
+    def changes_labels(self) -> bool:
+        return self.action not in ("reject", "pair")
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,9 @@ class Step:
 
     def is_undone_by(self, recommendation: Recommendation) -> bool:
         """Whether it would join rows that were parted here, or part rows that were joined."""
-        if recommendation.kind == self.decision.kind or self.decision.action in (
-            "reject",
-            "pair",
-            "mend",
-        ):
+        joins, joined = recommendation.kind == "merge", self.decision.kind == "merge"
+        is_alike = self.decision.kind is not None and joins == joined
+        if is_alike or self.decision.action in ("reject", "pair", "mend"):
             return False
         rows = recommendation.row_parts >= 0
         counts = equations.contingency(

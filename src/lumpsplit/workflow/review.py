@@ -13,7 +13,7 @@ import polars as pl
 from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.findings import in_turn
 from lumpsplit.compare.naming import merged_name
-from lumpsplit.compare.recommendation import Label, Recommendation, listing, relabel
+from lumpsplit.compare.recommendation import Label, Recommendation, Withheld, listing, relabel
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_columns, suggest
@@ -26,7 +26,7 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.palette import palette_for
 from lumpsplit.workflow import folder
-from lumpsplit.workflow.automatic import Autopilot
+from lumpsplit.workflow.automatic import next_step
 from lumpsplit.workflow.decisions import Decision, Step
 from lumpsplit.workflow.extent import WholeViews
 from lumpsplit.workflow.filling import with_fills
@@ -42,6 +42,11 @@ if TYPE_CHECKING:
     from lumpsplit.workflow.check.result import Check
 
 _MOST_AUTOMATIC_STEPS = 200
+_ACCEPTED = {
+    "split": "Split {} into {}",
+    "merge": "Merged {} as {}",
+    "move": "Moved rows from {} to {}",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,6 +90,11 @@ class Review:
     def warnings(self) -> list[str]:
         """Rows with no label, rules that never win, and columns that were left out."""
         return list(self._warnings)
+
+    @property
+    def withheld(self) -> list[Withheld]:
+        """Advice that the statistics favour and a guard keeps back, each with its reason."""
+        return list(self._examined.findings.withheld)
 
     @property
     def decisions(self) -> list[Decision]:
@@ -205,13 +215,13 @@ class Review:
         return Review(self._steps[-1].before, self._steps[:-1])
 
     def auto(self, *, entries: Callable[[Recommendation], Entry] = lambda _: Entry()) -> Review:
-        """Accept, one at a time, what is sure and what rules can express, until nothing is.
+        """Accept, one at a time, what is `safe`, until nothing is.
 
         `entries` gives the user's own names and thresholds for each, as `accept` takes them.
         """
-        review, pilot = self, Autopilot()
+        review = self
         for _ in range(_MOST_AUTOMATIC_STEPS):
-            step = pilot.choose(review._now, review._steps, review._open)
+            step = next_step(review._now, review._steps, review._open)
             if step is None:
                 break
             if isinstance(step, Recommendation):
@@ -261,8 +271,10 @@ class Review:
             recommendations=self._open,
             settled=len(self._examined.findings.recommendations) - len(self._unsettled),
             too_small=self._examined.findings.too_small,
+            withheld=self._examined.findings.withheld,
             warnings=self._warnings,
             decisions=tuple(decision.summary for decision in self.decisions),
+            changes=tuple(each.summary for each in self.decisions if each.changes_labels),
             states=states,
             time=dataset.time,
             group=dataset.group,
@@ -345,8 +357,10 @@ class Review:
         if not amendments:
             cause = "those names" if chosen.steps else "any rule that was found"
             raise LumpsplitError(f"No row would change its label with {cause}.")
-        verb = "Split {} into {}" if chosen.kind == "split" else "Merged {} as {}"
-        summary = verb.format(listing(chosen.labels), listing(names or chosen.names))
+        given = names or chosen.names
+        if chosen.kind == "move":
+            given = [name for name in dict.fromkeys(given) if name not in chosen.labels]
+        summary = _ACCEPTED[chosen.kind].format(listing(chosen.labels), listing(given))
         after = self._now.filled.amended(amendments, summary)
         return self._after(after, "accept", summary, automatic=automatic, **_about(chosen))
 

@@ -38,6 +38,13 @@ def _about_rows(now: Labelling) -> Iterator[str]:
         yield f"Line {line.line} never wins, since {why}: {line.text}"
     if now.source.options.has_pairs and (broken := pairs.broken(now.source, now.all_labels)):
         yield f"The labels break {pairs.counted_pairs(broken)}."
+    if now.findings.factor:
+        column, labels = now.findings.factor
+        divided = listed(listing([label]) for label in labels)
+        yield (
+            f"One factor, marked best by {column!r}, divides {divided} alike. "
+            "It cuts across your labels, so it is no reason to split any of them."
+        )
     sizes, small = now.filled.sizes, now.findings.too_small
     sampled = dict(zip(now.filled.names, np.bincount(now.filled.codes + 1)[1:], strict=True))
     missed = [name for name in sizes if sampled.get(name, 0) < min(sizes[name], FEWEST_ROWS)]
@@ -56,9 +63,10 @@ def _about_columns(now: Labelling) -> Iterator[str]:
         doubt := doubt_about_order(dataset.raw, dataset.kinds, dataset.time, dataset.group)
     ):
         yield doubt
-    for column, code in dataset.encoder.missing_codes.items():
+    for column, codes in dataset.encoder.missing_codes.items():
+        code = " and ".join(f"{each:g}" for each in codes)
         yield (
-            f"{column!r} holds {code:g}, which looks like a code for no reading. The tests "
+            f"{column!r} holds {code}, which looks like a code for no reading. The tests "
             "take it as missing, but rules read it as a number; blank it to be safe."
         )
     by_reason = defaultdict(list)

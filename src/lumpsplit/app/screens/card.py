@@ -75,6 +75,7 @@ def card(visit: Visit, each: Recommendation) -> Any:
         parts.chart("case", figure, edits={"shapePosition": each.kind != "merge"}),
         _parts(case, visit),
         html.Div(_caution(case.recommendation), id="fidelity"),
+        parts.hint(say.safety(each)),
         html.Div(choices, className="choices"),
         aside=badge,
     )
@@ -243,7 +244,7 @@ def _parts(case: Case, visit: Visit) -> Any:
         rule = html.Td(figures.pop("rule"), id=f"rule-{place}", className="rule")
         shares = [parts.number(text, id=f"{id}-{place}") for id, text in figures.items()]
         rows.append([name, parts.number(part.rows), rule, *shares])
-    is_split = each.kind == "split"
+    is_split = each.kind != "merge"
     heads = [
         "Name each part" if is_split else "Label",
         *parts.numbers("Rows"),

@@ -10,6 +10,7 @@ from lumpsplit.cluster.dynamics.record import Record, runs_of
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.series import Clock
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.encoding import MissingCodes, readings
 
 _ROWS_FOR_SCALE = 1_000
 _FARTHEST = 1e6  # in spreads, so that single precision holds any square
@@ -22,7 +23,7 @@ class Signals:
     runs: Ints  # of each place
     origins: Floats
     units: Floats
-    no_readings: Floats  # for each column, a code that stands for a gap, or NaN
+    no_readings: MissingCodes
 
     @classmethod
     def of(
@@ -30,7 +31,7 @@ class Signals:
         frame: pl.DataFrame,
         kinds: Mapping[str, Kind],
         clock: Clock,
-        missing_codes: Mapping[str, float] | None = None,
+        missing_codes: MissingCodes | None = None,
     ) -> "Signals | None":
         """Its measurements and switches. None if it has neither."""
         names = [
@@ -41,7 +42,7 @@ class Signals:
         ]
         if not names:
             return None
-        codes = np.array([(missing_codes or {}).get(name, np.nan) for name in names])
+        codes = missing_codes or {}
         some = _numbers(frame[names].gather_every(1 + frame.height // _ROWS_FOR_SCALE), codes)
         known = [line[~np.isnan(line)] for line in some]
         origins = np.array([np.median(line) if len(line) else 0 for line in known])
@@ -66,7 +67,5 @@ class Signals:
         return Record(values, runs_of(places, self.runs))
 
 
-def _numbers(columns: pl.DataFrame, no_readings: Floats) -> Floats:
-    values = np.array([column.cast(pl.Float64).to_numpy() for column in columns])
-    values[np.isinf(values) | (values == no_readings[:, None])] = np.nan
-    return values
+def _numbers(columns: pl.DataFrame, no_readings: MissingCodes) -> Floats:
+    return np.array([readings(column, no_readings) for column in columns])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lumpsplit.cluster.sprada.resolution import Resolution, dither
+from lumpsplit.evidence.classifiers import contrast
 from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.gap import CLEAR
 from lumpsplit.evidence.rows import Sample
@@ -12,7 +13,6 @@ from lumpsplit.evidence.valley import valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _ROWS_AT_MOST = 1_500
-_ROWS_A_COLUMN = 4
 _PLACES = 9
 _DEEP = 0.5  # a valley between states is at most this dense, beside the thinner of them
 _LEAST_WORTH = 1 / 3  # of a row in a log, however like its neighbours it is
@@ -36,28 +36,15 @@ class Separation:
         if min(len(first), len(second)) < 2:
             return False
         return self._has_valley(self._along_column(rows, upper), rows, upper) or self._has_valley(
-            self._along_discriminant(rows, upper), rows, upper
+            self._cloud.discriminant(rows, upper)[1], rows, upper
         )
 
     def _along_column(self, rows: Ints, upper: Mask) -> Floats:
         values = self._cloud.values[rows]
-        shift = _contrast(upper) @ values
+        shift = contrast(upper) @ values
         spread = values[upper].std(0) + values[~upper].std(0) + 2 * self._floor
         chosen = np.arange(len(shift)) == (np.abs(shift) / spread).argmax()
         return self._cloud.scores(rows, chosen[None] * np.sign(shift))[0]
-
-    def _along_discriminant(self, rows: Ints, upper: Mask) -> Floats:
-        """Each row's own pull on the direction is taken out, or many columns would fake a gap."""
-        values = self._cloud.values[rows]
-        # Made round, any two sets of very few rows would lie far apart.
-        if len(rows) >= _ROWS_A_COLUMN * values.shape[1]:
-            sphered, axes = self._cloud.sphere(rows, like_others=False, sides=upper)
-        else:
-            sphered, axes = values - values.mean(0), np.eye(values.shape[1])
-        weights = _contrast(upper)
-        direction = axes @ (weights @ sphered)
-        own_pull = weights * (sphered**2).sum(1)
-        return self._cloud.scores(rows, direction[None])[0] - own_pull
 
     def _has_valley(self, scores: Floats, rows: Ints, upper: Mask) -> bool:
         ends = np.linspace(_middle(scores[~upper]), _middle(scores[upper]), _PLACES + 2)
@@ -70,11 +57,6 @@ class Separation:
             return True
         worth = max(self._sample.take(rows).independence(scores, upper), _LEAST_WORTH)
         return bool(valley.strength * np.sqrt(worth) > CLEAR)
-
-
-def _contrast(upper: Mask) -> Floats:
-    """Weights that give the upper rows' mean less the others'."""
-    return np.where(upper, 1 / upper.sum(), -1 / (~upper).sum())
 
 
 def _middle(scores: Floats) -> float:

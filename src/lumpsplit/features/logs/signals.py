@@ -55,6 +55,12 @@ class Signal:
             near, far = np.mean(now != later), 1 - shares @ shares
         return float(1 - near / far) if far > 0 else 1.0
 
+    def largest_move(self, readings: int) -> float:
+        """Over so many readings of one series, with spikes smoothed away."""
+        levels = pl.Series(self.values).rolling_median(5, center=True).to_numpy()
+        moves = np.abs(levels[readings:] - levels[:-readings])
+        return float(np.nanmax(moves[self.series[readings:] == self.series[:-readings]], initial=0))
+
     def around(self, places: Ints, series: Ints) -> tuple[Ints, Ints]:
         """The readings before and after each of these gaps, or -1 if its series has none."""
         after = np.searchsorted(self.places, places)

@@ -1,0 +1,55 @@
+"""A factor, such as sex or batch, that divides most labels alike and is the fault of none."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lumpsplit.compare.splits import Split
+from lumpsplit.compare.survey import Survey
+from lumpsplit.features.arrays import Floats, group_means
+from lumpsplit.features.neighbours import distances
+
+_PARALLEL = 0.6  # the share of the longer of two shifts that the other makes too
+_CLEAR = 3.0  # the strength of a valley
+_MARKS = 0.7  # the share of a switch's variance that the parts explain
+_ACROSS = 0.25  # of the distance between the labels
+
+
+class Factor(NamedTuple):
+    column: str  # that marks it best
+    labels: tuple[int, ...]
+
+
+def common_factor(survey: Survey, splits: Sequence[Split]) -> Factor | None:
+    """If clear cuts of most labels are parallel, and are not how the labels themselves differ."""
+    clear = [split for split in splits if _is_clear(survey, split)]
+    if len(clear) < 2:
+        return None
+    shifts = np.array([_shift(survey, split) for split in clear])
+    lengths = np.linalg.norm(shifts, axis=1, keepdims=True)
+    units = shifts / lengths
+    parallel = np.abs(shifts @ shifts.T) > _PARALLEL * np.maximum(lengths, lengths.T) ** 2
+    middle = parallel.sum(1).argmax()
+    labels = [split.label for split, alike in zip(clear, parallel[middle], strict=True) if alike]
+    if len(labels) <= max(len(splits) / 2, 1):
+        return None
+    centres = survey.spaces.plain.centres[labels]
+    across = centres - np.outer(centres @ units[middle], units[middle])
+    if distances(across, across).sum() < _ACROSS * distances(centres, centres).sum():
+        return None
+    features = survey.sample.features
+    source = np.bincount(features.sources, (shifts[parallel[middle]] ** 2).sum(0)).argmax()
+    return Factor(list(features.kinds)[source], tuple(labels))
+
+
+def _shift(survey: Survey, split: Split) -> Floats:
+    points = survey.spaces.plain.points[split.places]
+    return np.subtract(*group_means(points, split.gap.upper * 1, 2))
+
+
+def _is_clear(survey: Survey, split: Split) -> bool:
+    """Whether the cut lies in a valley, or along a switch."""
+    variances = survey.spaces.plain.points[split.places].var(0) + 1e-9
+    explained = _shift(survey, split) ** 2 * split.gap.upper.var() / variances
+    return split.statistics["gap"] > _CLEAR or bool((explained[survey.stepped] > _MARKS).any())

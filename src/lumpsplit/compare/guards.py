@@ -1,0 +1,226 @@
+"""Reasons to withhold advice, or to keep it from being sure, that its statistics can't show.
+
+A guard returns its reason, or None if it has no objection. It changes no statistic.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from lumpsplit.compare.merges import Merge
+from lumpsplit.compare.recommendation import listing
+from lumpsplit.compare.splits import Split
+from lumpsplit.compare.survey import Survey
+from lumpsplit.data.kinds import Kind
+from lumpsplit.evidence.bends import along_arc
+from lumpsplit.evidence.cloud import Cloud
+from lumpsplit.evidence.two_sample import are_told_apart
+from lumpsplit.features.arrays import Floats, Mask, group_means
+from lumpsplit.features.logs.signals import Signal, numbers_of
+
+Tested = TypeVar("Tested", Split, Merge)
+
+_MOSTLY = 0.8
+_LASTING = 4  # rows a run
+_RECURRING = 5  # runs
+_ROWS_TO_STEP = 10
+_TELLING = 0.25  # a squared shift, in spreads
+_WORDS_TRIED = 6
+_VALLEY = 2.7  # the strength that about one label in a hundred reaches with no valley in it
+_FAINT, _FAR_APART = 0.75, 5  # in standard deviations
+_NO_SEPARATION = 0.01
+_TOLD_APART = 0.7  # as an area under the ROC curve
+_TOO_ALIKE = 5.5  # the standard errors, of two tests together, by which labels fall short of chance
+
+
+class Guard(NamedTuple, Generic[Tested]):
+    name: str
+    objection: Callable[[Survey, Tested], str | None]
+    withholds: bool  # or else the advice is given, but is never sure
+
+
+def dropouts(survey: Survey, split: Split) -> str | None:
+    features, upper = survey.sample.features.take(split.places), split.gap.upper
+    measured = features.of_kind(Kind.NUMERIC)
+    lowest = features.values == features.values.min(0)
+    marking = np.abs(np.subtract(*group_means(lowest | features.gaps, upper * 1, 2))) > _MOSTLY / 2
+    marking &= measured & ~survey.stepped
+    if not 0 < marking.sum() <= measured.sum() / 2 or _lasts(survey, split):
+        return None
+    if _follow(survey, split, ~marking):
+        return None
+    return f"only zeros or missing values in {_columns(survey, marking)} mark the parts"
+
+
+def one_word(survey: Survey, split: Split) -> str | None:
+    name, kind = list(survey.sample.features.kinds.items())[_shifts(survey, split).argmax()]
+    if kind is not Kind.TEXT:
+        return None
+    from lumpsplit.features.words import count_words  # SciPy is slow to import
+
+    upper = split.gap.upper
+    present = count_words(survey.dataset.frame[name].gather(survey.rows[split.places]))[0].sign()
+    marking = np.abs(present.T @ (upper - upper.mean()))
+    marks = present[:, np.argsort(-marking)[:_WORDS_TRIED]].toarray()
+    marks = marks[:, marks.std(0) > 0]
+    chance = 0.2 + 2.5 / np.sqrt(len(upper))
+    if marks.shape[1] > 1 and np.abs(np.triu(np.corrcoef(marks.T), 1)).max() > chance:
+        return None
+    return "one word marks the parts, and no other goes with it"
+
+
+def drift(survey: Survey, split: Split) -> str | None:
+    clock, features = survey.dataset.clock, survey.sample.features
+    if clock is None or not _lasts(survey, split):
+        return None
+    upper, recurs = split.gap.upper, _runs(survey, split) >= 2 * _RECURRING
+
+    def counts(name: str) -> bool:
+        """Whether it gets from one part's level to the other's within a few rows."""
+        signal = Signal.of(survey.dataset.filled[name], clock)
+        if not signal.is_measured:
+            return recurs
+        own = numbers_of(survey.dataset.filled[name][survey.rows[split.places]])
+        low, high = (np.nanmedian(np.append(own[side], 0)) for side in (upper, ~upper))
+        return signal.largest_move(_ROWS_TO_STEP) > abs(high - low) / 2
+
+    shifts = _shifts(survey, split)
+    steps = [
+        shift > _TELLING and (kind is Kind.TEXT or counts(name))
+        for (name, kind), shift in zip(features.kinds.items(), shifts, strict=True)
+    ]
+    if steps[shifts.argmax()] or _follow(survey, split, np.array(steps)[features.sources]):
+        return None
+    return "the parts are stretches of time that differ only in counters, drift or rare flips"
+
+
+def settings(survey: Survey, split: Split) -> str | None:
+    """A machine that makes one product or another is not in two states."""
+    if survey.sample.timeline is None or not _lasts(survey, split):
+        return None
+    visits = np.unique(survey.sample.timeline.visits[split.places], return_inverse=True)[1]
+    shares = np.bincount(visits, split.gap.upper) / np.bincount(visits)
+    whole_stays = np.mean(np.abs(shares - 0.5)[visits] > 0.4) > _MOSTLY
+    if len(shares) < _RECURRING or not whole_stays or _follow(survey, split, ~survey.stepped):
+        return None
+    return "only settings that last a whole stay mark the parts"
+
+
+def no_valley(survey: Survey, split: Split) -> str | None:
+    found = split.statistics
+    if _has_valley(split):
+        return None
+    if found["correlation"] < 0.1 and found["gap"] < _VALLEY / 2:
+        return "no valley parts these rows, and their columns vary independently"
+    if survey.count > 2 and np.median(survey.apart.min(1)) > _FAR_APART:
+        return "valleys part your labels from each other, and none parts these rows"
+    return None
+
+
+def touching(survey: Survey, split: Split) -> str | None:
+    """Some real categories are just wide, as "other" and "faulty" are."""
+    return None if _has_valley(split) else "no clear valley parts them"
+
+
+def bend(survey: Survey, split: Split) -> str | None:
+    if split.statistics["gap"] > _VALLEY:
+        return None
+    points = Cloud(survey.sample.take(split.places), survey.rng()).points
+    if along_arc(points, split.gap.upper) is None:
+        return None
+    return "its rows follow one unbroken arc"
+
+
+def twins(survey: Survey, merge: Merge) -> str | None:
+    found = merge.difference
+    if found is None or (found.tree_area - 0.5) / found.error + found.energy > -_TOO_ALIKE:
+        return None
+    return "their rows come in near copies, one of each, so they differ outside these columns"
+
+
+def unread_text(survey: Survey, merge: Merge) -> str | None:
+    features = survey.sample.features
+    unread = features.of_kind(Kind.TEXT) & (features.gaps[merge.places].mean(0) > 0.5)
+    return f"no words were found in {_columns(survey, unread)}" if unread.any() else None
+
+
+def few_rows(survey: Survey, merge: Merge) -> str | None:
+    found = merge.difference
+    if found is None or found.most_area < _TOLD_APART:
+        return None
+    return "there are too few rows to rule out a difference"
+
+
+def no_signal(survey: Survey, merge: Merge) -> str | None:
+    separations = survey.spaces.separations[np.triu_indices(survey.count, 1)]
+    all_alike = len(merge.labels) == survey.count or separations.mean() < _NO_SEPARATION
+    if merge.basis != "alike" or not all_alike:
+        return None
+    return "no two labels differ in these columns, which may be the wrong ones"
+
+
+def continuum(survey: Survey, merge: Merge) -> str | None:
+    """Grades on one scale each resemble the next, and are meant all the same."""
+    others = np.delete(survey.apart[list(merge.labels)], merge.labels, axis=1)
+    if merge.basis != "alike" or others.min(initial=np.inf) > _FAINT:
+        return None
+    return "these columns hardly tell them from a third label either"
+
+
+SPLIT_GUARDS: tuple[Guard[Split], ...] = (
+    Guard("no valley", no_valley, withholds=True),
+    Guard("bend", bend, withholds=True),
+    Guard("dropouts", dropouts, withholds=True),
+    Guard("one word", one_word, withholds=True),
+    Guard("drift", drift, withholds=True),
+    Guard("settings", settings, withholds=False),
+    Guard("touching", touching, withholds=False),
+)
+MERGE_GUARDS: tuple[Guard[Merge], ...] = (
+    Guard("twins", twins, withholds=True),
+    Guard("unread text", unread_text, withholds=True),
+    Guard("few rows", few_rows, withholds=False),
+    Guard("no signal", no_signal, withholds=False),
+    Guard("continuum", continuum, withholds=False),
+)
+
+
+def _has_valley(split: Split) -> bool:
+    found = split.statistics
+    # Steps are smeared over, so groups of switches and categories show only as distance.
+    return max(found["gap"], found["valley"]) > _VALLEY or found["distance"] > math.log(_FAR_APART)
+
+
+def _follow(survey: Survey, split: Split, features: Mask) -> bool:
+    """Whether these features alone tell the parts apart."""
+    values = survey.sample.features.values[split.places][:, features]
+    return are_told_apart(values, split.gap.upper, survey.rng())
+
+
+def _shifts(survey: Survey, split: Split) -> Floats:
+    """The squared distance between the parts in each column."""
+    features = survey.sample.features
+    shift = np.subtract(*group_means(features.values[split.places], split.gap.upper * 1, 2))
+    return np.asarray(np.bincount(features.sources, shift**2), float)
+
+
+def _runs(survey: Survey, split: Split) -> int:
+    """How often one part follows the other in time."""
+    assert survey.sample.timeline is not None
+    in_time = split.gap.upper[np.argsort(survey.sample.timeline.times[split.places])]
+    return 1 + int(np.count_nonzero(np.diff(in_time)))
+
+
+def _lasts(survey: Survey, split: Split) -> bool:
+    """Whether the parts come in runs of a log, far longer than chance would make them."""
+    if survey.sample.timeline is None:
+        return False
+    by_chance = 2 * split.gap.upper.var() * len(split.places)
+    return bool(_runs(survey, split) * _LASTING / 2 < by_chance)
+
+
+def _columns(survey: Survey, features: Mask) -> str:
+    names = list(survey.sample.features.kinds)
+    return listing([names[at] for at in np.unique(survey.sample.features.sources[features])[:3]])
