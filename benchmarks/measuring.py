@@ -6,11 +6,18 @@ from itertools import chain
 from time import process_time
 from typing import Any
 
+from joblib import Parallel, delayed
+
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     """The result of the work and its CPU seconds, which other processes hardly disturb."""
     start = process_time()
     return work(*arguments), process_time() - start
+
+
+def in_parallel(work: Callable[[Any], Any], inputs: Iterable[Any]) -> list[Any]:
+    """A process for each core, with one thread each."""
+    return Parallel(n_jobs=-1)(map(delayed(work), inputs))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

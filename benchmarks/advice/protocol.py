@@ -17,7 +17,7 @@ from sklearn.preprocessing import scale
 import lumpsplit as ls
 from benchmarks.faults.tables import SHARED
 
-Fault = Literal["clean", "fold", "random cut", "plane cut"]
+Fault = Literal["clean", "fold", "random cut", "plane cut", "column cut"]
 FAULTS: tuple[Fault, ...] = ("fold", "random cut", "plane cut")
 TABLES = SHARED / "tables"
 
@@ -107,7 +107,7 @@ def cases(table: Table, seed: int, count: int) -> Iterator[Case]:
         yield _fold(table, pair, rng)
     for fault in FAULTS[1:]:
         for name in islice(cycle(rng.permutation(table.classes_of(_ROWS_TO_CUT))), count):
-            yield _cut(table, str(name), fault, rng)
+            yield cut(table, str(name), fault, rng)
 
 
 def _is_findable(table: Table, pair: Sequence[str]) -> bool:
@@ -136,10 +136,13 @@ def _fold(table: Table, pair: Sequence[str], rng: np.random.Generator) -> Case:
     return Case(table, "fold", np.flatnonzero(kept), labels[kept], (str(pair[0]),))
 
 
-def _cut(table: Table, name: str, fault: Fault, rng: np.random.Generator) -> Case:
+def cut(table: Table, name: str, fault: Fault, rng: np.random.Generator) -> Case:
     rows = np.flatnonzero(table.classes == name)
     if fault == "random cut":
         heights = rng.random(len(rows))
+    elif fault == "column cut":
+        levels = np.array([len(np.unique(column)) for column in table.numbers[rows].T])
+        heights = table.numbers[rows, rng.choice(np.flatnonzero(levels >= min(levels.max(), 8)))]
     else:
         heights = scale(table.numbers[rows]) @ rng.normal(size=table.numbers.shape[1])
     labels = table.classes.copy()

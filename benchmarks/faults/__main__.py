@@ -1,4 +1,4 @@
-"""python -m benchmarks.faults [synthetic] [real] [catalogue] [genesis] [invariance]"""
+"""python -m benchmarks.faults [synthetic] [catalogue] [genesis] [invariance]"""
 
 import numpy as np
 import polars as pl
@@ -6,28 +6,28 @@ from sklearn.metrics import adjusted_rand_score, v_measure_score
 
 import lumpsplit as ls
 from benchmarks.faults.planting import plant
-from benchmarks.faults.scoring import METHODS, calibration, f1, run
+from benchmarks.faults.scoring import METHODS, Outcome, calibration, f1, run
 from benchmarks.faults.tables import (
     NUISANCES,
-    REAL,
     SHAPES,
     SHARED,
     SIZES,
-    real_table,
     synthetic_table,
 )
-from benchmarks.measuring import print_table, run_suites
+from benchmarks.measuring import in_parallel, print_table, run_suites
 
 LARGE = 200_000
 
 
+def faulty_and_clean(seed: int) -> tuple[Outcome, Outcome]:
+    # 25 and the 8 shapes share no factor, so each shape gets its turn at being large.
+    table = synthetic_table(seed, LARGE if seed % 25 == 0 else None)
+    faulty = run(plant(table, seed, fold=True, cut=True), auto=True)
+    return faulty, run(plant(table, seed, fold=False, cut=False))
+
+
 def synthetic(seeds: range) -> None:
-    faulty, clean = [], []
-    for seed in seeds:
-        # 25 and the 8 shapes share no factor, so each shape gets its turn at being large.
-        table = synthetic_table(seed, LARGE if seed % 25 == 0 else None)
-        faulty.append(run(plant(table, seed, fold=True, cut=True), auto=True))
-        clean.append(run(plant(table, seed, fold=False, cut=False)))
+    faulty, clean = map(list, zip(*in_parallel(faulty_and_clean, seeds), strict=True))
     rows: list[tuple[object, ...]] = []
     for trait in ("all", *SHAPES, *NUISANCES, *(f"{size} rows" for size in (*SIZES, LARGE))):
         if chosen := [each for each in faulty if trait in ("all", *each.case.table.traits)]:
@@ -43,29 +43,6 @@ def synthetic(seeds: range) -> None:
     )
 
 
-def real(seeds: range) -> None:
-    rows: list[tuple[object, ...]] = []
-    seeds, everything = seeds[:: max(len(seeds) // 30, 1)][:30], []
-    for name in REAL:
-        table = real_table(name)
-        runs = {
-            kind: [run(plant(table, s, fold=kind == "split", cut=kind == "merge")) for s in seeds]
-            for kind in ("split", "merge")
-        }
-        shares = [
-            [np.mean([each.first_is_right(method, kind) for each in runs[kind]]) for kind in runs]
-            for method in METHODS
-        ]
-        rows.append((name, *(f"{split:.2f}, {merge:.2f}" for split, merge in shares)))
-        everything += [(kind, each) for kind in runs for each in runs[kind]]
-    rows.append(
-        ("all", *(np.mean([each.first_is_right(m, k) for k, each in everything]) for m in METHODS))
-    )
-    print_table(["First is right (split, merge)", *METHODS], rows)
-    figures = calibration(each for _, each in everything)
-    print("Right among sure: {:.3f}. Sure among right: {:.3f}.\n".format(*figures))
-
-
 def catalogue(seeds: range) -> None:
     frame = ls.read_table(SHARED / "catalogue" / "amazon.csv")
     truth = ls.read_table(SHARED / "catalogue" / "amazon_truth.csv").to_series()
@@ -76,9 +53,10 @@ def catalogue(seeds: range) -> None:
         review = ls.review(frame, labels=column, text="description", random_state=seed)
         splits = [r.labels[0] for r in review.recommendations if r.kind == "split"]
         place = next((n for n, label in enumerate(splits, 1) if "Science Fiction" in label), "no")
-        scores = (v_measure_score(truth, each.labels) for each in (review, review.auto()))
+        merged = review.accept(review.recommendations[0])
+        scores = (v_measure_score(truth, each.labels) for each in (review, merged, review.auto()))
         rows.append((seed, set(review.recommendations[0].labels) == puppets, place, *scores))
-    print_table(["Seed", "Puppets first", "Science Fiction's place", "V", "After `auto`"], rows)
+    print_table(["Seed", "Puppets first", "Science Fiction's place", "V", "Merged", "`auto`"], rows)
 
 
 def genesis(seeds: range) -> None:
@@ -123,6 +101,4 @@ def invariance(seeds: range) -> None:
 
 
 if __name__ == "__main__":
-    run_suites(
-        [synthetic, real, catalogue, genesis, invariance], __doc__, first_seed=70_000, runs=400
-    )
+    run_suites([synthetic, catalogue, genesis, invariance], __doc__, first_seed=70_000, runs=400)

@@ -55,4 +55,4 @@ def _pieces(points: np.ndarray, count: int, how: str, rng: np.random.Generator) 
 
 def findings(kind: str, labels: Iterable[str | None]) -> set[Finding]:
     """A split counts as its label, and a merge as each pair of labels that it joins."""
-    return set(combinations(sorted(map(str, labels)), 1 if kind == "split" else 2))
+    return set(combinations(sorted(map(str, labels)), 2 if kind == "merge" else 1))

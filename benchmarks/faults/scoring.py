@@ -9,8 +9,9 @@ from sklearn.metrics import v_measure_score
 
 import lumpsplit as ls
 from benchmarks.faults.planting import Case, findings
+from lumpsplit.compare.knac import Proposal
 
-METHODS = ("lumpsplit", "KnAC, true k", "KnAC, k = labels", "KnAC, twice true k")
+METHODS = ("lumpsplit", "KnAC, told the true k")
 
 
 @dataclass(frozen=True)
@@ -28,19 +29,16 @@ class Outcome:
     def is_right(self, recommendation: Any) -> bool:
         return findings(recommendation.kind, recommendation.labels) <= self.case.faults
 
-    def first_is_right(self, method: str, kind: str) -> bool:
-        first = next((r for r in self.recommendations[method] if r.kind == kind), None)
-        return first is not None and self.is_right(first)
-
 
 def run(case: Case, *, auto: bool = False, peers: bool = True) -> Outcome:
     frame, truth = case.table.frame, case.table.truth
     review = ls.review(frame, labels=case.labels)
-    found: dict[str, Sequence[Any]] = {METHODS[0]: review.recommendations}
-    classes = len(np.unique(truth))
-    counts = classes, len(np.unique(case.labels)), 2 * classes
-    for method, count in zip(METHODS[1:], counts, strict=True) if peers else ():
-        found[method] = ls.KnAC(count, min_share=0).fit(frame, case.labels).recommendations_
+    # Without their tables, which would be copied from one process to another.
+    ours = [Proposal(r.kind, r.labels, (), r.confidence) for r in review.recommendations]
+    found: dict[str, Sequence[Any]] = {METHODS[0]: ours}
+    if peers:
+        knac = ls.KnAC(len(np.unique(truth)), min_share=0).fit(frame, case.labels)
+        found[METHODS[1]] = knac.recommendations_
     kept = ~case.mislabelled
     score = v_measure_score(truth[kept], review.auto().labels.filter(kept)) if auto else np.nan
     return Outcome(case, found, score)

@@ -6,13 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sklearn import datasets
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 SHAPES = ("round", "stretched", "curved", "interleaved", "skewed", "heavy", "load", "symbolic")
 NUISANCES = ("unequal", "noise", "discrete", "gaps", "duplicates", "units", "wrong")
 SIZES = (150, 400, 1_000, 3_000, 10_000)
-REAL = ("iris", "wine", "digits", "seeds", "r15", "aggregation")
 
 
 @dataclass(frozen=True)
@@ -21,16 +19,6 @@ class Table:
     truth: np.ndarray
     points: np.ndarray  # the columns that carry the classes, before any nuisance
     traits: tuple[str, ...] = ()
-
-
-def real_table(name: str) -> Table:
-    if hasattr(datasets, f"load_{name}"):
-        points, truth = getattr(datasets, f"load_{name}")(return_X_y=True)
-    else:
-        frame = pl.read_csv(SHARED / "shapes" / f"{name}.csv", infer_schema_length=None)
-        points = frame.drop("label").to_numpy().astype(float)
-        truth = np.unique(frame["label"], return_inverse=True)[1]
-    return Table(_named(points), truth, points, (name,))
 
 
 def synthetic_table(seed: int, rows: int | None = None) -> Table:
