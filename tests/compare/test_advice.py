@@ -317,6 +317,12 @@ def test_correct_labels_get_nothing_likely(shared, path, column):
     assert [r.title for r in review.recommendations if r.confidence >= 0.7] == []
 
 
+def test_spam_is_neither_merged_with_nor_moved_to_other_mail(shared):
+    review = ls.review(shared / "tables" / "spambase.csv.gz", labels="class")
+    assert {r.kind for r in review.recommendations} <= {"split"}
+    assert "accept" not in repr(review)
+
+
 def test_auto_keeps_an_air_handler_s_states_apart(shared):
     logs = shared / "logs"
     review = ls.review(logs / "air_handler.csv.gz", rules=logs / "air_handler.rules")

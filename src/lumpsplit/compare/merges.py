@@ -24,7 +24,7 @@ _UNKNOWN = 0.88  # an area under the ROC curve that too few rows fail to rule ou
 _CENTRES_APART = 10  # times the squared distance that chance gives
 _FAR_APART = 7  # in standard deviations; the halves of one group lie under 4 apart
 _THIN = 0.15  # the density under which a boundary runs through no group
-_EXACT = 0.12  # the most error that wrong labels and filled values may cause
+_EXACT = 0.015  # the most error that wrong labels and filled values may leave
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,9 @@ class Adviser:
 
     def homes(self, split: Split) -> list[int | None]:
         """For each part, the other label that it belongs with, if there is one."""
-        return [self._home(split, part) for part in range(int(split.parts.max()) + 1)]
+        # A faint hint of two groups is too little ground for overruling a label.
+        parts, is_hint = range(int(split.parts.max()) + 1), split.confidence < WORTH_SHOWING
+        return [None if is_hint else self._home(split, part) for part in parts]
 
     def uncovered_group(self) -> Split | None:
         """The uncovered rows as one part, if a valley lies between them and the nearest label."""

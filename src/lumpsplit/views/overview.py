@@ -10,6 +10,7 @@ import polars as pl
 
 from lumpsplit.cluster.sprada.summary import StateLog
 from lumpsplit.compare.recommendation import Label, Recommendation, Withheld
+from lumpsplit.compare.scoring import WORTH_SHOWING
 from lumpsplit.data.kinds import Kind
 from lumpsplit.rules.rulebook import Rulebook
 
@@ -78,6 +79,11 @@ class Overview:
     time: str | None = None  # the column that orders a log's rows
     group: str | None = None  # and the one that tells its machines apart
     extent: Extent | None = None  # if the table is large
+
+    @property
+    def advice(self) -> list[Recommendation]:
+        """The recommendations that are more than faint hints."""
+        return [each for each in self.recommendations if each.confidence >= WORTH_SHOWING]
 
     @property
     def rows(self) -> int:

@@ -34,7 +34,7 @@ def summary(
     decided = f"; {counted(len(overview.decisions), 'decision')}" if overview.decisions else ""
     lines = [_line(f"{overview.title}: {say.size_line(overview)}{decided}", "dim")]
     lines.append(_line(f"{verdict.headline}.", "bold green" if verdict.fits else "bold"))
-    if not found or overview.changes:
+    if not overview.advice or overview.changes:
         lines.append(_line(verdict.detail))
     if overview.states:
         lines += _paragraph(map(_line, states_text(overview.states).split("\n")))
@@ -83,8 +83,8 @@ def _details(recommendation: Recommendation, everything: bool) -> Iterator[Text]
 def _next_steps(overview: Overview, folder: str | None) -> Iterator[Text]:
     if folder is not None:
         yield Text(f"Report: {printable(str(Path(folder, 'report.html')))}")
-    if overview.recommendations:
-        step = say.decision_command("accept", overview.recommendations[0], folder)
+    if overview.advice:
+        step = say.decision_command("accept", overview.advice[0], folder)
     elif folder is not None:
         step = say.command("export", folder, "--to", "rules")
     else:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lumpsplit.cluster.sprada.states import rare_states
 from lumpsplit.compare.recommendation import Recommendation, listing
-from lumpsplit.compare.scoring import LIKELY, SURE, WORTH_SHOWING
+from lumpsplit.compare.scoring import LIKELY, SURE
 from lumpsplit.data.notes import listed
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.wording import counted, percent
@@ -32,7 +32,7 @@ def verdict(overview: Overview) -> Verdict:
     if any(caution.guard == "no signal" for each in found for caution in each.evidence.cautions):
         detail = "Either they are one group, or what they mean is not in this table."
         return Verdict("These columns can't tell your labels apart", detail)
-    if any(each.confidence >= WORTH_SHOWING for each in found):
+    if overview.advice:
         kinds = Counter(each.kind for each in found)
         changes = " and ".join(counted(count, kind) for kind, count in kinds.items())
         sure = sum(each.confidence >= SURE for each in found)
