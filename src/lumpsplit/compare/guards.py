@@ -155,7 +155,9 @@ def few_rows(survey: Survey, merge: Merge) -> str | None:
 
 def no_signal(survey: Survey, merge: Merge) -> str | None:
     separations = survey.spaces.separations[np.triu_indices(survey.count, 1)]
-    all_alike = len(merge.labels) == survey.count or separations.mean() < _NO_SEPARATION
+    # A log's labels may share their levels and still move in different ways.
+    same_centres = survey.sample.timeline is None and separations.mean() < _NO_SEPARATION
+    all_alike = len(merge.labels) == survey.count or same_centres
     if merge.basis != "alike" or not all_alike:
         return None
     return "no two labels differ in these columns, which may be the wrong ones"

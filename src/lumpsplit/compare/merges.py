@@ -21,6 +21,7 @@ _SIMILAR = 0.8  # KnAC's own threshold for a merge
 _ROWS_FOR_ALIKE, _ROWS_FOR_A_BOUNDARY = 1_200, 300  # of each side
 _BEYOND_CHANCE = 4.5  # in standard errors, for the best of several tests
 _UNKNOWN = 0.88  # an area under the ROC curve that too few rows fail to rule out
+_ROWS_A_RUN, _FEW_STATES, _SAME_LEVELS = 20, 12, 0.1
 _CENTRES_APART = 10  # times the squared distance that chance gives
 _FAR_APART = 7  # in standard deviations; the halves of one group lie under 4 apart
 _THIN = 0.15  # the density under which a boundary runs through no group
@@ -50,6 +51,9 @@ def proposed_pairs(survey: Survey) -> list[tuple[int, int]]:
     else:
         for apart in (survey.spaces.separations, survey.apart):
             np.put_along_axis(proposed, np.argsort(apart)[:, :_NEIGHBOURS_TRIED], True, axis=1)
+    if survey.sample.timeline and survey.count <= _FEW_STATES:
+        # States that differ only in how they move are all equally near.
+        proposed |= survey.spaces.separations < _SAME_LEVELS
     return [(a, b) for a, b in np.argwhere(np.triu(proposed | proposed.T, 1)).tolist()]
 
 
@@ -71,7 +75,9 @@ def compare_rows(
     variances = np.array([points[~upper].var(0), points[upper].var(0)])
     # Missing values were filled label by label, which can part centres that are the same.
     whole = ~survey.sample.features.gaps[places].any(0)
-    if (shift**2) @ whole <= _CENTRES_APART * (variances @ whole / sizes).sum() + 1e-9:
+    # In a log, a run of rows says little more about a centre than one row does.
+    chance = (variances @ whole / sizes).sum() * (_ROWS_A_RUN if survey.sample.timeline else 1)
+    if (shift**2) @ whole <= _CENTRES_APART * chance + 1e-9:
         kept = first_of_each(upper * 1, _ROWS_FOR_ALIKE)
         if alike := _alike(survey, labels, places[kept], upper[kept]):
             return alike
