@@ -7,7 +7,7 @@ import numpy as np
 
 from lumpsplit.compare.splits import Split
 from lumpsplit.compare.survey import Survey
-from lumpsplit.features.arrays import Floats, group_means
+from lumpsplit.features.arrays import Floats, mean_shift
 from lumpsplit.features.neighbours import distances
 
 _PARALLEL = 0.6  # the share of the longer of two shifts that the other makes too
@@ -45,7 +45,7 @@ def common_factor(survey: Survey, splits: Sequence[Split]) -> Factor | None:
 
 def _shift(survey: Survey, split: Split) -> Floats:
     points = survey.spaces.plain.points[split.places]
-    return np.subtract(*group_means(points, split.gap.upper * 1, 2))
+    return mean_shift(points, split.gap.upper)
 
 
 def _is_clear(survey: Survey, split: Split) -> bool:

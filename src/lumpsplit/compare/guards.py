@@ -17,7 +17,7 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.evidence.bends import along_arc
 from lumpsplit.evidence.cloud import Cloud
 from lumpsplit.evidence.two_sample import are_told_apart
-from lumpsplit.features.arrays import Floats, Mask, group_means
+from lumpsplit.features.arrays import Floats, Mask, mean_shift
 from lumpsplit.features.logs.signals import Signal, numbers_of
 
 Tested = TypeVar("Tested", Split, Merge)
@@ -45,7 +45,7 @@ def dropouts(survey: Survey, split: Split) -> str | None:
     features, upper = survey.sample.features.take(split.places), split.gap.upper
     measured = features.of_kind(Kind.NUMERIC)
     lowest = features.values == features.values.min(0)
-    marking = np.abs(np.subtract(*group_means(lowest | features.gaps, upper * 1, 2))) > _MOSTLY / 2
+    marking = np.abs(mean_shift(lowest | features.gaps, upper)) > _MOSTLY / 2
     marking &= measured & ~survey.stepped
     if not 0 < marking.sum() <= measured.sum() / 2 or _lasts(survey, split):
         return None
@@ -204,7 +204,7 @@ def _follow(survey: Survey, split: Split, features: Mask) -> bool:
 def _shifts(survey: Survey, split: Split) -> Floats:
     """The squared distance between the parts in each column."""
     features = survey.sample.features
-    shift = np.subtract(*group_means(features.values[split.places], split.gap.upper * 1, 2))
+    shift = mean_shift(features.values[split.places], split.gap.upper)
     return np.asarray(np.bincount(features.sources, shift**2), float)
 
 

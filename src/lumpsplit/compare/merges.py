@@ -14,14 +14,16 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.classifiers import error_rate
 from lumpsplit.evidence.two_sample import FEWEST_ROWS, Difference, TwoSamples, middle_density
-from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
+from lumpsplit.features.arrays import Floats, Ints, Mask, mean_shift
 
 _NEIGHBOURS_TRIED = 2
 _SIMILAR = 0.8  # KnAC's own threshold for a merge
 _ROWS_FOR_ALIKE, _ROWS_FOR_A_BOUNDARY = 1_200, 300  # of each side
 _BEYOND_CHANCE = 4.5  # in standard errors, for the best of several tests
 _UNKNOWN = 0.88  # an area under the ROC curve that too few rows fail to rule out
-_ROWS_A_RUN, _FEW_STATES, _SAME_LEVELS = 20, 12, 0.1
+_ROWS_A_RUN = 20
+_FEW_STATES = 12  # up to which all pairs at the same levels can be tested
+_SAME_LEVELS = 0.1  # as a separation
 _CENTRES_APART = 10  # times the squared distance that chance gives
 _FAR_APART = 7  # in standard deviations; the halves of one group lie under 4 apart
 _THIN = 0.15  # the density under which a boundary runs through no group
@@ -71,7 +73,7 @@ def compare_rows(
     if sizes.min() < FEWEST_ROWS:
         return None
     points = survey.spaces.plain.points[places]
-    shift = points[upper].mean(0) - points[~upper].mean(0)
+    shift = mean_shift(points, upper)
     variances = np.array([points[~upper].var(0), points[upper].var(0)])
     # Missing values were filled label by label, which can part centres that are the same.
     whole = ~survey.sample.features.gaps[places].any(0)
@@ -108,7 +110,7 @@ def _alike(survey: Survey, labels: tuple[int, ...], places: Ints, upper: Mask) -
 def _boundary(
     survey: Survey, labels: tuple[int, ...], places: Ints, upper: Mask, apart: float
 ) -> Merge | None:
-    shift = np.subtract(*group_means(survey.points[places], upper * 1, 2))
+    shift = mean_shift(survey.points[places], upper)
     whitened, along = np.linalg.norm(shift), survey.points[places] @ shift
     if shift @ shift > _FAR_APART * (along[upper].std() + along[~upper].std()) / 2:
         return None
@@ -119,7 +121,7 @@ def _boundary(
     if found.exact_error > _EXACT or not samples.touch():
         return None
     points = spaces.plain.points[places]
-    shift = (points[upper].mean(0) - points[~upper].mean(0)) ** 2
+    shift = mean_shift(points, upper) ** 2
     nearer = [(spaces.separations < 0.9 * apart).sum(), (survey.apart < 0.9 * whitened).sum()]
     statistics = {
         "density": np.log(np.clip(found.density, 0.02, 2)),

@@ -16,7 +16,7 @@ from lumpsplit.evidence.curves import side_scores
 from lumpsplit.evidence.gap import FEWEST_ROWS, Gap, find_gap
 from lumpsplit.evidence.rows import Sample
 from lumpsplit.evidence.valley import fewest_rows, valley_between
-from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, mean_shift
 
 MOST_PARTS = 8
 _HINTS = 4
@@ -158,7 +158,7 @@ def _measured(survey: Survey, split: Split, gap: Gap | None, bisections: Mask) -
     if gap and _distance(gap.scores[kept], upper) > _distance(held_out, upper):
         held_out = gap.scores[kept]
     plain, weighted, whitened = (space.points[places] for space in spaces)
-    direction = np.subtract(*group_means(plain, upper * 1, 2))
+    direction = mean_shift(plain, upper)
     shift = direction**2
     # What independent columns would give along the cut, by Marchenko and Pastur's law.
     by_chance = shift @ plain.var(0) * (1 + np.sqrt(len(shift) / len(plain))) ** 2
@@ -207,7 +207,7 @@ def _distance(scores: Floats, upper: Mask) -> float:
 
 
 def _explained(points: Floats, upper: Mask) -> float:
-    shift = np.subtract(*group_means(points, upper * 1, 2))
+    shift = mean_shift(points, upper)
     return float(shift @ shift * upper.var() / (points.var(0).sum() + 1e-9))
 
 

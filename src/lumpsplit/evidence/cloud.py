@@ -25,12 +25,11 @@ class Cloud:
         steps, few = find_steps(features, sample.grid)
         self.varying = np.ptp(features.values, axis=0) > 0
         self.values = (features.values - features.values.mean(0))[:, self.varying]
-        self.smooth: Mask = ~few[self.varying]
         self._shared = sample.shared[np.ix_(self.varying, self.varying)]
         self._steps = steps[self.varying]
         self._starts = np.flatnonzero(np.diff(features.sources[self.varying], prepend=-1))
         self._jitter = rng.uniform(-0.5, 0.5, (len(sample), len(self._starts)))
-        curving = self.smooth & sample.telling[self.varying]
+        curving = (~few & sample.telling)[self.varying]
         smear = rng.uniform(-0.5, 0.5, (len(sample), curving.sum())) * self._steps[curving]
         self.points = self.values[:, curving] + smear  # the space in which to follow curves
 

@@ -22,6 +22,11 @@ def group_means(values: Floats, groups: Ints, count: int) -> Floats:
     return group_sums(values, groups, count) / np.maximum(sizes, 1)[:, None]
 
 
+def mean_shift(values: Floats | Mask, upper: Mask) -> Floats:
+    """The mean of the `upper` rows less that of the others."""
+    return values[upper].mean(0) - values[~upper].mean(0)
+
+
 def members(groups: Ints, count: int) -> list[Ints]:
     """The places of each group's members, in order."""
     ends = np.cumsum(np.bincount(groups, minlength=count))
