@@ -17,9 +17,9 @@ from benchmarks.regimes import DYNAMICS, KINDS, regimes
 from lumpsplit.cluster.dtc.model import Model, first_layer
 from lumpsplit.cluster.dtc.network import Autoencoder
 from lumpsplit.cluster.dtc.pretraining import start
-from lumpsplit.cluster.dtc.signals import Signals
+from lumpsplit.cluster.dtc.signals import ScaledSignals
 from lumpsplit.cluster.dtc.training import neighbour_loss
-from lumpsplit.features.windows import Windows
+from lumpsplit.features.timeseries.windows import Windows
 
 WIDTH, COUNT, ROUND, MOST_STEPS, GOOD_ENOUGH = 48, 4, 10, 400, 0.9
 SETTINGS = ls.DTC(COUNT, device="cpu").settings()
@@ -52,7 +52,7 @@ def speed(seeds: range) -> None:
         for seed in seeds:
             frame, truth = regimes(kind, COUNT, seed, distractors=3)
             values = frame.drop("time").to_numpy(order="c").astype(np.float32)
-            signals = Signals(values, np.zeros(len(values), int))
+            signals = ScaledSignals(values, np.zeros(len(values), int))
             runs.append([_race(loop(signals, seed), truth) for loop in (our_loop, plain_loop)])
     rows = []
     for kind, runs in (*races.items(), ("all", list(chain(*races.values())))):
@@ -79,7 +79,7 @@ def _race(loop: Loop, truth: np.ndarray) -> tuple[int, float, float, float]:
     return steps, preparing + stepping + clustering, stepping, score
 
 
-def our_loop(signals: Signals, seed: int) -> Loop:
+def our_loop(signals: ScaledSignals, seed: int) -> Loop:
     trainer = start(signals, WIDTH, SETTINGS, np.random.default_rng(seed))
     emphasis = trainer.signals.emphasis
     while True:
@@ -117,7 +117,7 @@ def plain_forward(network: nn.Module, batch: torch.Tensor) -> tuple[torch.Tensor
     return latent, rebuilt[:, :, before : before + batch.shape[2]]
 
 
-def plain_loop(signals: Signals, seed: int) -> Loop:
+def plain_loop(signals: ScaledSignals, seed: int) -> Loop:
     """A DataLoader and Adam, then k-means on each window's mean latent step."""
     rng, order = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     network = Autoencoder(signals.values.shape[1], WIDTH, SETTINGS, rng)

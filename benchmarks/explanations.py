@@ -30,10 +30,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import print_table, timed
 from lumpsplit.data.frames import as_frame
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.anchor_explainer import AnchorExplainer
+from lumpsplit.explain.anchors.estimator import AnchorExplainer
 from lumpsplit.explain.rule_explainer import RuleExplainer
 from lumpsplit.explain.scoring import score
-from lumpsplit.explain.search import RuleSearch
+from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.standalone import learn_rulebook
 from lumpsplit.rules.rulebook import Rulebook
 

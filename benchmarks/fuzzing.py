@@ -95,7 +95,7 @@ def fuzz(language, seconds):
 
     with atheris.instrument_imports(include=["lumpsplit"]):
         from lumpsplit import LumpsplitError, Rulebook
-        from lumpsplit.rules.hmr import writing
+        from lumpsplit.rules.hmr.export import writing
         from lumpsplit.rules.hmr.reading import rules_of_hmr
         from lumpsplit.views.xtt2_drawing import xtt2_svg
 
@@ -181,8 +181,8 @@ PAST_LIMITS = {
 def refuse(name):
     """Print the CPU seconds until the refusal; an export's start from the parsed rulebook."""
     from lumpsplit import LumpsplitError, Rulebook
+    from lumpsplit.rules.hmr.export.writing import to_hmr
     from lumpsplit.rules.hmr.reading import rules_of_hmr
-    from lumpsplit.rules.hmr.writing import to_hmr
 
     step, make = PAST_LIMITS[name]
     given = Rulebook.parse(make()) if step == "write" else make()

@@ -19,7 +19,7 @@ import polars as pl
 
 import lumpsplit as ls
 from benchmarks.measuring import print_table
-from lumpsplit.workflow import folder as folders
+from lumpsplit.workflow.storage import folder as folders
 
 FILES = {"review.json", "rulebook.rules", "report.html", "data.parquet"}
 
@@ -87,7 +87,9 @@ def leftovers(folder: Path) -> set[str]:
 
 
 def main(kills: int = 100) -> None:
-    multiprocessing.set_forkserver_preload(["lumpsplit.workflow.start", "lumpsplit.views.report"])
+    multiprocessing.set_forkserver_preload(
+        ["lumpsplit.workflow.start", "lumpsplit.views.report.html"]
+    )
     rng, places = random.Random(0), count()
     faults = ["lost a confirmed decision", "would not open", "left files after the next save"]
     tally = Counter(dict.fromkeys(["kills", "inside a save", "left hidden files", *faults], 0))

@@ -17,7 +17,7 @@ import polars as pl
 
 from benchmarks.measuring import print_table, timed
 from lumpsplit import Rulebook
-from lumpsplit.data.writing import write_batches
+from lumpsplit.data.io.writing import write_batches
 
 TESTS = [(at % 5, 0.9 - at / 50, (at + 1) % 5, 0.3 + at / 50) for at in range(20)]
 NAMES = [f"state{at}" for at in range(20)]

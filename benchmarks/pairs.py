@@ -16,9 +16,9 @@ from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score, rand_score
 
 from benchmarks.measuring import print_table, timed
-from lumpsplit.cluster.pairs.estimator import COPKMeans
-from lumpsplit.cluster.pairs.model import UnsolvedPairs, broken_pairs
-from lumpsplit.cluster.pairs.sources import read_pairs
+from lumpsplit.cluster.cop_kmeans.estimator import COPKMeans
+from lumpsplit.cluster.cop_kmeans.model import UnsolvedPairs, broken_pairs
+from lumpsplit.cluster.cop_kmeans.sources import read_pairs
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SEEDS = range(3)

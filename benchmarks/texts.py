@@ -16,7 +16,7 @@ import lumpsplit as ls
 from benchmarks.faults.planting import findings
 from benchmarks.faults.tables import SHARED
 from benchmarks.measuring import print_table, run_suites
-from lumpsplit.features.embeddings import Embeddings
+from lumpsplit.features.text.embeddings import Embeddings
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FEATURES = {"TF-IDF": None, "Transformer": MODEL}

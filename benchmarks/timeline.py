@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from benchmarks.measuring import print_table, timed
-from lumpsplit.views.timeline import SLICES, timeline
+from lumpsplit.views.timeline.figure import SLICES, timeline
 
 SIGNALS = list("abcd")
 

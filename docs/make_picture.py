@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 
 from lumpsplit.demo.folder import review_shift
-from lumpsplit.views.report import report_html
+from lumpsplit.views.report.html import report_html
 
 PICTURE = Path(__file__).with_name("demo.png")
 WIDTH, ZOOM, MARGIN = 960, 1.25, 16

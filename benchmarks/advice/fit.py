@@ -20,8 +20,8 @@ from benchmarks.advice.protocol import Table, cases, cut, real_tables
 from benchmarks.faults.planting import plant
 from benchmarks.faults.tables import synthetic_table
 from benchmarks.measuring import in_parallel
+from lumpsplit.compare.labelled_sample import Labelled, LabelledSample
 from lumpsplit.compare.pipeline import tested_pairs, tested_splits
-from lumpsplit.compare.survey import Labelled, Survey
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.source import Options, Source
 
@@ -54,12 +54,12 @@ class Example(NamedTuple):
     is_whole: bool = False  # whether it comes from a whole real table
 
 
-def survey_of(frame: pl.DataFrame, labels: np.ndarray) -> Survey | None:
+def survey_of(frame: pl.DataFrame, labels: np.ndarray) -> LabelledSample | None:
     book, (names, codes) = Rulebook.of_column("label"), np.unique(labels, return_inverse=True)
     source = Source(frame.with_columns(label=labels.astype(str)), book, Options(title=""))
     dataset = source.prepared(book)[0]
     labelled = Labelled(codes, list(names), "label", np.zeros(len(codes), bool))
-    return Survey(dataset, labelled, None) if dataset.kinds else None
+    return LabelledSample(dataset, labelled, None) if dataset.kinds else None
 
 
 def examples(

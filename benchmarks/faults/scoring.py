@@ -9,7 +9,7 @@ from sklearn.metrics import v_measure_score
 
 import lumpsplit as ls
 from benchmarks.faults.planting import Case, findings
-from lumpsplit.compare.knac import Proposal
+from lumpsplit.compare.knac.estimator import Proposal
 
 METHODS = ("lumpsplit", "KnAC, told the true k")
 

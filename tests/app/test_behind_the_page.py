@@ -12,16 +12,16 @@ import pytest
 from scipy.spatial import Delaunay
 
 import lumpsplit as ls
-from lumpsplit.compare.recommendation import listing
+from lumpsplit.app.session.embedding_view import EmbeddingView
+from lumpsplit.app.session.jobs import Cancelled, Job, listening
+from lumpsplit.app.session.preview import Preview, Unseen, as_shown
+from lumpsplit.app.session.shared_review import SharedReview, Stale
+from lumpsplit.app.session.store import ReviewStore
+from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.explain.scoring import score
 from lumpsplit.progress import stage
 from lumpsplit.views.palette import palette_for
 from lumpsplit.views.wording import with_short_labels
-from lumpsplit.workflow.atlas import Atlas
-from lumpsplit.workflow.desk import Desk, Stale
-from lumpsplit.workflow.jobs import Cancelled, Job, listening
-from lumpsplit.workflow.preview import Preview, Unseen, as_shown
-from lumpsplit.workflow.shelf import Shelf
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def review(pumps):
 @pytest.fixture
 def desk(review, tmp_path):
     review.save(tmp_path / "pumps", report=False)
-    with closing(Desk(tmp_path / "pumps")) as desk:
+    with closing(SharedReview(tmp_path / "pumps")) as desk:
         yield desk
 
 
@@ -120,7 +120,7 @@ def test_work_that_has_begun_to_save_is_not_called_cancelled():
 def test_the_shelf_overwrites_nothing_and_reaches_only_its_own(review, desk, tmp_path):
     (home := tmp_path / "home").mkdir()
     (home / "the_table").write_text("mine")
-    with closing(Shelf(str(home))) as shelf:
+    with closing(ReviewStore(str(home))) as shelf:
         keys = [shelf.begin(review, "the table.csv", lambda: None) for _ in range(2)]
         assert keys == ["the_table-2", "the_table-3"]
         assert set(shelf.reviews()) == set(keys)
@@ -132,7 +132,7 @@ def test_the_shelf_overwrites_nothing_and_reaches_only_its_own(review, desk, tmp
 
 @pytest.mark.parametrize("name", ["../../a.csv", "C:\\x\\a.csv", "*.csv", "..", "é" * 999, "a\0b"])
 def test_an_upload_is_kept_under_a_harmless_name_until_the_end(name):
-    with closing(Shelf()) as shelf:
+    with closing(ReviewStore()) as shelf:
         given = shelf.file(shelf.receive(name, BytesIO(b"x,y\n1,2\n")))
         assert given.frame.rows() == [(1, 2)]
         assert shelf.without_scratch(str(given.path.resolve())).endswith(given.path.name)
@@ -141,7 +141,7 @@ def test_an_upload_is_kept_under_a_harmless_name_until_the_end(name):
 
 
 def test_the_notes_on_a_table_stay_with_it():
-    with closing(Shelf()) as shelf, listening():
+    with closing(ReviewStore()) as shelf, listening():
         given = shelf.file(shelf.receive("a.csv", BytesIO(b"x;y\n1,5;2\n2,5;3\n")))
         assert given.frame["x"].to_list() == [1.5, 2.5]
         assert any("1,5" in note for note in given.notes)
@@ -155,17 +155,17 @@ def test_a_long_title_keeps_every_label():
 
 
 def test_a_review_of_a_large_upload_outlives_the_upload(pumps, tmp_path, monkeypatch):
-    monkeypatch.setattr("lumpsplit.workflow.origin.FEWEST_ROWS", 0)
-    monkeypatch.setattr("lumpsplit.workflow.origin.MOST_CELLS", 0)
+    monkeypatch.setattr("lumpsplit.workflow.out_of_core.open_table.FEWEST_ROWS", 0)
+    monkeypatch.setattr("lumpsplit.workflow.out_of_core.open_table.MOST_CELLS", 0)
     pumps.write_parquet(upload := BytesIO())
-    with closing(Shelf(str(tmp_path))) as shelf:
+    with closing(ReviewStore(str(tmp_path))) as shelf:
         given = shelf.file(shelf.receive("pumps.parquet", BytesIO(upload.getvalue())))
         key = shelf.begin(ls.review(given.source, "state"), given.path.name, lambda: None)
     assert ls.load(tmp_path / key).data.equals(pumps)
 
 
 def test_a_lasso_takes_the_rows_inside_and_a_search_leaves_the_last_alone(review):
-    atlas = Atlas.of(review.data, review.overview().kinds)
+    atlas = EmbeddingView.of(review.data, review.overview().kinds)
     for corners in np.random.default_rng(0).uniform(-0.2, 1.2, (20, 3, 2)):
         inside = Delaunay(corners).find_simplex(atlas.points) >= 0
         assert np.array_equal(atlas.enclosed(*corners.T.tolist()), inside)
@@ -209,7 +209,7 @@ def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(desk):
         colours = {name: sheet.palette[name] for name in sheet.sizes}
         assert len(set(colours.values())) == len(colours)
         assert colours == {name: first.palette[name.replace("out", "off")] for name in colours}
-    with closing(Desk(desk.folder)) as restarted:
+    with closing(SharedReview(desk.folder)) as restarted:
         assert restarted.latest().palette.items() >= colours.items()
 
 

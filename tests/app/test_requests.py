@@ -16,16 +16,16 @@ from benchmarks.workbench import serving
 from lumpsplit.app.bench import Bench
 from lumpsplit.app.routes import MOST_UPLOAD_BYTES
 from lumpsplit.app.server import application, opened
-from lumpsplit.workflow.downloads import Download
-from lumpsplit.workflow.jobs import Cancelled, Dropped
-from lumpsplit.workflow.shelf import Shelf
+from lumpsplit.app.session.downloads import Download
+from lumpsplit.app.session.jobs import Cancelled, Dropped
+from lumpsplit.app.session.store import ReviewStore
 
 HOME = "http://127.0.0.1:8123"
 
 
 @pytest.fixture
 def bench(tmp_path):
-    with closing(Shelf(str(tmp_path))) as shelf:
+    with closing(ReviewStore(str(tmp_path))) as shelf:
         yield Bench(shelf, {"key": Download("pumps.rules", b"label state")})
 
 

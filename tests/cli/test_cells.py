@@ -10,7 +10,8 @@ import polars as pl
 import pytest
 
 import lumpsplit as ls
-from lumpsplit.workflow import downloads, origin
+from lumpsplit.app.session import downloads
+from lumpsplit.workflow.out_of_core import open_table
 
 
 def cells(path, **dialect):
@@ -40,9 +41,9 @@ def export(run):
 @pytest.mark.parametrize("large", [False, True])
 def test_a_moved_review_writes_the_cells_as_they_came(run, export, monkeypatch, large):
     if large:
-        monkeypatch.setattr(origin, "FEWEST_ROWS", 10)
-        monkeypatch.setattr(origin, "MOST_CELLS", 10)
-        monkeypatch.setattr(origin, "_ROWS_AT_ONCE", 128)
+        monkeypatch.setattr(open_table, "FEWEST_ROWS", 10)
+        monkeypatch.setattr(open_table, "MOST_CELLS", 10)
+        monkeypatch.setattr(open_table, "_ROWS_AT_ONCE", 128)
     found = run("review", "week.csv", "--labels", "version", "--out", "first", "--json").json
     shutil.move("first", "r")
     Path("week.csv").unlink()

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from lumpsplit.cli import files
-from lumpsplit.data import outputs
-from lumpsplit.workflow import folder, folder_files
+from lumpsplit.data.io import outputs
+from lumpsplit.workflow.storage import atomic_write, folder
 
 
 @pytest.mark.parametrize(
@@ -80,15 +80,15 @@ def test_an_output_never_replaces_an_input(refused, ids, command):
 
 
 def test_every_file_of_a_review_is_guarded():
-    names = folder.RECORD, folder.RULEBOOK, folder.REPORT, *folder_files.TABLES
+    names = folder.RECORD, folder.RULEBOOK, folder.REPORT, *atomic_write.TABLES
     assert names == outputs.REVIEW_FILES
     assert files.RULEBOOK == folder.RULEBOOK
 
 
 @pytest.mark.usefixtures("ids")
 def test_an_output_never_replaces_the_table_that_a_large_review_reads(run, refused, monkeypatch):
-    monkeypatch.setattr("lumpsplit.workflow.origin.FEWEST_ROWS", 0)
-    monkeypatch.setattr("lumpsplit.workflow.origin.MOST_CELLS", 0)
+    monkeypatch.setattr("lumpsplit.workflow.out_of_core.open_table.FEWEST_ROWS", 0)
+    monkeypatch.setattr("lumpsplit.workflow.out_of_core.open_table.MOST_CELLS", 0)
     pl.read_csv("table.csv").write_parquet("large.parquet")
     run("review", "large.parquet", "--labels", "kind", "--out", "big")
     for command in ("label table.csv --rules big", "export big --to rules", "rows big abcdef"):

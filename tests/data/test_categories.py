@@ -1,6 +1,6 @@
 import pytest
 
-from lumpsplit.data.categories import rare_spellings
+from lumpsplit.data.parsing.categories import rare_spellings
 
 
 def test_spellings_of_a_word_go_to_the_commonest():

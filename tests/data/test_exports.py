@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import lumpsplit as ls
-from lumpsplit.data.writing import write_table
+from lumpsplit.data.io.writing import write_table
 
 START = datetime(2024, 3, 5, 22)
 LONG = """time,pump,tag,value,unit,quality

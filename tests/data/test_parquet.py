@@ -11,7 +11,7 @@ import pytest
 
 import lumpsplit as ls
 from lumpsplit.data.frames import as_frame
-from lumpsplit.data.partitions import partitioned
+from lumpsplit.data.partitions.table import partitioned
 
 ANY = ls.Rulebook.parse('s = "a"')
 

@@ -10,11 +10,12 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from lumpsplit.data import blocks, shelf
 from lumpsplit.data.frames import as_frame
-from lumpsplit.data.partitions import partitioned
-from lumpsplit.data.reading import read_table
-from lumpsplit.data.writing import write_batches
+from lumpsplit.data.io import blocks
+from lumpsplit.data.io.reading import read_table
+from lumpsplit.data.io.writing import write_batches
+from lumpsplit.data.partitions import spill
+from lumpsplit.data.partitions.table import partitioned
 from lumpsplit.errors import LumpsplitError
 
 TABLE = pl.DataFrame(
@@ -35,7 +36,7 @@ CELLS = [
 
 @pytest.fixture(autouse=True)
 def no_room_in_memory(monkeypatch):
-    monkeypatch.setattr(shelf, "BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(spill, "BYTES_IN_MEMORY", 0)
 
 
 def awkward_file(rng):

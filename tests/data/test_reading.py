@@ -9,8 +9,8 @@ import pytest
 import xlsxwriter
 from polars.testing import assert_frame_equal
 
-from lumpsplit.data.reading import read_table
-from lumpsplit.data.writing import write_table
+from lumpsplit.data.io.reading import read_table
+from lumpsplit.data.io.writing import write_table
 from lumpsplit.errors import LumpsplitError
 
 PLAIN = "site,speed,state\nNorth,1.5,idle\nSouth,1400.25,running\nNorth,2.5,idle\n"

@@ -5,7 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lumpsplit as ls
-from lumpsplit.data.reading import read_table
+from lumpsplit.data.io.reading import read_table
 
 
 def test_every_way_of_saving_gives_the_original(shared):

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from lumpsplit.data.formulas import escape_formulas, unescape_formulas
-from lumpsplit.data.reading import read_table
-from lumpsplit.data.writing import replacing, write_table
+from lumpsplit.data.io.formulas import escape_formulas, unescape_formulas
+from lumpsplit.data.io.reading import read_table
+from lumpsplit.data.io.writing import replacing, write_table
 from lumpsplit.errors import LumpsplitError
 
 RISKY = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "{=1+1}", "'=x", "'quoted'", "-1", 'a,"b"\nc']

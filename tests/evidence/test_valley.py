@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from lumpsplit.evidence.gap import CLEAR
+from lumpsplit.evidence.split_test import CLEAR
 from lumpsplit.evidence.valley import best_cuts, thinnest
 
 ONE_HUMP = ["normal", "uniform", "exponential", "lognormal", "standard_cauchy"]

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 
 from lumpsplit.data.frames import as_frame
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.anchor_explainer import AnchorExplainer
-from lumpsplit.explain.anchors import lower_bound
+from lumpsplit.explain.anchors.estimator import AnchorExplainer
+from lumpsplit.explain.anchors.search import lower_bound
 from lumpsplit.explain.scoring import covered_rows, score
 from lumpsplit.rules.model import Or
 from lumpsplit.rules.tree import walk

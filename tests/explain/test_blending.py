@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.blending import blend
+from lumpsplit.explain.search.blending import blend
 
 
 def test_blends_invent_no_value_and_leap_no_gap():

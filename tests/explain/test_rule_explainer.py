@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.anchor_explainer import AnchorExplainer
+from lumpsplit.explain.anchors.estimator import AnchorExplainer
 from lumpsplit.explain.rule_explainer import RuleExplainer
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.rulebook import Rulebook

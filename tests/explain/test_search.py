@@ -11,10 +11,10 @@ from sklearn.metrics import f1_score, precision_score, recall_score
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.explain.measures import count_conditions
 from lumpsplit.explain.scoring import covered_rows, score
-from lumpsplit.explain.search import RuleSearch
+from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.rules.model import Rule
-from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.printing import show
+from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.rules.tree import columns_in
 
 

@@ -6,12 +6,12 @@ from sklearn.svm import LinearSVC
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.anchor_explainer import AnchorExplainer
+from lumpsplit.explain.anchors.estimator import AnchorExplainer
 from lumpsplit.explain.rule_explainer import RuleExplainer
-from lumpsplit.explain.search import RuleSearch
+from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.words import fit_linear, word_weights
-from lumpsplit.features.words import count_words
-from lumpsplit.rules.evaluation import holds
+from lumpsplit.features.text.words import count_words
+from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.model import Column, Has
 
 TEXTS = pl.Series(

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import lumpsplit as ls
-from lumpsplit.features.embeddings import Embeddings
-from lumpsplit.features.text import Meanings
+from lumpsplit.features.text.embeddings import Embeddings
+from lumpsplit.features.text.vectors import Meanings
 from tests.optional import optional
 
 TOPICS = {"fruit": "apple pear plum fig lime kiwi", "tools": "saw drill file axe awl vice"}

@@ -5,11 +5,15 @@ import pytest
 
 import lumpsplit as ls
 from benchmarks.wide_log import wide_shift
-from lumpsplit.data.series import Clock
+from lumpsplit.data.time_index import Clock
 from lumpsplit.demo.shearer import simulate_shift
-from lumpsplit.features.logs.copies import find_copies
-from lumpsplit.features.logs.drifting import drifting_columns
-from lumpsplit.features.logs.gaps import accidental_gaps, carrying_length, interpolated
+from lumpsplit.features.timeseries.drift import drifting_columns
+from lumpsplit.features.timeseries.duplicates import find_copies
+from lumpsplit.features.timeseries.interpolation import (
+    accidental_gaps,
+    carrying_length,
+    interpolated,
+)
 
 
 def log_of(**columns):

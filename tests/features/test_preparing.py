@@ -8,9 +8,9 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 from lumpsplit.data.kinds import Kind, choose_columns
 from lumpsplit.features.encoding import Encoder
 from lumpsplit.features.neighbours import nearest
-from lumpsplit.features.preparing import standardised
-from lumpsplit.features.text import Topics, tf_idf
-from lumpsplit.features.words import count_words
+from lumpsplit.features.scaling import standardised
+from lumpsplit.features.text.vectors import Topics, tf_idf
+from lumpsplit.features.text.words import count_words
 
 
 def prepared(frame):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lumpsplit.features.windows import Windows
+from lumpsplit.features.timeseries.windows import Windows
 
 
 def test_equation_9():

@@ -4,8 +4,9 @@ from random import Random
 import polars as pl
 import pytest
 
-from lumpsplit.rules import labelling, model
-from lumpsplit.rules.evaluation import holds
+from lumpsplit.rules import model
+from lumpsplit.rules.engine import labelling
+from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.rulebook import Rulebook
 from tests.rules.generators import random_condition, random_statements, random_table

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from lumpsplit import LumpsplitError, Rulebook
-from lumpsplit.data.partitions import partitioned
-from lumpsplit.rules import labelling
+from lumpsplit.data.partitions.table import partitioned
+from lumpsplit.rules.engine import labelling
 from tests.rules.generators import random_statements, random_table
 from tests.rules.interpreter import run
 from tests.rules.time_interpreter import random_log

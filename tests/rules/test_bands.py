@@ -4,7 +4,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from lumpsplit.cli.bands import bands
+from lumpsplit.cli.commands.bands import bands
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.bands import load_bands
 from lumpsplit.rules.rulebook import Rulebook

@@ -16,7 +16,8 @@ import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 from lumpsplit import Rulebook, read_table
-from lumpsplit.data import blocks, shelf
+from lumpsplit.data.io import blocks
+from lumpsplit.data.partitions import spill
 
 BOOK = Rulebook.parse('size = "big" if n > 3\nsize = "small"')
 FORMATS = ["csv", "tsv", "parquet", "xlsx", "jsonl"]
@@ -137,7 +138,7 @@ def test_text_comes_out_as_it_went_in(tmp_path, monkeypatch, source, target):
     for seed in range(12):
         if seed == 8:  # from here on in several blocks, which wait on disk
             monkeypatch.setattr(blocks, "BLOCK_BYTES", 400)
-            monkeypatch.setattr(shelf, "BYTES_IN_MEMORY", 0)
+            monkeypatch.setattr(spill, "BYTES_IN_MEMORY", 0)
         columns = awkward_table(random.Random(f"{source} {target} {seed}"), TEXTS)
         found = labelled(columns, source, target, tmp_path)
         for name, cells in list(columns.items())[1:]:

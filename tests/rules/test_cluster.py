@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 
 from lumpsplit import LumpsplitError, Rulebook
 from lumpsplit.cli import main
-from lumpsplit.data import cluster
+from lumpsplit.data.partitions import cluster
 from tests.rules.time_interpreter import random_log
 
 BOOK = Rulebook.parse(
@@ -67,7 +67,7 @@ def test_workers_give_what_one_process_gives_even_if_killed(client, tmp_path, mo
         if doing == "Audited 40 rows":
             os.kill(victims.pop(), signal.SIGKILL)
 
-    monkeypatch.setattr("lumpsplit.rules.auditing.stage", kill_midway)
+    monkeypatch.setattr("lumpsplit.rules.audit.auditing.stage", kill_midway)
     audit, expected = BOOK.audit("log", scheduler=client), BOOK.audit(LOG)
     assert (audit, repr(audit.details)) == (expected, repr(expected.details))
     assert not victims

@@ -7,9 +7,9 @@ import pytest
 
 from lumpsplit import Rulebook
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.evaluation import holds
-from lumpsplit.rules.parsing import parse_condition
+from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.printing import show
+from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.rules.tree import MAX_NESTING, MAX_TERMS
 
 T, F = True, False

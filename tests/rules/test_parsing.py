@@ -5,11 +5,12 @@ from random import Random
 import pytest
 
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules import parsing, tree
+from lumpsplit.rules import tree
 from lumpsplit.rules.model import Amendment, Column, Rule
-from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.syntax import parsing
+from lumpsplit.rules.syntax.parsing import parse_condition
 from tests.rules.generators import random_statements, random_table
 
 PLAIN = '# Żółć\nstate = "a" if x >= -1 and t != "é"\nstate: "a" -> "b" if x <= 2\n'

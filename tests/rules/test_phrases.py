@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.evaluation import holds
-from lumpsplit.rules.parsing import parse_condition
-from lumpsplit.rules.phrases import WordTests
+from lumpsplit.rules.engine.evaluation import holds
+from lumpsplit.rules.engine.phrases import WordTests
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.syntax.parsing import parse_condition
 
 WORDS = ["red", "Red", "fox", "foxes", "ŻÓŁĆ", "żółć", "a_b", "1", "it", "s"]
 

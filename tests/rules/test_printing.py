@@ -8,8 +8,8 @@ import pytest
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.model import Amendment, And, Column, Compare, Constant, In, Or, Rule
-from lumpsplit.rules.parsing import parse_condition, parse_document
 from lumpsplit.rules.printing import show, show_comment
+from lumpsplit.rules.syntax.parsing import parse_condition, parse_document
 from tests.rules.generators import random_condition, random_statements
 
 AWKWARD = [

@@ -7,8 +7,8 @@ import pytest
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.model import Amendment, Rule
-from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.syntax.parsing import parse_condition
 
 PUMP = """\
 # Kept   as it is.

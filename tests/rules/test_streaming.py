@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from lumpsplit import LumpsplitError, Rulebook
-from lumpsplit.data import cluster, shelf
-from lumpsplit.data.partitions import partitioned
+from lumpsplit.data.partitions import cluster, spill
+from lumpsplit.data.partitions.table import partitioned
 from tests.rules.generators import random_statements, random_table
 from tests.rules.time_interpreter import header_text, random_book, random_log
 
@@ -26,7 +26,7 @@ def passes(monkeypatch):
         return (pickle.loads(pickle.dumps(function(*call))) for call in calls)
 
     monkeypatch.setattr(cluster, "results_in_order", results_in_order)
-    monkeypatch.setattr(shelf, "BYTES_IN_MEMORY", 500)
+    monkeypatch.setattr(spill, "BYTES_IN_MEMORY", 500)
     return sizes
 
 

@@ -9,10 +9,10 @@ import pytest
 
 from lumpsplit import LumpsplitError, Rulebook
 from lumpsplit.rules import model
-from lumpsplit.rules.history import History
-from lumpsplit.rules.labelling import Labeller, decide
-from lumpsplit.rules.parsing import parse_condition
-from lumpsplit.rules.past import BackInTime, Memory, Ordering, Past
+from lumpsplit.rules.engine.labelling import Labeller, decide
+from lumpsplit.rules.syntax.parsing import parse_condition
+from lumpsplit.rules.temporal.history import History
+from lumpsplit.rules.temporal.past import BackInTime, Memory, Ordering, Past
 from tests.rules.time_interpreter import header_text, random_book, random_log, run_log
 
 

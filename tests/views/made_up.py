@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from lumpsplit.compare.recommendation import Evidence, Part, Recommendation
+from lumpsplit.compare.advice.recommendation import Evidence, Part, Recommendation
 from lumpsplit.data.kinds import kind_of
-from lumpsplit.explain.partition import Step
-from lumpsplit.rules.parsing import parse_condition
+from lumpsplit.explain.partition import PartStep
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.views.overview import Overview
 
 
@@ -39,7 +39,7 @@ def recommendation(frame, conditions, kind="split", basis="gap", names=None, fid
     tested = np.arange(min(frame.height, 500))
     scores = np.random.default_rng(0).normal(row_parts[tested] * (kind == "split") - 0.5, 0.2)
     evidence = Evidence(basis, "A sentence.", 0.1, 0.9, 5.0, 0.5, tested, row_parts[tested], scores)
-    steps = [Step(n, each) for n, each in enumerate(parsed) if each]
+    steps = [PartStep(n, each) for n, each in enumerate(parsed) if each]
     labels, given = (("whole",), names) if kind == "split" else (names, ["joined"])
     return Recommendation(
         kind=kind,
@@ -50,7 +50,7 @@ def recommendation(frame, conditions, kind="split", basis="gap", names=None, fid
         evidence=evidence,
         target="label",
         names=tuple(given),
-        steps=tuple(steps) if kind == "split" else (Step(0, None),),
+        steps=tuple(steps) if kind == "split" else (PartStep(0, None),),
         frame=frame,
         raw=frame,
         row_parts=row_parts,

@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import make_blobs, make_moons
 
 from lumpsplit.explain.boxes.estimator import MHR
-from lumpsplit.views.boxes import box_figure
+from lumpsplit.views.figures.boxes import box_figure
 
 
 def drawn(X, y):

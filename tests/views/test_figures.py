@@ -5,15 +5,15 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lumpsplit.compare.knac import KnAC
+from lumpsplit.compare.knac.estimator import KnAC
 from lumpsplit.data.kinds import Kind
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.anchor_explainer import AnchorExplainer
+from lumpsplit.explain.anchors.estimator import AnchorExplainer
 from lumpsplit.explain.boxes.estimator import MHR
 from lumpsplit.explain.rule_explainer import RuleExplainer
-from lumpsplit.views.case import Case
+from lumpsplit.views.figures.case import Case
+from lumpsplit.views.figures.texts import highlighted
 from lumpsplit.views.plot import plot
-from lumpsplit.views.texts import highlighted
 from tests.views.made_up import overview, recommendation, table
 
 SCORES = "score that best tells"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lumpsplit as ls
-from lumpsplit.views.profiles import profile_text
+from lumpsplit.views.figures.profiles import profile_text
 from tests.cluster.exclus import paper
 
 

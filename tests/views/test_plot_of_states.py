@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import lumpsplit as ls
-from lumpsplit.cluster.sprada.summary import StateLog
+from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.data.kinds import choose_columns
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.spelling import quote, spell_name
-from lumpsplit.views.report import notebook_html, report_html
-from lumpsplit.views.terminal import summary, summary_text
+from lumpsplit.views.report.html import notebook_html, report_html
+from lumpsplit.views.text.terminal import summary, summary_text
 from lumpsplit.views.wording import percent, shortened
 from tests.views.made_up import overview, recommendation, table
 

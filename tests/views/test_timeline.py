@@ -11,8 +11,8 @@ import pytest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views import style
-from lumpsplit.views.report import report_html
-from lumpsplit.views.timeline import Timeline, timeline
+from lumpsplit.views.report.html import report_html
+from lumpsplit.views.timeline.figure import Timeline, timeline
 from tests.views.made_up import overview, recommendation, table
 
 TAGS = "</script><img src=x onerror=ran=1><b>$x$ %{y}"

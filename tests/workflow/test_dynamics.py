@@ -12,8 +12,8 @@ from benchmarks import motions
 from benchmarks.simulated import machine_log
 from lumpsplit.cli import app
 from lumpsplit.explain.partition import deal
-from lumpsplit.views.case import Case
-from lumpsplit.views.examples import examples_of
+from lumpsplit.views.figures.case import Case
+from lumpsplit.views.text.examples import examples_of
 from lumpsplit.workflow.thresholds import thresholds_of, with_thresholds
 
 LOG, TRUTH = motions.roughened(motions.regime_log("amplitude", seed=3), seed=3)

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import lumpsplit as ls
-from lumpsplit.workflow import folder as folders
+from lumpsplit.workflow.storage import folder as folders
 
 SAVED = Path(__file__).with_name("version_1")
 

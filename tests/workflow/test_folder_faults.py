@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import lumpsplit as ls
-from lumpsplit.workflow import folder as folders
+from lumpsplit.workflow.storage import folder as folders
 
 OPERATIONS = [(os, name) for name in ("fsync", "replace", "rename", "unlink", "mkdir", "chmod")]
 FILES = {"review.json", "rulebook.rules", "report.html", "data.parquet"}

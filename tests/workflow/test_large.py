@@ -10,9 +10,9 @@ import pytest
 
 import lumpsplit as ls
 from lumpsplit.cli import main
-from lumpsplit.data.parquet import ParquetRows
-from lumpsplit.views.records import review_record
-from lumpsplit.workflow import drawing, extent, origin
+from lumpsplit.data.io.parquet import ParquetRows
+from lumpsplit.views.text.records import review_record
+from lumpsplit.workflow.out_of_core import full_views, open_table, sampling
 
 ROWS, RARE = 40_000, 60
 RULES = """time at
@@ -26,10 +26,10 @@ state = "working" if load > 5
 @pytest.fixture(scope="module", autouse=True)
 def small_sizes():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(origin, "MOST_CELLS", 1)
-        patch.setattr(origin, "FEWEST_ROWS", 10_000)
-        patch.setattr(origin, "_ROWS_AT_ONCE", 1 << 14)
-        patch.setattr(drawing, "ROWS", (4_000, 4_000))
+        patch.setattr(open_table, "MOST_CELLS", 1)
+        patch.setattr(open_table, "FEWEST_ROWS", 10_000)
+        patch.setattr(open_table, "_ROWS_AT_ONCE", 1 << 14)
+        patch.setattr(sampling, "ROWS", (4_000, 4_000))
         yield
 
 
@@ -72,7 +72,7 @@ def split_of(review):
 
 
 def test_it_advises_as_a_review_in_memory_does(large, log, monkeypatch):
-    monkeypatch.setattr(origin, "FEWEST_ROWS", ROWS)
+    monkeypatch.setattr(open_table, "FEWEST_ROWS", ROWS)
     small = ls.review(log, labels="state", ignore="truth")
 
     def advice(review):
@@ -107,7 +107,7 @@ def test_clusters_and_the_timeline_cover_every_row(large, log, monkeypatch):
     assert log.group_by(large.clusters).agg(pl.col("truth").n_unique())["truth"].max() == 1
     wanted = ls.timeline(log, "state").time_in_states()
     assert large.timeline().time_in_states().equals(wanted)
-    monkeypatch.setattr(extent, "MOST_ROWS_DRAWN", ROWS // 4)
+    monkeypatch.setattr(full_views, "MOST_ROWS_DRAWN", ROWS // 4)
     thinned = large.merge(["off"], "Off")
     assert thinned.timeline().time_in_states()["rows"].equals(wanted["rows"])
     assert "25.0% of the rows" in thinned.warnings[-1]

@@ -7,7 +7,7 @@ import lumpsplit as ls
 from benchmarks.logs import PLANTED, splits_by_speed
 from benchmarks.wide_log import wide_shift
 from lumpsplit.demo.folder import engineers_rulebook
-from lumpsplit.workflow.filling import guessed_rows
+from lumpsplit.workflow.logs.filling import guessed_rows
 from lumpsplit.workflow.source import Options, Source
 
 PUMP = """time t

@@ -11,14 +11,14 @@ from urllib.parse import urlencode
 
 from lumpsplit.app.drafts import Drafts, Name
 from lumpsplit.app.parts import Updates
-from lumpsplit.compare.recommendation import Label
-from lumpsplit.workflow.desk import Desk
-from lumpsplit.workflow.downloads import Download
-from lumpsplit.workflow.jobs import Dropped, Job
-from lumpsplit.workflow.preview import Preview, as_shown
+from lumpsplit.app.session.downloads import Download
+from lumpsplit.app.session.jobs import Dropped, Job
+from lumpsplit.app.session.preview import Preview, as_shown
+from lumpsplit.app.session.shared_review import SharedReview
+from lumpsplit.app.session.store import ReviewStore
+from lumpsplit.app.session.view_cache import ViewCache
+from lumpsplit.compare.advice.recommendation import Label
 from lumpsplit.workflow.review import Review
-from lumpsplit.workflow.sheet import Sheet
-from lumpsplit.workflow.shelf import Shelf
 
 Query = dict[str, str]  # which review and which screen, as the address has it
 
@@ -36,7 +36,7 @@ class Redraw:
 
 @dataclass
 class Bench:
-    shelf: Shelf
+    shelf: ReviewStore
     downloads: dict[str, Download] = field(default_factory=dict)  # made, and not yet fetched
     # To each change, by the drawing of the screen on which it was made, since it may be lost.
     answers: dict[str, Redraw] = field(default_factory=dict)
@@ -81,11 +81,11 @@ class Visit:
     trigger: Any = None  # the id of the component that was used
 
     @cached_property
-    def desk(self) -> Desk:
+    def desk(self) -> SharedReview:
         return self.bench.shelf.desk(self.query["review"])
 
     @cached_property
-    def sheet(self) -> Sheet:
+    def sheet(self) -> ViewCache:
         """The review that the tab shows, unless that is out of date."""
         return self.desk.at(self.revision)
 

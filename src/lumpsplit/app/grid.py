@@ -9,8 +9,8 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Visit
 from lumpsplit.app.parts import Updates
+from lumpsplit.app.session import downloads
 from lumpsplit.views.rows import ROWS_A_PAGE, RowList
-from lumpsplit.workflow import downloads
 
 Lister = TypeVar("Lister", bound=Callable[..., RowList])
 

@@ -19,7 +19,7 @@ _POLICY = (
 
 
 @dataclass(frozen=True)
-class Guard:
+class RequestGuard:
     app: WSGIApplication
     token: str
     port: int

@@ -6,7 +6,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from lumpsplit.compare.recommendation import Label
+from lumpsplit.compare.advice.recommendation import Label
 from lumpsplit.views import style
 from lumpsplit.views.palette import Palette
 from lumpsplit.views.rows import RowPage

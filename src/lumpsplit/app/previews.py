@@ -7,12 +7,12 @@ from dash import html
 
 from lumpsplit.app import parts
 from lumpsplit.app.parts import Updates
+from lumpsplit.app.session.preview import Preview
 from lumpsplit.data.notes import listed
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.views.palette import Palette
 from lumpsplit.views.style import SELECTED
 from lumpsplit.views.wording import counted, printable
-from lumpsplit.workflow.preview import Preview
 
 NEW_LABEL = "(new label)"  # until a name is typed
 

@@ -16,11 +16,11 @@ from waitress import create_server
 
 from lumpsplit.app import frame, wiring
 from lumpsplit.app.bench import Bench
-from lumpsplit.app.guard import Guard
+from lumpsplit.app.guard import RequestGuard
 from lumpsplit.app.routes import MOST_UPLOAD_BYTES, routes
+from lumpsplit.app.session.jobs import listening
+from lumpsplit.app.session.store import ReviewStore
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.workflow.jobs import listening
-from lumpsplit.workflow.shelf import Shelf
 
 _LOOPBACK = "127.0.0.1"
 _THREADS = 24  # a request that waits for long work holds one
@@ -35,7 +35,7 @@ class Workbench(NamedTuple):
 @contextmanager
 def opened(given: str | None, port: int) -> Iterator[Workbench]:
     """`given` is a review folder, a folder of them or a table. Port 0 is any that is free."""
-    with closing(_listener(port)) as listener, closing(Shelf(given)) as shelf, listening():
+    with closing(_listener(port)) as listener, closing(ReviewStore(given)) as shelf, listening():
         token, port = token_urlsafe(24), listener.getsockname()[1]
         # It would report each moment in which its threads are busy.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -51,7 +51,7 @@ def opened(given: str | None, port: int) -> Iterator[Workbench]:
         yield Workbench(f"http://{_LOOPBACK}:{port}/{token}/", server.run)
 
 
-def application(bench: Bench, token: str, port: int) -> Guard:
+def application(bench: Bench, token: str, port: int) -> RequestGuard:
     app = Dash(
         __name__,
         url_base_pathname=f"/{token}/",
@@ -71,7 +71,7 @@ def application(bench: Bench, token: str, port: int) -> Guard:
     app.server.register_blueprint(routes(bench), url_prefix=f"/{token}")
     app.layout = frame.layout
     wiring.register(app, bench)
-    return Guard(app.server, token, port, app.csp_hashes())
+    return RequestGuard(app.server, token, port, app.csp_hashes())
 
 
 def _listener(port: int) -> socket.socket:

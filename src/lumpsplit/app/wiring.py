@@ -12,10 +12,10 @@ from lumpsplit.app import frame, parts, previews
 from lumpsplit.app.actions import ACTIONS, Action
 from lumpsplit.app.bench import Bench, Query, Redraw, Visit
 from lumpsplit.app.parts import Updates
+from lumpsplit.app.session.jobs import Cancelled, Dropped
+from lumpsplit.app.session.preview import Unseen
+from lumpsplit.app.session.shared_review import Stale
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.workflow.desk import Stale
-from lumpsplit.workflow.jobs import Cancelled, Dropped
-from lumpsplit.workflow.preview import Unseen
 
 _COUNTS = "n_clicks", "n_submit"
 _FAULT = "Something went wrong inside lumpsplit. The terminal that runs it has the details."

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lumpsplit.cli import (
+from lumpsplit.cli.commands import (
     bands,
     checking,
     clustering,

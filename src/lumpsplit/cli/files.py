@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-# Spelt out here because importing `workflow.folder` loads Numba, which `label` must not wait for.
+# Spelt out here because importing `workflow` loads Numba, which `label` must not wait for.
 RULEBOOK = "rulebook.rules"
 
 
@@ -18,13 +18,13 @@ def rules_file(path: str) -> str:
 
 def check_output(out: str, *inputs: str) -> None:
     """Before any work is done."""
-    from lumpsplit.data.outputs import refuse_to_replace  # Polars is slow to import
+    from lumpsplit.data.io.outputs import refuse_to_replace  # Polars is slow to import
 
     refuse_to_replace(out, *inputs)
 
 
 def write_text(content: str, out: str) -> None:
-    from lumpsplit.data.writing import replacing
+    from lumpsplit.data.io.writing import replacing
 
     with replacing(out) as temporary:
         temporary.write_bytes(content.encode())

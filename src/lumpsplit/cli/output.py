@@ -106,8 +106,8 @@ def print_file(content: str) -> None:
 
 
 def print_review(review: Review, folder: str, as_json: bool, *, everything: bool = False) -> None:
-    from lumpsplit.views.records import review_record
-    from lumpsplit.views.terminal import summary
+    from lumpsplit.views.text.records import review_record
+    from lumpsplit.views.text.terminal import summary
 
     if as_json:
         print_json(review_record(review.overview()))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from lumpsplit.data.options import TableFile
+from lumpsplit.data.io.options import TableFile
 
 _OPTIONS = {
     "sheet": ("NAME|N", "The workbook's sheet, if not the first with a table."),

@@ -7,18 +7,23 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from lumpsplit.compare.whole import Whole
+from lumpsplit.compare.out_of_core.sample_index import SampleIndex
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.partitions import partitioned
+from lumpsplit.data.partitions.table import partitioned
 from lumpsplit.data.sampling import originals, shuffled_rows
-from lumpsplit.data.series import Clock
-from lumpsplit.evidence.islands import FEWEST_TABLE_ROWS, USUAL_ROWS, Island, find_islands
-from lumpsplit.evidence.passages import across_gaps, is_passed_through
-from lumpsplit.explain.readings import Log
+from lumpsplit.data.time_index import Clock
+from lumpsplit.evidence.rare_groups.detect import (
+    FEWEST_TABLE_ROWS,
+    USUAL_ROWS,
+    RareGroup,
+    find_islands,
+)
+from lumpsplit.evidence.rare_groups.transients import across_gaps, is_passed_through
+from lumpsplit.explain.temporal.lag_features import Log
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
-from lumpsplit.features.logs.signals import numbers_of
-from lumpsplit.rules.past import Ordering
+from lumpsplit.features.timeseries.signal import numbers_of
+from lumpsplit.rules.temporal.past import Ordering
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +41,7 @@ class Dataset:
     seed: int = 0
     text_model: str | None = None
     wider: "Dataset | None" = None  # the one that this narrows, and whose work it shares
-    whole: Whole | None = None  # the table, if the frames are only a sample of it
+    whole: SampleIndex | None = None  # the table, if the frames are only a sample of it
 
     def without(self, columns: Collection[str]) -> "Dataset":
         kinds = {name: kind for name, kind in self.kinds.items() if name not in columns}
@@ -72,7 +77,7 @@ class Dataset:
         return self.encoder.encode(columns if rows is None else columns[rows])
 
     @cached_property
-    def islands(self) -> tuple[Island, ...]:
+    def islands(self) -> tuple[RareGroup, ...]:
         """The states that are too rare for the tests' samples to show."""
         if self.wider:
             return self.wider.islands

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.splits import Split
-from lumpsplit.compare.survey import Survey
 from lumpsplit.features.arrays import Floats, mean_shift
 from lumpsplit.features.neighbours import distances
 
@@ -21,7 +21,7 @@ class Factor(NamedTuple):
     labels: tuple[int, ...]
 
 
-def common_factor(survey: Survey, splits: Sequence[Split]) -> Factor | None:
+def common_factor(survey: LabelledSample, splits: Sequence[Split]) -> Factor | None:
     """If clear cuts of most labels are parallel, and are not how the labels themselves differ."""
     clear = [split for split in splits if _is_clear(survey, split)]
     if len(clear) < 2:
@@ -43,12 +43,12 @@ def common_factor(survey: Survey, splits: Sequence[Split]) -> Factor | None:
     return Factor(list(features.kinds)[source], tuple(labels))
 
 
-def _shift(survey: Survey, split: Split) -> Floats:
+def _shift(survey: LabelledSample, split: Split) -> Floats:
     points = survey.spaces.plain.points[split.places]
     return mean_shift(points, split.gap.upper)
 
 
-def _is_clear(survey: Survey, split: Split) -> bool:
+def _is_clear(survey: LabelledSample, split: Split) -> bool:
     """Whether the cut lies in a valley, or along a switch."""
     variances = survey.spaces.plain.points[split.places].var(0) + 1e-9
     explained = _shift(survey, split) ** 2 * split.gap.upper.var() / variances

@@ -8,17 +8,17 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from lumpsplit.cluster.kmeans import assign, settle_centres
+from lumpsplit.compare.advice.describing import Describer
+from lumpsplit.compare.advice.recommendation import Label, Recommendation, Withheld
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.compare.describing import Describer
+from lumpsplit.compare.labelled_sample import GivenClusters, Labelled, LabelledSample
 from lumpsplit.compare.merges import Merge
 from lumpsplit.compare.pipeline import Adviser
-from lumpsplit.compare.recommendation import Label, Recommendation, Withheld
 from lumpsplit.compare.scoring import LIKELY, SURE
-from lumpsplit.compare.survey import Given, Labelled, Survey
-from lumpsplit.evidence.gap import FEWEST_ROWS
+from lumpsplit.evidence.split_test import FEWEST_ROWS
 from lumpsplit.features.arrays import Ints, group_means
 from lumpsplit.progress import stage
-from lumpsplit.rules.past import Ordering
+from lumpsplit.rules.temporal.past import Ordering
 
 _ROWS_AT_ONCE = 100_000
 
@@ -29,7 +29,7 @@ class Findings:
     too_small: tuple[Label, ...]  # labels with too few distinct rows to look for a gap in
     withheld: tuple[Withheld, ...]
     factor: tuple[str, tuple[Label, ...]] | None  # a column, and the labels that it divides alike
-    survey: Survey
+    survey: LabelledSample
     groups: Ints  # of the sample, if every sure recommendation were followed
 
     @cached_property
@@ -44,7 +44,7 @@ class Findings:
 
 
 def examine(
-    dataset: Dataset, labelled: Labelled, clusters: Given | None, ordering: Ordering
+    dataset: Dataset, labelled: Labelled, clusters: GivenClusters | None, ordering: Ordering
 ) -> Findings:
     """Test the labels, with `clusters` proposing if there are any.
 
@@ -54,7 +54,7 @@ def examine(
     # The matrices are small: threads only slow them, and would make sums depend on the machine.
     with ThreadpoolController().limit(limits=1, user_api="blas"):
         stage("Preparing the columns")
-        survey = Survey(dataset, labelled, clusters)
+        survey = LabelledSample(dataset, labelled, clusters)
         stage("Looking for groups within labels")
         adviser = Adviser(survey)
         splits = adviser.splits()

@@ -9,16 +9,16 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from lumpsplit.compare.advice.recommendation import listing
+from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.merges import Merge
-from lumpsplit.compare.recommendation import listing
 from lumpsplit.compare.splits import Split
-from lumpsplit.compare.survey import Survey
 from lumpsplit.data.kinds import Kind
-from lumpsplit.evidence.bends import along_arc
-from lumpsplit.evidence.cloud import Cloud
+from lumpsplit.evidence.curvature import along_arc
+from lumpsplit.evidence.dithering import DitheredSample
 from lumpsplit.evidence.two_sample import are_told_apart
 from lumpsplit.features.arrays import Floats, Mask, mean_shift
-from lumpsplit.features.logs.signals import Signal, numbers_of
+from lumpsplit.features.timeseries.signal import Signal, numbers_of
 
 Tested = TypeVar("Tested", Split, Merge)
 
@@ -37,11 +37,11 @@ _TOO_ALIKE = 5.5  # the standard errors, of two tests together, by which labels 
 
 class Guard(NamedTuple, Generic[Tested]):
     name: str
-    objection: Callable[[Survey, Tested], str | None]
+    objection: Callable[[LabelledSample, Tested], str | None]
     withholds: bool  # or else the advice is given, but is never sure
 
 
-def dropouts(survey: Survey, split: Split) -> str | None:
+def dropouts(survey: LabelledSample, split: Split) -> str | None:
     features, upper = survey.sample.features.take(split.places), split.gap.upper
     measured = features.of_kind(Kind.NUMERIC)
     lowest = features.values == features.values.min(0)
@@ -54,11 +54,11 @@ def dropouts(survey: Survey, split: Split) -> str | None:
     return f"only zeros or missing values in {_columns(survey, marking)} mark the parts"
 
 
-def one_word(survey: Survey, split: Split) -> str | None:
+def one_word(survey: LabelledSample, split: Split) -> str | None:
     name, kind = list(survey.sample.features.kinds.items())[_shifts(survey, split).argmax()]
     if kind is not Kind.TEXT:
         return None
-    from lumpsplit.features.words import count_words  # SciPy is slow to import
+    from lumpsplit.features.text.words import count_words  # SciPy is slow to import
 
     upper = split.gap.upper
     present = count_words(survey.dataset.frame[name].gather(survey.rows[split.places]))[0].sign()
@@ -71,7 +71,7 @@ def one_word(survey: Survey, split: Split) -> str | None:
     return "one word marks the parts, and no other goes with it"
 
 
-def drift(survey: Survey, split: Split) -> str | None:
+def drift(survey: LabelledSample, split: Split) -> str | None:
     clock, features = survey.dataset.clock, survey.sample.features
     if clock is None or not _lasts(survey, split):
         return None
@@ -96,7 +96,7 @@ def drift(survey: Survey, split: Split) -> str | None:
     return "the parts are stretches of time that differ only in counters, drift or rare flips"
 
 
-def settings(survey: Survey, split: Split) -> str | None:
+def settings(survey: LabelledSample, split: Split) -> str | None:
     """A machine that makes one product or another is not in two states."""
     if survey.sample.timeline is None or not _lasts(survey, split):
         return None
@@ -108,7 +108,7 @@ def settings(survey: Survey, split: Split) -> str | None:
     return "only settings that last a whole stay mark the parts"
 
 
-def no_valley(survey: Survey, split: Split) -> str | None:
+def no_valley(survey: LabelledSample, split: Split) -> str | None:
     found = split.statistics
     if _has_valley(split):
         return None
@@ -119,41 +119,41 @@ def no_valley(survey: Survey, split: Split) -> str | None:
     return None
 
 
-def touching(survey: Survey, split: Split) -> str | None:
+def touching(survey: LabelledSample, split: Split) -> str | None:
     """Some real categories are just wide, as "other" and "faulty" are."""
     return None if _has_valley(split) else "no clear valley parts them"
 
 
-def bend(survey: Survey, split: Split) -> str | None:
+def bend(survey: LabelledSample, split: Split) -> str | None:
     if split.statistics["gap"] > _VALLEY:
         return None
-    points = Cloud(survey.sample.take(split.places), survey.rng()).points
+    points = DitheredSample(survey.sample.take(split.places), survey.rng()).points
     if along_arc(points, split.gap.upper) is None:
         return None
     return "its rows follow one unbroken arc"
 
 
-def twins(survey: Survey, merge: Merge) -> str | None:
+def twins(survey: LabelledSample, merge: Merge) -> str | None:
     found = merge.difference
     if found is None or (found.tree_area - 0.5) / found.error + found.energy > -_TOO_ALIKE:
         return None
     return "their rows come in near copies, one of each, so they differ outside these columns"
 
 
-def unread_text(survey: Survey, merge: Merge) -> str | None:
+def unread_text(survey: LabelledSample, merge: Merge) -> str | None:
     features = survey.sample.features
     unread = features.of_kind(Kind.TEXT) & (features.gaps[merge.places].mean(0) > 0.5)
     return f"no words were found in {_columns(survey, unread)}" if unread.any() else None
 
 
-def few_rows(survey: Survey, merge: Merge) -> str | None:
+def few_rows(survey: LabelledSample, merge: Merge) -> str | None:
     found = merge.difference
     if found is None or found.most_area < _TOLD_APART:
         return None
     return "there are too few rows to rule out a difference"
 
 
-def no_signal(survey: Survey, merge: Merge) -> str | None:
+def no_signal(survey: LabelledSample, merge: Merge) -> str | None:
     separations = survey.spaces.separations[np.triu_indices(survey.count, 1)]
     # A log's labels may share their levels and still move in different ways.
     same_centres = survey.sample.timeline is None and separations.mean() < _NO_SEPARATION
@@ -163,7 +163,7 @@ def no_signal(survey: Survey, merge: Merge) -> str | None:
     return "no two labels differ in these columns, which may be the wrong ones"
 
 
-def continuum(survey: Survey, merge: Merge) -> str | None:
+def continuum(survey: LabelledSample, merge: Merge) -> str | None:
     """Grades on one scale each resemble the next, and are meant all the same."""
     others = np.delete(survey.apart[list(merge.labels)], merge.labels, axis=1)
     if merge.basis != "alike" or others.min(initial=np.inf) > _FAINT:
@@ -195,27 +195,27 @@ def _has_valley(split: Split) -> bool:
     return max(found["gap"], found["valley"]) > _VALLEY or found["distance"] > math.log(_FAR_APART)
 
 
-def _follow(survey: Survey, split: Split, features: Mask) -> bool:
+def _follow(survey: LabelledSample, split: Split, features: Mask) -> bool:
     """Whether these features alone tell the parts apart."""
     values = survey.sample.features.values[split.places][:, features]
     return are_told_apart(values, split.gap.upper, survey.rng())
 
 
-def _shifts(survey: Survey, split: Split) -> Floats:
+def _shifts(survey: LabelledSample, split: Split) -> Floats:
     """The squared distance between the parts in each column."""
     features = survey.sample.features
     shift = mean_shift(features.values[split.places], split.gap.upper)
     return np.asarray(np.bincount(features.sources, shift**2), float)
 
 
-def _runs(survey: Survey, split: Split) -> int:
+def _runs(survey: LabelledSample, split: Split) -> int:
     """How often one part follows the other in time."""
     assert survey.sample.timeline is not None
     in_time = split.gap.upper[np.argsort(survey.sample.timeline.times[split.places])]
     return 1 + int(np.count_nonzero(np.diff(in_time)))
 
 
-def _lasts(survey: Survey, split: Split) -> bool:
+def _lasts(survey: LabelledSample, split: Split) -> bool:
     """Whether the parts come in runs of a log, far longer than chance would make them."""
     if survey.sample.timeline is None:
         return False
@@ -223,6 +223,6 @@ def _lasts(survey: Survey, split: Split) -> bool:
     return bool(_runs(survey, split) * _LASTING / 2 < by_chance)
 
 
-def _columns(survey: Survey, features: Mask) -> str:
+def _columns(survey: LabelledSample, features: Mask) -> str:
     names = list(survey.sample.features.kinds)
     return listing([names[at] for at in np.unique(survey.sample.features.sources[features])[:3]])

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from lumpsplit.compare.recommendation import Caution
+from lumpsplit.compare.advice.recommendation import Caution
+from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.scoring import Statistics
 from lumpsplit.compare.spaces import separation
-from lumpsplit.compare.survey import Survey
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.classifiers import error_rate
@@ -44,7 +44,7 @@ class Merge:
     cautions: tuple[Caution, ...] = ()
 
 
-def proposed_pairs(survey: Survey) -> list[tuple[int, int]]:
+def proposed_pairs(survey: LabelledSample) -> list[tuple[int, int]]:
     """Each label with the few that lie nearest, and with the one that KnAC finds most similar."""
     similarity = np.max(survey.cosines, axis=0) - 2 * np.eye(survey.count)
     proposed = (similarity > _SIMILAR) & (similarity == similarity.max(1, keepdims=True))
@@ -60,7 +60,7 @@ def proposed_pairs(survey: Survey) -> list[tuple[int, int]]:
 
 
 def compare_rows(
-    survey: Survey, labels: tuple[int, ...], first: Ints, second: Ints
+    survey: LabelledSample, labels: tuple[int, ...], first: Ints, second: Ints
 ) -> Merge | None:
     """Test two sets of places, which come from these labels. None if they are plainly two."""
     places = np.union1d(first, second)
@@ -91,7 +91,9 @@ def compare_rows(
     return _boundary(survey, labels, places[kept], upper[kept], apart)
 
 
-def _alike(survey: Survey, labels: tuple[int, ...], places: Ints, upper: Mask) -> Merge | None:
+def _alike(
+    survey: LabelledSample, labels: tuple[int, ...], places: Ints, upper: Mask
+) -> Merge | None:
     samples = TwoSamples(survey.sample.take(places), upper, survey.rng())
     found = samples.blind().difference(_tokens(survey, survey.rows[places]))
     if max(found.excess, found.energy) > _BEYOND_CHANCE or found.most_area > _UNKNOWN:
@@ -108,7 +110,7 @@ def _alike(survey: Survey, labels: tuple[int, ...], places: Ints, upper: Mask) -
 
 
 def _boundary(
-    survey: Survey, labels: tuple[int, ...], places: Ints, upper: Mask, apart: float
+    survey: LabelledSample, labels: tuple[int, ...], places: Ints, upper: Mask, apart: float
 ) -> Merge | None:
     shift = mean_shift(survey.points[places], upper)
     whitened, along = np.linalg.norm(shift), survey.points[places] @ shift
@@ -147,11 +149,11 @@ def _boundary(
     return Merge(labels, "no gap", places, samples.linear, accuracy, found.density, statistics)
 
 
-def _tokens(survey: Survey, rows: Ints) -> Iterator[tuple[Ints, Ints]]:
+def _tokens(survey: LabelledSample, rows: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Every category and word of these rows, where the features have only the table's commonest."""
     for name, kind in survey.dataset.kinds.items():
         if kind is Kind.TEXT:
-            from lumpsplit.features.words import count_words  # SciPy is slow to import
+            from lumpsplit.features.text.words import count_words  # SciPy is slow to import
 
             yield count_words(survey.dataset.filled[name].gather(rows))[0].nonzero()
         elif kind is Kind.CATEGORICAL and survey.dataset.encoder.lacks_levels(name):

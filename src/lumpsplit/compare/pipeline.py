@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from lumpsplit.compare import guards
+from lumpsplit.compare.advice.recommendation import Caution
 from lumpsplit.compare.factors import common_factor
 from lumpsplit.compare.guards import Guard, Tested
+from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.merges import Merge, compare_rows, proposed_pairs
-from lumpsplit.compare.motion import Motion, RegimeSplit
-from lumpsplit.compare.recommendation import Caution
+from lumpsplit.compare.regime_splits import RegimeSplit, RegimeTests
 from lumpsplit.compare.scoring import LIKELY, SURE, WORTH_A_HINT, WORTH_SHOWING, confidence
 from lumpsplit.compare.splits import MOST_PARTS, Split, among_peers, best_split, rare_split
-from lumpsplit.compare.survey import Survey
-from lumpsplit.evidence.gap import FEWEST_ROWS, Gap
+from lumpsplit.evidence.split_test import FEWEST_ROWS, SplitTest
 from lumpsplit.evidence.two_sample import TwoSamples, middle_density
 from lumpsplit.evidence.valley import clearest_valley
 from lumpsplit.features.arrays import Ints
@@ -26,14 +26,14 @@ _EMPTY = 6  # the strength of a valley that has almost no rows in it
 _LABELS_A_HINT, _MOST_HINTS = 12, 3
 
 
-def tested_splits(survey: Survey) -> list[Split]:
+def tested_splits(survey: LabelledSample) -> list[Split]:
     """The best cut of each label that has the rows for one, not yet scored."""
     tried = (best_split(survey, label, survey.places([label])) for label in range(survey.count))
     found = [split for split in tried if split]
     return [among_peers(split, found) for split in found]
 
 
-def tested_pairs(survey: Survey) -> list[Merge]:
+def tested_pairs(survey: LabelledSample) -> list[Merge]:
     """The pairs of labels that may be one, not yet scored."""
     tried = (
         compare_rows(survey, (a, b), survey.all_places[a], survey.all_places[b])
@@ -43,8 +43,8 @@ def tested_pairs(survey: Survey) -> list[Merge]:
 
 
 class Adviser:
-    def __init__(self, survey: Survey) -> None:
-        self._survey, self._motion = survey, Motion(survey)
+    def __init__(self, survey: LabelledSample) -> None:
+        self._survey, self._motion = survey, RegimeTests(survey)
         self._first_cuts = tested_splits(survey)
         self.factor = common_factor(survey, self._first_cuts)
         self.withheld: list[tuple[Split | Merge, Caution]] = []
@@ -97,7 +97,7 @@ class Adviser:
             return None
         scores = TwoSamples(survey.sample.take(places), upper, survey.rng()).linear
         density = middle_density(scores, upper)
-        gap = Gap(upper[upper], scores[upper], clearest_valley(scores).strength, density)
+        gap = SplitTest(upper[upper], scores[upper], clearest_valley(scores).strength, density)
         split = Split(label, own, np.zeros(len(own), int), gap, confidence=1 - density**2)
         return split if density < _EVEN else None
 
@@ -205,7 +205,7 @@ def _scored(merge: Merge) -> Merge:
 
 
 def _objections(
-    survey: Survey, advice: Tested, checks: Sequence[Guard[Tested]]
+    survey: LabelledSample, advice: Tested, checks: Sequence[Guard[Tested]]
 ) -> Iterator[Caution]:
     """Up to the first that withholds the advice."""
     for guard in checks:

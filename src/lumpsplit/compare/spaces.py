@@ -7,10 +7,10 @@ import numpy as np
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats, Ints
-from lumpsplit.features.covariance import principal_components
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.neighbours import distances
-from lumpsplit.features.preparing import half_ranked
+from lumpsplit.features.numerics import principal_components
+from lumpsplit.features.scaling import half_ranked
 
 ROWS_A_LABEL = 200
 _FULL_SAY = 60  # a label with fewer rows has less say in the weights
@@ -18,13 +18,13 @@ _MOST_AXES = 300
 
 
 @dataclass(frozen=True)
-class Space:
+class LabelSpace:
     points: Floats  # (places, features)
     centres: Floats  # (labels, features)
     spreads: Floats  # each label's, as `spread` gives it
 
     @classmethod
-    def of(cls, points: Floats, places: list[Ints]) -> "Space":
+    def of(cls, points: Floats, places: list[Ints]) -> "LabelSpace":
         centres = np.array([points[own].mean(0) for own in places])
         return cls(points, centres, np.array([spread(points[own]) for own in places]))
 
@@ -43,11 +43,11 @@ class Spaces:
         values = np.where(
             features.of_kind(Kind.TEXT), features.values, half_ranked(features.values)
         )
-        self.plain = Space.of(values, places)
+        self.plain = LabelSpace.of(values, places)
         self.variances = np.array([values[own].var(0) for own in places])  # (labels, features)
         self._says = np.minimum(self.sizes, _FULL_SAY)
         self.relevance = self.share_between(self.plain.centres, self._says)
-        self.weighted = Space.of(values * np.sqrt(self.relevance), places)
+        self.weighted = LabelSpace.of(values * np.sqrt(self.relevance), places)
 
         residuals = np.vstack([values[own] - values[own].mean(0) for own in places])
         components, variances = principal_components(residuals, _MOST_AXES)
@@ -55,13 +55,13 @@ class Spaces:
         shrinkage = min(0.9, 0.1 + values.shape[1] / sum(residuals.shape))
         floor = shrinkage * residuals.var() + 1e-6
         kept = np.sqrt(floor / ((1 - shrinkage) * variances + floor))
-        self.whitened = Space.of(
+        self.whitened = LabelSpace.of(
             (values - values @ axes * (1 - kept) @ axes.T) / floor**0.5, places
         )
 
         self.separations = self._separations()
 
-    def __iter__(self) -> Iterator[Space]:
+    def __iter__(self) -> Iterator[LabelSpace]:
         return iter((self.plain, self.weighted, self.whitened))
 
     def share_between(self, centres: Floats, weights: Ints | None = None) -> Floats:

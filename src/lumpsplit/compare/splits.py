@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lumpsplit.compare import equations
-from lumpsplit.compare.recommendation import Caution
+from lumpsplit.compare.advice.recommendation import Caution
+from lumpsplit.compare.knac import equations
+from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.scoring import Statistics
 from lumpsplit.compare.spaces import ROWS_A_LABEL, spread
-from lumpsplit.compare.survey import Survey
 from lumpsplit.evidence.bisections import agreement, spectral_cut, two_means
-from lumpsplit.evidence.cloud import Cloud
+from lumpsplit.evidence.cross_fit import Sample
 from lumpsplit.evidence.curves import side_scores
-from lumpsplit.evidence.gap import FEWEST_ROWS, Gap, find_gap
-from lumpsplit.evidence.rows import Sample
+from lumpsplit.evidence.dithering import DitheredSample
+from lumpsplit.evidence.split_test import FEWEST_ROWS, SplitTest, find_split
 from lumpsplit.evidence.valley import fewest_rows, valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, mean_shift
 
@@ -30,20 +30,20 @@ class Split:
     label: int
     places: Ints
     parts: Ints  # for each place
-    gap: Gap  # the first cut
+    gap: SplitTest  # the first cut
     statistics: Statistics = field(default_factory=dict)
     confidence: float = 0.0
     cautions: tuple[Caution, ...] = ()
 
 
-def best_split(survey: Survey, label: int, places: Ints) -> Split | None:
+def best_split(survey: LabelledSample, label: int, places: Ints) -> Split | None:
     """Of some or all of one label's rows. A valley, clusterers and KnAC's scores propose."""
     if len(places) < FEWEST_ROWS or not np.ptp(survey.spaces.plain.points[places], axis=0).any():
         return None
     given, some = survey.clusters_are_given, places[:ROWS_A_LABEL]
     hints = _hints(survey, label, places, MOST_PARTS if given else _HINTS)
     sample, bisections = survey.sample.take(places), _bisections(survey, some)
-    gap = find_gap(sample, hints, survey.rng(), only_hints=given)
+    gap = find_split(sample, hints, survey.rng(), only_hints=given)
     if gap and given and not _follows_clusters(survey.clusterings[0][places], gap.upper):
         gap = None
     if given:
@@ -58,7 +58,7 @@ def best_split(survey: Survey, label: int, places: Ints) -> Split | None:
     return _measured(survey, Split(label, places, chosen.upper * 1, chosen), valley, bisections)
 
 
-def rare_split(survey: Survey, number: int) -> Split:
+def rare_split(survey: LabelledSample, number: int) -> Split:
     """A label against a rare state that hides in it, which is measured as if it were common."""
     label, _, island = survey.hidden[number]
     own, usual = np.flatnonzero(survey.hiding == number), survey.places([label])
@@ -67,7 +67,7 @@ def rare_split(survey: Survey, number: int) -> Split:
     upper, points = np.isin(places, own), survey.points[places]
     low, high = group_means(points, upper * 1, 2)
     scores = (points - (low + high) / 2) @ (high - low) / ((high - low) ** 2).sum()
-    gap = Gap(upper, scores, island.strength, island.ratio)
+    gap = SplitTest(upper, scores, island.strength, island.ratio)
     bisections = _bisections(survey, places[:ROWS_A_LABEL])
     return _measured(survey, Split(label, places, upper * 1, gap), gap, bisections)
 
@@ -84,12 +84,12 @@ def among_peers(split: Split, splits: Sequence[Split]) -> Split:
     return replace(split, statistics={**split.statistics, **usual})
 
 
-def _bisections(survey: Survey, places: Ints) -> Mask:
+def _bisections(survey: LabelledSample, places: Ints) -> Mask:
     views = [space.points[places] for space in survey.spaces]
     return np.array([cut(points) for points in views for cut in (two_means, spectral_cut)])
 
 
-def _hints(survey: Survey, label: int, places: Ints, most: int) -> Mask:
+def _hints(survey: LabelledSample, label: int, places: Ints, most: int) -> Mask:
     """The clusters that divide these rows and that KnAC's equation 1 scores highest."""
     cells = []
     fewest = fewest_rows(len(places))
@@ -107,10 +107,10 @@ def _follows_clusters(clusters: Ints, upper: Mask) -> bool:
 
 
 def _choose(
-    sample: Sample, cuts: Mask, bisections: Mask, gap: Gap | None, rng: np.random.Generator
-) -> Gap | None:
+    sample: Sample, cuts: Mask, bisections: Mask, gap: SplitTest | None, rng: np.random.Generator
+) -> SplitTest | None:
     """The cut whose sides lie far apart, are of like size, and are found by most clusterers."""
-    cloud, some = Cloud(sample, rng), np.arange(cuts.shape[1])
+    cloud, some = DitheredSample(sample, rng), np.arange(cuts.shape[1])
     cuts = np.unique(cuts ^ cuts[:, :1], axis=0)
     at_gap = np.zeros(len(cuts), bool)
     if gap:
@@ -125,7 +125,7 @@ def _choose(
     return _extended(cloud, sample, cuts[merits.argmax()])
 
 
-def _extended(cloud: Cloud, sample: Sample, cut: Mask) -> Gap | None:
+def _extended(cloud: DitheredSample, sample: Sample, cut: Mask) -> SplitTest | None:
     """A cut of the first rows, carried to all: by a plane if one fits, or by the nearest rows."""
     some = np.arange(len(cut))
     direction, held_out = cloud.discriminant(some, cut)
@@ -143,10 +143,12 @@ def _extended(cloud: Cloud, sample: Sample, cut: Mask) -> Gap | None:
         return None
     scores[some] = held_out
     unit = abs(np.median(scores[upper]) - np.median(scores[~upper])) + 1e-9
-    return Gap(upper, (scores - threshold) / unit, *_valley(sample.take(some), held_out, cut))
+    return SplitTest(upper, (scores - threshold) / unit, *_valley(sample.take(some), held_out, cut))
 
 
-def _measured(survey: Survey, split: Split, gap: Gap | None, bisections: Mask) -> Split:
+def _measured(
+    survey: LabelledSample, split: Split, gap: SplitTest | None, bisections: Mask
+) -> Split:
     """`gap` is the valley that was found on held-out rows, if the cut lies in it."""
     spaces, whole = survey.spaces, split.gap.upper
     # The first rows are a fair sample, but may hold too few of a small part.
@@ -154,7 +156,7 @@ def _measured(survey: Survey, split: Split, gap: Gap | None, bisections: Mask) -
     kept = np.union1d(np.arange(bisections.shape[1]), np.concatenate(few))
     places, upper = split.places[kept], whole[kept]
     sample = survey.sample.take(places)
-    held_out = Cloud(sample, survey.rng()).discriminant(np.arange(len(kept)), upper)[1]
+    held_out = DitheredSample(sample, survey.rng()).discriminant(np.arange(len(kept)), upper)[1]
     if gap and _distance(gap.scores[kept], upper) > _distance(held_out, upper):
         held_out = gap.scores[kept]
     plain, weighted, whitened = (space.points[places] for space in spaces)

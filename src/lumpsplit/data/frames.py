@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.arrow import from_arrow
-from lumpsplit.data.layout import check_names
-from lumpsplit.data.reading import read_table
+from lumpsplit.data.io.arrow import from_arrow
+from lumpsplit.data.io.reading import read_table
+from lumpsplit.data.parsing.layout import check_names
+from lumpsplit.data.parsing.zones import zone_of_offset
 from lumpsplit.data.stored_types import WIDE_DECIMAL, is_plain, plain
-from lumpsplit.data.zones import zone_of_offset
 from lumpsplit.errors import LumpsplitError
 
 

@@ -4,13 +4,13 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lumpsplit.data.paths import expanded
-from lumpsplit.data.writing import write_table
+from lumpsplit.data.io.paths import expanded
+from lumpsplit.data.io.writing import write_table
 from lumpsplit.demo.shearer import simulate_shift
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.workflow.folder import RECORD, check_vacant
 from lumpsplit.workflow.review import Review, load
 from lumpsplit.workflow.start import review
+from lumpsplit.workflow.storage.folder import RECORD, check_vacant
 
 NEXT_SHIFT = "next_shift.csv"
 

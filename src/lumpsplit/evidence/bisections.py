@@ -3,8 +3,8 @@
 import numpy as np
 
 from lumpsplit.features.arrays import Floats, Mask
-from lumpsplit.features.covariance import principal_components
 from lumpsplit.features.neighbours import nearest
+from lumpsplit.features.numerics import principal_components
 
 _STARTS, _ROUNDS = 3, 6
 _NEIGHBOURS = 8

@@ -6,7 +6,7 @@
 import numpy as np
 
 from lumpsplit.features.arrays import Floats, Ints, Mask
-from lumpsplit.features.covariance import principal_components, typical
+from lumpsplit.features.numerics import principal_components, typical
 
 _MOST_FEATURES = 128  # beyond these, a linear fit has too few rows for more
 

@@ -9,15 +9,15 @@ import numpy as np
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence import classifiers
 from lumpsplit.evidence.classifiers import area_under_roc, contrast, error_rate
-from lumpsplit.evidence.cloud import Cloud
+from lumpsplit.evidence.cross_fit import Sample
 from lumpsplit.evidence.curves import crossing
-from lumpsplit.evidence.rows import Sample
+from lumpsplit.evidence.dithering import DitheredSample
 from lumpsplit.evidence.trees import forest_scores
 from lumpsplit.evidence.valley import valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask
-from lumpsplit.features.filling import fill
+from lumpsplit.features.imputation import fill
 from lumpsplit.features.neighbours import distances
-from lumpsplit.features.preparing import half_ranked, z_scores
+from lumpsplit.features.scaling import half_ranked, z_scores
 
 FEWEST_ROWS = 5
 _FOLDS = 4
@@ -133,7 +133,7 @@ class TwoSamples:
 
     def touch(self) -> bool:
         """Whether no empty strip lies between the sides, which may be too narrow for `density`."""
-        cloud, upper = Cloud(self.sample, self._rng), self.upper
+        cloud, upper = DitheredSample(self.sample, self._rng), self.upper
         # In more dimensions, a long stride only shows that rows come in clumps.
         if 0 < cloud.points.shape[1] <= 3 and crossing(cloud.points, upper) > _LONG_STRIDE:
             return False

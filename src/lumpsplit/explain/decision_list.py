@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind, present
-from lumpsplit.explain.bitsets import unpack
-from lumpsplit.explain.formulas import Formula
-from lumpsplit.explain.group import Group
 from lumpsplit.explain.measures import alternatives_in
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.scoring import covered_rows, score_rows
-from lumpsplit.explain.search import RuleSearch
-from lumpsplit.explain.thresholds import Thresholds
+from lumpsplit.explain.search.bitsets import unpack
+from lumpsplit.explain.search.formulas import Formula
+from lumpsplit.explain.search.group import Group
+from lumpsplit.explain.search.shortest import RuleSearch
+from lumpsplit.explain.search.thresholds import Thresholds
 from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.logic import all_of
 from lumpsplit.rules.model import And, Column, Expression, IsMissing, Or

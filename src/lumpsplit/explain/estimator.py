@@ -18,16 +18,16 @@ from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.bins import is_readable
 from lumpsplit.explain.inputs import find_columns, target_name
 from lumpsplit.explain.measures import count_conditions, distance_to
-from lumpsplit.explain.numbers import Numbers, is_ordered
 from lumpsplit.explain.sampling import Codes, deal_folds
 from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
+from lumpsplit.explain.search.bins import is_readable
+from lumpsplit.explain.search.numbers import Numbers, is_ordered
 from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Expression, Rule
-from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.rules.tree import columns_in
 
 _ROWS_TO_SCORE = 500  # of each class

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import polars as pl
 
-from lumpsplit.explain.numbers import Numbers
+from lumpsplit.explain.search.numbers import Numbers
 from lumpsplit.features.arrays import Floats
-from lumpsplit.rules.evaluation import holds
+from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Or, Rule
 
 _UNDECIDABLE = 0.5

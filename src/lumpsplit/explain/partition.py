@@ -8,10 +8,10 @@ import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.scoring import covered_rows
-from lumpsplit.explain.search import RuleSearch
-from lumpsplit.explain.weighted import weighted_rule
+from lumpsplit.explain.search.shortest import RuleSearch
+from lumpsplit.explain.search.weighted import weighted_rule
 from lumpsplit.features.arrays import Ints, Mask
-from lumpsplit.rules.evaluation import holds
+from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.logic import all_of, opposite
 from lumpsplit.rules.model import Column, Compare, Expression, IsMissing
 from lumpsplit.rules.tree import columns_in
@@ -23,14 +23,14 @@ _GOOD_ENOUGH = 0.02  # the share of a part that a plain rule may get wrong
 _USEFUL = 0.25
 
 
-class Step(NamedTuple):
+class PartStep(NamedTuple):
     """Rows that no earlier step took go to `part` if `condition` holds."""
 
     part: int
     condition: Expression | None
 
 
-def learn_steps(frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints) -> list[Step]:
+def learn_steps(frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints) -> list[PartStep]:
     """One step for each part, then stand-ins for rows that lack a column that those read.
 
     A part that no rule can mark gets no step, and if that is every part, there are none.
@@ -43,11 +43,11 @@ def learn_steps(frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints) -> 
         stand_ins, error = _round(frame, others, parts)
         if error < _USEFUL:
             guards = [IsMissing(Column(name)) for name in absent]
-            steps += [Step(part, all_of([*guards, test])) for part, test in stand_ins if test]
+            steps += [PartStep(part, all_of([*guards, test])) for part, test in stand_ins if test]
     return steps
 
 
-def deal(frame: pl.DataFrame, steps: Sequence[Step]) -> Ints:
+def deal(frame: pl.DataFrame, steps: Sequence[PartStep]) -> Ints:
     """The part to which the steps send each row, or -1."""
     parts = np.full(frame.height, -1)
     for part, condition in reversed(steps):
@@ -55,7 +55,9 @@ def deal(frame: pl.DataFrame, steps: Sequence[Step]) -> Ints:
     return parts
 
 
-def _round(frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints) -> tuple[list[Step], float]:
+def _round(
+    frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints
+) -> tuple[list[PartStep], float]:
     """A step for each part, the surest first, and the worst error among those that decide."""
     if not kinds:
         return [], np.inf
@@ -63,7 +65,7 @@ def _round(frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints) -> tuple
     count = int(parts.max()) + 1
     marks = {part: _mark(search, frame, kinds, parts == part) for part in range(count)}
     *first, last = sorted(marks, key=lambda part: marks[part][1:])
-    steps = [Step(part, marks[part][0]) for part in first if marks[part][0] is not None]
+    steps = [PartStep(part, marks[part][0]) for part in first if marks[part][0] is not None]
     conditions = [step.condition for step in steps if step.condition]
     if not conditions:
         return [], np.inf
@@ -72,7 +74,7 @@ def _round(frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints) -> tuple
         own = opposite(conditions[0])
     elif count > 2 and own_error > _USEFUL:
         own = all_of(map(opposite, conditions))
-    return [*steps, Step(last, own)], marks[first[-1]][1]
+    return [*steps, PartStep(last, own)], marks[first[-1]][1]
 
 
 def _is_other_setting(own: Expression, other: Expression, kinds: Mapping[str, Kind]) -> bool:
@@ -117,7 +119,7 @@ def _error(condition: Expression | None, frame: pl.DataFrame, inside: Mask) -> f
 
 
 def _common_gap(
-    frame: pl.DataFrame, steps: list[Step], tried: set[tuple[str, ...]]
+    frame: pl.DataFrame, steps: list[PartStep], tried: set[tuple[str, ...]]
 ) -> tuple[str, ...]:
     """The commonest set of missing columns among the rows that the steps leave undecided."""
     left = frame.filter(deal(frame, steps) < 0)

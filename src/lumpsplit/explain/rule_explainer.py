@@ -8,12 +8,12 @@ import polars as pl
 
 from lumpsplit.cluster.parameters import require_count
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.describing import Describer
 from lumpsplit.explain.estimator import Explainer
 from lumpsplit.explain.inputs import find_columns
 from lumpsplit.explain.measures import alternatives_in
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
+from lumpsplit.explain.search.describing import GroupDescriber
 from lumpsplit.rules.model import Expression
 from lumpsplit.rules.tree import columns_in
 
@@ -97,7 +97,9 @@ class RuleExplainer(Explainer):
             for code, terms in enumerate(found)
         ]
 
-    def _describer(self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes) -> Describer:
+    def _describer(
+        self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes
+    ) -> GroupDescriber:
         forbidden = find_columns(self.forbid, frame)
         allowed = {name: kind for name, kind in kinds.items() if name not in forbidden}
-        return Describer(frame, allowed, codes, self._seed, find_columns(self.prefer, frame))
+        return GroupDescriber(frame, allowed, codes, self._seed, find_columns(self.prefer, frame))

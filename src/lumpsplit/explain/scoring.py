@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.features.arrays import Mask
-from lumpsplit.rules.evaluation import each_holds
+from lumpsplit.rules.engine.evaluation import each_holds
 from lumpsplit.rules.model import Constant, Expression
 
 

@@ -11,8 +11,8 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.decision_list import DecisionList
-from lumpsplit.explain.readings import WORTH_A_LOOK, Line, Log, clearly_helps
 from lumpsplit.explain.sampling import Codes, deal_folds, head_with_all_groups, random_order
+from lumpsplit.explain.temporal.lag_features import WORTH_A_LOOK, Line, Log, clearly_helps
 from lumpsplit.explain.word_sums import WordSums
 from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Rule

@@ -16,7 +16,7 @@ from lumpsplit.data.text import tidy
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.words import fit_linear, word_scales
 from lumpsplit.features.arrays import Mask
-from lumpsplit.features.words import count_words
+from lumpsplit.features.text.words import count_words
 from lumpsplit.rules.functions import SHARED_WORDS
 from lumpsplit.rules.model import Arithmetic, Call, Column, Compare, Constant, Expression, IsMissing
 

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lumpsplit.features.arrays import Floats, Mask
-from lumpsplit.features.words import count_words
+from lumpsplit.features.text.words import count_words
 
 _PENALTY = 0.25
 

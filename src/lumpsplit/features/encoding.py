@@ -55,7 +55,10 @@ class Encoder:
         self.missing_codes: dict[str, tuple[float, ...]] = {}
         for name, kind in kinds.items():
             if kind is Kind.TEXT:
-                from lumpsplit.features.text import Meanings, Topics  # SciPy is slow to import
+                from lumpsplit.features.text.vectors import (  # SciPy is slow to import
+                    Meanings,
+                    Topics,
+                )
 
                 texts = frame[name].gather(order)
                 self._topics[name] = (

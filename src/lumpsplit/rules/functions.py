@@ -9,9 +9,10 @@ import polars as pl
 
 from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules import model, windows
+from lumpsplit.rules import model
+from lumpsplit.rules.engine.terms import Type
 from lumpsplit.rules.literals import words_in
-from lumpsplit.rules.terms import Type
+from lumpsplit.rules.temporal import windows
 from lumpsplit.rules.tree import walk
 
 SHARED_WORDS = "shared_words"  # apart from the others, since its second argument is a literal

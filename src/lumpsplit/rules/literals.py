@@ -10,7 +10,7 @@ import polars as pl
 from lumpsplit.data.labels import as_labels
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
-from lumpsplit.rules.verbatim import Verbatim
+from lumpsplit.rules.engine.verbatim import Verbatim
 
 # What Polars strips from text: Unicode's White_Space.
 BLANKS = [*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F]

@@ -10,28 +10,29 @@ from typing import Any
 
 import polars as pl
 
-from lumpsplit.data.options import ReadOptions
-from lumpsplit.data.outputs import kept_options, refuse_to_replace
-from lumpsplit.data.paths import expanded
+from lumpsplit.data.io.options import ReadOptions
+from lumpsplit.data.io.outputs import kept_options, refuse_to_replace
+from lumpsplit.data.io.paths import expanded
 from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules import auditing, changes, streaming
-from lumpsplit.rules.audit import Audit
-from lumpsplit.rules.files import read_rules
-from lumpsplit.rules.labelling import Labeller
+from lumpsplit.rules.audit import auditing
+from lumpsplit.rules.audit.results import Audit
+from lumpsplit.rules.engine import changes, streaming
+from lumpsplit.rules.engine.labelling import Labeller
+from lumpsplit.rules.engine.uses import uses_in
+from lumpsplit.rules.engine.verbatim import VERBATIM_LINE, Verbatim
 from lumpsplit.rules.model import Amendment, Rule
-from lumpsplit.rules.parsing import Document, parse_document, place
-from lumpsplit.rules.past import Ordering
 from lumpsplit.rules.printing import show, show_comment, show_value
 from lumpsplit.rules.spelling import spell_name
+from lumpsplit.rules.syntax.files import read_rules
+from lumpsplit.rules.syntax.parsing import Document, parse_document, place
 from lumpsplit.rules.tables import Table, inputs_of, looks_back, main_target, tables_of
 from lumpsplit.rules.temporal.carry_file import carrying
 from lumpsplit.rules.temporal.events import all_events
 from lumpsplit.rules.temporal.labelled_log import labelled_log
+from lumpsplit.rules.temporal.past import Ordering
 from lumpsplit.rules.temporal.periods import Length, Periods
 from lumpsplit.rules.temporal.time_in_states import time_in_states
-from lumpsplit.rules.uses import uses_in
-from lumpsplit.rules.verbatim import VERBATIM_LINE, Verbatim
 
 StrPath = str | PathLike[str]
 
@@ -282,7 +283,7 @@ class Rulebook:
 
     def to_hmr(self, *, like: Any = None) -> str:
         """An XTT2 model for HeaRTDroid. `like` is data that shows the inputs' types and values."""
-        from lumpsplit.rules.hmr.writing import to_hmr
+        from lumpsplit.rules.hmr.export.writing import to_hmr
 
         self._refuse_verbatim("HMR")
         return to_hmr(self, like)

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from lumpsplit.data.names import match_column
 from lumpsplit.rules import model
+from lumpsplit.rules.engine.verbatim import marked
 from lumpsplit.rules.functions import time_calls
-from lumpsplit.rules.parsing import Document, Line
+from lumpsplit.rules.syntax.parsing import Document, Line
 from lumpsplit.rules.tree import columns_in, substituted
-from lumpsplit.rules.verbatim import marked
 
 
 @dataclass(frozen=True, eq=False)

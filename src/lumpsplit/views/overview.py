@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import polars as pl
 
-from lumpsplit.cluster.sprada.summary import StateLog
-from lumpsplit.compare.recommendation import Label, Recommendation, Withheld
+from lumpsplit.cluster.states.summary import StateLog
+from lumpsplit.compare.advice.recommendation import Label, Recommendation, Withheld
 from lumpsplit.compare.scoring import WORTH_SHOWING
 from lumpsplit.data.kinds import Kind
 from lumpsplit.rules.rulebook import Rulebook
@@ -17,7 +17,7 @@ from lumpsplit.rules.rulebook import Rulebook
 if TYPE_CHECKING:
     from lumpsplit.views.palette import Palette
     from lumpsplit.views.style import Figure
-    from lumpsplit.views.timeline import Timeline
+    from lumpsplit.views.timeline.figure import Timeline
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from lumpsplit.compare.recommendation import Label, Recommendation
+from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.views.style import MOST_PARTS, NO_LABEL, is_hollow
 
 Palette = Mapping[Label, int]  # each name's place among the colours of `style`

@@ -8,16 +8,16 @@ import plotly.graph_objects as go
 import polars as pl
 
 from lumpsplit.cluster.exclus.traits import Profile, Profiles
-from lumpsplit.compare.recommendation import Recommendation
+from lumpsplit.compare.advice.recommendation import Recommendation
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.views.case import Case
-from lumpsplit.views.contingency import heat_map, review_heat_map
-from lumpsplit.views.decomposition import som_figure, sprada_figure
-from lumpsplit.views.explainers import growth_figure, score_figure
-from lumpsplit.views.maps import map_figure
-from lumpsplit.views.profiles import profile_figure
-from lumpsplit.views.states import states_figure
+from lumpsplit.views.figures.case import Case
+from lumpsplit.views.figures.contingency import heat_map, review_heat_map
+from lumpsplit.views.figures.decomposition import som_figure, sprada_figure
+from lumpsplit.views.figures.explainers import growth_figure, score_figure
+from lumpsplit.views.figures.maps import map_figure
+from lumpsplit.views.figures.profiles import profile_figure
+from lumpsplit.views.figures.states import states_figure
 from lumpsplit.views.style import MUTED, Figure, plain
 from lumpsplit.views.xtt2_drawing import xtt2_figure
 
@@ -46,7 +46,7 @@ def figure_of(result: Any, view: str | None = None) -> Figure:
     if view is not None:
         raise LumpsplitError("Only a fitted SPRADA has several views. Leave `view` out.")
     if hasattr(result, "log_"):
-        from lumpsplit.views.timeline import CLUSTERS, Timeline
+        from lumpsplit.views.timeline.figure import CLUSTERS, Timeline
 
         return Timeline({CLUSTERS: result.log_}).figure()
     if hasattr(result, "hits_"):
@@ -64,7 +64,7 @@ def figure_of(result: Any, view: str | None = None) -> Figure:
         names = [[str(name) for name in each] for each in (result.classes_, result.clusters_)]
         return heat_map(np.asarray(result.contingency_), *names)
     if hasattr(result, "lane_changes"):
-        from lumpsplit.views.lanes import lane_figure
+        from lumpsplit.views.figures.lanes import lane_figure
 
         return lane_figure(result)
     if hasattr(result, "profiles_"):
@@ -72,7 +72,7 @@ def figure_of(result: Any, view: str | None = None) -> Figure:
     if isinstance(result, Profile | Profiles):
         return profile_figure([result] if isinstance(result, Profile) else list(result.values()))
     if hasattr(result, "boxes_"):
-        from lumpsplit.views.boxes import box_figure
+        from lumpsplit.views.figures.boxes import box_figure
 
         return box_figure(result)
     if hasattr(result, "rules_") and hasattr(result, "scores_"):

@@ -11,7 +11,7 @@ import polars as pl
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints
-from lumpsplit.rules.output import with_targets
+from lumpsplit.rules.engine.output import with_targets
 from lumpsplit.views.wording import clipped, digits_for, printable, shortened
 
 ROWS_A_PAGE = 10

@@ -1,6 +1,6 @@
 """The colours of a review's labels, the same in each of its figures."""
 
-from lumpsplit.cluster.sprada.summary import NO_LABEL, StateLog
+from lumpsplit.cluster.states.summary import NO_LABEL, StateLog
 from lumpsplit.views import style
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.palette import Palette, palette_for

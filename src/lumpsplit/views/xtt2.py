@@ -7,9 +7,9 @@ from typing import Literal
 
 from lumpsplit.data.names import match_column
 from lumpsplit.rules import model
-from lumpsplit.rules.parsing import Line
 from lumpsplit.rules.printing import show, show_value
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.syntax.parsing import Line
 from lumpsplit.rules.tree import children, columns_in
 
 OTHER_TESTS = "other tests"

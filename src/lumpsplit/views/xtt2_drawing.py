@@ -10,7 +10,7 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.style import Figure, colour, figure, plain
 from lumpsplit.views.wording import printable, shortened
 from lumpsplit.views.xtt2 import decision_tables
-from lumpsplit.views.xtt2_layout import FONT_SIZE, Arrow, Panel, Words, lay_out
+from lumpsplit.views.xtt2_layout import FONT_SIZE, Arrow, Panel, TextLine, lay_out
 
 CAPTION = (
     "A row holds when all its cells do, and an empty cell allows anything. "
@@ -113,7 +113,7 @@ def _svg_arrow(arrow: Arrow) -> str:
     )
 
 
-def _svg_words(words: Words) -> str:
+def _svg_words(words: TextLine) -> str:
     weight = ' font-weight="700"' if words.bold else ""
     hint = escape(printable(shortened(words.hint, _LONGEST_HINT)))
     return (

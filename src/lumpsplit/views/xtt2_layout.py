@@ -27,7 +27,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Words:
+class TextLine:
     """One line of unescaped text, placed by the middle of its left edge."""
 
     x: float
@@ -53,10 +53,10 @@ class Sheet:
     width: float = 0
     height: float = 0
     panels: list[Panel] = field(default_factory=list)
-    words: list[Words] = field(default_factory=list)
+    words: list[TextLine] = field(default_factory=list)
     arrows: list[Arrow] = field(default_factory=list)
 
-    def write(self, words: Words) -> None:
+    def write(self, words: TextLine) -> None:
         self.words.append(words)
         self.width = max(self.width, words.x + _width(words.text) + _PADDING + 1)
 
@@ -94,8 +94,8 @@ def _lanes(links: list[Link]) -> dict[int, int]:
 def _add_table(sheet: Sheet, table: DecisionTable, left: float) -> tuple[float, float]:
     """Gives the heights at which arrows enter the table and leave it."""
     title, middle = shortened(printable(table.title), 60), sheet.height + _TITLE / 2
-    sheet.write(Words(left, middle, title, bold=True))
-    sheet.write(Words(left + _width(title) + 2 * _PADDING, middle, table.reading, MUTED))
+    sheet.write(TextLine(left, middle, title, bold=True))
+    sheet.write(TextLine(left + _width(title) + 2 * _PADDING, middle, table.reading, MUTED))
     sheet.height += _TITLE
 
     rows = table.rows[:_MOST_ROWS]
@@ -117,7 +117,7 @@ def _add_table(sheet: Sheet, table: DecisionTable, left: float) -> tuple[float, 
             colour = INK if 0 < column <= decision else MUTED
             for number, line in enumerate(filter(None, lines)):
                 y = sheet.height + (_PADDING + _LEADING) / 2 + _LEADING * number
-                sheet.write(Words(x + _PADDING, y, line, colour, at == 0, hint))
+                sheet.write(TextLine(x + _PADDING, y, line, colour, at == 0, hint))
             x += width
         middles.append(sheet.height + height / 2)
         sheet.height += height
@@ -128,7 +128,7 @@ def _add_table(sheet: Sheet, table: DecisionTable, left: float) -> tuple[float, 
 
 
 def _add_note(sheet: Sheet, note: str, left: float) -> None:
-    sheet.write(Words(left, sheet.height + _TITLE / 2, note, MUTED))
+    sheet.write(TextLine(left, sheet.height + _TITLE / 2, note, MUTED))
     sheet.height += _TITLE
 
 

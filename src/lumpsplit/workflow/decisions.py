@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from lumpsplit.compare import equations
-from lumpsplit.compare.recommendation import Label, Recommendation
+from lumpsplit.compare.advice.recommendation import Label, Recommendation
+from lumpsplit.compare.knac import equations
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.pairs import RowPairs
 

@@ -7,11 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
+from lumpsplit.compare.advice.recommendation import Label
 from lumpsplit.compare.findings import Findings, examine
-from lumpsplit.compare.lapses import Lapses, find_lapses
-from lumpsplit.compare.recommendation import Label
-from lumpsplit.compare.survey import Given, Labelled
-from lumpsplit.compare.whole import NEIGHBOUR
+from lumpsplit.compare.labelled_sample import GivenClusters, Labelled
+from lumpsplit.compare.out_of_core.sample_index import NEIGHBOUR
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import label_codes
 from lumpsplit.data.names import find_column
@@ -19,15 +18,16 @@ from lumpsplit.data.notes import listed
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.features.arrays import Ints, Mask
-from lumpsplit.features.logs.drifting import drifting_columns
-from lumpsplit.rules.audit import Audit, LineCount
+from lumpsplit.features.timeseries.drift import drifting_columns
+from lumpsplit.rules.audit.results import Audit, LineCount
 from lumpsplit.rules.model import Amendment, Expression
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.tree import columns_in
 from lumpsplit.workflow import pairs
-from lumpsplit.workflow.census import MAX_LABELS, Census, too_many_labels
-from lumpsplit.workflow.filling import guessed_rows, with_fills
-from lumpsplit.workflow.keeping import kept_rows
+from lumpsplit.workflow.logs.dropouts import LabelDropouts, find_dropouts
+from lumpsplit.workflow.logs.filling import guessed_rows, with_fills
+from lumpsplit.workflow.logs.keeping import kept_rows
+from lumpsplit.workflow.out_of_core.full_labels import MAX_LABELS, FullLabels, too_many_labels
 from lumpsplit.workflow.source import Source
 
 
@@ -45,10 +45,10 @@ class Labelling:
         return self.rulebook.label(self.source.frame)
 
     @cached_property
-    def census(self) -> Census | None:
+    def census(self) -> FullLabels | None:
         """The labels of the whole table, if the frame is a sample."""
         table = self.source.table
-        return None if isinstance(table, pl.DataFrame) else Census.of(self.rulebook, table)
+        return None if isinstance(table, pl.DataFrame) else FullLabels.of(self.rulebook, table)
 
     @property
     def all_labels(self) -> pl.Series:
@@ -140,12 +140,14 @@ class Labelling:
         return found if len(found) < len(dataset.kinds) else []
 
     @cached_property
-    def lapses(self) -> Lapses | None:
+    def lapses(self) -> LabelDropouts | None:
         book = self.rulebook
         if None not in self.names or any(table.keeps for table in book.tables):
             return None
         dataset = self.source.prepared(book)[0].without(self.drifting)
-        return find_lapses(dataset, self.codes, self.names.index(None), self.source.important(book))
+        return find_dropouts(
+            dataset, self.codes, self.names.index(None), self.source.important(book)
+        )
 
     @cached_property
     def findings(self) -> Findings:
@@ -154,7 +156,9 @@ class Labelling:
         dataset = self.source.prepared(self.rulebook)[0].without(self.drifting)
         given = self.source.clusters
         options = self.source.options
-        clusters = None if given is None else Given(label_codes(given)[1], not options.search_too)
+        clusters = (
+            None if given is None else GivenClusters(label_codes(given)[1], not options.search_too)
+        )
         doubtful = kept_rows(self.rulebook, dataset.raw) | guessed_rows(self.rulebook, dataset)
         labels = Labelled(self.codes, self.names, self.rulebook.target, doubtful)
         if self.census and dataset.whole:

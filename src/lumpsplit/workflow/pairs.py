@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.pairs.model import Pairs, as_row_pairs, broken_pairs
+from lumpsplit.cluster.cop_kmeans.model import Pairs, as_row_pairs, broken_pairs
+from lumpsplit.compare.advice.recommendation import Recommendation
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.compare.recommendation import Recommendation
-from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
-from lumpsplit.features.preparing import Scale
+from lumpsplit.features.scaling import Scale
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.source import Options, Source
 
@@ -32,8 +32,8 @@ def gather_pairs(
     """The pairs from a table and from lists, checked, as `Options` keeps them."""
     if table is None and must_link is None and cannot_link is None:
         return {}
-    from lumpsplit.cluster.pairs.closure import close  # SciPy's graphs are slow to import
-    from lumpsplit.cluster.pairs.sources import read_pairs
+    from lumpsplit.cluster.cop_kmeans.closure import close  # SciPy's graphs are slow to import
+    from lumpsplit.cluster.cop_kmeans.sources import read_pairs
 
     ids = [] if id_column is None else [id_column]
     frame = data if isinstance(data, pl.DataFrame) else data.collect(ids)
@@ -81,7 +81,7 @@ def constrained_clusters(dataset: Dataset, pairs: Pairs, rows: Ints, count: int 
 
     Each other row joins its nearest centre.
     """
-    from lumpsplit.cluster.pairs.estimator import COPKMeans  # scikit-learn is slow to import
+    from lumpsplit.cluster.cop_kmeans.estimator import COPKMeans  # scikit-learn is slow to import
 
     must_link, cannot_link = _among(rows, pairs.must_link), _among(rows, pairs.cannot_link)
     sample = dataset.order[np.isin(dataset.order, rows)][:_ROWS_TO_FIT]

@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.pairs.model import ImpossiblePairs, Pairs, broken_pairs
+from lumpsplit.cluster.cop_kmeans.model import ImpossiblePairs, Pairs, broken_pairs
+from lumpsplit.compare.advice.naming import unused_name
+from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.compare.naming import unused_name
-from lumpsplit.compare.recommendation import listing
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
 from lumpsplit.workflow.labelling import Labelling
@@ -65,7 +65,7 @@ def _reclustered(source: Source, before: Labelling) -> Paired:
 
 def _joined(clusters: pl.Series, pairs: Pairs) -> pl.Series:
     """Rows that must-links connect all go to the cluster that holds most of them."""
-    from lumpsplit.cluster.pairs.graph import components  # SciPy's graphs are slow to import
+    from lumpsplit.cluster.cop_kmeans.graph import components  # SciPy's graphs are slow to import
 
     groups, clusters = components(pairs.must_link, clusters.len()), clusters.clone()
     for group in np.unique(groups[broken_pairs(pairs, clusters).must_link]):

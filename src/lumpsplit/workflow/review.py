@@ -10,35 +10,41 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from lumpsplit.cluster.sprada.summary import StateLog
+from lumpsplit.cluster.states.summary import StateLog
+from lumpsplit.compare.advice.naming import merged_name
+from lumpsplit.compare.advice.recommendation import (
+    Label,
+    Recommendation,
+    Withheld,
+    listing,
+    relabel,
+)
 from lumpsplit.compare.findings import in_turn
-from lumpsplit.compare.naming import merged_name
-from lumpsplit.compare.recommendation import Label, Recommendation, Withheld, listing, relabel
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_columns, suggest
-from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Expression
-from lumpsplit.rules.parsing import parse_condition
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.palette import palette_for
-from lumpsplit.workflow import folder
-from lumpsplit.workflow.automatic import next_step
+from lumpsplit.workflow.auto import next_step
 from lumpsplit.workflow.decisions import Decision, Step
-from lumpsplit.workflow.extent import WholeViews
-from lumpsplit.workflow.filling import with_fills
 from lumpsplit.workflow.labelling import Labelling
-from lumpsplit.workflow.mending import next_mend
+from lumpsplit.workflow.logs.filling import with_fills
+from lumpsplit.workflow.logs.mending import next_mend
+from lumpsplit.workflow.out_of_core.full_views import FullTableViews
 from lumpsplit.workflow.pairs import one_more_pair
 from lumpsplit.workflow.reclustering import with_pairs
+from lumpsplit.workflow.storage import folder
 from lumpsplit.workflow.thresholds import Entry, with_thresholds
-from lumpsplit.workflow.warning import warnings_about
+from lumpsplit.workflow.warnings import warnings_about
 
 if TYPE_CHECKING:
-    from lumpsplit.views.timeline import Timeline
+    from lumpsplit.views.timeline.figure import Timeline
     from lumpsplit.workflow.check.result import Check
 
 _MOST_AUTOMATIC_STEPS = 200
@@ -283,7 +289,7 @@ class Review:
 
     def timeline(self) -> Timeline:
         """A log's signals over time, under bands for its labels and its clusters."""
-        from lumpsplit.views.timeline import Timeline
+        from lumpsplit.views.timeline.figure import Timeline
 
         if self._extent is None:
             return Timeline.of_review(self.overview())
@@ -305,12 +311,12 @@ class Review:
         return folder.has_moved_on(path, self._now.source)
 
     def __repr__(self) -> str:
-        from lumpsplit.views.terminal import summary_text
+        from lumpsplit.views.text.terminal import summary_text
 
         return summary_text(self.overview())
 
     def _repr_html_(self) -> str:
-        from lumpsplit.views.report import notebook_html
+        from lumpsplit.views.report.html import notebook_html
 
         return notebook_html(self.overview())
 
@@ -328,10 +334,10 @@ class Review:
         return Labelling(source, self.rulebook) if self._last_pair else self._now
 
     @cached_property
-    def _extent(self) -> WholeViews | None:
+    def _extent(self) -> FullTableViews | None:
         now = self._examined
         return (
-            WholeViews(now, now.source.whole, now.census)
+            FullTableViews(now, now.source.whole, now.census)
             if now.source.whole and now.census
             else None
         )

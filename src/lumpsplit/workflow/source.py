@@ -7,9 +7,9 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict
 
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.compare.holding import as_read
-from lumpsplit.compare.whole import Whole
-from lumpsplit.data.categories import in_one_spelling
+from lumpsplit.compare.out_of_core.conditions import as_read
+from lumpsplit.compare.out_of_core.sample_index import SampleIndex
+from lumpsplit.data.io.options import ReadOptions
 from lumpsplit.data.kinds import (
     TIME_NAME,
     TIME_REASON,
@@ -20,14 +20,14 @@ from lumpsplit.data.kinds import (
     present,
 )
 from lumpsplit.data.names import find_column, match_column
-from lumpsplit.data.options import ReadOptions
-from lumpsplit.data.partitions import Cells, Partitioned
-from lumpsplit.data.series import Clock
-from lumpsplit.features.logs.cleaning import clean_log
-from lumpsplit.rules.past import Past
+from lumpsplit.data.parsing.categories import in_one_spelling
+from lumpsplit.data.partitions.table import Cells, Partitioned
+from lumpsplit.data.time_index import Clock
+from lumpsplit.features.timeseries.cleaning import clean_log
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.workflow.filling import fills_for, safe_fills
-from lumpsplit.workflow.origin import Origin
+from lumpsplit.rules.temporal.past import Past
+from lumpsplit.workflow.logs.filling import fills_for, safe_fills
+from lumpsplit.workflow.out_of_core.open_table import Origin
 
 _BLANK = ("it is empty", "it never changes")
 
@@ -65,7 +65,7 @@ class Source:
     rulebook: Rulebook
     options: Options
     clusters: pl.Series | None = None  # as text, if the user chose them or the method
-    whole: Whole | None = None
+    whole: SampleIndex | None = None
     origin: Origin | None = None  # of the whole, if it is read from files that last
     cells: Cells | None = None  # of the frame as they came, if it is the table and they differ
     _prepared: dict[tuple[object, ...], tuple[Dataset, dict[str, str]]] = field(

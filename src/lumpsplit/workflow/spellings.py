@@ -4,12 +4,12 @@ from collections import Counter
 
 import polars as pl
 
-from lumpsplit.data.categories import rare_spellings
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.parsing.categories import rare_spellings
+from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.rules.model import Amendment
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.workflow.census import MAX_LABELS
+from lumpsplit.workflow.out_of_core.full_labels import MAX_LABELS
 
 _SPELLINGS_A_LABEL = 10
 

@@ -9,23 +9,23 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from lumpsplit.compare.hidden import with_islands
-from lumpsplit.compare.naming import unused_name
+from lumpsplit.compare.advice.naming import unused_name
+from lumpsplit.compare.rare_parts import with_islands
 from lumpsplit.data.frames import as_series
+from lumpsplit.data.io.options import ReadOptions, with_defaults
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import as_names, find_column, find_columns
-from lumpsplit.data.options import ReadOptions, with_defaults
-from lumpsplit.data.partitions import Partitioned
+from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.data.uses import uses_of
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.features.embeddings_model import full_name
+from lumpsplit.features.text.embeddings_model import full_name
 from lumpsplit.progress import stage
-from lumpsplit.rules.output import with_column
+from lumpsplit.rules.engine.output import with_column
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.workflow.discovery import find_clusters, one_state, with_first_rulebook
-from lumpsplit.workflow.drawing import sampled
+from lumpsplit.workflow.discovery.groups import find_clusters, one_state, with_first_rulebook
 from lumpsplit.workflow.labelling import Labelling
-from lumpsplit.workflow.origin import is_large, opened
+from lumpsplit.workflow.out_of_core.open_table import is_large, opened
+from lumpsplit.workflow.out_of_core.sampling import draw_sample
 from lumpsplit.workflow.pairs import cluster_by_pairs, gather_pairs
 from lumpsplit.workflow.review import Review
 from lumpsplit.workflow.source import Options, Source
@@ -140,7 +140,7 @@ def review(
     ).model_copy(update=gather_pairs(table, pairs, column(id), must_link, cannot_link))
     source = Source(frame, rulebook, options, origin=origin if table is as_read else None)
     if isinstance(table, Partitioned):
-        source = sampled(source, table)
+        source = draw_sample(source, table)
     elif whole.cells is not None:
         source = replace(source, cells=whole.cells.kept())
     start, frame = Labelling(source, rulebook), source.frame

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lumpsplit.compare.recommendation import Part, Recommendation
+from lumpsplit.compare.advice.recommendation import Part, Recommendation
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.partition import Step, deal
-from lumpsplit.explain.readings import outside_calls
+from lumpsplit.explain.partition import PartStep, deal
 from lumpsplit.explain.scoring import score
-from lumpsplit.rules.evaluation import readings_in
+from lumpsplit.explain.temporal.lag_features import outside_calls
+from lumpsplit.rules.engine.evaluation import readings_in
 from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Not, Or
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.tree import fold, walk
@@ -54,7 +54,7 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
     if not moves:
         return recommendation
 
-    steps = tuple(Step(part, _moved(test, moves)) for part, test in recommendation.steps)
+    steps = tuple(PartStep(part, _moved(test, moves)) for part, test in recommendation.steps)
     read = dict.fromkeys(name for _, test in steps for name in readings_in(test))
     own = recommendation.row_parts >= 0
     frame, truth = recommendation.frame[list(read)].filter(own), recommendation.row_parts[own]

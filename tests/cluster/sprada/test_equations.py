@@ -7,7 +7,7 @@ from scipy.stats import wasserstein_distance
 from sklearn.metrics import silhouette_samples
 
 from lumpsplit.cluster.sprada import ecd, integrity
-from lumpsplit.cluster.sprada.paths import steady_path
+from lumpsplit.cluster.states.paths import steady_path
 
 POINTS = np.random.default_rng(0).normal(size=(60, 3))
 

@@ -7,7 +7,7 @@ from scipy.spatial import ConvexHull
 from lumpsplit.explain.boxes.box import Box
 from lumpsplit.explain.boxes.hull import full_hull, plane_hulls
 from lumpsplit.explain.boxes.merging import (
-    Dendrogram,
+    SlabDendrogram,
     boxes_before_largest_jump,
     log_distance,
     merge_neighbours,
@@ -80,7 +80,7 @@ def test_merging_agrees_with_recounting_every_pair(seed):
 
 def test_merging_stops_before_the_largest_jump():
     # Seven slabs: the second merge jumps most, and the fifth next most.
-    tree = Dendrogram(np.arange(8.0), np.arange(1, 7), np.array([0, 0.5, 0.55, 0.6, 0.9, 1]))
+    tree = SlabDendrogram(np.arange(8.0), np.arange(1, 7), np.array([0, 0.5, 0.55, 0.6, 0.9, 1]))
     assert boxes_before_largest_jump(tree) == 6
     assert boxes_before_largest_jump(tree, 5) == 3
     assert boxes_before_largest_jump(tree, 1) == 1

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import lumpsplit as ls
-from lumpsplit.data.writing import write_table
+from lumpsplit.data.io.writing import write_table
 from tests.rules.sql.databases import TABLE
 
 Y, N = "y", "n"

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from lumpsplit import LumpsplitError, Rulebook
-from lumpsplit.data.partitions import partitioned
+from lumpsplit.data.partitions.table import partitioned
 
 RULES = 'state = "low" if x < 1\nstate = "high" if x > 1\n'
 HOLE = timedelta(hours=3)

@@ -11,15 +11,15 @@ from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.drafts import Name
 from lumpsplit.app.parts import Updates
-from lumpsplit.compare.recommendation import Label, Part, Recommendation
+from lumpsplit.compare.advice.recommendation import Label, Part, Recommendation
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.printing import show, show_value
 from lumpsplit.views import style
-from lumpsplit.views import verdict as say
-from lumpsplit.views.case import Case
-from lumpsplit.views.charts import line_name
-from lumpsplit.views.examples import Example, examples_of
+from lumpsplit.views.figures.case import Case
+from lumpsplit.views.figures.charts import line_name
 from lumpsplit.views.style import Figure
+from lumpsplit.views.text import verdict as say
+from lumpsplit.views.text.examples import ExampleRow, examples_of
 from lumpsplit.views.wording import percent, printable, shortened, with_short_labels
 from lumpsplit.workflow.review import Review
 from lumpsplit.workflow.thresholds import (
@@ -281,7 +281,7 @@ def _examples(case: Case) -> Any:
     )
 
 
-def _highlighted(example: Example, colour: int) -> Any:
+def _highlighted(example: ExampleRow, colour: int) -> Any:
     def marked(text: str, strength: float) -> Any:
         shade = f"{style.colour(colour)}{int(20 + 110 * strength):02x}"
         return html.Mark(text, style={"background": shade}) if strength else text

@@ -9,9 +9,9 @@ from dash import dcc, html
 from lumpsplit.app import parts
 from lumpsplit.app.bench import Visit
 from lumpsplit.app.parts import Updates
-from lumpsplit.rules.audit import Audit, LineCount
+from lumpsplit.rules.audit.results import Audit, LineCount
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.views.audit import findings_of
+from lumpsplit.views.text.audit import findings_of
 from lumpsplit.views.wording import percent, printable, shortened
 from lumpsplit.views.xtt2 import DecisionTable, Row, decision_tables
 

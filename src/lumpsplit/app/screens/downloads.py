@@ -8,9 +8,9 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Visit
 from lumpsplit.app.parts import Updates
+from lumpsplit.app.session import downloads
+from lumpsplit.app.session.downloads import TABLE_FORMATS
 from lumpsplit.rules.sql.query import ENGINES
-from lumpsplit.workflow import downloads
-from lumpsplit.workflow.downloads import TABLE_FORMATS
 
 _DIALECTS = list(ENGINES)
 _SCHEMA, _TABLE = ("schema",), ("table",)

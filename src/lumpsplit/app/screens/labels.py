@@ -10,7 +10,7 @@ from lumpsplit.app import grid, parts, previews
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.parts import Updates
-from lumpsplit.compare.naming import unused_name
+from lumpsplit.compare.advice.naming import unused_name
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.views.rows import RowList
 from lumpsplit.views.wording import counted, label_name, percent

@@ -12,11 +12,11 @@ from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.parts import Updates
 from lumpsplit.app.screens import pairs, selection
 from lumpsplit.app.screens.selection import Selection
+from lumpsplit.app.session.embedding_view import EmbeddingView
 from lumpsplit.features.arrays import Mask
-from lumpsplit.views.charts import Groups
-from lumpsplit.views.maps import scatter_figure
+from lumpsplit.views.figures.charts import Groups
+from lumpsplit.views.figures.maps import scatter_figure
 from lumpsplit.views.style import Figure
-from lumpsplit.workflow.atlas import Atlas
 
 _TOOLS = "lasso2d", "zoom2d", "pan2d", "autoScale2d"
 _WHOLE = 0.0, 1.0
@@ -93,7 +93,7 @@ def _by_label(visit: Visit) -> bool:
 
 
 def _figure(
-    visit: Visit, atlas: Atlas, span: Any = (_WHOLE, _WHOLE), selected: Mask | None = None
+    visit: Visit, atlas: EmbeddingView, span: Any = (_WHOLE, _WHOLE), selected: Mask | None = None
 ) -> Figure:
     by_label = _by_label(visit)
     clusters = Groups([f"Cluster {each.name}" for each in atlas.profiles], atlas.exclus.labels_)
@@ -105,7 +105,7 @@ def _figure(
     return figure
 
 
-def _unfinished(atlas: Atlas) -> Any:
+def _unfinished(atlas: EmbeddingView) -> Any:
     if not atlas.exclus.timed_out_:
         return None
     warning = (
@@ -115,7 +115,7 @@ def _unfinished(atlas: Atlas) -> Any:
     return html.Div(parts.cautions([warning]), id="unfinished")
 
 
-def _dashboard(atlas: Atlas) -> list[Any]:
+def _dashboard(atlas: EmbeddingView) -> list[Any]:
     tiles = []
     for at, title in enumerate(("clusters", "attributes", "nats of information")):
         value = round(atlas.counts[at])
@@ -125,7 +125,7 @@ def _dashboard(atlas: Atlas) -> list[Any]:
     return tiles
 
 
-def _sliders(atlas: Atlas) -> Any:
+def _sliders(atlas: EmbeddingView) -> Any:
     exclus = atlas.exclus
     alpha = round(exclus.alpha_)
     top = 10 ** ceil(log10(max(2 * alpha, 1_000)))

@@ -9,9 +9,9 @@ from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.drafts import Name
 from lumpsplit.app.screens import card as cards
-from lumpsplit.compare.recommendation import Label, Recommendation
+from lumpsplit.app.session.preview import Preview
+from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.views.wording import counted, printable
-from lumpsplit.workflow.preview import Preview
 from lumpsplit.workflow.thresholds import Entry
 
 TITLES = {"auto": "Accept all that is safe", "mend": "Mend gaps and brief lapses"}

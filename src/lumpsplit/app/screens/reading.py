@@ -9,8 +9,8 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action
 from lumpsplit.app.bench import Redraw, Visit, link
 from lumpsplit.app.parts import Updates
-from lumpsplit.data.options import REMEDY, ReadOptions
-from lumpsplit.workflow.shelf import Given
+from lumpsplit.app.session.store import GivenFile
+from lumpsplit.data.io.options import REMEDY, ReadOptions
 
 _UNSAID = "As the file shows"
 _TITLES = {
@@ -53,14 +53,14 @@ _CHOICES: dict[str, dict[str, Any]] = {
 }
 
 
-def table_of(visit: Visit) -> Given:
+def table_of(visit: Visit) -> GivenFile:
     """The table that the address names, to be read as that says."""
     said = {option: each.get(visit.query.get(option, "")) for option, each in _CHOICES.items()}
     options = ReadOptions(sheet=visit.query.get("sheet"), **said)
     return replace(visit.bench.shelf.file(visit.query["table"]), options=options)
 
 
-def lists(visit: Visit, table: Given) -> Any:
+def lists(visit: Visit, table: GivenFile) -> Any:
     """None if the table's format leaves nothing to say."""
     fields = []
     for option in table.open_options:
@@ -76,7 +76,7 @@ def worded(visit: Visit, message: str) -> str:
     return REMEDY.sub(lambda o: f"the list “{_TITLES[o[1]]}”" if o[1] in _TITLES else o[0], message)
 
 
-def _names(table: Given, option: str) -> list[str]:
+def _names(table: GivenFile, option: str) -> list[str]:
     return table.sheets if option == "sheet" else [*_CHOICES[option]]
 
 

@@ -7,9 +7,9 @@ from dash import dcc, html
 from lumpsplit.app import parts
 from lumpsplit.app.bench import Visit
 from lumpsplit.app.screens import card, plans
-from lumpsplit.compare.recommendation import Recommendation
-from lumpsplit.views import verdict as say
+from lumpsplit.compare.advice.recommendation import Recommendation
 from lumpsplit.views.style import MOST_PARTS
+from lumpsplit.views.text import verdict as say
 from lumpsplit.views.wording import counted, printable, with_short_labels
 
 _MOST_LISTED, _MOST_DECISIONS = 40, 12

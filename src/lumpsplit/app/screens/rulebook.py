@@ -13,12 +13,12 @@ from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.parts import Updates
 from lumpsplit.app.screens import decision_tables, downloads
+from lumpsplit.app.session.preview import Preview
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.audit import Audit
-from lumpsplit.rules.outcomes import UNCOVERED, UNDECIDABLE
+from lumpsplit.rules.audit.results import Audit
+from lumpsplit.rules.engine.outcomes import UNCOVERED, UNDECIDABLE
 from lumpsplit.views.rows import RowList
 from lumpsplit.views.wording import clipped, printable
-from lumpsplit.workflow.preview import Preview
 from lumpsplit.workflow.review import Review
 
 _LINE = re.compile(r"[Ll]ine (\d+)")

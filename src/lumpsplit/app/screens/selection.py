@@ -9,16 +9,16 @@ from lumpsplit.app import parts, previews
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.parts import Updates
+from lumpsplit.app.session.embedding_view import EmbeddingView
 from lumpsplit.cluster.exclus.traits import Profile
-from lumpsplit.compare.naming import unused_name
+from lumpsplit.compare.advice.naming import unused_name
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.scoring import score_rows
 from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.printing import show
-from lumpsplit.views.profiles import trait_figure
+from lumpsplit.views.figures.profiles import trait_figure
 from lumpsplit.views.style import NO_LABEL, SELECTED
 from lumpsplit.views.wording import counted, percent, printable
-from lumpsplit.workflow.atlas import Atlas
 from lumpsplit.workflow.review import Review
 
 _MOST_LABELS = 3
@@ -31,7 +31,7 @@ class Selection(NamedTuple):
     colour: int
 
     @classmethod
-    def of(cls, atlas: Atlas, chosen: dict[str, Any] | None) -> "Selection":
+    def of(cls, atlas: EmbeddingView, chosen: dict[str, Any] | None) -> "Selection":
         """`chosen` holds a cluster or a lasso's corners. At first it is the largest cluster."""
         if chosen and "cluster" not in chosen:
             inside = atlas.enclosed(chosen["x"], chosen["y"])
@@ -40,7 +40,7 @@ class Selection(NamedTuple):
         return cls(atlas.exclus.labels_ == cluster, atlas.profiles[cluster], cluster)
 
 
-def card(visit: Visit, atlas: Atlas) -> Any:
+def card(visit: Visit, atlas: EmbeddingView) -> Any:
     names = [f"Cluster {each.name} ({percent(each.share)} of rows)" for each in atlas.profiles]
     shown = explained(visit, atlas, Selection.of(atlas, None))
     chooser = parts.choice("cluster", names, 0, placeholder="Your lasso")
@@ -99,7 +99,7 @@ def make_rule(visit: Visit, rule: str, name: str) -> Redraw:
     return Redraw(saved, visit.link("map", by="labels"), forgotten=[_RULE_NAME])
 
 
-def explained(visit: Visit, atlas: Atlas, selection: Selection) -> Updates:
+def explained(visit: Visit, atlas: EmbeddingView, selection: Selection) -> Updates:
     sheet, (inside, profile, colour) = visit.sheet, selection
     labels = [
         html.Li([parts.label(name, sheet.palette, 44), percent(rows / profile.rows)])

@@ -13,7 +13,7 @@ from lumpsplit.app.routes import MOST_UPLOAD_BYTES, UPLOAD_LIMIT
 from lumpsplit.demo.folder import review_shift
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import printable
-from lumpsplit.workflow.folder_files import RECORD
+from lumpsplit.workflow.storage.atomic_write import RECORD
 
 _MOST_REVIEWS = 50
 

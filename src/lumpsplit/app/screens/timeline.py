@@ -8,7 +8,7 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Visit
 from lumpsplit.app.parts import Updates
-from lumpsplit.views.timeline import MOST_SIGNALS
+from lumpsplit.views.timeline.figure import MOST_SIGNALS
 
 _BUTTONS = {"zoom-in": "Zoom in", "zoom-out": "Zoom out", "earlier": "Earlier", "later": "Later"}
 

@@ -20,7 +20,7 @@ _THRIFT = 0.05  # the silhouette that a number must gain, for each unit of its l
 
 
 @dataclass(frozen=True)
-class Neighbourhood:
+class WindowNeighbours:
     """Windows as points, and row for row their neighbours."""
 
     points: Floats
@@ -41,7 +41,7 @@ class Grouping:
     despite_shuffling: bool = False  # whether channels taken one at a time keep the clusters apart
 
 
-def choose_grouping(near: Neighbourhood, rng: np.random.Generator) -> Grouping:
+def choose_grouping(near: WindowNeighbours, rng: np.random.Generator) -> Grouping:
     """The best silhouette, or any firm grouping that is finer; one cluster if none is possible."""
     possible: list[Grouping] = []
     last = 1
@@ -70,7 +70,7 @@ def _finest(groupings: list[Grouping]) -> Grouping:
     return max(groupings, key=lambda each: len(each.centres))
 
 
-def _judged(near: Neighbourhood, centres: Floats) -> Grouping | None:
+def _judged(near: WindowNeighbours, centres: Floats) -> Grouping | None:
     clusters = assign(near.points, centres)
     whole, shuffled = (
         _transitions(clusters, assign(others, centres), len(centres))

@@ -10,9 +10,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lumpsplit.cluster.dtc.settings import Settings
-from lumpsplit.cluster.dtc.signals import Signals, clock_of
+from lumpsplit.cluster.dtc.signals import ScaledSignals, clock_of
 from lumpsplit.cluster.parameters import seed_of
-from lumpsplit.cluster.sprada.summary import StateLog
+from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.data.kinds import choose_columns, clock_among
 from lumpsplit.data.names import find_column
@@ -21,7 +21,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.extras import require
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.encoding import Encoder
-from lumpsplit.features.preparing import Scale
+from lumpsplit.features.scaling import Scale
 from lumpsplit.progress import stage
 
 
@@ -151,7 +151,7 @@ class DTC(ClusterMixin, BaseEstimator):
         self._columns, self._encoder, self._ordering = frame.columns, encoder, (time, group)
         features, clock = encoder.encode(frame), clock_of(frame, time, group)
         self._scale = Scale.fit(features, np.zeros(frame.height, int))
-        signals = Signals.of(features, clock, self._scale)
+        signals = ScaledSignals.of(features, clock, self._scale)
         self._model = Model.fit(signals, settings, seed_of(self.random_state))
         self.labels_ = self._model.number_by_size(signals)[clock.places]
         self.n_clusters_ = int(self.labels_.max()) + 1
@@ -173,5 +173,5 @@ class DTC(ClusterMixin, BaseEstimator):
         frame = read_features(self, X, reset=False)
         frame = frame.rename(dict(zip(frame.columns, self._columns, strict=True)))
         clock = clock_of(frame, *self._ordering)
-        signals = Signals.of(self._encoder.encode(frame), clock, self._scale)
+        signals = ScaledSignals.of(self._encoder.encode(frame), clock, self._scale)
         return self._model.vote(signals)[clock.places]

@@ -16,11 +16,11 @@ from lumpsplit.cluster.dtc.equations import clustering_loss, soft_assignment, ta
 from lumpsplit.cluster.dtc.network import Autoencoder
 from lumpsplit.cluster.dtc.pretraining import pretrain, survey
 from lumpsplit.cluster.dtc.settings import Settings
-from lumpsplit.cluster.dtc.signals import Emphasis, Signals
+from lumpsplit.cluster.dtc.signals import Emphasis, ScaledSignals
 from lumpsplit.cluster.dtc.training import Trainer, embed_all
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
-from lumpsplit.features.windows import Windows
+from lumpsplit.features.timeseries.windows import Windows
 from lumpsplit.progress import stage
 
 _STARTS = 10
@@ -57,7 +57,7 @@ class Model:
     losses: list[float]
 
     @classmethod
-    def fit(cls, signals: Signals, settings: Settings, seed: int) -> Self:
+    def fit(cls, signals: ScaledSignals, settings: Settings, seed: int) -> Self:
         settings = replace(settings, device=_device(settings.device))
         with repeatable():
             trainer = pretrain(signals, settings, np.random.default_rng(seed))
@@ -66,7 +66,7 @@ class Model:
                 _tune(trainer, layer)
         return cls(trainer.network.cpu(), layer.cpu(), trainer.signals.emphasis, trainer.losses)
 
-    def number_by_size(self, signals: Signals) -> Ints:
+    def number_by_size(self, signals: ScaledSignals) -> Ints:
         """Put the centres in order of their rows, drop those with none, and give the clusters."""
         while True:
             clusters = self.vote(signals)
@@ -76,7 +76,7 @@ class Model:
             if sizes.all():
                 return np.argsort(order)[clusters]
 
-    def vote(self, signals: Signals) -> Ints:
+    def vote(self, signals: ScaledSignals) -> Ints:
         """Each place's cluster. A window has one vote, and its q breaks ties."""
         stage("Labelling the windows")
         width = self.network.width

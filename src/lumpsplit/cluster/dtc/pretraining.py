@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from lumpsplit.cluster.dtc.counting import Neighbourhood, choose_grouping
+from lumpsplit.cluster.dtc.counting import WindowNeighbours, choose_grouping
 from lumpsplit.cluster.dtc.screening import screen
 from lumpsplit.cluster.dtc.settings import Settings
-from lumpsplit.cluster.dtc.signals import Signals, shifts
+from lumpsplit.cluster.dtc.signals import ScaledSignals, shifts
 from lumpsplit.cluster.dtc.slowness import slow_axes
 from lumpsplit.cluster.dtc.training import Trainer, embed
 from lumpsplit.features.arrays import Floats, Ints
-from lumpsplit.features.windows import Windows
+from lumpsplit.features.timeseries.windows import Windows
 from lumpsplit.progress import stage
 
 _WIDTHS = (6, 12, 24, 48, 96)
@@ -25,7 +25,7 @@ _MOST_VISITS = 60  # to each row, for the same reason as `_FEWEST_WINDOWS`
 _PROGRESS = 0.01  # the fall in the loss that earns another round
 
 
-def pretrain(signals: Signals, settings: Settings, rng: np.random.Generator) -> Trainer:
+def pretrain(signals: ScaledSignals, settings: Settings, rng: np.random.Generator) -> Trainer:
     widths = [settings.window] if settings.window else _widths(signals.stretches)
     if len(widths) == 1:
         trainer = start(signals, widths[0], settings, rng)
@@ -39,7 +39,9 @@ def pretrain(signals: Signals, settings: Settings, rng: np.random.Generator) -> 
     return trainer
 
 
-def start(signals: Signals, width: int, settings: Settings, rng: np.random.Generator) -> Trainer:
+def start(
+    signals: ScaledSignals, width: int, settings: Settings, rng: np.random.Generator
+) -> Trainer:
     """An untrained network for windows of this width."""
     windows = Windows.sliding(signals.stretches, width, settings.stride_of(width))
     if settings.neighbours:
@@ -47,7 +49,7 @@ def start(signals: Signals, width: int, settings: Settings, rng: np.random.Gener
     return Trainer(signals, windows, settings, rng)
 
 
-def survey(trainer: Trainer) -> tuple[Floats, Neighbourhood]:
+def survey(trainer: Trainer) -> tuple[Floats, WindowNeighbours]:
     """The axes of the clustering layer's space, and some windows in that space."""
     signals, rng, some = trainer.signals, trainer.rng, trainer.draw(_WINDOWS_TO_JUDGE)
     beside = some.moved(shifts(some.width, (len(some),), rng))
@@ -55,7 +57,7 @@ def survey(trainer: Trainer) -> tuple[Floats, Neighbourhood]:
     neighbours = embed(trainer.network, signals.cut(beside)).cpu().numpy()
     axes = slow_axes(points, shuffled) if trainer.settings.neighbours else np.eye(points.shape[1])
     placed = points @ axes, neighbours @ axes, shuffled @ axes
-    return axes, Neighbourhood(*placed, some.starts, signals.emphasis.believable)
+    return axes, WindowNeighbours(*placed, some.starts, signals.emphasis.believable)
 
 
 def _widths(stretches: Ints) -> list[int]:

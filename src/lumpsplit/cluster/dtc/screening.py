@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lumpsplit.cluster.dtc.signals import Emphasis, Signals, shifts
+from lumpsplit.cluster.dtc.signals import Emphasis, ScaledSignals, shifts
 from lumpsplit.evidence.valley import clearest_valley
 from lumpsplit.features.arrays import Floats, Mask
-from lumpsplit.features.windows import Windows
+from lumpsplit.features.timeseries.windows import Windows
 
 _WINDOWS = 1_000
 _TOO_MANY_TO_LEARN = 500  # windows side by side
@@ -16,7 +16,7 @@ _QUIETEST = 0.1  # never silent, since the network can see what these statistics
 _CELLS_AT_ONCE = 2_000_000
 
 
-def screen(signals: Signals, width: int, rng: np.random.Generator) -> Emphasis:
+def screen(signals: ScaledSignals, width: int, rng: np.random.Generator) -> Emphasis:
     apart = Windows.sliding(signals.stretches, width, width)
     means = signals.cut(apart[rng.permutation(len(apart))[:_WINDOWS]]).mean(1)
     levelled = Emphasis(signals.drifting | ~_has_levels(means))

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.sprada.signals import noise_reaches, smoothed, stepping_and_resting
-from lumpsplit.data.series import Clock
+from lumpsplit.cluster.states.signals import noise_reaches, smoothed, stepping_and_resting
+from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import Features
-from lumpsplit.features.preparing import Scale
-from lumpsplit.features.windows import Windows
+from lumpsplit.features.scaling import Scale
+from lumpsplit.features.timeseries.windows import Windows
 
 _FARTHEST = 8  # in spreads; a wilder reading would take over the reconstruction error
 
@@ -48,7 +48,7 @@ class Emphasis:
 
 
 @dataclass(frozen=True)
-class Signals:
+class ScaledSignals:
     values: Floats  # places by channels
     stretches: Ints
     emphasis: Emphasis = field(default_factory=Emphasis)

@@ -9,10 +9,10 @@ from torch.nn import functional
 
 from lumpsplit.cluster.dtc.network import Autoencoder
 from lumpsplit.cluster.dtc.settings import Settings
-from lumpsplit.cluster.dtc.signals import Signals
+from lumpsplit.cluster.dtc.signals import ScaledSignals
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
-from lumpsplit.features.windows import Windows
+from lumpsplit.features.timeseries.windows import Windows
 
 _TEMPERATURE = 0.5
 _CELLS_AT_ONCE = 200_000
@@ -38,7 +38,7 @@ def embed(network: Autoencoder, windows: Floats) -> Tensor:
         return as_points(latent, network.settings)
 
 
-def embed_all(network: Autoencoder, signals: Signals, windows: Windows) -> Tensor:
+def embed_all(network: Autoencoder, signals: ScaledSignals, windows: Windows) -> Tensor:
     size = 1 + _CELLS_AT_ONCE // (windows.width * max(signals.values.shape[1], 8))
     parts = (windows[start : start + size] for start in range(0, len(windows), size))
     return torch.cat([embed(network, signals.cut(part)) for part in parts])
@@ -48,7 +48,7 @@ class Trainer:
     """A network for windows of one width, and its optimiser."""
 
     def __init__(
-        self, signals: Signals, windows: Windows, settings: Settings, rng: np.random.Generator
+        self, signals: ScaledSignals, windows: Windows, settings: Settings, rng: np.random.Generator
     ) -> None:
         self.signals, self.windows, self.settings, self.rng = signals, windows, settings, rng
         channels = signals.values.shape[1]

@@ -207,7 +207,7 @@ def _category(text: pl.Series) -> Iterator[Levels]:
 
 def _words(text: pl.Series, gaps: Mask) -> Iterator[Levels]:
     """A boolean for each of the words that come nearest to being in half of the texts."""
-    from lumpsplit.features.words import count_words  # SciPy is slow to import
+    from lumpsplit.features.text.words import count_words  # SciPy is slow to import
 
     counts, words = count_words(text)
     by_word = counts.tocsc()

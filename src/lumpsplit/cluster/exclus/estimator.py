@@ -16,7 +16,12 @@ from lumpsplit.cluster.exclus.checks import check_parameters
 from lumpsplit.cluster.exclus.choice import Chooser
 from lumpsplit.cluster.exclus.equations import description_complexity, interestingness
 from lumpsplit.cluster.exclus.linkage import LINKAGES, Linker
-from lumpsplit.cluster.exclus.mapping import Space, compute_embedding, landmark_rows, read_embedding
+from lumpsplit.cluster.exclus.mapping import (
+    LandmarkSpace,
+    compute_embedding,
+    landmark_rows,
+    read_embedding,
+)
 from lumpsplit.cluster.exclus.search import Search
 from lumpsplit.cluster.exclus.traits import Profiles
 from lumpsplit.cluster.parameters import drawn_seed
@@ -136,7 +141,7 @@ class ExClus(ClusterMixin, BaseEstimator):
         check_is_fitted(self, "labels_")
         frame = read_features(self, X, reset=False)
         frame = frame.rename(dict(zip(frame.columns, self._landmarks.columns, strict=True)))
-        nearest = Space(self._landmarks, self._kinds).nearest_landmarks(frame)
+        nearest = LandmarkSpace(self._landmarks, self._kinds).nearest_landmarks(frame)
         return self.labels_[self._landmark_rows[nearest]]
 
     def _search_linkages(self) -> tuple[Cuts, Search]:

@@ -17,7 +17,7 @@ from lumpsplit.extras import require
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import Encoder
 from lumpsplit.features.neighbours import nearest
-from lumpsplit.features.preparing import Scale
+from lumpsplit.features.scaling import Scale
 
 MAPPERS = ("auto", "pacmap", "pca")
 
@@ -61,7 +61,7 @@ def landmark_rows(frame: pl.DataFrame, kinds: dict[str, Kind], seed: int) -> Int
     return shuffled_rows(frame, kinds, seed)[:most].copy()
 
 
-class Space:
+class LandmarkSpace:
     """Rows of any kind as points that don't depend on units, scaled as the landmarks are."""
 
     def __init__(self, landmarks: pl.DataFrame, kinds: dict[str, Kind]) -> None:
@@ -84,7 +84,7 @@ def compute_embedding(
     frame: pl.DataFrame, kinds: dict[str, Kind], rows: Ints, mapper: Any, seed: int
 ) -> Floats:
     """Map the landmark `rows`, then project the others or put them on their nearest landmark."""
-    space = Space(frame[rows], kinds)
+    space = LandmarkSpace(frame[rows], kinds)
     points = space.landmarks
     if mapper == "auto":
         worth_it = points.shape[1] > 2 and len(points) >= _LEAST_ROWS_FOR_PACMAP

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lumpsplit.cluster.cop_kmeans.model import codes_of
 from lumpsplit.cluster.lanes.layouts import choose_layout, widest_lane
 from lumpsplit.cluster.lanes.traces import Traces
-from lumpsplit.cluster.pairs.model import codes_of
 from lumpsplit.data.frames import as_frame
 from lumpsplit.data.names import find_column
 from lumpsplit.errors import LumpsplitError

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lumpsplit.cluster.lanes.kernels import FARTHEST, fill_gap_costs
-from lumpsplit.cluster.lanes.traces import Pieces
+from lumpsplit.cluster.lanes.traces import TraceSegments
 from lumpsplit.features.arrays import Floats, Ints
 
 _GRID = 0.1  # metres
@@ -19,7 +19,7 @@ _SOLID_PIECE = 0.5
 _ROUNDS = 50
 
 
-def choose_layout(pieces: Pieces, spacing: float, separation: float) -> Floats:
+def choose_layout(pieces: TraceSegments, spacing: float, separation: float) -> Floats:
     """The offsets of the lanes: of the layouts that keep the spacing, the most probable.
 
     One that breaks the maximum separation is taken only if all do.
@@ -31,7 +31,7 @@ def choose_layout(pieces: Pieces, spacing: float, separation: float) -> Floats:
     )
 
 
-def widest_lane(pieces: Pieces, centres: Floats) -> float:
+def widest_lane(pieces: TraceSegments, centres: Floats) -> float:
     """Maximum separation needs no list of pairs: only a lane's outermost two can break it."""
     offsets = np.sort(pieces.offsets[pieces.weights >= _SOLID_PIECE])
     lanes = np.split(offsets, np.flatnonzero(np.diff(nearest_lane(offsets, centres))) + 1)
@@ -42,7 +42,7 @@ def nearest_lane(offsets: Floats, centres: Floats) -> Ints:
     return np.searchsorted((centres[1:] + centres[:-1]) / 2, offsets)
 
 
-def _best_of_each_count(pieces: Pieces, spacing: float) -> Iterator[Floats]:
+def _best_of_each_count(pieces: TraceSegments, spacing: float) -> Iterator[Floats]:
     """For k = 1, 2, …, the spaced centres on a grid with the least squared distance, exactly."""
     cells, cell_of = np.unique(np.round(pieces.offsets / _GRID), return_inverse=True)
     # A far place at either end gives the outer lanes a neighbour that is nearest to nothing.
@@ -62,7 +62,7 @@ def _best_of_each_count(pieces: Pieces, spacing: float) -> Iterator[Floats]:
         costs = with_one_more.min(0)
 
 
-def _settle(pieces: Pieces, centres: Floats) -> Floats:
+def _settle(pieces: TraceSegments, centres: Floats) -> Floats:
     """k-means on the pieces. Centres that only the spacing held apart now fall together."""
     for _ in range(_ROUNDS):
         lanes = nearest_lane(pieces.offsets, centres)
@@ -76,7 +76,7 @@ def _settle(pieces: Pieces, centres: Floats) -> Floats:
     return centres
 
 
-def _bic(pieces: Pieces, centres: Floats) -> float:
+def _bic(pieces: TraceSegments, centres: Floats) -> float:
     """Schwarz's criterion for lanes that share one spread but not one amount of traffic."""
     lanes, total = nearest_lane(pieces.offsets, centres), pieces.weights.sum()
     shares = np.bincount(lanes, pieces.weights, len(centres)) / total

@@ -21,7 +21,7 @@ _ROUNDS = 4
 
 
 @dataclass(frozen=True)
-class Pieces:
+class TraceSegments:
     """Stretches of traces that stay in one lane. Each is one must-link group."""
 
     offsets: Floats
@@ -45,14 +45,14 @@ class Traces:
         self._penalty = _LEAST_PENALTY + _PENALTY_FOR_NOISE * self._jitter()
         self._offsets = self._without_spikes()
 
-    def cut(self) -> Pieces:
+    def cut(self) -> TraceSegments:
         """Cut where a trace moves sideways, before any lane is known."""
         levels = np.unique(np.round(self._offsets / _LEVEL_STEP)) * _LEVEL_STEP
         is_first = self._begins_piece(self._follow(levels, 0.0))
         of_points = np.cumsum(is_first) - 1
         of_trace = np.bincount(self._of_points, self._lengths)[self._of_points[is_first]]
         weights = np.bincount(of_points, self._lengths) / np.minimum(of_trace, _FULL_PIECE)
-        return Pieces(self._means(self._offsets, of_points), np.minimum(weights, 1))
+        return TraceSegments(self._means(self._offsets, of_points), np.minimum(weights, 1))
 
     def assign(self, centres: Floats) -> Ints:
         """Each point's lane. A whole trace may lean to one side, by its driver or its receiver."""

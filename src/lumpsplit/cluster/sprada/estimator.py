@@ -13,15 +13,15 @@ from lumpsplit.cluster.parameters import check_number, seed_of
 from lumpsplit.cluster.sprada.grain import at_grain
 from lumpsplit.cluster.sprada.integrity import MEASURES
 from lumpsplit.cluster.sprada.method import Method
-from lumpsplit.cluster.sprada.novelty import KnownStates
 from lumpsplit.cluster.sprada.splitters import SPLITTERS, Splitter
-from lumpsplit.cluster.sprada.states import find_states
-from lumpsplit.cluster.sprada.summary import StateLog
+from lumpsplit.cluster.states.novelty import KnownStates
+from lumpsplit.cluster.states.pipeline import find_states
+from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.data.kinds import Kind, choose_columns, clock_among
 from lumpsplit.data.names import find_column
 from lumpsplit.data.sampling import shuffled_rows
-from lumpsplit.data.series import Clock
+from lumpsplit.data.time_index import Clock
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features

@@ -4,7 +4,7 @@ import numpy as np
 
 from lumpsplit.cluster.kmeans import assign
 from lumpsplit.cluster.sprada.growing import Regions
-from lumpsplit.cluster.sprada.states import States, largest_first
+from lumpsplit.cluster.states.pipeline import States, largest_first
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints, group_means, renumbered

@@ -6,15 +6,15 @@ from statistics import NormalDist
 import numpy as np
 
 from lumpsplit.cluster.kmeans import assign, settle_centres
-from lumpsplit.cluster.sprada import signals
 from lumpsplit.cluster.sprada.decomposition import Tree
 from lumpsplit.cluster.sprada.ecd import LEVELS, inverse_ecds
 from lumpsplit.cluster.sprada.growing import Regions
 from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.resolution import Resolution
 from lumpsplit.cluster.sprada.separation import Separation
-from lumpsplit.data.series import Clock
-from lumpsplit.evidence.rows import Sample, Timeline
+from lumpsplit.cluster.states import signals
+from lumpsplit.data.time_index import Clock
+from lumpsplit.evidence.cross_fit import RowTimes, Sample
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, renumbered
 from lumpsplit.features.encoding import Features
 
@@ -43,7 +43,7 @@ def search(
     reaches = signals.noise_reaches(features.values)
     calm = replace(features, values=signals.smoothed(features.values, reaches))
     stepping, resting = signals.stepping_and_resting(calm.values, reaches, clock.stretches)
-    sample, timeline = calm.take(rows), Timeline(rows, np.zeros_like(rows))
+    sample, timeline = calm.take(rows), RowTimes(rows, np.zeros_like(rows))
     draft = _refined(sample, stepping, timeline, method, rng)
     if not draft.regions.any() and (resting & ~stepping).any():
         return _refined(sample, stepping | resting, timeline, method, rng)
@@ -53,7 +53,7 @@ def search(
 def _refined(
     sample: Features,
     used: Mask,
-    timeline: Timeline | None,
+    timeline: RowTimes | None,
     method: Method,
     rng: np.random.Generator,
 ) -> Draft:

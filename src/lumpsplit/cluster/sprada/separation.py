@@ -6,9 +6,9 @@ import numpy as np
 
 from lumpsplit.cluster.sprada.resolution import Resolution, dither
 from lumpsplit.evidence.classifiers import contrast
-from lumpsplit.evidence.cloud import Cloud
-from lumpsplit.evidence.gap import CLEAR
-from lumpsplit.evidence.rows import Sample
+from lumpsplit.evidence.cross_fit import Sample
+from lumpsplit.evidence.dithering import DitheredSample
+from lumpsplit.evidence.split_test import CLEAR
 from lumpsplit.evidence.valley import valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
@@ -25,7 +25,7 @@ class Separation:
         exact = sample.features.values
         values = np.where(resolution.switches, exact, resolution.blurred(exact))
         self._sample = replace(sample, features=replace(sample.features, values=values))
-        self._cloud = Cloud(self._sample, dither(stream=1))
+        self._cloud = DitheredSample(self._sample, dither(stream=1))
         self._floor = resolution.floor[self._cloud.varying]
 
     def __call__(self, first: Ints, second: Ints) -> bool:

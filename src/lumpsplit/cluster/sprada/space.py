@@ -7,7 +7,7 @@ import numpy as np
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats
 from lumpsplit.features.encoding import Features
-from lumpsplit.features.preparing import Scale
+from lumpsplit.features.scaling import Scale
 
 _WIDEST = 100
 _AXES_KEPT = 30
@@ -15,7 +15,7 @@ _DONORS = 1_000
 
 
 @dataclass(frozen=True)
-class Space:
+class StateSpace:
     """It is fitted on a sample, and places any rows alike."""
 
     scale: Scale
@@ -23,7 +23,7 @@ class Space:
     axes: Floats | None = None  # the principal ones, of a very wide table
 
     @classmethod
-    def fit(cls, sample: Features) -> "Space":
+    def fit(cls, sample: Features) -> "StateSpace":
         scale = Scale.fit(sample, np.zeros(len(sample.values), int))
         space = cls(scale, sample.values[:_DONORS])
         if sample.values.shape[1] <= _WIDEST:
@@ -31,7 +31,7 @@ class Space:
         return replace(space, axes=_principal_axes(space.place(sample).values))
 
     @classmethod
-    def unit_cube(cls, features: Features) -> "Space":
+    def unit_cube(cls, features: Features) -> "StateSpace":
         """Every column from 0 to 1, as in the paper."""
         low, high = np.fmin.reduce(features.values), np.fmax.reduce(features.values)
         scale = Scale(np.nan_to_num(low), np.where(high > low, high - low, 1))

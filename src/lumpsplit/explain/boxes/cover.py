@@ -10,7 +10,11 @@ import numpy as np
 
 from lumpsplit.explain.boxes.box import PLACES, Box
 from lumpsplit.explain.boxes.hull import full_hull, plane_hulls
-from lumpsplit.explain.boxes.merging import Dendrogram, boxes_before_largest_jump, merge_neighbours
+from lumpsplit.explain.boxes.merging import (
+    SlabDendrogram,
+    boxes_before_largest_jump,
+    merge_neighbours,
+)
 from lumpsplit.explain.boxes.pruning import prune
 from lumpsplit.explain.boxes.slabs import dimensions_by_extent, rows_between, slab_boxes, slab_edges
 from lumpsplit.features.arrays import Floats, Ints, Mask
@@ -25,7 +29,7 @@ _PRICE_OF_A_BOX = 0.005
 @dataclass(frozen=True)
 class Cover:
     primary: int | None  # None where no column varies
-    dendrogram: Dendrogram
+    dendrogram: SlabDendrogram
     boxes: list[Box]
     members: Sequence[Ints]  # the cluster's rows in each box
 
@@ -34,7 +38,7 @@ class _Level(NamedTuple):
     """One layer of one dendrogram, before pruning."""
 
     primary: int
-    dendrogram: Dendrogram
+    dendrogram: SlabDendrogram
     members: Sequence[Ints]
 
 
@@ -58,7 +62,7 @@ class Coverer:
         intruders = _take(table, np.flatnonzero(whole.holds(table) & ~inside))
         primaries = dimensions_by_extent(points, self.units)
         if not primaries:
-            return Cover(None, Dendrogram.of_one_box(), [whole], [own])
+            return Cover(None, SlabDendrogram.of_one_box(), [whole], [own])
         tried = primaries[: self.candidates if len(intruders) else 1]
         levels = [level for primary in tried for level in self._levels(points, primary)]
         level = min(levels, key=lambda level: _cost(level.members, points, intruders))
@@ -86,7 +90,7 @@ class Coverer:
             levels.append(_Level(primary, tree, _adopt(unplaced, members, points)))
         return levels
 
-    def _stop_at(self, tree: Dendrogram) -> int:
+    def _stop_at(self, tree: SlabDendrogram) -> int:
         if self.stop == "capped":
             return boxes_before_largest_jump(tree, self.max_boxes)
         count = boxes_before_largest_jump(tree)

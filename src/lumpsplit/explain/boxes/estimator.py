@@ -15,8 +15,8 @@ from lumpsplit.explain.boxes.quality import Quality, measure
 from lumpsplit.explain.boxes.slabs import interquartile_ranges
 from lumpsplit.explain.boxes.wording import Writer
 from lumpsplit.explain.estimator import Explainer
-from lumpsplit.explain.numbers import Numbers
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
+from lumpsplit.explain.search.numbers import Numbers
 from lumpsplit.features.arrays import Floats
 from lumpsplit.rules.model import Expression
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lumpsplit.explain.bins import CategoryBins
-from lumpsplit.explain.bitsets import pack
 from lumpsplit.explain.boxes.box import Box
-from lumpsplit.explain.formulas import Formula, Leaf, join
-from lumpsplit.explain.numbers import Numbers, is_ordered
+from lumpsplit.explain.search.bins import CategoryBins
+from lumpsplit.explain.search.bitsets import pack
+from lumpsplit.explain.search.formulas import Formula, Leaf, join
+from lumpsplit.explain.search.numbers import Numbers, is_ordered
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.rules.model import Column, Compare, Constant, Expression, IsMissing
 

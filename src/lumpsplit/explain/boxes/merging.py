@@ -12,7 +12,7 @@ from lumpsplit.features.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Dendrogram:
+class SlabDendrogram:
     """Slab `i` lies between edges `i` and `i + 1`, and each merge removes one inner edge."""
 
     edges: Floats  # on the primary dimension
@@ -20,8 +20,8 @@ class Dendrogram:
     heights: Floats  # each merge's volume per row, as a share of the largest
 
     @staticmethod
-    def of_one_box() -> Dendrogram:
-        return Dendrogram(np.zeros(2), np.empty(0, np.intp), np.empty(0))
+    def of_one_box() -> SlabDendrogram:
+        return SlabDendrogram(np.zeros(2), np.empty(0, np.intp), np.empty(0))
 
     @property
     def boxes_left(self) -> Ints:
@@ -38,7 +38,7 @@ def log_distance(left: Box, right: Box, count: int, cluster: Box) -> float:
     return round(-log_density(left.joined(right), count, cluster), PLACES)
 
 
-def merge_neighbours(slabs: Sequence[Box], edges: Floats, along: Floats) -> Dendrogram:
+def merge_neighbours(slabs: Sequence[Box], edges: Floats, along: Floats) -> SlabDendrogram:
     """Equation 9, until one box is left. `along` is the sorted primary dimension."""
     cluster = Box.around(np.array([side for box in slabs for side in (box.low, box.high)]))
     starts, stops = np.searchsorted(along, edges), np.searchsorted(along, edges, "right")
@@ -59,10 +59,10 @@ def merge_neighbours(slabs: Sequence[Box], edges: Floats, along: Floats) -> Dend
         box_after[left] = box_after[left].joined(box_after[edge])
         after[left], before[right] = right, left
         distances[[left, edge, right]] = distance_across(left), np.inf, distance_across(right)
-    return Dendrogram(edges, removed, np.exp(logs - logs.max(initial=-np.inf)))
+    return SlabDendrogram(edges, removed, np.exp(logs - logs.max(initial=-np.inf)))
 
 
-def boxes_before_largest_jump(tree: Dendrogram, most: float = np.inf) -> int:
+def boxes_before_largest_jump(tree: SlabDendrogram, most: float = np.inf) -> int:
     """Equation 10, among the levels that have at `most` so many boxes."""
     counts, jumps = tree.boxes_left[:-1], np.diff(tree.heights).round(PLACES)
     allowed = counts <= most

@@ -8,7 +8,7 @@ from lumpsplit.explain.boxes.box import PLACES, THINNEST, Box
 from lumpsplit.features.arrays import Floats, Ints
 
 
-class Cut(NamedTuple):
+class BoxCut(NamedTuple):
     """The interval that one column keeps. Cuts sort best first."""
 
     rows_lost: int
@@ -30,7 +30,7 @@ def prune(points: Floats, primary: int, most_lost: int) -> Box:
     return Box(low, high)
 
 
-def best_cut(points: Floats, column: int, most_lost: int) -> Cut | None:
+def best_cut(points: Floats, column: int, most_lost: int) -> BoxCut | None:
     """Equations 11 and 13: the line through a point that best parts dense from sparse."""
     values = np.sort(points[~np.isnan(points[:, column]), column])
     lost_below = 1 + np.flatnonzero(np.diff(values[: most_lost + 1]))
@@ -42,7 +42,7 @@ def best_cut(points: Floats, column: int, most_lost: int) -> Cut | None:
     if not (gains > 0).any():
         return None
     best = gains.argmax()
-    return Cut(int(lost[best]), -gains[best], column, lows[best], highs[best])
+    return BoxCut(int(lost[best]), -gains[best], column, lows[best], highs[best])
 
 
 def density_difference(kept: Ints, lost: Ints, kept_width: Floats) -> Floats:

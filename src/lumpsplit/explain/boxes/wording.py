@@ -9,13 +9,13 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from lumpsplit.explain.bitsets import pack, unpack
 from lumpsplit.explain.boxes.box import PLACES
 from lumpsplit.explain.boxes.cover import Cover
 from lumpsplit.explain.boxes.faces import Face, Faces, bound, conjunction
-from lumpsplit.explain.group import Group
 from lumpsplit.explain.scoring import score_rows
-from lumpsplit.explain.thresholds import Thresholds
+from lumpsplit.explain.search.bitsets import pack, unpack
+from lumpsplit.explain.search.group import Group
+from lumpsplit.explain.search.thresholds import Thresholds
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.rules.model import Constant, Expression
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from lumpsplit.rules.hmr.declarations import Declared
 from lumpsplit.rules.hmr.syntax import Refusal
-from lumpsplit.rules.hmr.targets import Conclusion, Target
+from lumpsplit.rules.hmr.targets import Conclusion, HmrTarget
 
 MAX_PAIRS = 500_000
 MAX_ADDING = 30
@@ -24,7 +24,7 @@ class Certainties:
         self._doubtful: set[Declared] = set()
         self._n_pairs = 0
 
-    def adding_up(self, target: Target) -> list[list[Conclusion]]:
+    def adding_up(self, target: HmrTarget) -> list[list[Conclusion]]:
         """The groups of like rules that can hold together, and so overtake a rival."""
         rules = target.conclusions
         doubts = {rule: frozenset(self._doubtful & rule.premise.allowed.keys()) for rule in rules}

@@ -10,7 +10,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.hmr import syntax
 from lumpsplit.rules.hmr.intervals import EVERY_NUMBER, LARGEST, Intervals, united
 from lumpsplit.rules.hmr.notation import MAX_SYMBOLS, Note
-from lumpsplit.rules.hmr.syntax import Atom, Declaration, Given, Ranked, Span, at_line
+from lumpsplit.rules.hmr.syntax import Atom, Declaration, Given, Ranked, ValueRange, at_line
 from lumpsplit.rules.literals import as_label
 
 Thing = TypeVar("Thing")
@@ -138,11 +138,11 @@ def _domain(declaration: Declaration) -> Domain:
     return Domain([(0, len(symbols) - 1)], tuple(symbols), tuple(sorted(ranks.values())))
 
 
-def _numbers(item: Given | Span | Ranked) -> tuple[float, float]:
+def _numbers(item: Given | ValueRange | Ranked) -> tuple[float, float]:
     match item:
         case float():
             return item, item
-        case Span(float(low), float(high)) if low <= high:
+        case ValueRange(float(low), float(high)) if low <= high:
             return low, high
     raise LumpsplitError("A numeric domain lists numbers and rising ranges, as in [0, 5 to 9].")
 

@@ -16,7 +16,7 @@ from lumpsplit.rules.hmr.intervals import (
     united,
 )
 from lumpsplit.rules.hmr.notation import ORDERINGS, UNSET
-from lumpsplit.rules.hmr.syntax import Given, Span
+from lumpsplit.rules.hmr.syntax import Given, ValueRange
 from lumpsplit.rules.hmr.values import Values, pieces_of
 from lumpsplit.rules.logic import all_of
 
@@ -136,9 +136,11 @@ def _passing(attribute: Declared, operator: str, given: Given) -> Intervals:
         return satisfying(ORDERINGS.get(operator, "=="), attribute.place_of(given))
     if not isinstance(given, tuple):
         raise LumpsplitError(f"`{operator}` needs a list. Put its values in square brackets.")
-    if any(isinstance(item, Span) for item in given):
+    if any(isinstance(item, ValueRange) for item in given):
         _must_be_ordered(attribute)
-    ends = ((item.low, item.high) if isinstance(item, Span) else (item, item) for item in given)
+    ends = (
+        (item.low, item.high) if isinstance(item, ValueRange) else (item, item) for item in given
+    )
     spans = [(attribute.place_of(low), attribute.place_of(high)) for low, high in ends]
     if any(low > high for low, high in spans):
         raise LumpsplitError(

@@ -11,11 +11,11 @@ from lumpsplit.rules.hmr.intervals import EVERY_NUMBER
 from lumpsplit.rules.hmr.notation import START, UNSET, unused
 from lumpsplit.rules.hmr.premises import ALWAYS, NEVER, Premise, places_in, test_of
 from lumpsplit.rules.hmr.syntax import Refusal, parse
-from lumpsplit.rules.hmr.targets import Conclusion, Target, targets_in
+from lumpsplit.rules.hmr.targets import Conclusion, HmrTarget, targets_in
 from lumpsplit.rules.logic import all_of
-from lumpsplit.rules.parsing import MAX_CHARACTERS, place
 from lumpsplit.rules.printing import show, show_comment
 from lumpsplit.rules.spelling import spell_name
+from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS, place
 
 
 def rules_of_hmr(text: str, file: str | None = None) -> str:
@@ -38,7 +38,7 @@ def rules_of_hmr(text: str, file: str | None = None) -> str:
         raise LumpsplitError(f"{place(file, refusal.line)}: {refusal}") from None
 
 
-def _check_names(targets: Sequence[Target]) -> None:
+def _check_names(targets: Sequence[HmrTarget]) -> None:
     """A rulebook finds an earlier target in any letter case, where HMR tells the cases apart."""
     earlier: dict[str, Declared] = {}
     for target in targets:
@@ -58,7 +58,7 @@ class _Translation:
     Where every rule tests every such input, the rules say so. Otherwise a first target does.
     """
 
-    def __init__(self, targets: Sequence[Target]) -> None:
+    def __init__(self, targets: Sequence[HmrTarget]) -> None:
         self._targets = targets
         self._concluded = {target.attribute for target in targets}
         read = dict.fromkeys(attribute for target in targets for attribute in target.reads)
@@ -84,7 +84,7 @@ class _Translation:
             start = next((each for each in target.reads if each.note.role == START), None)
             yield from self._amendments(target, start) if start else self._rules(target, adding)
 
-    def _rules(self, target: Target, adding: list[list[Conclusion]]) -> Iterator[str]:
+    def _rules(self, target: HmrTarget, adding: list[list[Conclusion]]) -> Iterator[str]:
         attribute, rules = target.attribute, target.conclusions
         if not rules:
             yield show(model.Rule(attribute.name, "0", NEVER))
@@ -109,7 +109,7 @@ class _Translation:
             )
             yield f"{show(rule)}  {_source(each)}"
 
-    def _amendments(self, target: Target, start: Declared) -> Iterator[str]:
+    def _amendments(self, target: HmrTarget, start: Declared) -> Iterator[str]:
         """The table of a target that corrects an input column, and passes other labels on."""
         name = target.attribute.name
         changes = [(rule, _sources(rule, start, target.attribute)) for rule in target.conclusions]

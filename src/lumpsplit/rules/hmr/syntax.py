@@ -12,7 +12,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_a
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.hmr.notation import MAX_STATEMENTS, ORDERINGS
-from lumpsplit.rules.parsing import MAX_CHARACTERS, MAX_TOKENS
+from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS, MAX_TOKENS
 
 _GRAMMAR = r"""
 ?start: (XTYPE | XATTR) "[" _some{field} "]" "."                        -> declaration
@@ -63,7 +63,7 @@ Atom = str | float
 
 
 @dataclass(frozen=True)
-class Span:
+class ValueRange:
     low: Atom
     high: Atom
 
@@ -74,7 +74,7 @@ class Ranked:
     rank: float
 
 
-Given = Atom | tuple[Atom | Span | Ranked, ...]
+Given = Atom | tuple[Atom | ValueRange | Ranked, ...]
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Schema:
 
 
 @dataclass(frozen=True)
-class Rule:
+class HmrRule:
     table: str
     number: str
     tests: tuple[tuple[str, str, Given], ...]  # attribute, operator, value
@@ -99,7 +99,7 @@ class Rule:
     certainty: float
 
 
-Statement = Declaration | Schema | Rule
+Statement = Declaration | Schema | HmrRule
 
 
 class Refusal(Exception):
@@ -198,7 +198,7 @@ def _parser() -> Lark:
 class _Builder(Transformer):
     """A refusal from here counts lines from the start of its statement."""
 
-    span, ranked = staticmethod(Span), staticmethod(Ranked)
+    span, ranked = staticmethod(ValueRange), staticmethod(Ranked)
 
     def declaration(self, word: Token, *fields: tuple[str, Given]) -> Declaration:
         return Declaration(word.value, dict(fields))
@@ -206,8 +206,8 @@ class _Builder(Transformer):
     def schema(self, name: str, _: str | None, inputs: Any, outputs: Any) -> Schema:
         return Schema(name, inputs, outputs)
 
-    def rule(self, table: str, number: Token, tests: Any, decisions: Any, *rest: Any) -> Rule:
-        return Rule(table, number.value, tests, decisions, 1.0 if rest[-1] is None else rest[-1])
+    def rule(self, table: str, number: Token, tests: Any, decisions: Any, *rest: Any) -> HmrRule:
+        return HmrRule(table, number.value, tests, decisions, 1.0 if rest[-1] is None else rest[-1])
 
     def field(self, name: Token, value: Given) -> tuple[str, Given]:
         return name.value, value

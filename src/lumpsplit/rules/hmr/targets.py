@@ -24,7 +24,7 @@ class Conclusion:
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class HmrTarget:
     attribute: Declared
     line: int  # of its table
     conclusions: list[Conclusion] = field(default_factory=list)  # strongest first
@@ -34,10 +34,10 @@ class Target:
         return list(dict.fromkeys(a for each in self.conclusions for a in each.premise.tested))
 
 
-def targets_in(statements: Sequence[tuple[int, syntax.Statement]]) -> list[Target]:
+def targets_in(statements: Sequence[tuple[int, syntax.Statement]]) -> list[HmrTarget]:
     attributes = attributes_in(statements)
     tables: dict[str, tuple[set[str], set[str]]] = {}
-    targets: dict[str, Target] = {}
+    targets: dict[str, HmrTarget] = {}
     for line, schema in statements:
         if isinstance(schema, syntax.Schema):
             with at_line(line):
@@ -45,9 +45,9 @@ def targets_in(statements: Sequence[tuple[int, syntax.Statement]]) -> list[Targe
                 for name in dict.fromkeys(schema.outputs):
                     if name in targets:
                         raise LumpsplitError(f"Two tables conclude {name!r}. Join them into one.")
-                    targets[name] = Target(declared(attributes, name, "xattr"), line)
+                    targets[name] = HmrTarget(declared(attributes, name, "xattr"), line)
     for line, rule in statements:
-        if isinstance(rule, syntax.Rule):
+        if isinstance(rule, syntax.HmrRule):
             with at_line(line):
                 premise = premise_of(rule.tests, attributes)
                 _check(rule, premise, *declared(tables, rule.table, "xschm"))
@@ -62,7 +62,7 @@ def targets_in(statements: Sequence[tuple[int, syntax.Statement]]) -> list[Targe
     return _in_order(list(targets.values()))
 
 
-def _check(rule: syntax.Rule, premise: Premise, inputs: set[str], outputs: set[str]) -> None:
+def _check(rule: syntax.HmrRule, premise: Premise, inputs: set[str], outputs: set[str]) -> None:
     if not 0 <= rule.certainty <= 1:
         raise LumpsplitError(
             "Only a certainty from 0 to 1 can be carried over: a negative one fires when its "
@@ -100,7 +100,7 @@ def _concluded(attribute: Declared, given: Given, attributes: Mapping[str, Decla
     return place
 
 
-def _in_order(targets: list[Target]) -> list[Target]:
+def _in_order(targets: list[HmrTarget]) -> list[HmrTarget]:
     """Each after those that it reads, and otherwise as written."""
     places = {target.attribute: at for at, target in enumerate(targets)}
     needs = {

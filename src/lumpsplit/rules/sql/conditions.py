@@ -4,6 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from lumpsplit.rules import model
+from lumpsplit.rules.engine.terms import (
+    Type,
+    common_type,
+    is_cell,
+    is_code_beside_text,
+    may_be_code,
+)
 from lumpsplit.rules.functions import (
     SHARED_WORDS,
     find_function,
@@ -13,32 +20,31 @@ from lumpsplit.rules.functions import (
 from lumpsplit.rules.literals import accent_forms, answer_if_missing, as_codes, as_label, trimmed
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.sql.engines.standard import Engine
-from lumpsplit.rules.sql.history import History
-from lumpsplit.rules.sql.numbers import Number, Numbers
+from lumpsplit.rules.sql.history import SqlHistory
+from lumpsplit.rules.sql.numbers import Number, SqlArithmetic
 from lumpsplit.rules.sql.syntax import bracketed, chain, infix, is_known, negated, when
-from lumpsplit.rules.sql.terms import Term, View, constant_term, number_term, truth_term
-from lumpsplit.rules.sql.words import Words
-from lumpsplit.rules.terms import Type, common_type, is_cell, is_code_beside_text, may_be_code
+from lumpsplit.rules.sql.terms import SqlTerm, View, constant_term, number_term, truth_term
+from lumpsplit.rules.sql.words import SqlWords
 from lumpsplit.rules.tree import check_depth, children, fold
 
 _SYMBOLS = {"==": "=", "!=": "<>"}
 _LARGEST_COUNT = 2.0**32  # of characters, words or years
 
 
-class Conditions:
+class SqlConditions:
     """`column` gives the term that a name stands for."""
 
     def __init__(
-        self, engine: Engine, words: Words, history: History, column: Callable[[str], Term]
+        self, engine: Engine, words: SqlWords, history: SqlHistory, column: Callable[[str], SqlTerm]
     ) -> None:
         self._engine, self._words, self._history, self._column = engine, words, history, column
-        self._numbers = Numbers(engine)
+        self._numbers = SqlArithmetic(engine)
 
     def truth(self, condition: model.Expression) -> str:
         check_depth(condition)
         return fold(condition, self._term, _parts).read_as(Type.TRUTH)
 
-    def _term(self, node: model.Expression, parts: list[Term]) -> Term:
+    def _term(self, node: model.Expression, parts: list[SqlTerm]) -> SqlTerm:
         engine, numbers = self._engine, self._numbers
         match node:
             case model.Column(name):
@@ -63,7 +69,7 @@ class Conditions:
                 return truth_term(node, engine.steps.shallow(truth), engine)
         return number_term(node, replace(number, sql=engine.steps.shallow(number.sql)), numbers)
 
-    def _call(self, node: model.Call, parts: list[Term]) -> Number:
+    def _call(self, node: model.Call, parts: list[SqlTerm]) -> Number:
         engine, name = self._engine, node.function
         if name == SHARED_WORDS:
             count = self._words.shared(parts[0].read_as(Type.TEXT), listed_words(node.arguments))
@@ -75,7 +81,7 @@ class Conditions:
             count = engine.to_double(engine.part(name, parts[0].read_as(Type.TIME)))
         return Number(count, 1, _LARGEST_COUNT)
 
-    def _test(self, node: model.Expression, parts: list[Term]) -> str:
+    def _test(self, node: model.Expression, parts: list[SqlTerm]) -> str:
         match node:
             case model.Compare(symbol):
                 return self._compare(symbol, *parts)
@@ -92,7 +98,7 @@ class Conditions:
             return negated(truths[0])
         return chain("AND" if isinstance(node, model.And) else "OR", truths)
 
-    def _compare(self, symbol: str, left: Term, right: Term) -> str:
+    def _compare(self, symbol: str, left: SqlTerm, right: SqlTerm) -> str:
         sign = _SYMBOLS.get(symbol, symbol)
         sides = ((left, right), (right, left)) if symbol in _SYMBOLS else ()
         for side, other in sides:
@@ -129,21 +135,21 @@ class Conditions:
             tests.insert(0, compared(View.WHOLE))
         return tests[0] if len(tests) == 1 else f"COALESCE({', '.join(tests)})"
 
-    def _mismatch(self, left: Term, right: Term) -> str:
+    def _mismatch(self, left: SqlTerm, right: SqlTerm) -> str:
         """Stops the query where both have a value, and no way of comparing applied."""
         values = [side.read(View.PRESENCE) for side in (left, right)]
         message = f"{show(left.node)} and {show(right.node)} differ in type"
         failure = self._engine.failure(message, values[0])
         return when(chain("AND", [is_known(value) for value in values]), is_known(failure))
 
-    def _is_among(self, subject: Term, values: Sequence[model.Value]) -> str:
+    def _is_among(self, subject: SqlTerm, values: Sequence[model.Value]) -> str:
         if may_be_code(subject.node, subject.type):
             values = as_codes(values, truths=subject.type is Type.TRUTH)
         elif subject.type is None and values and all(isinstance(each, str) for each in values):
             return self._is_code_among(subject, values)
         return self._is_listed(subject, values)
 
-    def _is_code_among(self, subject: Term, texts: Sequence[model.Value]) -> str:
+    def _is_code_among(self, subject: SqlTerm, texts: Sequence[model.Value]) -> str:
         """For a column of unknown type. As text, a float 10 would be `10.0`."""
         as_text = self._is_listed(subject, texts)
         listed = ", ".join(self._engine.real(n) for n in as_codes(texts) if type(n) is float)
@@ -152,7 +158,7 @@ class Conditions:
         is_number = f"{subject.read(View.MEASURE)} IN ({listed})"
         return chain("OR", [as_text, f"COALESCE({is_number}, {self._engine.false})"])
 
-    def _is_listed(self, subject: Term, values: Sequence[model.Value]) -> str:
+    def _is_listed(self, subject: SqlTerm, values: Sequence[model.Value]) -> str:
         engine = self._engine
         if not values:
             return when(is_known(subject.read(View.PRESENCE)), engine.false)
@@ -194,7 +200,7 @@ def _links(node: model.Expression) -> list[model.Arithmetic]:
     return links[::-1]
 
 
-def _shared_type(left: Term, right: Term) -> Type | None:
+def _shared_type(left: SqlTerm, right: SqlTerm) -> Type | None:
     """The type in which two terms are compared, or None if only the engine can tell."""
     types = {left.type, right.type}
     if None in types:

@@ -5,21 +5,21 @@ from dataclasses import replace
 from functools import cache
 
 from lumpsplit.rules import model
-from lumpsplit.rules.sql.numbers import Number, Numbers
+from lumpsplit.rules.engine.terms import Type
+from lumpsplit.rules.sql.numbers import Number, SqlArithmetic
 from lumpsplit.rules.sql.rolling import rolling
 from lumpsplit.rules.sql.series import Series
 from lumpsplit.rules.sql.syntax import case, is_known, when
-from lumpsplit.rules.sql.terms import Term, View, number_term
-from lumpsplit.rules.terms import Type
+from lumpsplit.rules.sql.terms import SqlTerm, View, number_term
 
 
-class History:
+class SqlHistory:
     def __init__(self, series: Series) -> None:
         self._series, self._engine = series, series.engine
         self._name = series.engine.steps.name
 
-    def term(self, node: model.Call, subject: Term) -> Term:
-        function, numbers = node.function, Numbers(self._engine)
+    def term(self, node: model.Call, subject: SqlTerm) -> SqlTerm:
+        function, numbers = node.function, SqlArithmetic(self._engine)
         size = _size(node)
         if function in ("previous", "last_known"):
 

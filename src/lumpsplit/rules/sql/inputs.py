@@ -8,11 +8,11 @@ import polars as pl
 from lumpsplit.data.labels import label_text
 from lumpsplit.data.names import find_column
 from lumpsplit.rules import model
+from lumpsplit.rules.engine.terms import Type, column_term
+from lumpsplit.rules.engine.uses import needs
 from lumpsplit.rules.sql.engines.standard import Engine
 from lumpsplit.rules.sql.syntax import case, is_known, when
-from lumpsplit.rules.sql.terms import VIEWS, Term, View
-from lumpsplit.rules.terms import Type, column_term
-from lumpsplit.rules.uses import needs
+from lumpsplit.rules.sql.terms import VIEWS, SqlTerm, View
 
 
 class Inputs:
@@ -26,9 +26,9 @@ class Inputs:
             for part, kind in needs(node)
             if isinstance(part, model.Column) and kind in (Type.NUMBER, Type.TEXT, Type.TIME)
         }
-        self._terms: dict[str, Term] = {}
+        self._terms: dict[str, SqlTerm] = {}
 
-    def term(self, name: str) -> Term:
+    def term(self, name: str) -> SqlTerm:
         if name not in self._terms:
             node, (x, dtype) = model.Column(name), self._column(name)
             kind = None if dtype is None else column_term(node, pl.lit(None), dtype, True).type
@@ -36,7 +36,7 @@ class Inputs:
             read = cache(partial(self._read, name, x, dtype, guess))
             zoned = dtype is None or _zone(dtype) is not None
             is_whole = dtype is None or dtype.is_integer()
-            self._terms[name] = Term(node, kind, read, guess, zoned, is_whole=is_whole)
+            self._terms[name] = SqlTerm(node, kind, read, guess, zoned, is_whole=is_whole)
         return self._terms[name]
 
     def label(self, name: str, are_truths: bool) -> str:

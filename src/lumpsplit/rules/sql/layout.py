@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Layout:
+class QueryLayout:
     table: str
     columns: list[str] | None  # the table's, if they are known
     renamed: dict[str, str]  # NAME_before for each column that is known to be named like a target

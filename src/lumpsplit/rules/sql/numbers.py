@@ -22,7 +22,7 @@ class Number:
     may_be_zero: bool = True
 
 
-class Numbers:
+class SqlArithmetic:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._real = engine.real

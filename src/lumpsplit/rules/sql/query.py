@@ -8,22 +8,22 @@ import polars as pl
 from lumpsplit.data.names import match_column, suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
-from lumpsplit.rules.output import kept_names
-from lumpsplit.rules.sql.conditions import Conditions
+from lumpsplit.rules.engine.output import kept_names
+from lumpsplit.rules.engine.streaming import table_for
+from lumpsplit.rules.sql.conditions import SqlConditions
 from lumpsplit.rules.sql.engines import warehouses
 from lumpsplit.rules.sql.engines.duck import DuckDB
 from lumpsplit.rules.sql.engines.postgres import PostgreSQL
 from lumpsplit.rules.sql.engines.sqlite import SQLite
 from lumpsplit.rules.sql.engines.standard import Engine
-from lumpsplit.rules.sql.history import History
+from lumpsplit.rules.sql.history import SqlHistory
 from lumpsplit.rules.sql.inputs import Inputs
-from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.series import Series
 from lumpsplit.rules.sql.steps import Steps
-from lumpsplit.rules.sql.targets import Target
-from lumpsplit.rules.sql.terms import Term, label_term
-from lumpsplit.rules.sql.words import Words
-from lumpsplit.rules.streaming import table_for
+from lumpsplit.rules.sql.targets import SqlTarget
+from lumpsplit.rules.sql.terms import SqlTerm, label_term
+from lumpsplit.rules.sql.words import SqlWords
 from lumpsplit.rules.tree import walk
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def to_sql(book: "Rulebook", table: str | Sequence[str], dialect: str, like: Any
     renamed = kept_names(columns, book.targets)
     known = {name.casefold() for name in renamed}
     others = [target for target in book.targets if frame is None and target.casefold() not in known]
-    layout = Layout(
+    layout = QueryLayout(
         table=".".join(map(engine.name, parts)),
         columns=None if frame is None else list(map(engine.name, columns)),
         renamed=quoted(renamed),
@@ -106,15 +106,15 @@ def _labels(book: "Rulebook", engine: Engine, like: pl.DataFrame | None) -> dict
     inputs = Inputs(engine, like, nodes)
     series = Series(inputs, book.ordering)
     labels: dict[str, str] = {}
-    earlier: dict[str, Term] = {}
+    earlier: dict[str, SqlTerm] = {}
 
-    def column(name: str) -> Term:
+    def column(name: str) -> SqlTerm:
         meant = match_column(name, list(earlier))
         return inputs.term(name) if meant is None else earlier[meant]
 
-    conditions = Conditions(engine, Words(engine, nodes), History(series), column)
+    conditions = SqlConditions(engine, SqlWords(engine, nodes), SqlHistory(series), column)
     for table in book.tables:
-        target, name = Target(table, inputs, conditions, series, book.file), table.target
+        target, name = SqlTarget(table, inputs, conditions, series, book.file), table.target
         labels[name] = target.column()
         earlier[name] = label_term(model.Column(name), labels[name], target.labels, engine)
     return labels

@@ -3,9 +3,9 @@
 from functools import cached_property
 
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.past import Ordering
 from lumpsplit.rules.sql.inputs import Inputs
 from lumpsplit.rules.sql.syntax import is_known, when
+from lumpsplit.rules.temporal.past import Ordering
 
 SO_FAR = "ROWS UNBOUNDED PRECEDING"
 

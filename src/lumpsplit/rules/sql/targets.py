@@ -7,19 +7,24 @@ from contextlib import contextmanager
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.literals import accent_forms
-from lumpsplit.rules.parsing import Line, place
-from lumpsplit.rules.sql.conditions import Conditions
+from lumpsplit.rules.sql.conditions import SqlConditions
 from lumpsplit.rules.sql.inputs import Inputs
 from lumpsplit.rules.sql.series import Series
 from lumpsplit.rules.sql.syntax import case, chain, when
+from lumpsplit.rules.syntax.parsing import Line, place
 from lumpsplit.rules.tables import Table
 
 
-class Target:
+class SqlTarget:
     """While it is worked out, null is uncovered, and spare texts stand for the other states."""
 
     def __init__(
-        self, table: Table, inputs: Inputs, conditions: Conditions, series: Series, file: str | None
+        self,
+        table: Table,
+        inputs: Inputs,
+        conditions: SqlConditions,
+        series: Series,
+        file: str | None,
     ) -> None:
         self._table, self._inputs, self._conditions = table, inputs, conditions
         self._series, self._file, self._engine = series, file, inputs.engine

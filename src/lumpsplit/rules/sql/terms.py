@@ -8,12 +8,13 @@ from enum import Enum, auto
 
 import polars as pl
 
-from lumpsplit.rules import model, terms
+from lumpsplit.rules import model
+from lumpsplit.rules.engine import terms
+from lumpsplit.rules.engine.terms import Type
 from lumpsplit.rules.literals import trimmed
 from lumpsplit.rules.sql.engines.standard import Engine
-from lumpsplit.rules.sql.numbers import Number, Numbers
+from lumpsplit.rules.sql.numbers import Number, SqlArithmetic
 from lumpsplit.rules.sql.syntax import case
-from lumpsplit.rules.terms import Type
 
 
 class View(Enum):
@@ -37,7 +38,7 @@ VIEWS |= {Type.TIME: View.CLOCK}
 
 
 @dataclass(frozen=True)
-class Term:
+class SqlTerm:
     node: model.Expression
     type: Type | None  # None if unknown
     read: Callable[[View], str]
@@ -63,30 +64,30 @@ class Term:
         return terms.Term(self.node, kind, pl.lit(None), labels=tuple(self.labels or ()))
 
 
-def number_term(node: model.Expression, number: Number, numbers: Numbers) -> Term:
-    return Term(node, Type.NUMBER, lambda _: numbers.value(number), number=number)
+def number_term(node: model.Expression, number: Number, numbers: SqlArithmetic) -> SqlTerm:
+    return SqlTerm(node, Type.NUMBER, lambda _: numbers.value(number), number=number)
 
 
-def truth_term(node: model.Expression, truth: str, engine: Engine) -> Term:
-    return Term(
+def truth_term(node: model.Expression, truth: str, engine: Engine) -> SqlTerm:
+    return SqlTerm(
         node, Type.TRUTH, lambda view: engine.count(truth) if view is View.NUMBER else truth
     )
 
 
-def constant_term(node: model.Constant, engine: Engine) -> Term:
-    value, numbers = node.value, Numbers(engine)
+def constant_term(node: model.Constant, engine: Engine) -> SqlTerm:
+    value, numbers = node.value, SqlArithmetic(engine)
     if isinstance(value, bool):
         truth, count = engine.true if value else engine.false, engine.real(float(value))
-        return Term(node, Type.TRUTH, lambda view: count if view is View.NUMBER else truth)
+        return SqlTerm(node, Type.TRUTH, lambda view: count if view is View.NUMBER else truth)
     if isinstance(value, str):
-        return Term(node, Type.TEXT, lambda _: engine.quote(trimmed(value)))
+        return SqlTerm(node, Type.TEXT, lambda _: engine.quote(trimmed(value)))
     if isinstance(value, model.LongNumber):
         number = numbers.constant(float(value))
 
         def digits(view: View) -> str:
             return str(value.whole) if view is View.WHOLE else numbers.value(number)
 
-        return Term(node, Type.NUMBER, digits, number=number, is_whole=True)
+        return SqlTerm(node, Type.NUMBER, digits, number=number, is_whole=True)
     if not isinstance(value, date):
         return number_term(node, numbers.constant(float(value)), numbers)
     moment = value if isinstance(value, datetime) else datetime.combine(value, time())
@@ -95,12 +96,12 @@ def constant_term(node: model.Constant, engine: Engine) -> Term:
         shown = moment.astimezone(UTC) if view is View.INSTANT else moment
         return engine.moment(shown.replace(tzinfo=None))
 
-    return Term(node, Type.TIME, read, zoned=moment.tzinfo is not None)
+    return SqlTerm(node, Type.TIME, read, zoned=moment.tzinfo is not None)
 
 
 def label_term(
     node: model.Expression, label: str, labels: Sequence[str] | None, engine: Engine
-) -> Term:
+) -> SqlTerm:
     """An earlier target, which may be read as the numbers and truth values that it spells."""
 
     def number() -> str:
@@ -125,4 +126,4 @@ def label_term(
                 return f"COALESCE({number()}, {engine.count(truth)})"
         return label
 
-    return Term(node, Type.LABEL, read, labels=labels)
+    return SqlTerm(node, Type.LABEL, read, labels=labels)

@@ -14,7 +14,7 @@ from lumpsplit.rules.sql.syntax import chain
 _DOTTED_I, _SIGN = "\u0130", "!"
 
 
-class Words:
+class SqlWords:
     """`nodes` are all those of the rulebook, whose phrases say which letters matter."""
 
     def __init__(self, engine: Engine, nodes: Iterable[model.Expression]) -> None:

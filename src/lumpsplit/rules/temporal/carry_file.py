@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from lumpsplit.data.outputs import refuse_to_replace
-from lumpsplit.data.paths import expanded
-from lumpsplit.data.writing import replacing
+from lumpsplit.data.io.outputs import refuse_to_replace
+from lumpsplit.data.io.paths import expanded
+from lumpsplit.data.io.writing import replacing
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.past import BackInTime, Memory
 from lumpsplit.rules.printing import show
+from lumpsplit.rules.temporal.past import BackInTime, Memory
 
 if TYPE_CHECKING:
     from lumpsplit.rules.rulebook import Rulebook

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.series import usual_hole
+from lumpsplit.data.time_index import usual_hole
 
 _STEPS_SAMPLED = 200_000
 _STEPS_A_MACHINE = 16  # in each batch, however seldom it logs

@@ -13,15 +13,15 @@ import polars as pl
 from lumpsplit.data.kinds import TIME_REASON, choose_columns
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_column, match_column
-from lumpsplit.data.partitions import Partitioned
-from lumpsplit.data.series import in_order, measures_time, ticks_a_unit
+from lumpsplit.data.partitions.table import Partitioned
+from lumpsplit.data.time_index import in_order, measures_time, ticks_a_unit
 from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules import streaming
-from lumpsplit.rules.outcomes import Decision
-from lumpsplit.rules.past import Ordering
-from lumpsplit.rules.reordering import ROW, follows_time, in_time_order
+from lumpsplit.rules.engine import streaming
+from lumpsplit.rules.engine.outcomes import TargetOutcome
 from lumpsplit.rules.temporal.holes import Holes, sampled_steps
+from lumpsplit.rules.temporal.past import Ordering
+from lumpsplit.rules.temporal.reordering import ROW, follows_time, in_time_order
 
 if TYPE_CHECKING:
     from lumpsplit.rules.rulebook import Rulebook
@@ -126,7 +126,7 @@ def _batches(
         )
 
 
-def _labels(by: str | None, book: Rulebook, decisions: dict[str, Decision]) -> list[pl.Series]:
+def _labels(by: str | None, book: Rulebook, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
     targets = {"label": book.target, "by": by}
     return [decisions[name].coded().alias(role) for role, name in targets.items() if name]
 

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.sprada.visits import Order
+from lumpsplit.cluster.states.visits import Order
 from lumpsplit.data.names import find_column
-from lumpsplit.data.partitions import Partitioned
-from lumpsplit.data.shelf import frame_of
+from lumpsplit.data.partitions.spill import frame_of
+from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.features.arrays import Floats, Mask
-from lumpsplit.rules import streaming
-from lumpsplit.rules.past import Ordering
+from lumpsplit.rules.engine import streaming
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.temporal.past import Ordering
 from lumpsplit.views.wording import percent
 
 MOST_ROWS = 500_000  # a larger table is checked on excerpts, spread evenly over it

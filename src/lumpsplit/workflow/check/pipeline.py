@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lumpsplit.data.io.options import with_defaults
 from lumpsplit.data.kinds import Kind, clock_among, kind_of
 from lumpsplit.data.names import match_column
-from lumpsplit.data.options import with_defaults
-from lumpsplit.data.partitions import partitioned
+from lumpsplit.data.partitions.table import partitioned
 from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.describing import Describer
+from lumpsplit.explain.search.describing import GroupDescriber
 from lumpsplit.features.arrays import Mask
 from lumpsplit.progress import stage
-from lumpsplit.rules.past import Ordering
+from lumpsplit.rules.engine.streaming import table_for
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.rules.streaming import table_for
+from lumpsplit.rules.temporal.past import Ordering
 from lumpsplit.views.wording import percent
 from lumpsplit.workflow.check.novelty import new_groups
 from lumpsplit.workflow.check.period import Period, evenly
@@ -131,5 +131,7 @@ def _rule(old: Period, new: Period, group: Mask, kinds: dict[str, Kind], seed: i
         some(new, group),
     )
     codes = np.repeat([0, 1], [others.height, own.height])
-    condition = Describer(pl.concat([others, own]), kinds, codes, seed).best(1, _MOST_CONDITIONS)
+    condition = GroupDescriber(pl.concat([others, own]), kinds, codes, seed).best(
+        1, _MOST_CONDITIONS
+    )
     return None if condition is None else show(condition)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from lumpsplit.rules.sql.engines.standard import MAY_BE_NUMBER, NO_LABELS, Engine, decimal
-from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
 
 # `\w` as Polars reads it. In RE2 it is ASCII only.
@@ -81,7 +81,7 @@ class DuckDB(Engine):
     def failure(self, message: str, x: str) -> str:
         return f"error({self.quote(f'{message}: ')} || {self.text(x)})"
 
-    def query(self, layout: Layout) -> str:
+    def query(self, layout: QueryLayout) -> str:
         # A RENAME of a column that the table lacks does nothing.
         renames = [f"{old} AS {new}" for old, new in (layout.renamed | layout.doubtful).items()]
         working = ", ".join(name for step in self.steps.columns for name in step)

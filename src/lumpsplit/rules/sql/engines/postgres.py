@@ -6,7 +6,7 @@ import polars as pl
 
 from lumpsplit.rules.sql.alphabet import word_ranges
 from lumpsplit.rules.sql.engines.standard import MAY_BE_NUMBER, NO_LABELS, Engine, decimal
-from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
 
 _LONGEST_NAME = 63  # bytes; a longer one is cut without an error
@@ -96,7 +96,7 @@ class PostgreSQL(Engine):
     def failure(self, message: str, x: str) -> str:
         return f"({self.quote(f'{message}: ')} || {x}::text)::int::text"
 
-    def query(self, layout: Layout) -> str:
+    def query(self, layout: QueryLayout) -> str:
         for name in (*layout.targets, *layout.renamed.values()):
             if len(name[1:-1].replace('""', '"').encode()) > _LONGEST_NAME:
                 raise self.refusal(f"a name of over {_LONGEST_NAME} bytes", f"Shorten {name}.")

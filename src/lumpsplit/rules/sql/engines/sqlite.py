@@ -9,7 +9,7 @@ import polars as pl
 
 from lumpsplit.rules.sql.alphabet import word_ranges
 from lumpsplit.rules.sql.engines.standard import WORD_SIGNS, Engine, decimal
-from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, in_parts, listed, when
 
 _PARTS = {"year": "Y", "month": "m", "day": "d", "hour": "H", "minute": "M", "weekday": "w"}
@@ -158,7 +158,7 @@ class SQLite(Engine):
         # It has no function that raises an error, but it quotes a bad JSON path.
         return f"json_extract('{{}}', {self.quote(f'{message}: ')} || {x})"
 
-    def query(self, layout: Layout) -> str:
+    def query(self, layout: QueryLayout) -> str:
         if layout.columns is not None:
             return super().query(layout)
         # No star can leave columns out, so the labels are joined to the table by its rowid.
@@ -187,7 +187,7 @@ class SQLite(Engine):
         failure = self.failure("Export again with `like`, since a view has no rowid", name)
         return when(is_view, failure, f"{self.alias}._rowid_")
 
-    def _renaming(self, layout: Layout, joined: str) -> str:
+    def _renaming(self, layout: QueryLayout, joined: str) -> str:
         """No star can rename either. But USING moves columns to the front, and in a UNION the
         first half, which has no rows, names them."""
         fresh = [name for name in layout.targets if name in layout.doubtful]

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.literals import BLANKS
-from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.steps import Steps
 from lumpsplit.rules.sql.syntax import bracketed, case, chain, infix, is_known, listed, when
 
@@ -202,13 +202,13 @@ class Engine(ABC):
     def row_number(self) -> str:
         return self.steps.name("row_number() OVER ()", "row")
 
-    def query(self, layout: Layout) -> str:
+    def query(self, layout: QueryLayout) -> str:
         """For a table whose columns are known."""
         kept = [self.kept(name, layout.renamed.get(name, name)) for name in layout.columns or ()]
         first = self.with_steps([f"{self.alias}.*"], f"{layout.table} AS {self.alias}")
         return self.final_select(first, kept, layout)
 
-    def final_select(self, steps: str, kept: Sequence[str], layout: Layout) -> str:
+    def final_select(self, steps: str, kept: Sequence[str], layout: QueryLayout) -> str:
         """After the WITH clause, the table's `kept` columns and then the targets."""
         columns = listed([*kept, *layout.target_columns()])
         return f"{steps}\nSELECT{columns}\nFROM {self.last_step}{layout.order_by}"

@@ -8,7 +8,7 @@ import polars as pl
 import sqlglot
 
 from lumpsplit.rules.sql.engines.standard import Engine, decimal
-from lumpsplit.rules.sql.layout import Layout
+from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.syntax import when
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
@@ -65,7 +65,7 @@ class Warehouse(Engine):
     def failure(self, message: str, x: str) -> NoReturn:
         self.is_number(x)
 
-    def query(self, layout: Layout) -> str:
+    def query(self, layout: QueryLayout) -> str:
         tree = sqlglot.parse_one(super().query(layout), read="duckdb")
         nulls = sqlglot.Dialect.get_or_raise(self.dialect).NULL_ORDERING
         for key in tree.find_all(sqlglot.exp.Ordered):  # no window mixes nulls with values
@@ -86,7 +86,7 @@ class Snowflake(ExactSnowflake):
     def name(self, name: str) -> str:
         return super().name(name.upper() if _PLAIN_NAME.fullmatch(name) else name)
 
-    def query(self, layout: Layout) -> str:
+    def query(self, layout: QueryLayout) -> str:
         columns = layout.columns or []
         if len(set(columns)) < len(columns):
             raise self.refusal(
@@ -107,7 +107,7 @@ class BigQuery(Warehouse):
 class Spark(Warehouse):
     title, dialect = "Spark", "spark"
 
-    def query(self, layout: Layout) -> str:
+    def query(self, layout: QueryLayout) -> str:
         query = super().query(layout)
         if "${" in query:  # it would put a setting or an environment variable in its place
             raise self.refusal("a name or value with ${ in it", "Use another.")

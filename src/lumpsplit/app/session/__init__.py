@@ -1,0 +1,1 @@
+"""What the workbench keeps between requests: open reviews, their views and their jobs."""

@@ -1,1 +1,0 @@
-"""Regimes of a log that differ in how its signals move, and not in where they lie."""

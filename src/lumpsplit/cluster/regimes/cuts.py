@@ -1,0 +1,107 @@
+"""A weighted sum of traits that tells two regimes apart, and the path that it takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog, stays, typical_length
+from lumpsplit.cluster.regimes.window_features import TraitTable, WindowFeature
+from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.jit import njit
+
+_TRAITS = 12
+_WORTH_A_PLACE = 0.1  # of what the best trait tells
+_RELUCTANCE = 1.0  # added to the log of the odds against a change of regime
+_CLEAREST = 5  # in a block's spreads; or a moment's upset would pass for a visit
+_NEAR = 0.3
+
+
+@dataclass(frozen=True)
+class RegimeCut:
+    """Scores are zero at the boundary, and the sides are about 1 apart."""
+
+    places: Ints  # of the traits in the table that it was fitted on, the most telling first
+    traits: tuple[WindowFeature, ...]
+    centres: Floats
+    weights: Floats
+    offset: float
+    odds: float  # the log odds for the upper side, for each unit of a block's score
+    visit: float  # the typical one, in blocks
+
+    @classmethod
+    def fit(cls, table: TraitTable, upper: Mask, used: Mask) -> "RegimeCut | None":
+        """Fisher's discriminant between the `used` blocks of the two sides, if both have some."""
+        above, below = used & upper, used & ~upper
+        if min(above.sum(), below.sum()) < 2 or not table.traits:
+            return None
+        shifts, variances = table.contrasts(above, below)
+        telling = table.merits * shifts**2 / variances
+        places = np.argsort(-telling, kind="stable")[: min(_TRAITS, 1 + used.sum() // 8)]
+        places = places[telling[places] > _WORTH_A_PLACE * telling[places[0]]]
+        if not len(places):
+            return None
+        means = table.means[places].astype(float)
+        within = sum(np.atleast_2d(np.cov(means[:, side])) for side in (above, below)) / 2
+        ridge = 0.1 * variances[places] + 0.1 * table.chance[places]
+        weights = np.linalg.solve(within + np.diag(ridge), shifts[places])
+        weights /= weights @ shifts[places]
+
+        # A side may hold several regimes, and the boundary lies between the nearest two.
+        scores, visits = weights @ means, stays(table.record.runs[table.record.blocks], upper)
+        levels = (np.bincount(visits, scores * used) / np.bincount(visits, used).clip(1))[visits]
+        low, high = np.quantile(levels[below], 1 - _NEAR), np.quantile(levels[above], _NEAR)
+        apart = max(high - low, 0.3)
+        noise = max(np.var((scores - levels)[used]), (apart / _CLEAREST) ** 2)
+        traits = tuple(table.traits[place] for place in places)
+        offset, odds = (low + high) / 2 / apart, apart**2 / noise
+        return cls(
+            places,
+            traits,
+            table.centres[places],
+            weights / apart,
+            float(offset),
+            odds,
+            typical_length(visits),
+        )
+
+    def block_scores(self, table: TraitTable) -> Floats:
+        """On the table that it was fitted on. NaN where its first trait is unknown."""
+        scores = self.weights @ table.means[self.places] - self.offset
+        return np.where(table.known[self.places[0]], scores, np.nan)
+
+    def scores(self, record: WindowedLog) -> Floats:
+        """For each row of any record of the same signals."""
+        scores = np.full(len(record), -self.offset)
+        for place, trait in enumerate(self.traits):
+            values = trait.of(record) - self.centres[place]
+            scores += self.weights[place] * (np.nan_to_num(values) if place else values)
+        return scores
+
+    def block_path(self, table: TraitTable) -> Mask:
+        odds = np.clip(self.block_scores(table), -1, 1) * self.odds
+        return _path(odds, table.record.runs[table.record.blocks], self.visit)
+
+    def path(self, scores: Floats, runs: Ints) -> Mask:
+        """Whether each row is on the upper side."""
+        return _path(scores * (self.odds / BLOCK), runs, self.visit * BLOCK)
+
+
+def _path(odds: Floats, runs: Ints, visit: float) -> Mask:
+    upper = np.empty(len(odds), np.bool_)
+    ends, switch = np.diff(runs, append=-1) != 0, np.log(visit) + _RELUCTANCE
+    _viterbi(np.nan_to_num(odds).astype(np.float64), ends, switch, upper)
+    return upper
+
+
+@njit(cache=True, nogil=True)
+def _viterbi(odds: Floats, ends: Mask, switch: float, upper: Mask) -> None:
+    """With two states, only the lead of one over the other matters. Each run starts afresh."""
+    lead = 0.0
+    for row in range(len(odds)):
+        odds[row] += lead
+        lead = 0.0 if ends[row] else min(max(odds[row], -switch), switch)
+    side = False
+    for row in range(len(odds) - 1, -1, -1):
+        if ends[row] or abs(odds[row]) > switch:
+            side = odds[row] > 0
+        upper[row] = side

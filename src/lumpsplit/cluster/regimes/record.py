@@ -1,0 +1,91 @@
+"""Signals in the order of time, as unbroken runs that are cut into short blocks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lumpsplit.features.arrays import Floats, Ints, Mask
+
+BLOCK = 20  # rows
+_EXCERPT_ROWS = 24_000
+_EXCERPT_PARTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class WindowedLog:
+    values: Floats  # a signal in each line, with NaN for gaps
+    runs: Ints  # of each row, numbered from zero. No window leaves its run.
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def cut_at(self, sides: Mask | Ints) -> "WindowedLog":
+        """The same rows, with a run for each visit to a side."""
+        return WindowedLog(self.values, stays(self.runs, sides))
+
+    @cached_property
+    def blocks(self) -> Ints:
+        """The first row of each. A run's blocks are about equally long."""
+        lengths = np.bincount(self.runs)
+        counts = np.maximum(np.rint(lengths / BLOCK).astype(int), 1)
+        run = np.repeat(np.arange(len(lengths)), counts)
+        return (np.cumsum(lengths) - lengths)[run] + ages(run) * lengths[run] // counts[run]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.blocks, append=len(self))
+
+    def block_means(self, values: Floats) -> Floats:
+        """Of the known values, along the last axis; NaN for a block with under three."""
+        known = ~np.isnan(values)
+        counts = np.add.reduceat(known, self.blocks, axis=-1, dtype=np.float32)
+        sums = np.add.reduceat(np.where(known, values, 0), self.blocks, axis=-1)
+        return sums / np.where(counts >= 3, counts, np.nan)
+
+    def changes(self, signals: int | slice, lag: int) -> Floats:
+        """Over `lag` rows. Each stands midway, so that it is neither early nor late.
+
+        With no lag they are the levels: the changes from each signal's origin.
+        """
+        values = self.values[signals]
+        if not lag:
+            return values.copy()
+        moves = np.full(values.shape, np.nan, np.float32)
+        if lag < len(self):
+            middle = moves[..., (lag + 1) // 2 : len(self) - lag // 2]
+            np.subtract(values[..., lag:], values[..., :-lag], out=middle)
+            middle[..., np.flatnonzero(self.runs[lag:] != self.runs[:-lag])] = np.nan
+        return moves
+
+
+def runs_of(places: Ints, series: Ints) -> Ints:
+    """Number the unbroken runs among these places, given the series of every place."""
+    return stays(series[places], places - np.arange(len(places)))
+
+
+def stays(runs: Ints, sides: Mask | Ints) -> Ints:
+    """Number the stretches over which neither the run nor the side changes."""
+    starts = np.zeros(len(runs), bool)
+    starts[1:] = (runs[1:] != runs[:-1]) | (sides[1:] != sides[:-1])
+    return np.cumsum(starts)
+
+
+def ages(runs: Ints) -> Ints:
+    """How many rows of its run are before each."""
+    lengths = np.bincount(runs)
+    return np.arange(len(runs)) - (np.cumsum(lengths) - lengths)[runs]
+
+
+def typical_length(runs: Ints) -> float:
+    """That of the run in which the middle row lies, were the runs sorted by length."""
+    lengths = np.sort(np.bincount(runs))
+    return float(lengths[np.searchsorted(np.cumsum(lengths), len(runs) / 2)])
+
+
+def excerpt(places: Ints, most: int = _EXCERPT_ROWS) -> Ints:
+    """All of them, or long stretches from beginning to end."""
+    if len(places) <= most:
+        return places
+    parts = np.array_split(places, _EXCERPT_PARTS)
+    return np.concatenate([part[: most // _EXCERPT_PARTS] for part in parts])

@@ -1,0 +1,71 @@
+"""A log's signals, of which only the rows that a step needs are ever read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.cluster.regimes.record import WindowedLog, runs_of
+from lumpsplit.data.kinds import Kind
+from lumpsplit.data.time_index import Clock
+from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.encoding import MissingCodes, readings
+
+_ROWS_FOR_SCALE = 1_000
+_FARTHEST = 1e6  # in spreads, so that single precision holds any square
+
+
+@dataclass(frozen=True, eq=False)
+class LazySignals:
+    columns: pl.DataFrame
+    rows: Ints  # the table's row at each place in time
+    runs: Ints  # of each place
+    origins: Floats
+    units: Floats
+    no_readings: MissingCodes
+
+    @classmethod
+    def of(
+        cls,
+        frame: pl.DataFrame,
+        kinds: Mapping[str, Kind],
+        clock: Clock,
+        missing_codes: MissingCodes | None = None,
+    ) -> "LazySignals | None":
+        """Its measurements and switches. None if it has neither."""
+        names = [
+            name
+            for name, kind in kinds.items()
+            if kind in (Kind.NUMERIC, Kind.BOOLEAN)
+            and (frame[name].dtype.is_numeric() or frame[name].dtype == pl.Boolean)
+        ]
+        if not names:
+            return None
+        codes = missing_codes or {}
+        some = _numbers(frame[names].gather_every(1 + frame.height // _ROWS_FOR_SCALE), codes)
+        known = [line[~np.isnan(line)] for line in some]
+        origins = np.array([np.median(line) if len(line) else 0 for line in known])
+        units = [
+            np.abs(line - origin).max(initial=0) or 1
+            for line, origin in zip(known, origins, strict=True)
+        ]
+        return cls(frame[names], clock.rows, clock.stretches, origins, np.array(units), codes)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def only(self, places: Ints) -> "LazySignals":
+        """These places, in rising order. A run ends wherever some are left out."""
+        return replace(self, rows=self.rows[places], runs=runs_of(places, self.runs))
+
+    def read(self, places: Ints) -> WindowedLog:
+        values = _numbers(self.columns[self.rows[places]], self.no_readings)
+        values -= self.origins[:, None]
+        values /= self.units[:, None]
+        values = np.clip(values, -_FARTHEST, _FARTHEST, out=values).astype(np.float32)
+        return WindowedLog(values, runs_of(places, self.runs))
+
+
+def _numbers(columns: pl.DataFrame, no_readings: MissingCodes) -> Floats:
+    return np.array([readings(column, no_readings) for column in columns])

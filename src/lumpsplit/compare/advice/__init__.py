@@ -1,0 +1,1 @@
+"""From tested cuts and pairs to recommendations: their wording, rules and counts."""

@@ -1,0 +1,298 @@
+"""Turn a split or a merge into a recommendation: rules, counts on all rows, and examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.compare.advice.naming import merged_name, part_names
+from lumpsplit.compare.advice.recommendation import (
+    Caution,
+    Evidence,
+    Label,
+    Part,
+    Recommendation,
+    listing,
+)
+from lumpsplit.compare.knac import equations
+from lumpsplit.compare.labelled_sample import LabelledSample
+from lumpsplit.compare.merges import Merge
+from lumpsplit.compare.out_of_core.recount import on_all_rows
+from lumpsplit.compare.regime_splits import RegimeSplit
+from lumpsplit.compare.scoring import LIKELY
+from lumpsplit.compare.splits import Split
+from lumpsplit.data.sampling import first_of_each
+from lumpsplit.explain.partition import PartStep, deal, learn_steps
+from lumpsplit.explain.scoring import score
+from lumpsplit.explain.search.shortest import RuleSearch
+from lumpsplit.explain.temporal.lag_features import Log
+from lumpsplit.explain.temporal.steps import steps_in_time
+from lumpsplit.features.arrays import Floats, Ints, group_means
+from lumpsplit.features.neighbours import distances, nearest
+from lumpsplit.rules.model import And, Compare, Expression, Or
+from lumpsplit.rules.temporal.past import Ordering
+from lumpsplit.rules.tree import columns_in
+
+_ROWS_TO_LEARN_FROM = 1_500
+_ROWS_OF_A_LABEL, _MERGE_CONDITIONS = 750, 2
+_EXAMPLES = 3
+_MIDDLE_OF_A_GAP = 0.25  # where the sides' medians are 1 apart
+_NEARLY_ALL = 0.9
+_SHALLOW = 0.7  # the density of a valley
+_NEARER = -0.4  # the logarithm of the parts' distance over that to the nearest label
+
+
+@dataclass(frozen=True)
+class Describer:
+    survey: LabelledSample
+    names: Sequence[Label]  # of the survey's labels
+    target: str
+    ordering: Ordering  # in which new rules would look back
+
+    def split(self, split: Split, homes: Sequence[int | None]) -> Recommendation:
+        survey, label = self.survey, self.names[split.label]
+        tested = survey.rows[split.places]
+        row_parts = self._parts_of_all_rows(split)
+        steps, frame = self._steps(split, row_parts)
+        conditions = dict(reversed(steps))
+        # Low before high, so that names can be given in the order that people expect.
+        order = sorted(range(len(homes)), key=lambda part: _lower_bounds(conditions.get(part)))
+        renumbered = np.argsort(order)
+        steps = [PartStep(int(renumbered[part]), condition) for part, condition in steps]
+        if len(order) == 2:
+            steps[:2] = sorted(steps[:2], key=lambda step: step.part)
+        marks = [conditions.get(part) for part in order]
+        joined = [None if (home := homes[part]) is None else self.names[home] for part in order]
+        parts = renumbered[split.parts]
+        names = part_names(label, marks, np.bincount(parts).tolist(), joined, self.names)
+
+        rows = row_parts >= 0
+        row_parts = np.where(rows, renumbered[row_parts], -1)
+        # A part that keeps the label gets no amendment: it is whatever the others leave.
+        kept = names.index(label) if label in names else -1
+        dealt = deal(frame.filter(rows), [s for s in steps if s.part != kept])
+        dealt[dealt < 0] = kept
+        hits = np.bincount(dealt[dealt == row_parts[rows]], minlength=len(names))
+        evidence = Evidence(
+            basis="gap",
+            sentence=_split_sentence(split, label, joined) + _remarks(split.cautions),
+            density=split.gap.ratio,
+            knac_score=self._split_score(split),
+            strength=split.gap.strength,
+            accuracy=None,
+            rows=tested,
+            parts=parts,
+            scores=split.gap.scores,
+            statistics=split.statistics,
+            cautions=split.cautions,
+        )
+        if isinstance(split, RegimeSplit):
+            evidence = split.restated(evidence, label, row_parts)
+        found = Recommendation(
+            kind="move" if any(joined) else "split",
+            labels=(label,),
+            confidence=split.confidence,
+            fidelity=float(np.mean(hits / np.bincount(row_parts[rows]))),
+            parts=self._parts(names, marks, joined, row_parts, split.places, frame),
+            evidence=evidence,
+            target=self.target,
+            names=tuple(names),
+            steps=tuple(steps),
+            frame=frame,
+            raw=survey.dataset.raw,
+            row_parts=row_parts,
+        )
+        return on_all_rows(found, survey, [split.label], self.ordering)
+
+    def merge(self, merge: Merge) -> Recommendation:
+        survey = self.survey
+        labels = tuple(self.names[label] for label in merge.labels)
+        part_of_label = np.full(survey.count + 1, -1)
+        part_of_label[list(merge.labels)] = range(len(labels))
+        row_parts = part_of_label[survey.all_labels]
+        places = np.flatnonzero(np.isin(survey.labels, merge.labels))
+        tested = survey.rows[merge.places]
+        learnt = survey.rows[places[first_of_each(survey.labels[places], _ROWS_OF_A_LABEL)]]
+        search = RuleSearch(survey.dataset.frame[learnt], survey.dataset.kinds)
+        marks = [
+            search.best(row_parts[learnt] == part, max_conditions=_MERGE_CONDITIONS)
+            for part in range(len(labels))
+        ]
+        names = ["uncovered" if label is None else label for label in labels]
+        parts = self._parts(
+            names, marks, [None] * len(names), row_parts, places, survey.dataset.frame
+        )
+        pairs = np.triu_indices(len(labels), 1)
+        cosines = [table[np.ix_(merge.labels, merge.labels)][pairs] for table in survey.cosines]
+        evidence = Evidence(
+            basis=merge.basis,
+            sentence=_merge_sentence(merge, labels) + _remarks(merge.cautions),
+            density=merge.density,
+            knac_score=float(np.mean(cosines, axis=1).max()),
+            strength=None,
+            accuracy=merge.accuracy,
+            rows=tested,
+            parts=row_parts[tested],
+            scores=merge.scores,
+            statistics=merge.statistics,
+            cautions=merge.cautions,
+        )
+        found = Recommendation(
+            kind="merge",
+            labels=labels,
+            confidence=merge.confidence,
+            fidelity=1.0,
+            parts=parts,
+            evidence=evidence,
+            target=self.target,
+            names=(merged_name(labels, [part.rows for part in parts], self.names),),
+            steps=(PartStep(0, None),),
+            frame=survey.dataset.frame,
+            raw=survey.dataset.raw,
+            row_parts=row_parts,
+        )
+        return on_all_rows(found, survey, merge.labels, self.ordering)
+
+    def _clear_cases(self, split: Split) -> tuple[Ints, Ints]:
+        """The rows and their parts, less stragglers in the gap, to which no rule should bend."""
+        clear = np.abs(split.gap.scores) > _MIDDLE_OF_A_GAP
+        kept = np.bincount(split.parts, clear) / np.bincount(split.parts)
+        clear |= (kept < _NEARLY_ALL)[split.parts]
+        return self.survey.rows[split.places[clear]], split.parts[clear]
+
+    def _steps(self, split: Split, row_parts: Ints) -> tuple[list[PartStep], pl.DataFrame]:
+        """The steps, and the table as they read it."""
+        dataset = self.survey.dataset
+        if not split.parts.any():
+            return [PartStep(0, None)], dataset.frame
+        rows, parts = (each[:_ROWS_TO_LEARN_FROM] for each in self._clear_cases(split))
+        plain = self._plain_steps(rows, parts)
+        log = Log.of(dataset.frame, dataset.unnarrowed.kinds, dataset.clock, self.ordering)
+        return (log and steps_in_time(log, row_parts, rows, plain)) or (plain, dataset.frame)
+
+    def _plain_steps(self, rows: Ints, parts: Ints) -> list[PartStep]:
+        dataset = self.survey.dataset
+        steps = learn_steps(dataset.frame[rows], dataset.kinds, parts)
+        # A rule should not bend to fit a value that was carried past a change.
+        read = {name for step in steps for name in columns_in(step.condition)}
+        fresh = ~np.any([np.zeros(len(rows), bool), *(dataset.is_stale(n)[rows] for n in read)], 0)
+        if fresh.all() or len(np.unique(parts[fresh])) <= parts.max():
+            return steps
+        return learn_steps(dataset.frame[rows[fresh]], dataset.kinds, parts[fresh])
+
+    def _parts_of_all_rows(self, split: Split) -> Ints:
+        """The rows that were not tested take the part of the nearest that was."""
+        if isinstance(split, RegimeSplit):
+            return split.row_parts
+        survey, parts = self.survey, split.parts
+        row_parts = np.full(len(survey.all_labels), -1)
+        row_parts[survey.rows[split.places]] = parts
+        unseen = np.flatnonzero((survey.all_labels == split.label) & (row_parts < 0))
+        if len(unseen):
+            values, known = survey.sample.features.values[split.places], first_of_each(parts, 300)
+            axes = _parting_axes(values, parts, survey)
+            closest = nearest(survey.values(unseen) @ axes, values[known] @ axes, 1)[0]
+            row_parts[unseen] = parts[known[closest[:, 0]]]
+        return row_parts
+
+    def _parts(
+        self,
+        names: Sequence[str],
+        marks: Sequence[Expression | None],
+        joined: Sequence[Label],
+        row_parts: Ints,
+        places: Ints,
+        table: pl.DataFrame,
+    ) -> tuple[Part, ...]:
+        survey = self.survey
+        frame, parts = table.filter(row_parts >= 0), row_parts[row_parts >= 0]
+        tested, points = survey.rows[places], survey.points[places]
+        if looked_back := table.columns[survey.dataset.frame.width :]:
+            points = _ranks(table[looked_back][tested])
+        reach = distances(points, group_means(points, row_parts[tested], len(names)))
+        described = []
+        for part, (name, mark) in enumerate(zip(names, marks, strict=True)):
+            own = row_parts[tested] == part
+            central = reach[own, part]
+            margin = np.abs(np.delete(reach[own], part, axis=1).min(1, initial=1e9) - central)
+            typical = tested[own][np.argsort(central)[:_EXAMPLES]].tolist()
+            edge = [row for row in tested[own][np.argsort(margin)].tolist() if row not in typical]
+            counted = score(mark, frame, parts == part)
+            described.append(
+                Part(
+                    name=name,
+                    rows=int((parts == part).sum()),
+                    condition=mark,
+                    precision=counted.precision,
+                    coverage=counted.coverage,
+                    joins=joined[part] is not None,
+                    typical=tuple(typical),
+                    borderline=tuple(edge[:_EXAMPLES]),
+                )
+            )
+        return tuple(described)
+
+    def _split_score(self, split: Split) -> float:
+        """Equation 1 for the cluster that holds most of each part, in the clearest clustering."""
+        best = 0.0
+        for clusters, scores in zip(self.survey.clusterings, self.survey.split_scores, strict=True):
+            holders = equations.contingency(split.parts, clusters[split.places]).argmax(1)
+            best = max(best, scores[split.label, np.unique(holders)].sum() / len(holders))
+        return float(best)
+
+
+def _parting_axes(values: Floats, parts: Ints, survey: LabelledSample) -> Floats:
+    """The discriminants between the parts, and the telling features for parts that curve."""
+    means = group_means(values, parts, int(parts.max()) + 1)
+    within = np.atleast_2d(np.cov((values - means[parts]).T))
+    within += survey.sample.shared * (0.01 + len(within) / len(values))
+    axes = np.linalg.solve(within, (means - means.mean(0)).T)
+    axes /= np.sqrt((axes * (within @ axes)).sum(0)) + 1e-12
+    telling = np.eye(len(within))[:, survey.sample.telling]
+    return np.hstack([axes, telling / np.sqrt(max(telling.shape[1], 1))])
+
+
+def _ranks(columns: pl.DataFrame) -> np.ndarray:
+    """A row with no value lies beyond all others."""
+    return columns.select(pl.all().rank().fill_null(2 * columns.height)).to_numpy() * 1.0
+
+
+def _lower_bounds(condition: Expression | None) -> tuple[int, int]:
+    tests = condition.operands if isinstance(condition, And | Or) else (condition,)
+    senses = [test.operator[0] for test in tests if isinstance(test, Compare)]
+    return senses[:1].count(">") if len(senses) < 2 else int(">" in senses), -senses.count("<")
+
+
+def _split_sentence(split: Split, label: Label, joined: Sequence[Label]) -> str:
+    if len(joined) == 1:
+        return "The uncovered rows form one group, which a gap parts from every label."
+    between = f"between them, rows are only {split.gap.ratio:.0%} as dense"
+    if split.gap.ratio < 0.05:
+        between = "almost no rows lie between them"
+    elif split.gap.ratio > _SHALLOW:
+        between = "they touch, but lie about as far apart as two of your labels"
+        if split.statistics.get("apart", -1) < _NEARER:
+            between = "they touch, and are more alike than your labels are"
+    subject = "The uncovered rows" if label is None else f"The rows of {listing([label])}"
+    form = "form" if split.confidence >= LIKELY else "may form"
+    homes = list(dict.fromkeys(filter(None, joined)))
+    remark = f"; some belong with {listing(homes)}" if homes else ""
+    return f"{subject} {form} {len(joined)} separate groups: {between}{remark}."
+
+
+def _merge_sentence(merge: Merge, labels: Sequence[Label]) -> str:
+    if merge.basis == "alike":
+        return (
+            f"The data can't tell {listing(labels)} apart: choosing between two of them, the best "
+            f"guess is right for {merge.accuracy:.0%} of unseen rows, where a coin gets 50%."
+        )
+    share = "just" if merge.density >= 0.95 else f"{merge.density:.0%}"
+    return (
+        f"A sharp boundary cuts one group into {listing(labels)}. It tells {merge.accuracy:.0%} of "
+        f"unseen rows apart, but rows are {share} as dense at it as on either side."
+    )
+
+
+def _remarks(cautions: Sequence[Caution]) -> str:
+    return "".join(f" But {caution.reason}." for caution in cautions)

@@ -1,0 +1,230 @@
+"""What a review recommends, as plain results."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.compare.out_of_core.sample_index import SampleIndex
+from lumpsplit.compare.scoring import SURE, Statistics
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.explain.partition import PartStep
+from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.rules.engine.output import with_targets
+from lumpsplit.rules.model import Amendment, Expression, Rule
+
+Label = str | None  # None is the uncovered rows
+
+
+_FAITHFUL = 0.9
+_SMALL_PART = 0.1  # of the recommendation's rows
+_PRECISE = 0.7
+
+
+class Caution(NamedTuple):
+    """A guard's objection to some advice."""
+
+    guard: str
+    reason: str
+    withholds: bool = False
+
+
+class Withheld(NamedTuple):
+    """Advice that the statistics favour, and that a guard keeps back."""
+
+    kind: Literal["split", "merge"]
+    labels: tuple[Label, ...]
+    guard: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"No {self.kind} of {listing(self.labels)} is advised: {self.reason}."
+
+
+@dataclass(frozen=True)
+class Part:
+    """One group into which a split divides a label, or one of the labels that a merge joins."""
+
+    name: str
+    rows: int
+    condition: Expression | None  # what marks it among the recommendation's rows, if anything does
+    precision: float
+    coverage: float
+    joins: bool = False  # whether `name` is another label, with which these rows belong
+    typical: tuple[int, ...] = ()  # rows of the recommendation's `frame`, from zero
+    borderline: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The figures behind a recommendation, from rows that had no say in proposing it."""
+
+    basis: Literal["gap", "dynamics", "alike", "no gap"]
+    sentence: str
+    density: float  # between the sides, as a share of that within them
+    knac_score: float  # the paper's score, without its silhouette or linkage term
+    strength: float | None  # of a split's valley, in standard errors
+    accuracy: float | None  # with which a merge's labels are told apart; 0.5 is chance
+    rows: Ints = field(repr=False)  # the row numbers tested
+    parts: Ints = field(repr=False)  # the part of each
+    scores: Floats = field(repr=False)  # where each lies across the boundary, which is at zero
+    statistics: Statistics = field(default_factory=dict, repr=False)  # that give the confidence
+    cautions: tuple[Caution, ...] = ()  # why it is not sure, whatever the statistics
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+class Behind(NamedTuple):
+    """The rows of a table that is too large for memory."""
+
+    whole: SampleIndex
+    parts: Callable[[], Iterator[Ints]]  # for each partition, each row's part or -1
+
+
+@dataclass(frozen=True, eq=False)
+class Recommendation:
+    """A split of a label, a merge of several or a move of some rows, with evidence and rules.
+
+    Attributes:
+        kind: "split", "merge" or "move".
+        labels: those concerned; None is the uncovered rows.
+        confidence: the chance that it marks a real fault; from 0.9 it is sure.
+        fidelity: the share of each part's rows that the rules send to it, averaged.
+        parts: each with a `name`, `rows`, `condition`, `precision` and `coverage`.
+        evidence: one `sentence`, and the figures behind it.
+        names: those that accepting gives, unless the user has any.
+        breaks: the user's pairs of rows that it goes against.
+    """
+
+    kind: Literal["split", "merge", "move"]
+    labels: tuple[Label, ...]
+    confidence: float
+    fidelity: float
+    parts: tuple[Part, ...]
+    evidence: Evidence
+    target: str = field(repr=False)
+    names: tuple[str, ...] = field(repr=False)
+    steps: tuple[PartStep, ...] = field(repr=False)
+    frame: pl.DataFrame = field(repr=False)  # the table or its sample, as conditions read it
+    raw: pl.DataFrame = field(repr=False)  # and as it was given
+    row_parts: Ints = field(repr=False)  # for each of its rows, the part or -1
+    breaks: tuple[tuple[int, int], ...] = ()
+    behind: Behind | None = field(default=None, repr=False)  # if `frame` is only a sample
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of what accepting would do, so that it can't come to mean something else."""
+        lines = [self.kind, *map(str, self.amendments())]
+        return hashlib.sha256("\n".join([*lines, repr(self.labels)]).encode()).hexdigest()[:6]
+
+    @property
+    def safe(self) -> bool:
+        """Whether `auto` may accept it: a sure merge of labels that are alike, or a sure split."""
+        return self.why_unsafe is None
+
+    @property
+    def why_unsafe(self) -> str | None:
+        """Why it needs a person's decision, if it does."""
+        # Fidelity would not show a small part swamped by a sliver of a large one.
+        small = _SMALL_PART * sum(part.rows for part in self.parts)
+        swamped = any(p.condition and p.rows < small and p.precision < _PRECISE for p in self.parts)
+        reasons = {
+            "it moves rows from one of your labels to another": self.kind == "move",
+            "the boundary may be a convention that you want": self.evidence.basis == "no gap",
+            "it is not sure": self.confidence < SURE,
+            "it would break your pairs": bool(self.breaks),
+            "its rules don't give its parts": self.kind == "split"
+            and (self.fidelity < _FAITHFUL or swamped),
+        }
+        return next((reason for reason, holds in reasons.items() if holds), None)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """For a split, what tells its parts apart; for a merge, the best that its labels allow."""
+        return tuple(Rule(self.target, p.name, p.condition) for p in self.parts if p.condition)
+
+    @property
+    def title(self) -> str:
+        """What it recommends, in a few words."""
+        if self.kind == "merge":
+            return f"Merge {listing(self.labels)}"
+        if self.kind == "move":
+            moved = [part for part in self.parts if part.joins]
+            rows, homes = sum(p.rows for p in moved), list(dict.fromkeys(p.name for p in moved))
+            return f"Move {rows:,} rows from {listing(self.labels)} to {listing(homes)}"
+        if len(self.parts) == 1:
+            return "Give the uncovered rows a label"
+        return f"Split {listing(self.labels)} into {len(self.parts)}"
+
+    def amendments(self, names: Sequence[str] | None = None) -> list[Amendment]:
+        """The lines that accepting adds to the rulebook."""
+        names = self.names if names is None else names
+        if len(names) != len(self.names):
+            wanted = "one name" if len(self.names) == 1 else f"{len(self.names)} names, one a part"
+            raise LumpsplitError(f"This {self.kind} takes {wanted}, not {len(names)}.")
+        return [
+            amendment
+            for part, condition in self.steps
+            for amendment in relabel(self.target, self.labels, names[part], condition)
+        ]
+
+    def rows(self) -> pl.DataFrame:
+        """The table's rows behind it, with each one's `row` number (from zero) and `part`."""
+        return pl.concat(self.stream())
+
+    def stream(self) -> Iterator[pl.DataFrame]:
+        """What `rows` gives, a batch at a time."""
+        if self.behind is None:
+            yield self._of_frame(np.flatnonzero(self.row_parts >= 0), [])
+            return
+        table = self.behind.whole.table
+        for place, (start, parts) in enumerate(zip(table.starts, self.behind.parts(), strict=True)):
+            rows = np.flatnonzero(parts >= 0)
+            if len(rows) or not place:
+                yield self._with_parts(
+                    table.only([place]).collect()[rows], start + rows, parts[rows]
+                )
+
+    def numbers(self, rows: Sequence[int] | Ints) -> Ints:
+        """The table's own numbers for these rows of `frame`."""
+        places = np.array(rows, int)
+        return places if self.behind is None else self.behind.whole.rows[places]
+
+    def examples(self) -> pl.DataFrame:
+        """Each part's typical and borderline rows, marked as such in the column `example`."""
+        marked = [
+            (row, kind)
+            for part in self.parts
+            for kind, rows in (("typical", part.typical), ("borderline", part.borderline))
+            for row in rows
+        ]
+        rows = np.array([row for row, _ in marked], int)
+        return self._of_frame(rows, [pl.Series("example", [kind for _, kind in marked])])
+
+    def _of_frame(self, rows: Ints, more: list[pl.Series]) -> pl.DataFrame:
+        return self._with_parts(self.raw[rows], self.numbers(rows), self.row_parts[rows], *more)
+
+    def _with_parts(
+        self, frame: pl.DataFrame, numbers: Ints, parts: Ints, *more: pl.Series
+    ) -> pl.DataFrame:
+        names = pl.Series("part", [part.name for part in self.parts]).gather(parts)
+        return with_targets(frame, [pl.Series("row", numbers), names, *more])
+
+
+def relabel(
+    target: str, labels: Sequence[Label], name: str, condition: Expression | None = None
+) -> list[Amendment]:
+    """The amendment that gives `name` to these labels' rows; none if they already have it."""
+    sources = tuple(label for label in labels if label != name)
+    return [Amendment(target, sources, name, condition)] if sources else []
+
+
+def listing(labels: Sequence[Label]) -> str:
+    """Labels as a sentence lists them."""
+    *most, last = ["the uncovered rows" if label is None else f"“{label}”" for label in labels]
+    return f"{', '.join(most)} and {last}" if most else last

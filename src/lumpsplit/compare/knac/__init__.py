@@ -1,0 +1,1 @@
+"""The published KnAC: its equations and its estimator."""

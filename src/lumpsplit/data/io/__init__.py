@@ -1,0 +1,1 @@
+"""Read and write the formats in which tables are saved."""

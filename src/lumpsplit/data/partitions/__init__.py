@@ -1,0 +1,1 @@
+"""Tables of which only a few partitions are in memory at once."""

@@ -1,0 +1,66 @@
+"""Propose straight cuts through a cloud of rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lumpsplit.evidence.dithering import DitheredSample
+from lumpsplit.evidence.valley import best_cuts
+from lumpsplit.features.arrays import Floats, Ints, Mask
+
+_STARTS_OF_A_KIND = 4
+_ROUNDS = 5
+
+
+class Cuts(NamedTuple):
+    """Candidates, as (cuts, rows). Each cut is at score zero."""
+
+    strengths: Floats  # of the valley among the rows that proposed it
+    blurred: Floats  # the scores in which to look for a valley
+    crisp: Floats  # the scores that say on which side a row is
+
+
+def propose_lines(
+    cloud: DitheredSample, hints: Mask, train: Ints, *, only_hints: bool, like_others: bool
+) -> Cuts:
+    """Candidate cuts fitted on the `train` rows alone.
+
+    Each start is improved by turns of cutting and refitting a discriminant.
+    """
+    sphered, axes = cloud.sphere(train, like_others=like_others)
+    directions = hints[:, train] @ sphered @ axes.T
+    if not only_hints:
+        directions = np.vstack([directions, _starts(sphered) @ axes.T, _columns(cloud, train)])
+    scores = cloud.scores(train, directions)
+    strengths, cuts = best_cuts(scores)
+    latest = np.where(strengths > 0, cuts, scores.mean(1))
+    for _ in range(_ROUNDS):
+        # In a round cloud the discriminant is just the difference between the parts' means.
+        refitted = (scores > latest[:, None]) @ sphered @ axes.T
+        scores = cloud.scores(train, refitted)
+        new_strengths, latest = best_cuts(scores)
+        better = new_strengths > strengths
+        directions[better], cuts[better] = refitted[better], latest[better]
+        latest = np.where(new_strengths > 0, latest, scores.mean(1))
+        strengths = np.maximum(strengths, new_strengths)
+    blurred, crisp = cloud.scores(np.arange(len(cloud)), directions), directions @ cloud.values.T
+    return Cuts(strengths, blurred - cuts[:, None], crisp - cuts[:, None])
+
+
+def _starts(sphered: Floats) -> Floats:
+    """The widest axes, and the directions that look least like a single bell."""
+    squares = (sphered**2).sum(1)
+    by_tails = np.linalg.eigh((sphered.T * squares) @ sphered)[1].T
+    widest = np.eye(sphered.shape[1])[-_STARTS_OF_A_KIND:]
+    lopsided = np.vstack([squares @ sphered, widest[-1], by_tails[-1]])
+    for _ in range(_ROUNDS):
+        lopsided = (lopsided @ sphered.T) ** 2 @ sphered
+        lopsided /= np.linalg.norm(lopsided, axis=1, keepdims=True) + 1e-300
+    return np.vstack([widest, lopsided, by_tails[:2], sphered[:_STARTS_OF_A_KIND]])
+
+
+def _columns(cloud: DitheredSample, train: Ints) -> Floats:
+    """The single columns with the clearest valleys."""
+    strengths = best_cuts(np.ascontiguousarray(cloud.values[train].T))[0]
+    chosen = np.argsort(-strengths, kind="stable")[: 2 * _STARTS_OF_A_KIND]
+    return (chosen[:, None] == np.arange(len(strengths))) * 1.0

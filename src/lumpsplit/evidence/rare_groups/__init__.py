@@ -1,0 +1,1 @@
+"""States that are too rare for a sample to show."""

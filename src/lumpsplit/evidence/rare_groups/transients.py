@@ -1,0 +1,56 @@
+"""What the order of a log says of its rare states."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.time_index import Clock
+from lumpsplit.evidence.rare_groups.detect import RareGroup
+from lumpsplit.evidence.rare_groups.partition import quantiles
+from lumpsplit.features.timeseries.signal import numbers_of
+
+_BRIEF, _LONGEST_GAP = 5, 16  # rows
+_FEWEST_VISITS = 5
+_MOSTLY = 0.7
+_ELSEWHERE = 2  # in the island's spreads
+
+
+def across_gaps(island: RareGroup, frame: pl.DataFrame, clock: Clock) -> RareGroup:
+    """With the rows between two of its own that lack a reading by which to tell."""
+    places = np.sort(clock.places[island.rows])
+    steps = np.diff(places)
+    short = (steps <= _LONGEST_GAP) & (np.diff(clock.stretches[places]) == 0)
+    offsets = np.arange(1, _LONGEST_GAP)
+    between = (places[:-1][short, None] + offsets)[offsets < steps[short, None]]
+    rows = clock.rows[between]
+    lacking = np.any([np.isnan(numbers_of(frame[name][rows])) for name in island.columns], axis=0)
+    rows = np.union1d(island.rows, rows[lacking])
+    return replace(island, rows=rows, size=island.size * len(rows) // len(island.rows))
+
+
+def is_passed_through(island: RareGroup, frame: pl.DataFrame, clock: Clock) -> bool:
+    """Whether it is only the moment in which a machine passes from one state to another.
+
+    Then its visits are brief, and come from one side of it and leave by the other.
+    """
+    places = np.sort(clock.places[island.rows])
+    firsts = places[np.diff(places, prepend=-2) > 1]
+    lasts = places[np.diff(places, append=len(clock.rows) + 1) > 1]
+    if len(firsts) < _FEWEST_VISITS or np.median(lasts - firsts) >= _BRIEF:
+        return False
+    before, after = np.maximum(firsts - 1, 0), np.minimum(lasts + 1, len(clock.rows) - 1)
+    unbroken = clock.stretches[before] == clock.stretches[after]
+    columns = frame[list(island.columns)]
+    own, came, went = (
+        np.column_stack([numbers_of(column) for column in columns[rows]])
+        for rows in (island.rows, clock.rows[before[unbroken]], clock.rows[after[unbroken]])
+    )
+    low, middle, high = quantiles(own, [0.16, 0.5, 0.84])
+    came, went = (
+        np.where(np.abs(side - middle) > _ELSEWHERE * (high - low) / 2, np.sign(side - middle), 0)
+        for side in (came, went)
+    )
+    crossings = (came * went)[:, high > low].sum(1)
+    told = crossings[crossings != 0]
+    return len(told) >= _FEWEST_VISITS and bool(np.mean(told < 0) > _MOSTLY)

@@ -1,0 +1,1 @@
+"""Anchors: one precise rule around a typical row."""

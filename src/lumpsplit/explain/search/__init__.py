@@ -1,0 +1,1 @@
+"""The search for short conditions that mark a group of rows."""

@@ -1,0 +1,179 @@
+"""Find the columns of a log that wander by themselves, whatever the machine does.
+
+A gauge that drifts, a counter, or a flag that flips once an hour has one value for a whole stay
+in a state. A few dozen of them make every stay look like a group of its own.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations, compress
+from math import ceil
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.sampling import Rows
+from lumpsplit.data.time_index import Clock
+from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.signal import Signal, numbers_of
+from lumpsplit.features.timeseries.steps import partnered
+
+_MANY_STAYS = 24
+_ROWS_A_STAY = (4, 16)  # fewer make no log, and more are not needed
+_FINEST = 100  # stays: with fewer, a flip and a change of label would coincide by chance
+_MOST_ROWS = 8_000
+_STAYS_TO_TELL = 8
+_SLOW = 0.15  # the persistence from one end of a stay to the other
+_LASTING = 0.5
+_STRAYS = 1.5  # in moves from one reading to the next
+_EVEN = 5  # the largest steps, in mean steps; it is 3.2 if they are normal
+_CROWD = 8
+_APART = 1.5  # in spreads within the labels
+_SHIFTS = 40
+_FOLLOWS = 4.5  # standard errors
+_JUMP = 7  # in typical steps
+_REACH = 3  # rows on each side of a change of label
+
+
+def drifting_columns(
+    frame: pl.DataFrame,
+    filled: pl.DataFrame,
+    names: Sequence[str],
+    clock: Clock,
+    labels: Ints,
+    others: Sequence[str] = (),
+) -> list[str]:
+    """Those that are slow, have no jumps of their own, and don't follow the labels (-1: none).
+
+    Few stays can't show that a value outlasts them, so there it is enough to wander.
+    The `others` count in any case.
+    """
+    rows = clock.rows[labels[clock.rows] >= 0]
+    lengths = np.diff(np.flatnonzero(np.diff(labels[rows], prepend=-1, append=-1)))
+    stays = len(lengths)
+    if not names or not 0 < stays <= len(rows) / _ROWS_A_STAY[0]:
+        return []
+    usual_stay = lengths @ lengths / len(rows)
+    full_stays = len(rows) / usual_stay  # a label that flickers adds none
+    signals = {name: Signal.of(frame[name], clock) for name in names}
+
+    def is_slow(signal: Signal) -> bool:
+        readings = usual_stay * len(signal.places) / frame.height
+        outlasts = stays >= _MANY_STAYS and signal.persistence(ceil(readings)) > _SLOW
+        slow = outlasts or (full_stays < 2 * _MANY_STAYS and _wanders(signal, readings))
+        return slow and not has_jumps(signal)
+
+    evidence = filled[[*names, *others]]
+    lone = _lone_switches(evidence, signals, clock)
+    slow = np.array([name in lone or is_slow(signal) for name, signal in signals.items()])
+    if not slow.any():
+        return []
+    rows = excerpt(rows[:: max(len(rows) // (max(stays, _FINEST) * _ROWS_A_STAY[1]), 1)])
+    values, labels = standard_table(evidence[rows]), labels[rows]
+    aside = np.pad(slow, (0, len(others)))
+    some = values[:, aside]
+    following = _following(some, labels, clock.stretches[clock.places[rows]])
+    aside[aside] = (following < _FOLLOWS) & ~_parts_two(some, labels)
+    if stays < _MANY_STAYS:
+        aside[_needed(values, aside, labels)] = False
+    return [name for name, is_aside in zip(evidence.columns, aside, strict=True) if is_aside]
+
+
+def _wanders(signal: Signal, readings_a_stay: float) -> bool:
+    """Whether it strays ever further by even steps, and so has no levels to rest at."""
+    if not signal.is_measured:
+        return False
+    steps = np.abs(np.diff(signal.values)) / np.sqrt(np.diff(signal.places))
+
+    def small_move(lag: int) -> float:
+        return float(np.quantile(np.abs(signal.values[lag:] - signal.values[:-lag]), 0.3))
+
+    lags = (ceil(readings_a_stay / part) for part in (64, 16, 4))
+    return bool(np.quantile(steps, 0.99) <= _EVEN * steps.mean()) and any(
+        signal.persistence(lag) > _LASTING and small_move(lag) > _STRAYS * small_move(1)
+        for lag in lags
+    )
+
+
+def _lone_switches(evidence: pl.DataFrame, signals: Mapping[str, Signal], clock: Clock) -> set[str]:
+    """The lasting switches at whose flips nothing else steps, if there is a crowd of them."""
+    lasting = {n for n, s in signals.items() if not s.is_measured and s.persistence() > _LASTING}
+    if len(lasting) < _CROWD:
+        return set()
+    linked = partnered(standard_table(evidence[excerpt(clock.rows)]))
+    lone = lasting.difference(compress(evidence.columns, linked))
+    return lone if len(lone) >= _CROWD else set()
+
+
+def _needed(values: Floats, aside: Mask, labels: Ints) -> list[int]:
+    """For each two labels that the columns kept don't tell apart, the one that does it best."""
+    groups = (values[labels == label] for label in np.unique(labels))
+    moments = [(group.mean(0), group.var(0)) for group in groups]
+    gaps = (
+        np.abs(m - n) / np.sqrt((v + w) / 2 + 1e-9) for (m, v), (n, w) in combinations(moments, 2)
+    )
+    return [int(gap.argmax()) for gap in gaps if gap[~aside].max(initial=0) < _APART <= gap.max()]
+
+
+def excerpt(rows: Rows) -> Rows:
+    """Unbroken runs from all parts of the log."""
+    return np.concatenate([part[: _MOST_ROWS // 8] for part in np.array_split(rows, 8)])
+
+
+def standard_table(frame: pl.DataFrame) -> Floats:
+    return np.column_stack([standard_values(column) for column in frame])
+
+
+def standard_values(column: pl.Series) -> Floats:
+    numbers = pl.Series(numbers_of(column), nan_to_null=True).forward_fill().backward_fill()
+    values = numbers.fill_null(0).to_numpy()
+    return (values - values.mean()) / (values.std() or 1)
+
+
+def _following(values: Floats, labels: Ints, series: Ints) -> Floats:
+    """How far each column follows the labels, beyond what it does when they are shifted in time.
+
+    It follows them if its mean differs by label, or if it moves most when they change, as one
+    does that differs only among the unnamed parts of a label.
+    """
+    marks = (labels == np.unique(labels)[:, None]).astype(np.float32)
+    marks /= np.sqrt(marks.sum(1, keepdims=True))
+    changes = (labels != np.roll(labels, 1)).astype(np.float32)
+    moves = np.abs(np.roll(values, 1 - _REACH, 0) - np.roll(values, _REACH, 0))
+    # From one machine or series to the next, the label and every gauge may change at once.
+    moves[np.roll(series, 1 - _REACH) != np.roll(series, _REACH)] = 0
+    moves[:_REACH] = moves[1 - _REACH :] = 0
+    moves, values = moves.astype(np.float32), values.astype(np.float32)
+    shifts = [0, *(np.linspace(0.05, 0.95, _SHIFTS) * len(labels)).astype(int)]
+    by_mean = np.array([np.linalg.norm(np.roll(marks, n, 1) @ values, axis=0) for n in shifts])
+    by_moves = np.array([np.roll(changes, n) for n in shifts]) @ moves
+    # A flag that seldom flips is now and then seen to flip at a change of label, by chance.
+    chance = np.sqrt(changes.sum() * moves.var(0))
+    return np.maximum(_excess(by_mean, 0.5 * np.median(by_mean[1:], 0)), _excess(by_moves, chance))
+
+
+def _parts_two(values: Floats, labels: Ints) -> Mask:
+    """Whether each column by itself tells two labels apart, stay after stay."""
+    stays = np.bincount(labels[np.diff(labels, prepend=-1) != 0])
+    often = np.flatnonzero(stays >= _STAYS_TO_TELL)
+    ends = np.array([np.quantile(values[labels == n], [0.02, 0.98], axis=0) for n in often])
+    return ends[:, 0].max(0) > ends[:, 1].min(0) if len(often) else np.zeros(values.shape[1], bool)
+
+
+def _excess(scores: Floats, least_spread: Floats) -> Floats:
+    """The first row against the others, some of which a regular cycle puts back in step."""
+    middle = np.median(scores[1:], 0)
+    spread = 1.48 * np.median(np.abs(scores[1:] - middle), 0)
+    return (scores[0] - middle) / (np.maximum(spread, least_spread) + 1e-9)
+
+
+def has_jumps(signal: Signal) -> bool:
+    """Whether a measurement ever steps to another level, as it does when a state begins."""
+    if not signal.is_measured or (np.diff(signal.values) >= 0).all():  # a counter only rises
+        return False
+    span = 5
+    sums = np.cumsum(signal.values - signal.values.mean())
+    steps = sums[2 * span :] - 2 * sums[span:-span] + sums[: -2 * span]
+    spans = signal.places[2 * span :] - signal.places[: -2 * span]
+    steps = (steps / np.sqrt(spans))[signal.series[2 * span :] == signal.series[: -2 * span]]
+    steps = np.abs(steps - np.median(steps)) if len(steps) else np.zeros(1)
+    return bool(steps.max() > _JUMP * np.quantile(steps, 0.9) / 1.64)

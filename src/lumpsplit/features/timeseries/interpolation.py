@@ -1,0 +1,120 @@
+"""Fill a signal's gaps from its neighbours in time. No fill crosses a hole or a machine."""
+
+import math
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.time_index import Clock, measures_time, ticks, ticks_a_unit
+from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.features.timeseries.drift import excerpt
+from lumpsplit.features.timeseries.signal import Signal, numbers_of
+
+_LASTING = 0.5  # the persistence at which a neighbour is a better guess than the mean
+_STEADY = 0.75
+_FADED = 0.2
+_USUAL, _USUAL_STEPS = 0.7, 5
+_QUIETEST = 0.25  # of the usual step
+_NEARBY = 8  # readings on each side
+_GAPS_BRIDGED = 0.998
+_MOST_GAPS = 0.8
+_FEWEST_READINGS = 100
+_TELLING = 0.7  # in spreads
+_ROUND_LENGTHS = (1, 1.5, 2, 3, 5, 10)
+
+
+def interpolated(column: pl.Series, clock: Clock, *, everywhere: bool = False) -> pl.Series:
+    """A measurement follows a straight line across a gap, and anything else its nearer end.
+
+    A gap whose ends disagree stays unless `everywhere`: the state changed somewhere in it, and a
+    line would put rows in the valley between the two.
+    """
+    signal = Signal.of(column, clock)
+    if len(signal.places) < 2 or not (everywhere or signal.persistence() >= _LASTING):
+        return column
+    gaps, before, after = _gaps(signal, clock)
+    kept = (before >= 0) & (after >= 0)
+    if not everywhere:
+        kept &= np.append(_is_usual_step(signal), False)[before]
+        kept &= signal.places[after] - signal.places[before] <= 2 * _reach(signal, _LASTING) + 1
+    gaps, before, after = gaps[kept], before[kept], after[kept]
+    start, end = signal.places[before], signal.places[after]
+    if signal.is_measured:
+        line = np.interp(gaps, signal.places, signal.values)
+        return column.cast(pl.Float64).clone().scatter(clock.rows[gaps], line)
+    sources = np.arange(column.len())
+    sources[clock.rows[gaps]] = clock.rows[np.where(gaps - start <= end - gaps, start, end)]
+    return column.gather(sources)
+
+
+def _is_usual_step(signal: Signal) -> Mask:
+    """From each reading to the next. A signal may be far quieter in some states than others."""
+    steps = np.abs(np.diff(signal.values))
+    usual = np.full(len(steps), np.quantile(steps, _USUAL) if signal.is_measured else 0.0)
+    large = np.flatnonzero(steps > _USUAL_STEPS * _QUIETEST * usual)
+    nearby = steps.take(large[:, None] + np.arange(-_NEARBY, _NEARBY + 1), mode="clip")
+    usual[large] = np.minimum(usual[large], np.quantile(nearby, _USUAL, axis=1))
+    return steps <= _USUAL_STEPS * usual
+
+
+def carrying_length(
+    column: pl.Series, times: pl.Series, clock: Clock, *, accidental: bool = False
+) -> float | None:
+    """For how long a rule may read the last known value in this column's gaps, if it may.
+
+    The value must hardly change from one reading to the next, and the gaps must be short. Long
+    ones may mean something, such as that the machine is off, unless known to be `accidental`.
+    """
+    signal = Signal.of(column, clock)
+    if clock.is_register or not measures_time(times) or signal.persistence() < _STEADY:
+        return None
+    gaps, before, _ = _gaps(signal, clock)
+    starts = signal.places[before]
+    behind = np.where(before >= 0, gaps - starts, np.inf)
+    if not len(gaps):
+        return None
+    if not accidental and np.mean(behind <= _reach(signal, _LASTING)) < _MOST_GAPS:
+        return None
+    moments = ticks(times)[clock.rows] / ticks_a_unit(times)
+    ages = (moments[gaps] - moments[starts])[behind <= _reach(signal, _FADED)]
+    ages = ages[np.isfinite(ages)]
+    return _rounded_up(float(np.quantile(ages, _GAPS_BRIDGED))) if len(ages) else None
+
+
+def accidental_gaps(frame: pl.DataFrame, clock: Clock) -> set[str]:
+    """The columns through whose gaps other lasting signals go on, and show nothing special."""
+    values = np.column_stack([numbers_of(column) for column in frame[excerpt(clock.rows)]])
+    known = 1.0 - np.isnan(values)
+    lasting = [Signal.of(column, clock).persistence() >= _STEADY for column in frame]
+    others, seen = values[:, lasting], known[:, lasting]
+    with np.errstate(all="ignore"):
+        others = np.nan_to_num(others - np.nansum(others, 0) / seen.sum(0))
+        spreads = np.sqrt((others**2).sum(0) / seen.sum(0))
+        inside, outside = (1 - known).T @ seen, known.T @ seen
+        shifts = np.abs((1 - known).T @ others / inside - known.T @ others / outside)
+    witnessed = np.minimum(inside, outside) >= _FEWEST_READINGS
+    telling = witnessed & (shifts > _TELLING * spreads)
+    return set(compress(frame.columns, witnessed.any(1) & ~telling.any(1)))
+
+
+def _gaps(signal: Signal, clock: Clock) -> tuple[Ints, Ints, Ints]:
+    missing = np.ones(len(clock.rows), bool)
+    missing[signal.places] = False
+    gaps = np.flatnonzero(missing)
+    return gaps, *signal.around(gaps, clock.stretches[gaps])
+
+
+def _reach(signal: Signal, persistence: float) -> float:
+    """The rows over which a value keeps so much persistence."""
+    lag = 1
+    while lag < 500 and signal.persistence(math.ceil(1.5 * lag)) >= persistence:
+        lag = math.ceil(1.5 * lag)
+    return float(np.median(signal.places[lag:] - signal.places[:-lag]))
+
+
+def _rounded_up(length: float) -> float:
+    if length <= 0:
+        return 0.0
+    power = 10.0 ** math.floor(math.log10(length))
+    return next(float(f"{n * power:g}") for n in _ROUND_LENGTHS if n * power >= length)

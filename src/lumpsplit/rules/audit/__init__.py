@@ -1,0 +1,1 @@
+"""How a rulebook fares on a table."""

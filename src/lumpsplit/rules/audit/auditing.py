@@ -1,0 +1,185 @@
+"""Audit a rulebook on each partition of a table, and add the results up."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.names import find_column, match_column
+from lumpsplit.data.partitions.table import Partitioned
+from lumpsplit.data.time_index import measures_time
+from lumpsplit.errors import LumpsplitError
+from lumpsplit.progress import stage
+from lumpsplit.rules.audit.counter import ExampleCounter
+from lumpsplit.rules.audit.details import details_of
+from lumpsplit.rules.audit.flicker import ended_stays
+from lumpsplit.rules.audit.inspection import Inspection
+from lumpsplit.rules.audit.results import Audit, Details, LineCount
+from lumpsplit.rules.audit.tally import Tally
+from lumpsplit.rules.engine.changes import count_changes
+from lumpsplit.rules.engine.labelling import decide, decide_in
+from lumpsplit.rules.engine.outcomes import UNCOVERED, UNDECIDABLE, TargetOutcome
+from lumpsplit.rules.engine.streaming import columns_read, table_for
+from lumpsplit.rules.temporal.carry_state import map_with_state
+from lumpsplit.rules.temporal.past import Ordering, Past
+from lumpsplit.rules.temporal.reordering import follows_time, in_time_order, row_numbers
+
+if TYPE_CHECKING:
+    from lumpsplit.rules.rulebook import Rulebook
+
+
+@dataclass
+class _Totals:
+    """What some partitions came to."""
+
+    rows: Counter[str] = field(default_factory=Counter)
+    holds: Counter[int] = field(default_factory=Counter)
+    wins: Counter[int] = field(default_factory=Counter)
+    seen: dict[str, ExampleCounter] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, decision: TargetOutcome, tallies: Mapping[str, Tally]) -> _Totals:
+        totals = cls(Counter({why: decision.count(why) for why in (UNCOVERED, UNDECIDABLE)}))
+        totals.rows.update(all=len(decision.rows), overlapping=tallies[decision.target].overlapping)
+        for tally in tallies.values():
+            totals.holds.update(tally.holds)
+            totals.wins.update(tally.wins)
+        return totals
+
+    def absorb(self, other: _Totals) -> None:
+        self.rows.update(other.rows)
+        self.holds.update(other.holds)
+        self.wins.update(other.wins)
+        for kind, sightings in other.seen.items():
+            if self.seen.setdefault(kind, sightings) is not sightings:
+                self.seen[kind].absorb(sightings)
+
+    def audit(self, book: Rulebook, details: Details | Callable[[], Details]) -> Audit:
+        lines = sorted((line.number, line.text) for table in book.tables for line in table.lines)
+        counts = (LineCount(at, text, self.holds[at], self.wins[at]) for at, text in lines)
+        return Audit(
+            rows=self.rows["all"],
+            uncovered=self.rows[UNCOVERED],
+            undecidable=self.rows[UNDECIDABLE],
+            overlapping=self.rows["overlapping"],
+            statements=tuple(counts),
+            _details=details,
+        )
+
+
+def count(book: Rulebook, frame: pl.DataFrame) -> Audit:
+    """An audit that leaves the details until they are asked for."""
+    tallies = {target: Tally() for target in book.targets}
+    totals = _Totals.of(decide(book.labellers, frame, tallies)[book.target], tallies)
+    return totals.audit(book, partial(_details_of, book, frame.clone()))
+
+
+def audit(
+    book: Rulebook, data: Any, earlier: Rulebook | None, given: Ordering, scheduler: Any
+) -> Audit:
+    books = [book] if earlier is None else [book, earlier]
+    needed = partial(columns_read, books, [*given.columns, *book.ordering.columns])
+    table = table_for(
+        books,
+        data,
+        scheduler,
+        also=Ordering(given.time or book.time, given.group or book.group).uses,
+    )
+    columns, ordering = needed(table.schema.names()), _ordering(book, given, table.schema)
+    is_in_order = ordering is None or follows_time(table, columns, ordering)
+    if earlier is not None or not is_in_order:
+        table = table.settled()
+    totals = _Totals()
+    for part in _inspect_all(book, table, columns, ordering, is_in_order):
+        totals.absorb(part)
+        stage(f"Audited {totals.rows['all']:,} rows")
+    if earlier is not None:
+        stage("Comparing the rulebooks")
+        totals.seen["changes"] = count_changes(book, earlier, table)
+    take = partial(table.take, columns=columns)
+    return totals.audit(book, details_of(totals.seen, +totals.wins, ordering, take))
+
+
+def _details_of(book: Rulebook, frame: pl.DataFrame) -> Details:
+    return audit(book, frame, None, Ordering(), None).details
+
+
+def _ordering(book: Rulebook, given: Ordering, schema: pl.Schema) -> Ordering | None:
+    """The order in which stays are measured; None if the data lacks the rulebook's."""
+    names = schema.names()
+
+    def is_time(name: str) -> bool:
+        return measures_time(pl.Series(dtype=schema[find_column(name, names)]))
+
+    for name in given.columns:
+        find_column(name, names)
+    if given.time is not None and not is_time(given.time):
+        raise LumpsplitError(f"{given.time!r} holds neither dates nor numbers. Name another time.")
+    ordering = Ordering(given.time or book.time, given.group or book.group, book.hole)
+    if book.looks_back:
+        if ordering != book.ordering:
+            raise LumpsplitError(
+                "This rulebook has rules about time, so its own `time` and `group` lines order "
+                "the rows. Change those, or give neither here."
+            )
+        return ordering
+    is_there = all(match_column(name, names) is not None for name in ordering.columns)
+    return ordering if is_there and (ordering.time is None or is_time(ordering.time)) else None
+
+
+def _inspect_all(
+    book: Rulebook,
+    table: Partitioned,
+    columns: list[str],
+    ordering: Ordering | None,
+    is_in_order: bool,
+) -> Iterator[_Totals]:
+    has_order = ordering is not None
+    work, rehearsal = partial(_inspect, book, has_order), partial(_rehearse, book, has_order)
+    if ordering is not None and not is_in_order:
+        table = in_time_order(table, columns, ordering)
+        columns = table.schema.names()
+    return map_with_state(table, ordering or Ordering(), (work, columns), (rehearsal, columns))
+
+
+def _rehearse(book: Rulebook, has_order: bool, frame: pl.DataFrame, past: Past, start: int) -> None:
+    if has_order:
+        labels = decide_in(book.labellers, frame, past)[book.target].labels()
+        ended_stays(labels, row_numbers(frame, start), past)
+
+
+def _inspect(
+    book: Rulebook, has_order: bool, frame: pl.DataFrame, past: Past, start: int
+) -> _Totals:
+    numbers = row_numbers(frame, start)
+    losses = ExampleCounter(line=pl.Int64, taker=pl.Int64, holder=pl.Int64)
+    inspections = {table.target: Inspection(table, numbers, losses) for table in book.tables}
+    decision = decide_in(book.labellers, frame, past, inspections)[book.target]
+    totals = _Totals.of(decision, inspections)
+
+    missing: dict[str, dict[str, np.ndarray]] = {}
+    for target, inspection in inspections.items():
+        missing[target] = inspection.gaps(missing)
+    unlabelled = ExampleCounter(why=pl.String, input=pl.String)
+    reasons = decision.outcomes.reasons
+    uncovered, unexplained = (
+        (reasons == why).to_numpy()[decision.causes] for why in (UNCOVERED, UNDECIDABLE)
+    )
+    for name, places in missing[book.target].items():
+        unlabelled.add(numbers[places], why=UNDECIDABLE, input=name)
+        unexplained[places] = False
+    unlabelled.add(numbers[unexplained], why=UNDECIDABLE, input=None)
+    unlabelled.add(numbers[uncovered], why=UNCOVERED, input=None)
+
+    stays = ExampleCounter(label=pl.String, short=pl.Boolean)
+    if has_order:
+        ended = ended_stays(decision.labels(), numbers, past)
+        stays.add(ended["row"], label=ended["label"], short=ended["short"])
+    totals.seen = {"losses": losses, "unlabelled": unlabelled, "stays": stays}
+    return totals

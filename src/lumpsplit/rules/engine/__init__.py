@@ -1,0 +1,1 @@
+"""Run a rulebook's tables on Polars frames."""

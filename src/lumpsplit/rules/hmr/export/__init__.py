@@ -1,0 +1,1 @@
+"""Write a rulebook as an XTT2 model."""

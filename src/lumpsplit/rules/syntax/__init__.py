@@ -1,0 +1,1 @@
+"""The rule language as text: its grammar, parser and messages."""

@@ -1,0 +1,1 @@
+"""Plotly figures of recommendations and of fitted estimators."""

@@ -1,0 +1,121 @@
+"""What a review comes to, in words, and the commands that act on it."""
+
+import shlex
+from collections import Counter
+from typing import NamedTuple
+
+from lumpsplit.cluster.states.pipeline import rare_states
+from lumpsplit.compare.advice.recommendation import Recommendation, listing
+from lumpsplit.compare.scoring import LIKELY, SURE
+from lumpsplit.data.notes import listed
+from lumpsplit.views.overview import Overview
+from lumpsplit.views.wording import counted, percent
+
+_FIDELITY_WORTH_A_WORD = 0.95
+_CHANGES_NAMED = 4
+
+_ONE_STATE = (
+    "No gap parts the rows. To cut them into so many groups all the same, "
+    "use `lumpsplit cluster --states N`."
+)
+
+
+class Verdict(NamedTuple):
+    headline: str
+    detail: str
+    fits: bool = False
+
+
+def verdict(overview: Overview) -> Verdict:
+    found, small = overview.recommendations, overview.too_small
+    changed = _changes(overview)
+    if any(caution.guard == "no signal" for each in found for caution in each.evidence.cautions):
+        detail = "Either they are one group, or what they mean is not in this table."
+        return Verdict("These columns can't tell your labels apart", detail)
+    if overview.advice:
+        kinds = Counter(each.kind for each in found)
+        changes = " and ".join(counted(count, kind) for kind, count in kinds.items())
+        sure = sum(each.confidence >= SURE for each in found)
+        how_sure = f", {sure or 'none'} with high confidence" if sure < len(found) else ""
+        detail = f"So far: {changed}" if changed else "Nothing changes until you accept."
+        return Verdict(f"The data suggests {changes}{how_sure}", detail)
+    hints = f" What follows is only {counted(len(found), 'faint hint')}." if found else ""
+    few = listed(listing([label]) for label in small)
+    untested = f" There are too few rows to tell for {few}." if small else ""
+    if overview.settled:
+        aside = f"Your decisions set aside {counted(overview.settled, 'recommendation')}."
+        return Verdict("Nothing is left to decide", f"{changed} {aside}{hints}{untested}".strip())
+    if changed:
+        made = counted(len(overview.changes), "change")
+        return Verdict(f"{made} made, and no other is called for", changed + hints + untested)
+    if found:
+        return Verdict("No likely fault was found", (hints + untested).strip())
+    if len(small) >= len(overview.sizes.keys() - {None}) + (None in small):
+        return Verdict("Too few rows to tell", "No label has enough rows to look for groups in it.")
+    if overview.states:
+        rare = int(rare_states(overview.states.states).sum())
+        found_states = counted(len(overview.states.names) - rare, "state")
+        found_states += f" and {counted(rare, 'rare episode')}" if rare else ""
+        detail = (
+            _ONE_STATE if len(overview.states.names) == 1 else "No split or merge is called for."
+        )
+        return Verdict(f"Found {found_states}", detail + untested, True)
+    if small:
+        detail = f"No split or merge was found.{untested}"
+        return Verdict("Your categories fit the data, where there is enough of it", detail)
+    detail = "No label was found to hide separate groups, and no two to be the same."
+    return Verdict("Your categories fit the data", detail, fits=True)
+
+
+def _changes(overview: Overview) -> str:
+    named, more = overview.changes[:_CHANGES_NAMED], len(overview.changes) - _CHANGES_NAMED
+    return " ".join(f"{change}." for change in named) + f" And {more} more." * (more > 0)
+
+
+def size_line(overview: Overview) -> str:
+    labels = counted(len(overview.sizes.keys() - {None}), "label")
+    columns = counted(len(overview.kinds), "column")
+    searched = f" ({overview.extent.searched:,} searched, all counted)" if overview.extent else ""
+    return f"{counted(overview.rows, 'row')}{searched}, {labels}, checked against {columns}"
+
+
+def confidence_level(confidence: float) -> str:
+    return "high" if confidence >= SURE else "moderate" if confidence >= LIKELY else "low"
+
+
+def confidence_phrase(confidence: float) -> str:
+    # Rounded down, so that the figure never contradicts the word or claims certainty.
+    return f"{confidence_level(confidence)} confidence, {min(int(confidence * 100), 99)}%"
+
+
+def safety(recommendation: Recommendation) -> str:
+    reason = recommendation.why_unsafe
+    return f"Yours to decide: {reason}." if reason else "Safe to accept automatically."
+
+
+def fidelity_caution(recommendation: Recommendation) -> str | None:
+    if recommendation.fidelity >= _FIDELITY_WORTH_A_WORD:
+        return None
+    if not recommendation.steps:
+        return "No rule was found that tells these parts apart, so this split can't be accepted."
+    return (
+        f"The rules send only {percent(recommendation.fidelity)} of a part's rows to it, on "
+        "average. Accepting applies the rules, so the other rows would get the wrong part."
+    )
+
+
+def command(verb: str, path: str, *arguments: str) -> str:
+    """A line that a POSIX shell passes on unchanged."""
+    path = f"./{path}" if path.startswith("-") else path
+    return shlex.join(["lumpsplit", verb, path, *arguments])
+
+
+def label_command(data: str, folder: str) -> str:
+    return command("label", data, "--rules", folder, "--out", "labelled.csv")
+
+
+def decision_command(verb: str, recommendation: Recommendation, folder: str | None) -> str:
+    """For the shell if the review has a folder, and otherwise for Python."""
+    if folder is None:
+        return f'review = review.{verb}("{recommendation.id}")'
+    return command(verb, folder, recommendation.id)

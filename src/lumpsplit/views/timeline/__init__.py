@@ -1,0 +1,1 @@
+"""Signals over time, under bands for the labels."""

@@ -1,0 +1,1 @@
+"""Reviews of tables that are too large for memory."""

@@ -1,0 +1,1 @@
+"""The review folder: what it holds, and how it is written without loss."""
