@@ -102,8 +102,8 @@ class Pairs(Dataset):
                 index + int(self.rng.integers(WIDTH, 2 * WIDTH))
             ]
         channels = self.windows.shape[1]
-        places = index + self.rng.integers(WIDTH, 2 * WIDTH, channels)
-        return self.windows[index], self.windows[places, range(channels)]
+        positions = index + self.rng.integers(WIDTH, 2 * WIDTH, channels)
+        return self.windows[index], self.windows[positions, range(channels)]
 
 
 def plain_forward(network: nn.Module, batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -88,9 +88,9 @@ def steady(first: int) -> None:
 def labels(first: int) -> None:
     """Three regimes: labelled rightly, with two under one label, and with one under two."""
     rows = []
-    for place, kind in enumerate(KINDS):
+    for position, kind in enumerate(KINDS):
         counts, fidelities = np.zeros(4, int), []
-        for seed in range(first + place * RUNS, first + (place + 1) * RUNS):
+        for seed in range(first + position * RUNS, first + (position + 1) * RUNS):
             frame, truth = regime_log(kind, seed)
             right = _review(frame, truth).recommendations
             folded = _review(frame, np.maximum(truth, 1)).recommendations

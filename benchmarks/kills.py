@@ -90,13 +90,13 @@ def main(kills: int = 100) -> None:
     multiprocessing.set_forkserver_preload(
         ["lumpsplit.workflow.start", "lumpsplit.views.report.html"]
     )
-    rng, places = random.Random(0), count()
+    rng, positions = random.Random(0), count()
     faults = ["lost a confirmed decision", "would not open", "left files after the next save"]
     tally = Counter(dict.fromkeys(["kills", "inside a save", "left hidden files", *faults], 0))
     with TemporaryDirectory() as scratch:
         for kill in range(kills):
             if kill % 5 == 0:  # start again, in a new folder or in an empty one
-                folder, held = Path(scratch, str(next(places)), "review"), None
+                folder, held = Path(scratch, str(next(positions)), "review"), None
                 (folder if kill % 10 else folder.parent).mkdir(parents=True)
             said = kill_at_random(folder, rng, early=held is None)
             confirmed = [held, *(decisions for word, decisions in said if word == "saved")][-1]

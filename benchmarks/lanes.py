@@ -38,15 +38,15 @@ def simulated_road(seed, receiver=RECEIVERS["differential"], n_traces=None):
         speed = rng.uniform(15, 32)
         along = np.arange(rng.uniform(0, speed), 1500, speed)
         lane = rng.choice(n_lanes, p=traffic)
-        place = np.full(len(along), float(lane))
+        position = np.full(len(along), float(lane))
         for middle in np.sort(rng.uniform(0, 1500, rng.poisson(0.7))):
             step = rng.choice([each for each in (-1, 1) if 0 <= lane + each < n_lanes])
             progress = np.clip((along - middle) / (speed * rng.uniform(3, 6)), -0.5, 0.5)
-            place, lane = place + step * (1 + np.sin(np.pi * progress)) / 2, lane + step
+            position, lane = position + step * (1 + np.sin(np.pi * progress)) / 2, lane + step
         wander = lfilter([np.sqrt(1 - 0.95**2)], [1, -0.95], rng.normal(size=len(along) + 60))[60:]
         error = rng.normal(0, np.hypot(bias, 0.25)) + drift * wander
         error += rng.normal(0, np.where(rng.random(len(along)) < wild, 8, jitter))
-        columns = {"along": along, "offset": place * width + error, "truth": place.round()}
+        columns = {"along": along, "offset": position * width + error, "truth": position.round()}
         traces.append(pl.DataFrame({**columns, "trace": trace}))
     return pl.concat(traces)
 

@@ -28,17 +28,17 @@ def long_log(rows: int, seed: int = 0) -> pl.DataFrame:
     count = round(RARE_SHARE * rows)
     jam = rng.integers(rows - count) + np.arange(count)
     knocks = np.setdiff1d(np.flatnonzero(truth == "fast cutting"), jam)
-    places = {"jam": jam, "knock": np.sort(rng.choice(knocks, count, replace=False))}
+    positions = {"jam": jam, "knock": np.sort(rng.choice(knocks, count, replace=False))}
     columns = {column.name: column.rechunk() for column in core}
     for name in RARE["jam"]:
         values = columns[name].to_numpy() * rng.normal(1, 0.01, rows)  # so that no day repeats
         for state, usual in RARE.items():
-            values[places[state]] = usual[name] * rng.normal(1, 0.05, count)
+            values[positions[state]] = usual[name] * rng.normal(1, 0.05, count)
         columns[name] = pl.Series(values.round(2))
     columns["sprays_on"].scatter(jam, True)
     hidden = truth.clone().scatter(jam, "fast cutting")
     for state in RARE:
-        truth.scatter(places[state], state)
+        truth.scatter(positions[state], state)
 
     columns |= {f"{n}_{c}": wide_log._copy(columns[n], rng) for n in list(columns) for c in "bc"}
     kinds = ("gauge", "gauge", "gauge", "noise", "flag", "counter", "setting", "dead")

@@ -39,8 +39,8 @@ def nothing(rows: np.ndarray, spreads: np.ndarray, rng: np.random.Generator) -> 
     return rows
 
 
-def islands_with(change: Change, seed: int) -> tuple[bool, bool]:
-    """Whether the changed rows of one class are an island, and whether any other rows are."""
+def rare_groups_with(change: Change, seed: int) -> tuple[bool, bool]:
+    """Whether the changed rows of one class are a rare group, and whether any other rows are."""
     table, rng = synthetic_table(seed, ROWS), np.random.default_rng(seed)
     names = [name for name in table.frame.columns if name.startswith("x")]
     values = table.frame[names].to_numpy(writable=True)
@@ -50,10 +50,10 @@ def islands_with(change: Change, seed: int) -> tuple[bool, bool]:
     frame = table.frame.with_columns(pl.DataFrame(values, names))
     sizes = np.bincount(table.truth)
     found = [
-        np.isin(island.rows, chosen).mean() > 0.8
-        for island in Dataset(frame, choose_columns(frame).kinds, frame, frame).islands
-        # A small class is an island too, but hides in no label.
-        if island.size < 0.2 * sizes[np.bincount(table.truth[island.rows]).argmax()]
+        np.isin(rare_group.rows, chosen).mean() > 0.8
+        for rare_group in Dataset(frame, choose_columns(frame).kinds, frame, frame).rare_groups
+        # A small class is a rare group too, but hides in no label.
+        if rare_group.size < 0.2 * sizes[np.bincount(table.truth[rare_group.rows]).argmax()]
     ]
     return any(found), not all(found)
 
@@ -67,7 +67,7 @@ if __name__ == "__main__":
     print_table(
         ["0.1% of the rows are", "Runs", "Taken for a state", "Other rows taken for one"],
         (
-            (each.__name__, len(seeds), *np.sum([islands_with(each, s) for s in seeds], 0))
+            (each.__name__, len(seeds), *np.sum([rare_groups_with(each, s) for s in seeds], 0))
             for each in (state, outliers, spikes, sentinels, nothing)
         ),
     )

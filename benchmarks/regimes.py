@@ -37,9 +37,9 @@ def regimes(
     values, labels = np.vstack(signals)[:rows], np.array(truth[:rows])
     for regime in np.unique(labels) if kind in DYNAMICS else ():
         values[labels == regime] = _standard(values[labels == regime])
-    columns = {f"signal_{place}": channel for place, channel in enumerate(values.T)}
-    for place in range(distractors):
-        columns[f"other_{place}"] = _standard(_distractor(place, rows, rng))
+    columns = {f"signal_{position}": channel for position, channel in enumerate(values.T)}
+    for position in range(distractors):
+        columns[f"other_{position}"] = _standard(_distractor(position, rows, rng))
     start = np.datetime64("2024-03-04T06:00", "ms")
     return pl.DataFrame({"time": start + 1000 * np.arange(rows), **columns}), labels
 
@@ -81,10 +81,10 @@ KINDS = {
 DYNAMICS = tuple(kind for kind in KINDS if kind != "level")
 
 
-def _distractor(place: int, rows: int, rng: np.random.Generator) -> np.ndarray:
-    if place % 3 == 1:
+def _distractor(position: int, rows: int, rng: np.random.Generator) -> np.ndarray:
+    if position % 3 == 1:
         return _noisy(np.sin(_phase(rng.uniform(8, 40), rows, rng)), rng)
-    return _remembering(0.95 if place % 3 else 0.0, rows, rng)
+    return _remembering(0.95 if position % 3 else 0.0, rows, rng)
 
 
 def _phase(period: float, length: int, rng: np.random.Generator) -> np.ndarray:

@@ -66,9 +66,9 @@ def lasso(page: Page, left: float, top: float, right: float, bottom: float) -> N
     """Draw round a part of the map, given in shares of its width and height."""
     box = page.locator("#map .nsewdrag").bounding_box()
     corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top + 0.01)]
-    for place, (x, y) in enumerate(corners):
+    for position, (x, y) in enumerate(corners):
         page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=4)
-        if not place:
+        if not position:
             page.mouse.down()
     page.mouse.up()
 

@@ -20,7 +20,7 @@ from benchmarks.advice.protocol import Table, cases, cut, real_tables
 from benchmarks.faults.planting import plant
 from benchmarks.faults.tables import synthetic_table
 from benchmarks.measuring import in_parallel
-from lumpsplit.compare.labelled_sample import Labelled, LabelledSample
+from lumpsplit.compare.labelled_sample import LabelledSample, RowLabels
 from lumpsplit.compare.pipeline import tested_pairs, tested_splits
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.source import Options, Source
@@ -54,11 +54,11 @@ class Example(NamedTuple):
     is_whole: bool = False  # whether it comes from a whole real table
 
 
-def survey_of(frame: pl.DataFrame, labels: np.ndarray) -> LabelledSample | None:
+def labelled_sample_of(frame: pl.DataFrame, labels: np.ndarray) -> LabelledSample | None:
     book, (names, codes) = Rulebook.of_column("label"), np.unique(labels, return_inverse=True)
     source = Source(frame.with_columns(label=labels.astype(str)), book, Options(title=""))
     dataset = source.prepared(book)[0]
-    labelled = Labelled(codes, list(names), "label", np.zeros(len(codes), bool))
+    labelled = RowLabels(codes, list(names), "label", np.zeros(len(codes), bool))
     return LabelledSample(dataset, labelled, None) if dataset.kinds else None
 
 
@@ -66,21 +66,21 @@ def examples(
     source: str, frame: pl.DataFrame, labels: np.ndarray, classes: np.ndarray, kinds: str
 ) -> Iterator[Example]:
     """A split is right if it parts whole classes, and a merge if it stays within one."""
-    if (survey := survey_of(frame, labels)) is None:
+    if (labelled := labelled_sample_of(frame, labels)) is None:
         return
-    truth = np.unique(classes, return_inverse=True)[1][survey.rows]
+    truth = np.unique(classes, return_inverse=True)[1][labelled.rows]
     if "split" in kinds:
-        mixed = [np.bincount(truth[own]).max() < 0.95 * len(own) for own in survey.all_places]
-        for split in tested_splits(survey):
-            own, upper = truth[split.places], split.gap.upper
+        mixed = [np.bincount(truth[own]).max() < 0.95 * len(own) for own in labelled.all_positions]
+        for split in tested_splits(labelled):
+            own, upper = truth[split.positions], split.test.upper
             sides = (np.bincount(own, upper) > np.bincount(own) / 2)[own]
             is_right = mixed[split.label] and sides.var() > 0.01
             is_right = is_right and adjusted_rand_score(sides, upper) >= 0.5
             model = "split" if "others' valley" in split.statistics else "valley"
             yield Example(model, source, any(mixed), is_right, dict(split.statistics))
     if "merge" in kinds:
-        main = [np.bincount(truth[own]).argmax() for own in survey.all_places]
-        for merge in tested_pairs(survey):
+        main = [np.bincount(truth[own]).argmax() for own in labelled.all_positions]
+        for merge in tested_pairs(labelled):
             is_right = len({main[label] for label in merge.labels}) == 1
             is_faulty = len(set(main)) < len(main)
             yield Example(merge.basis, source, is_faulty, is_right, dict(merge.statistics))

@@ -52,10 +52,12 @@ def catalogue(seeds: range) -> None:
     for seed in seeds[:10]:
         review = ls.review(frame, labels=column, text="description", random_state=seed)
         splits = [r.labels[0] for r in review.recommendations if r.kind == "split"]
-        place = next((n for n, label in enumerate(splits, 1) if "Science Fiction" in label), "no")
+        position = next(
+            (n for n, label in enumerate(splits, 1) if "Science Fiction" in label), "no"
+        )
         merged = review.accept(review.recommendations[0])
         scores = (v_measure_score(truth, each.labels) for each in (review, merged, review.auto()))
-        rows.append((seed, set(review.recommendations[0].labels) == puppets, place, *scores))
+        rows.append((seed, set(review.recommendations[0].labels) == puppets, position, *scores))
     print_table(["Seed", "Puppets first", "Science Fiction's place", "V", "Merged", "`auto`"], rows)
 
 

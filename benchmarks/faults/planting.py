@@ -49,8 +49,8 @@ def _pieces(points: np.ndarray, count: int, how: str, rng: np.random.Generator) 
     spread = points.std(0)
     height = points @ (rng.normal(size=len(spread)) / np.where(spread > 0, spread, np.inf))
     levels = (np.arange(1, count) + rng.uniform(-0.3, 0.3, count - 1)) / count
-    place = height.argsort().argsort() / len(height)
-    return np.searchsorted(levels, place)
+    position = height.argsort().argsort() / len(height)
+    return np.searchsorted(levels, position)
 
 
 def findings(kind: str, labels: Iterable[str | None]) -> set[Finding]:

@@ -109,10 +109,10 @@ def _spread_out(clouds: list[np.ndarray], rng: np.random.Generator) -> list[np.n
 def _interleaved(sizes: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     """A chain of half moons, each reaching into the next."""
     moons = []
-    for place, size in enumerate(sizes):
+    for position, size in enumerate(sizes):
         angle = rng.uniform(0, np.pi, size)
-        height = np.sin(angle) if place % 2 == 0 else 0.4 - np.sin(angle)
-        moon = np.column_stack([np.cos(angle) + 1.35 * place, height])
+        height = np.sin(angle) if position % 2 == 0 else 0.4 - np.sin(angle)
+        moon = np.column_stack([np.cos(angle) + 1.35 * position, height])
         moons.append(moon + rng.normal(0, 0.05, moon.shape))
     return moons
 

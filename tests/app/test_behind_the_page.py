@@ -30,60 +30,60 @@ def review(pumps):
 
 
 @pytest.fixture
-def desk(review, tmp_path):
+def shared(review, tmp_path):
     review.save(tmp_path / "pumps", report=False)
-    with closing(SharedReview(tmp_path / "pumps")) as desk:
-        yield desk
+    with closing(SharedReview(tmp_path / "pumps")) as shared:
+        yield shared
 
 
-def test_of_two_decisions_at_once_one_is_saved_and_one_is_told(desk):
-    revision, together = desk.latest().revision, Barrier(2)
+def test_of_two_decisions_at_once_one_is_saved_and_one_is_told(shared):
+    revision, together = shared.latest().revision, Barrier(2)
 
     def rename(name):
         def step(review):
             together.wait()
             return review.merge(["off"], name)
 
-        return desk.decide(revision, step)
+        return shared.decide(revision, step)
 
     with ThreadPoolExecutor() as pool:
         results = {name: pool.submit(rename, name) for name in ("a", "b")}
     (saved,) = (name for name, result in results.items() if not result.exception())
     assert any(isinstance(result.exception(), Stale) for result in results.values())
-    assert set(ls.load(desk.folder).labels) == {saved, "parked", "running"}
+    assert set(ls.load(shared.folder).labels) == {saved, "parked", "running"}
 
 
-def test_a_decision_that_could_not_be_saved_does_not_count(desk, monkeypatch):
+def test_a_decision_that_could_not_be_saved_does_not_count(shared, monkeypatch):
     def full(*_, **__):
         raise ls.LumpsplitError("No space left")
 
-    sheet = desk.latest()
+    sheet = shared.latest()
     monkeypatch.setattr(ls.Review, "save", full)
     with pytest.raises(ls.LumpsplitError, match="No space"):
-        desk.decide(sheet.revision, ls.Review.auto)
-    assert desk.latest() is sheet
+        shared.decide(sheet.revision, ls.Review.auto)
+    assert shared.latest() is sheet
 
 
-def test_opening_a_folder_renews_the_report_that_a_kill_left_out(desk):
-    assert "Split" not in (desk.folder / "report.html").read_text()
-    desk.latest()
-    desk.close()
-    assert "Split" in (desk.folder / "report.html").read_text()
+def test_opening_a_folder_renews_the_report_that_a_kill_left_out(shared):
+    assert "Split" not in (shared.folder / "report.html").read_text()
+    shared.latest()
+    shared.close()
+    assert "Split" in (shared.folder / "report.html").read_text()
 
 
-def test_an_edit_by_hand_makes_a_page_stale_and_is_kept(desk):
-    revision = desk.latest().revision
-    (desk.folder / "rulebook.rules").write_text('state: "off" -> "by hand"\n')
-    assert not desk.is_at(revision)
+def test_an_edit_by_hand_makes_a_page_stale_and_is_kept(shared):
+    revision = shared.latest().revision
+    (shared.folder / "rulebook.rules").write_text('state: "off" -> "by hand"\n')
+    assert not shared.is_at(revision)
     with pytest.raises(Stale):
-        desk.decide(revision, ls.Review.auto)
-    desk.decide(desk.latest().revision, lambda review: review.merge(["parked"], "p"))
-    assert set(ls.load(desk.folder).labels) == {"by hand", "p", "running"}
+        shared.decide(revision, ls.Review.auto)
+    shared.decide(shared.latest().revision, lambda review: review.merge(["parked"], "p"))
+    assert set(ls.load(shared.folder).labels) == {"by hand", "p", "running"}
 
 
 @pytest.mark.parametrize("stages", [0, 1])
-def test_cancelled_work_lets_go_at_once_and_saves_nothing(desk, stages):
-    job, revision = Job(), desk.latest().revision
+def test_cancelled_work_lets_go_at_once_and_saves_nothing(shared, stages):
+    job, revision = Job(), shared.latest().revision
     began, resume, ended, passed = Event(), Event(), Event(), []
 
     def slow(review):
@@ -97,7 +97,7 @@ def test_cancelled_work_lets_go_at_once_and_saves_nothing(desk, stages):
 
     def work():
         try:
-            desk.decide(revision, slow, commit=job.commit)
+            shared.decide(revision, slow, commit=job.commit)
         finally:
             ended.set()
 
@@ -109,7 +109,7 @@ def test_cancelled_work_lets_go_at_once_and_saves_nothing(desk, stages):
         resume.set()
         ended.wait()
     assert not passed
-    assert not ls.load(desk.folder).decisions
+    assert not ls.load(shared.folder).decisions
 
 
 def test_work_that_has_begun_to_save_is_not_called_cancelled():
@@ -117,32 +117,32 @@ def test_work_that_has_begun_to_save_is_not_called_cancelled():
     assert job.run(lambda: (job.commit(), job.cancel(), "saved")[-1]) == "saved"
 
 
-def test_the_shelf_overwrites_nothing_and_reaches_only_its_own(review, desk, tmp_path):
+def test_the_shelf_overwrites_nothing_and_reaches_only_its_own(review, shared, tmp_path):
     (home := tmp_path / "home").mkdir()
     (home / "the_table").write_text("mine")
-    with closing(ReviewStore(str(home))) as shelf:
-        keys = [shelf.begin(review, "the table.csv", lambda: None) for _ in range(2)]
+    with closing(ReviewStore(str(home))) as store:
+        keys = [store.begin(review, "the table.csv", lambda: None) for _ in range(2)]
         assert keys == ["the_table-2", "the_table-3"]
-        assert set(shelf.reviews()) == set(keys)
-        for outside in ("../pumps", str(desk.folder), "", "."):
+        assert set(store.reviews()) == set(keys)
+        for outside in ("../pumps", str(shared.folder), "", "."):
             with pytest.raises(ls.LumpsplitError, match="no review"):
-                shelf.desk(outside)
+                store.shared(outside)
     assert (home / "the_table").read_text() == "mine"
 
 
 @pytest.mark.parametrize("name", ["../../a.csv", "C:\\x\\a.csv", "*.csv", "..", "é" * 999, "a\0b"])
 def test_an_upload_is_kept_under_a_harmless_name_until_the_end(name):
-    with closing(ReviewStore()) as shelf:
-        given = shelf.file(shelf.receive(name, BytesIO(b"x,y\n1,2\n")))
+    with closing(ReviewStore()) as store:
+        given = store.file(store.receive(name, BytesIO(b"x,y\n1,2\n")))
         assert given.frame.rows() == [(1, 2)]
-        assert shelf.without_scratch(str(given.path.resolve())).endswith(given.path.name)
+        assert store.without_scratch(str(given.path.resolve())).endswith(given.path.name)
         assert given.path.resolve().parents[1].name.startswith("lumpsplit-")
     assert not given.path.exists()
 
 
 def test_the_notes_on_a_table_stay_with_it():
-    with closing(ReviewStore()) as shelf, listening():
-        given = shelf.file(shelf.receive("a.csv", BytesIO(b"x;y\n1,5;2\n2,5;3\n")))
+    with closing(ReviewStore()) as store, listening():
+        given = store.file(store.receive("a.csv", BytesIO(b"x;y\n1,5;2\n2,5;3\n")))
         assert given.frame["x"].to_list() == [1.5, 2.5]
         assert any("1,5" in note for note in given.notes)
 
@@ -158,31 +158,31 @@ def test_a_review_of_a_large_upload_outlives_the_upload(pumps, tmp_path, monkeyp
     monkeypatch.setattr("lumpsplit.workflow.out_of_core.open_table.FEWEST_ROWS", 0)
     monkeypatch.setattr("lumpsplit.workflow.out_of_core.open_table.MOST_CELLS", 0)
     pumps.write_parquet(upload := BytesIO())
-    with closing(ReviewStore(str(tmp_path))) as shelf:
-        given = shelf.file(shelf.receive("pumps.parquet", BytesIO(upload.getvalue())))
-        key = shelf.begin(ls.review(given.source, "state"), given.path.name, lambda: None)
+    with closing(ReviewStore(str(tmp_path))) as store:
+        given = store.file(store.receive("pumps.parquet", BytesIO(upload.getvalue())))
+        key = store.begin(ls.review(given.source, "state"), given.path.name, lambda: None)
     assert ls.load(tmp_path / key).data.equals(pumps)
 
 
 def test_a_lasso_takes_the_rows_inside_and_a_search_leaves_the_last_alone(review):
-    atlas = EmbeddingView.of(review.data, review.overview().kinds)
+    embedding_view = EmbeddingView.of(review.data, review.overview().kinds)
     for corners in np.random.default_rng(0).uniform(-0.2, 1.2, (20, 3, 2)):
-        inside = Delaunay(corners).find_simplex(atlas.points) >= 0
-        assert np.array_equal(atlas.enclosed(*corners.T.tolist()), inside)
+        inside = Delaunay(corners).find_simplex(embedding_view.points) >= 0
+        assert np.array_equal(embedding_view.enclosed(*corners.T.tolist()), inside)
     fast = (review.data["speed"] > 60).to_numpy()
-    assert atlas.profile(fast).traits[0].column == "speed"
-    assert score(atlas.marking(fast), review.data, fast).f1 == 1
-    counts, simpler = atlas.counts, atlas.searched(0, 2.5, 5, afresh=True)
+    assert embedding_view.profile(fast).traits[0].column == "speed"
+    assert score(embedding_view.marking(fast), review.data, fast).f1 == 1
+    counts, simpler = embedding_view.counts, embedding_view.searched(0, 2.5, 5, afresh=True)
     assert simpler.counts.attributes < counts.attributes
-    assert simpler.before == counts == atlas.counts
+    assert simpler.before == counts == embedding_view.counts
 
 
-def test_a_map_says_that_it_is_not_the_one_on_a_page(desk):
-    first = desk.atlas()
-    desk.keep(hurried := first.searched(900, 1.6, 0, afresh=True))
-    assert desk.atlas_at(hurried.revision).exclus.timed_out_
+def test_a_map_says_that_it_is_not_the_one_on_a_page(shared):
+    first = shared.embedding_view()
+    shared.keep(hurried := first.searched(900, 1.6, 0, afresh=True))
+    assert shared.embedding_view_at(hurried.revision).exclus.timed_out_
     with pytest.raises(Stale, match="searched again"):
-        desk.atlas_at(first.revision)
+        shared.embedding_view_at(first.revision)
 
 
 def test_a_preview_holds_for_another_new_name_but_not_for_other_rows(review):
@@ -196,8 +196,8 @@ def test_a_preview_holds_for_another_new_name_but_not_for_other_rows(review):
             as_shown(step, digest)(review)
 
 
-def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(desk):
-    sheet = first = desk.latest()
+def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(shared):
+    sheet = first = shared.latest()
     for step, renamed in [
         (lambda review: review.accept(review.recommendations[0]), []),
         (lambda review: review.accept(review.recommendations[0]), []),
@@ -205,11 +205,11 @@ def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(desk):
         (ls.Review.undo, []),
         (lambda review: review.merge(["off"], "out"), [("off", "out")]),
     ]:
-        sheet = desk.decide(sheet.revision, step, renamed)
+        sheet = shared.decide(sheet.revision, step, renamed)
         colours = {name: sheet.palette[name] for name in sheet.sizes}
         assert len(set(colours.values())) == len(colours)
         assert colours == {name: first.palette[name.replace("out", "off")] for name in colours}
-    with closing(SharedReview(desk.folder)) as restarted:
+    with closing(SharedReview(shared.folder)) as restarted:
         assert restarted.latest().palette.items() >= colours.items()
 
 

@@ -117,8 +117,8 @@ def test_from_an_upload_to_a_rulebook_that_gives_the_labels_shown(browser, pumps
         expect(page.locator("#rule-1")).to_have_text("speed > 78")
         coverage = (pumps["speed"] > 78).sum() / (pumps["speed"] > 60).sum()
         expect(page.locator("#coverage-1")).to_have_text(f"{coverage:.0%}")
-        for place, name in enumerate(["slow", "=fast"]):
-            page.get_by_label(f"Name of part {place + 1}").fill(name)
+        for position, name in enumerate(["slow", "=fast"]):
+            page.get_by_label(f"Name of part {position + 1}").fill(name)
         colour = page.locator(".naming .named").last.get_attribute("style")
         redraw(page, "#accept", "Split “running” into “slow” and “=fast”")
         redraw(page, "#reject", "Rejected")

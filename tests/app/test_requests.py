@@ -25,8 +25,8 @@ HOME = "http://127.0.0.1:8123"
 
 @pytest.fixture
 def bench(tmp_path):
-    with closing(ReviewStore(str(tmp_path))) as shelf:
-        yield Bench(shelf, {"key": Download("pumps.rules", b"label state")})
+    with closing(ReviewStore(str(tmp_path))) as store:
+        yield Bench(store, {"key": Download("pumps.rules", b"label state")})
 
 
 @pytest.fixture

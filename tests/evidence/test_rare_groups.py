@@ -18,18 +18,18 @@ def classes(rng, draw=None):
     return centres[labels] + (draw or rng.normal)(size=(ROWS, 4)), labels
 
 
-def islands(frame, time=None):
+def rare_groups(frame, time=None):
     kinds = choose_columns(frame, skip={time: ""} if time else None).kinds
-    return Dataset(frame, kinds, frame, frame, time, clock=Clock.of(frame, time, None)).islands
+    return Dataset(frame, kinds, frame, frame, time, clock=Clock.of(frame, time, None)).rare_groups
 
 
-@pytest.mark.parametrize("place", [[0, 0, 0, 10], [20, 20, 20, 0], [10, 0, 10, 0]])
-def test_a_rare_state_is_split_off_its_label(place):
+@pytest.mark.parametrize("position", [[0, 0, 0, 10], [20, 20, 20, 0], [10, 0, 10, 0]])
+def test_a_rare_state_is_split_off_its_label(position):
     """Beyond the others, in a new mix of usual readings, or between two states."""
-    rng = np.random.default_rng(sum(place))
+    rng = np.random.default_rng(sum(position))
     values, labels = classes(rng)
     rare = np.flatnonzero(labels == 0)[:RARE]
-    values[rare] += place
+    values[rare] += position
     [found] = ls.review(values, labels).recommendations
     small = min(found.parts, key=lambda part: part.rows)
     assert found.labels == ("0",)
@@ -51,7 +51,7 @@ def test_wild_readings_are_no_state(fault):
         values[:wild, 3] = -77
     elif fault == "dropout":
         values[:wild] = -77
-    assert not islands(pl.DataFrame(values))
+    assert not rare_groups(pl.DataFrame(values))
 
 
 def test_the_moment_between_two_states_of_a_log_is_no_state():
@@ -59,8 +59,8 @@ def test_the_moment_between_two_states_of_a_log_is_no_state():
     level = np.arange(ROWS) // 400 % 2 * 40.0
     level[400::400] = 20
     frame = pl.DataFrame(level[:, None] + rng.normal(size=(ROWS, 3)))
-    assert [island.size for island in islands(frame)] == [ROWS // 400 - 1]
-    assert not islands(frame.with_columns(at=np.arange(ROWS)), "at")
+    assert [rare_group.size for rare_group in rare_groups(frame)] == [ROWS // 400 - 1]
+    assert not rare_groups(frame.with_columns(at=np.arange(ROWS)), "at")
 
 
 def test_an_episode_keeps_its_rows_that_have_gaps():
@@ -68,6 +68,6 @@ def test_an_episode_keeps_its_rows_that_have_gaps():
     values = rng.normal(size=(ROWS, 3))
     values[5_000:5_200, 0] += 15
     values[rng.random(values.shape) < 0.5] = np.nan
-    [island] = islands(pl.DataFrame(values).with_columns(at=np.arange(ROWS)), "at")
-    assert len(island.rows) > 190
-    assert 5_000 <= island.rows.min() < island.rows.max() < 5_200
+    [rare_group] = rare_groups(pl.DataFrame(values).with_columns(at=np.arange(ROWS)), "at")
+    assert len(rare_group.rows) > 190
+    assert 5_000 <= rare_group.rows.min() < rare_group.rows.max() < 5_200

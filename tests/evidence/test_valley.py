@@ -23,5 +23,5 @@ def test_the_cut_lies_where_two_bells_are_thinnest(share):
     lowest = grid[np.argmin((1 - share) * norm.pdf(grid) + share * norm.pdf(grid, 7))]
     strengths, cuts = best_cuts(scores)
     assert strengths.min() > CLEAR
-    places = [cut + thinnest(line - cut) for line, cut in zip(scores, cuts, strict=True)]
-    assert np.abs(np.array(places) - lowest).mean() < 0.5
+    positions = [cut + thinnest(line - cut) for line, cut in zip(scores, cuts, strict=True)]
+    assert np.abs(np.array(positions) - lowest).mean() < 0.5

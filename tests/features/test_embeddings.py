@@ -26,7 +26,7 @@ def tiny(tmp_path_factory):
     config = transformers.BertConfig(vocab_size=len(words), num_hidden_layers=1, **sizes)
     transformers.set_seed(0)
     transformers.BertModel(config).save_pretrained(folder / "bare")
-    vocabulary = {word: place for place, word in enumerate(words)}
+    vocabulary = {word: position for position, word in enumerate(words)}
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder / "bare")
     model = library.SentenceTransformer(str(folder / "bare"), local_files_only=True)
     model.save(str(folder / "model"), create_model_card=False)

@@ -5,8 +5,8 @@ from lumpsplit.features.timeseries.windows import Windows
 
 
 def test_equation_9():
-    places = Windows.sliding(np.zeros(20, int), 10, 5).places()
-    assert places.tolist() == [list(range(start, start + 10)) for start in (0, 5, 10)]
+    positions = Windows.sliding(np.zeros(20, int), 10, 5).positions()
+    assert positions.tolist() == [list(range(start, start + 10)) for start in (0, 5, 10)]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -15,13 +15,16 @@ def test_windows_hold_every_row_stay_in_their_series_and_vote(seed):
     stretches = np.repeat(np.arange(6), rng.integers(1, 40, 6))
     width = int(rng.integers(1, 15))
     windows = Windows.sliding(stretches, width, int(rng.integers(1, width + 1)))
-    places, moved = windows.places(), windows.moved(rng.integers(-50, 50, len(windows))).places()
-    assert set(places.ravel()) == set(range(len(stretches)))
-    for each in (places, moved):
-        assert (stretches[each] == stretches[places[:, :1]]).all()
+    positions, moved = (
+        windows.positions(),
+        windows.moved(rng.integers(-50, 50, len(windows))).positions(),
+    )
+    assert set(positions.ravel()) == set(range(len(stretches)))
+    for each in (positions, moved):
+        assert (stretches[each] == stretches[positions[:, :1]]).all()
 
     ballots = rng.random((len(windows), 4))
-    votes = [ballots[(places == place).any(1)].sum(0) for place in range(len(stretches))]
+    votes = [ballots[(positions == position).any(1)].sum(0) for position in range(len(stretches))]
     assert windows.vote(ballots).tolist() == np.argmax(votes, axis=1).tolist()
 
 

@@ -100,16 +100,18 @@ def header_text(headers):
 
 def pasts(rows, headers):
     """For each row its series up to it, as (time, row number); None if it has no time."""
-    times = [row["t"] if "time" in headers else place for place, row in enumerate(rows)]
+    times = [row["t"] if "time" in headers else position for position, row in enumerate(rows)]
     start = datetime(2024, 1, 1)
     times = [(t - start).total_seconds() if isinstance(t, datetime) else t for t in times]
     found, open_series = [None] * len(rows), {}
-    for time, place in sorted((t, place) for place, t in enumerate(times) if t is not None):
-        machine = rows[place]["m"] if "group" in headers else None
+    for time, position in sorted(
+        (t, position) for position, t in enumerate(times) if t is not None
+    ):
+        machine = rows[position]["m"] if "group" in headers else None
         series = open_series.get(machine, [])
         if series and time - series[-1][0] > headers.get("hole", float("inf")):
             series = []
-        found[place] = open_series[machine] = [*series, (time, place)]
+        found[position] = open_series[machine] = [*series, (time, position)]
     return found
 
 
@@ -155,7 +157,7 @@ def resolved(node, rows, series):
     values = [known(evaluate(argument, row)) for row in rows]
     size = node.arguments[1].value if node.arguments[1:] else None
     for row, past in zip(rows, series, strict=True):
-        history = [(time, values[place]) for time, place in past or []]
+        history = [(time, values[position]) for time, position in past or []]
         row[repr(node)] = look_back(node.function, history, size) if history else None
     return model.Column(repr(node))
 
@@ -165,8 +167,8 @@ def run_log(headers, statements, frame):
     rows = frame.to_dicts()
     series, results = pasts(rows, headers), {}
 
-    def earlier(ends, keeping, place):
-        kept = [ends[other] for _, other in series[place] or [] if not keeping[other]]
+    def earlier(ends, keeping, position):
+        kept = [ends[other] for _, other in series[position] or [] if not keeping[other]]
         return kept[-1] if kept else None
 
     for target in dict.fromkeys(statement.target for statement in statements):
@@ -180,8 +182,8 @@ def run_log(headers, statements, frame):
         keeping = [end is model.KEEP for end in ends]
         lost = [("uncovered",) if past else ("undecidable",) for past in series]
         ends = [
-            (earlier(ends, keeping, place) or lost[place]) if keeping[place] else end
-            for place, end in enumerate(ends)
+            (earlier(ends, keeping, position) or lost[position]) if keeping[position] else end
+            for position, end in enumerate(ends)
         ]
         for each in (each for each in own if isinstance(each, model.Amendment)):
             sources = [source or ("uncovered",) for source in each.sources]
@@ -190,8 +192,8 @@ def run_log(headers, statements, frame):
                 for end, row in zip(ends, rows, strict=True)
             ]
             given = [
-                earlier(ends, matched, place) if each.value is model.KEEP else each.value
-                for place in range(len(rows))
+                earlier(ends, matched, position) if each.value is model.KEEP else each.value
+                for position in range(len(rows))
             ]
             ends = [
                 new if hit and new else end

@@ -58,15 +58,15 @@ def recommendation(frame, conditions, kind="split", basis="gap", names=None, fid
 
 
 def overview(frame, recommendations=(), labels=("a", "b"), **changes):
-    places = np.arange(frame.height) % len(labels)
+    positions = np.arange(frame.height) % len(labels)
     fields = {
         "title": "table.csv",
         "frame": frame,
         "kinds": {column.name: kind_of(column) for column in frame.head(100)},
         "left_out": {},
         "rulebook": Rulebook.of_column("label"),
-        "labels": pl.Series("label", labels).gather(places),
-        "clusters": lambda: pl.Series("cluster", places).cast(pl.String),
+        "labels": pl.Series("label", labels).gather(positions),
+        "clusters": lambda: pl.Series("cluster", positions).cast(pl.String),
         "recommendations": tuple(recommendations),
         "settled": 0,
         "too_small": (),

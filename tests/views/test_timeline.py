@@ -142,10 +142,10 @@ def test_a_label_keeps_its_colour_in_every_view_and_lends_it_to_its_clusters():
     log = table().with_columns(t=np.arange(600), unit=np.arange(600) % 3)
     shown = overview(log, labels=("b", "a", None), time="t", group="unit")
     drawn = Timeline.of_review(shown, {"a": 4, "b": 2})
-    for machine, label, place in [(0, "b", 2), (1, "a", 4), (2, "(no label)", style.NO_LABEL)]:
+    for machine, label, position in [(0, "b", 2), (1, "a", 4), (2, "(no label)", style.NO_LABEL)]:
         figure = drawn.figure(machine=machine)
         for name in (label, str(machine)):
-            assert trace(figure, name)["fillcolor"] == style.colour(place)
+            assert trace(figure, name)["fillcolor"] == style.colour(position)
 
 
 def test_shares_are_of_the_time_in_a_log_that_is_written_on_change():

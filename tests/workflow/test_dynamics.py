@@ -11,7 +11,7 @@ import lumpsplit as ls
 from benchmarks import motions
 from benchmarks.simulated import machine_log
 from lumpsplit.cli import app
-from lumpsplit.explain.partition import deal
+from lumpsplit.explain.partition import assign_parts
 from lumpsplit.views.figures.case import Case
 from lumpsplit.views.text.examples import examples_of
 from lumpsplit.workflow.thresholds import thresholds_of, with_thresholds
@@ -21,7 +21,7 @@ ORDER = {"time": "time", "group": "machine"}
 
 
 def given_by(split, rows):
-    return np.array(split.names)[deal(split.frame, split.steps)[rows]].tolist()
+    return np.array(split.names)[assign_parts(split.frame, split.steps)[rows]].tolist()
 
 
 def test_regimes_beside_a_level_get_names_and_rules_that_hold_on_new_rows():

@@ -86,8 +86,8 @@ def kills(review, folder):
     copies = []
 
     def copy(*_):
-        place = folder.parent.with_name(f"{folder.parent.name}-{len(copies)}")
-        copies.append(shutil.copytree(folder.parent, place) / folder.name)
+        position = folder.parent.with_name(f"{folder.parent.name}-{len(copies)}")
+        copies.append(shutil.copytree(folder.parent, position) / folder.name)
 
     with before_each_operation(copy):
         save(review, folder)

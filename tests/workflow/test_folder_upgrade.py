@@ -31,9 +31,9 @@ def history(review):
 def test_every_decision_keeps_its_labels_when_opened_and_saved_again(folder, tmp_path):
     opened = ls.load(folder)
     assert history(opened) == LABELS
-    for place in (folder, tmp_path / "copy"):
-        opened.save(place, report=False)
-        assert history(ls.load(place)) == LABELS
+    for position in (folder, tmp_path / "copy"):
+        opened.save(position, report=False)
+        assert history(ls.load(position)) == LABELS
 
 
 def test_only_a_rulebook_that_needs_the_line_gets_it(folder):

@@ -36,7 +36,7 @@ class Redraw:
 
 @dataclass
 class Bench:
-    shelf: ReviewStore
+    store: ReviewStore
     downloads: dict[str, Download] = field(default_factory=dict)  # made, and not yet fetched
     # To each change, by the drawing of the screen on which it was made, since it may be lost.
     answers: dict[str, Redraw] = field(default_factory=dict)
@@ -81,13 +81,13 @@ class Visit:
     trigger: Any = None  # the id of the component that was used
 
     @cached_property
-    def desk(self) -> SharedReview:
-        return self.bench.shelf.desk(self.query["review"])
+    def shared(self) -> SharedReview:
+        return self.bench.store.shared(self.query["review"])
 
     @cached_property
     def sheet(self) -> ViewCache:
         """The review that the tab shows, unless that is out of date."""
-        return self.desk.at(self.revision)
+        return self.shared.at(self.revision)
 
     @property
     def drafts(self) -> Drafts:
@@ -108,7 +108,7 @@ class Visit:
         It must do what the screen's preview says, unless the revision alone fixes what it does.
         """
         before, step = self.sheet, as_shown(step, self.digest) if previewed else step
-        after = self.desk.decide(self.revision, step, renamed, self.job.commit)
+        after = self.shared.decide(self.revision, step, renamed, self.job.commit)
         done = Preview(before.review, after.review).summaries
         if not done:
             return "Nothing has changed."

@@ -52,14 +52,14 @@ def draw(visit: Visit) -> Updates:
     query, revision, bar = visit.query, "", [_brand()]
     try:
         if "review" in query:
-            revision = visit.desk.latest().revision
+            revision = visit.shared.latest().revision
             visit = replace(visit, revision=revision)
             bar = _bar(visit)
             screen = _SCREENS[_view(visit)](visit)
         else:
             screen = columns.screen(visit) if "table" in query else start.screen(visit)
     except LumpsplitError as error:
-        screen = _halt("This can't be shown", visit.bench.shelf.without_scratch(str(error)))
+        screen = _halt("This can't be shown", visit.bench.store.without_scratch(str(error)))
     state = parts.data(review=query.get("review", ""), revision=revision)
     drawing = token_hex(8)
     return {
@@ -97,7 +97,7 @@ def _brand() -> Any:
 
 
 def _bar(visit: Visit) -> list[Any]:
-    overview, folder = visit.sheet.overview, str(visit.desk.folder)
+    overview, folder = visit.sheet.overview, str(visit.shared.folder)
     tabs = [
         parts.tab(view.capitalize(), visit.link(view), f"to-{view}", view == _view(visit))
         for view in _SCREENS
@@ -108,7 +108,7 @@ def _bar(visit: Visit) -> list[Any]:
         moved = counted(undoing.changes.height, "row")
         title = f"Undo: {undoing.before.decisions[-1].summary}. This would move {moved}."
     where = [
-        html.B(shortened(printable(visit.desk.folder.name), 44)),
+        html.B(shortened(printable(visit.shared.folder.name), 44)),
         html.Span(f"Saved in {shortened(folder, 52)}", title=folder, id="folder"),
     ]
     return [

@@ -56,7 +56,7 @@ def turn(visit: Visit, view: dict[str, Any]) -> Updates:
 
 @action(clicked("get-rows"), _VIEW, changes=True)
 def download(visit: Visit, view: dict[str, Any]) -> Updates:
-    review, folder = visit.sheet.review, visit.desk.folder
+    review, folder = visit.sheet.review, visit.shared.folder
     return visit.hand_over(downloads.listed_rows(review, folder, _rows(visit, view)))
 
 
@@ -69,14 +69,14 @@ def _page(visit: Visit, view: dict[str, Any]) -> Updates:
     page = _rows(visit, view).page(view["start"])
     heads = [
         html.Th(
-            html.Button(name, id={"sort": place}, className="sorts"),
+            html.Button(name, id={"sort": position}, className="sorts"),
             **(
                 parts.aria(sort="descending" if view["down"] else "ascending")
-                if place == view["by"]
+                if position == view["by"]
                 else {}
             ),
         )
-        for place, name in enumerate(page.columns)
+        for position, name in enumerate(page.columns)
     ]
     end = page.start + len(page.cells)
     count = f"Rows {page.start + 1:,} to {end:,} of {page.total:,}." if page.total else "No rows."

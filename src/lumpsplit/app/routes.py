@@ -18,7 +18,7 @@ def routes(bench: Bench) -> Blueprint:
 
     @blueprint.post("/upload")
     def upload() -> Any:
-        return {"key": bench.shelf.receive(request.args["name"], request.stream)}
+        return {"key": bench.store.receive(request.args["name"], request.stream)}
 
     @blueprint.get("/download/<key>")
     def download(key: str) -> Any:
@@ -35,7 +35,7 @@ def routes(bench: Bench) -> Blueprint:
         jobs = bench.jobs_of(request.args["tab"])
         slow = [f"{j.doing}… {j.seconds:.0f} s" for j in jobs if j.seconds > _SECONDS_UNNOTICED]
         review, revision = request.args.get("review"), request.args.get("revision")
-        stale = review and revision and not jobs and not bench.shelf.desk(review).is_at(revision)
+        stale = review and revision and not jobs and not bench.store.shared(review).is_at(revision)
         return {"doing": next(iter(slow), None), "stale": bool(stale), "working": bool(jobs)}
 
     @blueprint.post("/cancel")

@@ -35,12 +35,12 @@ class Workbench(NamedTuple):
 @contextmanager
 def opened(given: str | None, port: int) -> Iterator[Workbench]:
     """`given` is a review folder, a folder of them or a table. Port 0 is any that is free."""
-    with closing(_listener(port)) as listener, closing(ReviewStore(given)) as shelf, listening():
+    with closing(_listener(port)) as listener, closing(ReviewStore(given)) as store, listening():
         token, port = token_urlsafe(24), listener.getsockname()[1]
         # It would report each moment in which its threads are busy.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = create_server(
-            application(Bench(shelf), token, port),
+            application(Bench(store), token, port),
             sockets=[listener],
             threads=_THREADS,
             max_request_body_size=MOST_UPLOAD_BYTES + 1,

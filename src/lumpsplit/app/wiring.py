@@ -58,7 +58,7 @@ def register(app: Dash, bench: Bench) -> None:
             drawing = failure.get("drawing")  # only if the request was for a change
             lost = Redraw(_LOST if drawing else _BACK, alarm=True)
             answer = bench.answers.get(drawing or "", lost)
-        shown = {"query": _query(search or "") or bench.shelf.first, "revision": ""}
+        shown = {"query": _query(search or "") or bench.store.first, "revision": ""}
         _answer(Action(lambda _: answer, [], [], False), bench, [], page._replace(shown=shown))
 
     app.clientside_callback(ClientsideFunction("files", "fetch"), Input("download", "data"))
@@ -99,15 +99,15 @@ def _answer(action: Action, bench: Bench, arguments: list[Any], page: _Page) -> 
         if leaves:
             updates |= frame.cancelled(visit)
     except LumpsplitError as error:
-        updates = parts.notice(bench.shelf.without_scratch(str(error)), "alarm")
+        updates = parts.notice(bench.store.without_scratch(str(error)), "alarm")
     except Exception:
         logging.getLogger("waitress").exception("%s failed", name)
         updates = parts.notice(_FAULT, "alarm")
     if not action.changes and page.drawing in bench.answers:
         return  # it is about a screen that the tab's own change has replaced
     for id, properties in updates.items():
-        kind, _, place = id.partition("#")
-        set_props({kind: int(place)} if place else id, properties)
+        kind, _, position = id.partition("#")
+        set_props({kind: int(position)} if position else id, properties)
 
 
 def _updates(action: Action, visit: Visit, arguments: list[Any], drawing: str) -> Updates:

@@ -16,7 +16,7 @@ from lumpsplit.evidence.rare_groups.detect import (
     FEWEST_TABLE_ROWS,
     USUAL_ROWS,
     RareGroup,
-    find_islands,
+    find_rare_groups,
 )
 from lumpsplit.evidence.rare_groups.transients import across_gaps, is_passed_through
 from lumpsplit.explain.temporal.lag_features import Log
@@ -77,20 +77,22 @@ class Dataset:
         return self.encoder.encode(columns if rows is None else columns[rows])
 
     @cached_property
-    def islands(self) -> tuple[RareGroup, ...]:
+    def rare_groups(self) -> tuple[RareGroup, ...]:
         """The states that are too rare for the tests' samples to show."""
         if self.wider:
-            return self.wider.islands
-        found, clock = self.whole.islands if self.whole else (), self.clock
+            return self.wider.rare_groups
+        found, clock = self.whole.rare_groups if self.whole else (), self.clock
         if self.whole is None and self.raw.height >= FEWEST_TABLE_ROWS:
             some = self.raw[self.order[:USUAL_ROWS]]
-            found = find_islands(
+            found = find_rare_groups(
                 partitioned(self.raw), some, self.kinds, self.encoder.missing_codes
             )
         if clock is None:
             return found
-        lasting = (island for island in found if not is_passed_through(island, self.raw, clock))
-        return tuple(across_gaps(island, self.raw, clock) for island in lasting)
+        lasting = (
+            rare_group for rare_group in found if not is_passed_through(rare_group, self.raw, clock)
+        )
+        return tuple(across_gaps(rare_group, self.raw, clock) for rare_group in lasting)
 
     def is_stale(self, column: str) -> Mask:
         """Where rules read a last known value that the next reading does not bear out."""

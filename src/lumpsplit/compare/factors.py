@@ -21,12 +21,12 @@ class Factor(NamedTuple):
     labels: tuple[int, ...]
 
 
-def common_factor(survey: LabelledSample, splits: Sequence[Split]) -> Factor | None:
+def common_factor(labelled: LabelledSample, splits: Sequence[Split]) -> Factor | None:
     """If clear cuts of most labels are parallel, and are not how the labels themselves differ."""
-    clear = [split for split in splits if _is_clear(survey, split)]
+    clear = [split for split in splits if _is_clear(labelled, split)]
     if len(clear) < 2:
         return None
-    shifts = np.array([_shift(survey, split) for split in clear])
+    shifts = np.array([_shift(labelled, split) for split in clear])
     lengths = np.linalg.norm(shifts, axis=1, keepdims=True)
     units = shifts / lengths
     parallel = np.abs(shifts @ shifts.T) > _PARALLEL * np.maximum(lengths, lengths.T) ** 2
@@ -34,22 +34,22 @@ def common_factor(survey: LabelledSample, splits: Sequence[Split]) -> Factor | N
     labels = [split.label for split, alike in zip(clear, parallel[middle], strict=True) if alike]
     if len(labels) <= max(len(splits) / 2, 1):
         return None
-    centres = survey.spaces.plain.centres[labels]
+    centres = labelled.spaces.plain.centres[labels]
     across = centres - np.outer(centres @ units[middle], units[middle])
     if distances(across, across).sum() < _ACROSS * distances(centres, centres).sum():
         return None
-    features = survey.sample.features
+    features = labelled.sample.features
     source = np.bincount(features.sources, (shifts[parallel[middle]] ** 2).sum(0)).argmax()
     return Factor(list(features.kinds)[source], tuple(labels))
 
 
-def _shift(survey: LabelledSample, split: Split) -> Floats:
-    points = survey.spaces.plain.points[split.places]
-    return mean_shift(points, split.gap.upper)
+def _shift(labelled: LabelledSample, split: Split) -> Floats:
+    points = labelled.spaces.plain.points[split.positions]
+    return mean_shift(points, split.test.upper)
 
 
-def _is_clear(survey: LabelledSample, split: Split) -> bool:
+def _is_clear(labelled: LabelledSample, split: Split) -> bool:
     """Whether the cut lies in a valley, or along a switch."""
-    variances = survey.spaces.plain.points[split.places].var(0) + 1e-9
-    explained = _shift(survey, split) ** 2 * split.gap.upper.var() / variances
-    return split.statistics["gap"] > _CLEAR or bool((explained[survey.stepped] > _MARKS).any())
+    variances = labelled.spaces.plain.points[split.positions].var(0) + 1e-9
+    explained = _shift(labelled, split) ** 2 * split.test.upper.var() / variances
+    return split.statistics["gap"] > _CLEAR or bool((explained[labelled.stepped] > _MARKS).any())

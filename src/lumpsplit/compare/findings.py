@@ -11,7 +11,7 @@ from lumpsplit.cluster.kmeans import assign, settle_centres
 from lumpsplit.compare.advice.describing import Describer
 from lumpsplit.compare.advice.recommendation import Label, Recommendation, Withheld
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.compare.labelled_sample import GivenClusters, Labelled, LabelledSample
+from lumpsplit.compare.labelled_sample import GivenClusters, LabelledSample, RowLabels
 from lumpsplit.compare.merges import Merge
 from lumpsplit.compare.pipeline import Adviser
 from lumpsplit.compare.scoring import LIKELY, SURE
@@ -29,34 +29,36 @@ class Findings:
     too_small: tuple[Label, ...]  # labels with too few distinct rows to look for a gap in
     withheld: tuple[Withheld, ...]
     factor: tuple[str, tuple[Label, ...]] | None  # a column, and the labels that it divides alike
-    survey: LabelledSample
+    labelled: LabelledSample
     groups: Ints  # of the sample, if every sure recommendation were followed
 
     @cached_property
     def clusters(self) -> Ints:
         """k-means on every row, started from as many groups as the evidence supports."""
-        survey = self.survey
+        labelled = self.labelled
         used, groups = np.unique(self.groups, return_inverse=True)
-        centres = settle_centres(survey.points, group_means(survey.points, groups, len(used)))
-        rows = np.arange(len(survey.all_labels))
+        centres = settle_centres(labelled.points, group_means(labelled.points, groups, len(used)))
+        rows = np.arange(len(labelled.all_labels))
         batches = np.split(rows, rows[_ROWS_AT_ONCE::_ROWS_AT_ONCE])
-        return np.concatenate([assign(survey.values(b) @ survey.axes, centres) for b in batches])
+        return np.concatenate(
+            [assign(labelled.values(b) @ labelled.axes, centres) for b in batches]
+        )
 
 
-def examine(
-    dataset: Dataset, labelled: Labelled, clusters: GivenClusters | None, ordering: Ordering
+def recommend(
+    dataset: Dataset, row_labels: RowLabels, clusters: GivenClusters | None, ordering: Ordering
 ) -> Findings:
     """Test the labels, with `clusters` proposing if there are any.
 
     `ordering` is that in which new rules would look back.
     """
-    names = labelled.names
+    names = row_labels.names
     # The matrices are small: threads only slow them, and would make sums depend on the machine.
     with ThreadpoolController().limit(limits=1, user_api="blas"):
         stage("Preparing the columns")
-        survey = LabelledSample(dataset, labelled, clusters)
+        labelled = LabelledSample(dataset, row_labels, clusters)
         stage("Looking for groups within labels")
-        adviser = Adviser(survey)
+        adviser = Adviser(labelled)
         splits = adviser.splits()
         stage("Comparing neighbouring labels")
         merges, homed = adviser.merges(splits), [(each, adviser.homes(each)) for each in splits]
@@ -64,17 +66,19 @@ def examine(
         homed = [(split, homes) for split, homes in homed if None in homes or len(set(homes)) > 1]
         moves = [{s.label, h} for s, homes in homed for h in homes if s.confidence >= LIKELY]
         stage("Writing the rules")
-        describer = Describer(survey, names, labelled.target, ordering)
+        describer = Describer(labelled, names, row_labels.target, ordering)
         found = [describer.merge(merge) for merge in merges if set(merge.labels) not in moves]
         found += [describer.split(split, homes) for split, homes in homed]
         if not any(None in each.labels for each in found) and (whole := adviser.uncovered_group()):
             found.append(describer.split(whole, [None]))
 
-    groups = survey.labels.copy()
+    groups = labelled.labels.copy()
     for recommendation in (each for each in in_turn(found) if each.confidence >= SURE):
-        parts = recommendation.row_parts[survey.rows]
+        parts = recommendation.row_parts[labelled.rows]
         groups[parts >= 0] = groups.max() + 1 + parts[parts >= 0] * (recommendation.kind != "merge")
-    too_small = tuple(names[label] for label in np.flatnonzero(survey.sizes < FEWEST_ROWS).tolist())
+    too_small = tuple(
+        names[label] for label in np.flatnonzero(labelled.sizes < FEWEST_ROWS).tolist()
+    )
     withheld = tuple(
         Withheld("merge", tuple(names[label] for label in advice.labels), *caution[:2])
         if isinstance(advice, Merge)
@@ -83,7 +87,7 @@ def examine(
     )
     factor = adviser.factor
     divided = (factor.column, tuple(names[label] for label in factor.labels)) if factor else None
-    return Findings(tuple(sorted(found, key=_rank)), too_small, withheld, divided, survey, groups)
+    return Findings(tuple(sorted(found, key=_rank)), too_small, withheld, divided, labelled, groups)
 
 
 def in_turn(recommendations: Sequence[Recommendation]) -> tuple[Recommendation, ...]:

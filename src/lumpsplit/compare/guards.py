@@ -41,27 +41,29 @@ class Guard(NamedTuple, Generic[Tested]):
     withholds: bool  # or else the advice is given, but is never sure
 
 
-def dropouts(survey: LabelledSample, split: Split) -> str | None:
-    features, upper = survey.sample.features.take(split.places), split.gap.upper
+def dropouts(labelled: LabelledSample, split: Split) -> str | None:
+    features, upper = labelled.sample.features.take(split.positions), split.test.upper
     measured = features.of_kind(Kind.NUMERIC)
     lowest = features.values == features.values.min(0)
-    marking = np.abs(mean_shift(lowest | features.gaps, upper)) > _MOSTLY / 2
-    marking &= measured & ~survey.stepped
-    if not 0 < marking.sum() <= measured.sum() / 2 or _lasts(survey, split):
+    marking = np.abs(mean_shift(lowest | features.missing, upper)) > _MOSTLY / 2
+    marking &= measured & ~labelled.stepped
+    if not 0 < marking.sum() <= measured.sum() / 2 or _lasts(labelled, split):
         return None
-    if _follow(survey, split, ~marking):
+    if _follow(labelled, split, ~marking):
         return None
-    return f"only zeros or missing values in {_columns(survey, marking)} mark the parts"
+    return f"only zeros or missing values in {_columns(labelled, marking)} mark the parts"
 
 
-def one_word(survey: LabelledSample, split: Split) -> str | None:
-    name, kind = list(survey.sample.features.kinds.items())[_shifts(survey, split).argmax()]
+def one_word(labelled: LabelledSample, split: Split) -> str | None:
+    name, kind = list(labelled.sample.features.kinds.items())[_shifts(labelled, split).argmax()]
     if kind is not Kind.TEXT:
         return None
     from lumpsplit.features.text.words import count_words  # SciPy is slow to import
 
-    upper = split.gap.upper
-    present = count_words(survey.dataset.frame[name].gather(survey.rows[split.places]))[0].sign()
+    upper = split.test.upper
+    present = count_words(labelled.dataset.frame[name].gather(labelled.rows[split.positions]))[
+        0
+    ].sign()
     marking = np.abs(present.T @ (upper - upper.mean()))
     marks = present[:, np.argsort(-marking)[:_WORDS_TRIED]].toarray()
     marks = marks[:, marks.std(0) > 0]
@@ -71,101 +73,101 @@ def one_word(survey: LabelledSample, split: Split) -> str | None:
     return "one word marks the parts, and no other goes with it"
 
 
-def drift(survey: LabelledSample, split: Split) -> str | None:
-    clock, features = survey.dataset.clock, survey.sample.features
-    if clock is None or not _lasts(survey, split):
+def drift(labelled: LabelledSample, split: Split) -> str | None:
+    clock, features = labelled.dataset.clock, labelled.sample.features
+    if clock is None or not _lasts(labelled, split):
         return None
-    upper, recurs = split.gap.upper, _runs(survey, split) >= 2 * _RECURRING
+    upper, recurs = split.test.upper, _runs(labelled, split) >= 2 * _RECURRING
 
     def counts(name: str) -> bool:
         """Whether it gets from one part's level to the other's within a few rows."""
-        signal = Signal.of(survey.dataset.filled[name], clock)
+        signal = Signal.of(labelled.dataset.filled[name], clock)
         if not signal.is_measured:
             return recurs
-        own = numbers_of(survey.dataset.filled[name][survey.rows[split.places]])
+        own = numbers_of(labelled.dataset.filled[name][labelled.rows[split.positions]])
         low, high = (np.nanmedian(np.append(own[side], 0)) for side in (upper, ~upper))
         return signal.largest_move(_ROWS_TO_STEP) > abs(high - low) / 2
 
-    shifts = _shifts(survey, split)
+    shifts = _shifts(labelled, split)
     steps = [
         shift > _TELLING and (kind is Kind.TEXT or counts(name))
         for (name, kind), shift in zip(features.kinds.items(), shifts, strict=True)
     ]
-    if steps[shifts.argmax()] or _follow(survey, split, np.array(steps)[features.sources]):
+    if steps[shifts.argmax()] or _follow(labelled, split, np.array(steps)[features.sources]):
         return None
     return "the parts are stretches of time that differ only in counters, drift or rare flips"
 
 
-def settings(survey: LabelledSample, split: Split) -> str | None:
+def settings(labelled: LabelledSample, split: Split) -> str | None:
     """A machine that makes one product or another is not in two states."""
-    if survey.sample.timeline is None or not _lasts(survey, split):
+    if labelled.sample.timeline is None or not _lasts(labelled, split):
         return None
-    visits = np.unique(survey.sample.timeline.visits[split.places], return_inverse=True)[1]
-    shares = np.bincount(visits, split.gap.upper) / np.bincount(visits)
+    visits = np.unique(labelled.sample.timeline.visits[split.positions], return_inverse=True)[1]
+    shares = np.bincount(visits, split.test.upper) / np.bincount(visits)
     whole_stays = np.mean(np.abs(shares - 0.5)[visits] > 0.4) > _MOSTLY
-    if len(shares) < _RECURRING or not whole_stays or _follow(survey, split, ~survey.stepped):
+    if len(shares) < _RECURRING or not whole_stays or _follow(labelled, split, ~labelled.stepped):
         return None
     return "only settings that last a whole stay mark the parts"
 
 
-def no_valley(survey: LabelledSample, split: Split) -> str | None:
+def no_valley(labelled: LabelledSample, split: Split) -> str | None:
     found = split.statistics
     if _has_valley(split):
         return None
     if found["correlation"] < 0.1 and found["gap"] < _VALLEY / 2:
         return "no valley parts these rows, and their columns vary independently"
-    if survey.count > 2 and np.median(survey.apart.min(1)) > _FAR_APART:
+    if labelled.count > 2 and np.median(labelled.apart.min(1)) > _FAR_APART:
         return "valleys part your labels from each other, and none parts these rows"
     return None
 
 
-def touching(survey: LabelledSample, split: Split) -> str | None:
+def touching(labelled: LabelledSample, split: Split) -> str | None:
     """Some real categories are just wide, as "other" and "faulty" are."""
     return None if _has_valley(split) else "no clear valley parts them"
 
 
-def bend(survey: LabelledSample, split: Split) -> str | None:
+def bend(labelled: LabelledSample, split: Split) -> str | None:
     if split.statistics["gap"] > _VALLEY:
         return None
-    points = DitheredSample(survey.sample.take(split.places), survey.rng()).points
-    if along_arc(points, split.gap.upper) is None:
+    points = DitheredSample(labelled.sample.take(split.positions), labelled.rng()).points
+    if along_arc(points, split.test.upper) is None:
         return None
     return "its rows follow one unbroken arc"
 
 
-def twins(survey: LabelledSample, merge: Merge) -> str | None:
+def twins(labelled: LabelledSample, merge: Merge) -> str | None:
     found = merge.difference
     if found is None or (found.tree_area - 0.5) / found.error + found.energy > -_TOO_ALIKE:
         return None
     return "their rows come in near copies, one of each, so they differ outside these columns"
 
 
-def unread_text(survey: LabelledSample, merge: Merge) -> str | None:
-    features = survey.sample.features
-    unread = features.of_kind(Kind.TEXT) & (features.gaps[merge.places].mean(0) > 0.5)
-    return f"no words were found in {_columns(survey, unread)}" if unread.any() else None
+def unread_text(labelled: LabelledSample, merge: Merge) -> str | None:
+    features = labelled.sample.features
+    unread = features.of_kind(Kind.TEXT) & (features.missing[merge.positions].mean(0) > 0.5)
+    return f"no words were found in {_columns(labelled, unread)}" if unread.any() else None
 
 
-def few_rows(survey: LabelledSample, merge: Merge) -> str | None:
+def few_rows(labelled: LabelledSample, merge: Merge) -> str | None:
     found = merge.difference
     if found is None or found.most_area < _TOLD_APART:
         return None
     return "there are too few rows to rule out a difference"
 
 
-def no_signal(survey: LabelledSample, merge: Merge) -> str | None:
-    separations = survey.spaces.separations[np.triu_indices(survey.count, 1)]
+def no_signal(labelled: LabelledSample, merge: Merge) -> str | None:
+    separations = labelled.spaces.separations[np.triu_indices(labelled.count, 1)]
     # A log's labels may share their levels and still move in different ways.
-    same_centres = survey.sample.timeline is None and separations.mean() < _NO_SEPARATION
-    all_alike = len(merge.labels) == survey.count or same_centres
+    same_centres = labelled.sample.timeline is None and separations.mean() < _NO_SEPARATION
+    all_alike = len(merge.labels) == labelled.count or same_centres
     if merge.basis != "alike" or not all_alike:
         return None
     return "no two labels differ in these columns, which may be the wrong ones"
 
 
-def continuum(survey: LabelledSample, merge: Merge) -> str | None:
+def continuum(labelled: LabelledSample, merge: Merge) -> str | None:
     """Grades on one scale each resemble the next, and are meant all the same."""
-    others = np.delete(survey.apart[list(merge.labels)], merge.labels, axis=1)
+    others = np.delete(labelled.apart[list(merge.labels)], merge.labels, axis=1)
     if merge.basis != "alike" or others.min(initial=np.inf) > _FAINT:
         return None
     return "these columns hardly tell them from a third label either"
@@ -195,34 +197,34 @@ def _has_valley(split: Split) -> bool:
     return max(found["gap"], found["valley"]) > _VALLEY or found["distance"] > math.log(_FAR_APART)
 
 
-def _follow(survey: LabelledSample, split: Split, features: Mask) -> bool:
+def _follow(labelled: LabelledSample, split: Split, features: Mask) -> bool:
     """Whether these features alone tell the parts apart."""
-    values = survey.sample.features.values[split.places][:, features]
-    return are_told_apart(values, split.gap.upper, survey.rng())
+    values = labelled.sample.features.values[split.positions][:, features]
+    return are_told_apart(values, split.test.upper, labelled.rng())
 
 
-def _shifts(survey: LabelledSample, split: Split) -> Floats:
+def _shifts(labelled: LabelledSample, split: Split) -> Floats:
     """The squared distance between the parts in each column."""
-    features = survey.sample.features
-    shift = mean_shift(features.values[split.places], split.gap.upper)
+    features = labelled.sample.features
+    shift = mean_shift(features.values[split.positions], split.test.upper)
     return np.asarray(np.bincount(features.sources, shift**2), float)
 
 
-def _runs(survey: LabelledSample, split: Split) -> int:
+def _runs(labelled: LabelledSample, split: Split) -> int:
     """How often one part follows the other in time."""
-    assert survey.sample.timeline is not None
-    in_time = split.gap.upper[np.argsort(survey.sample.timeline.times[split.places])]
+    assert labelled.sample.timeline is not None
+    in_time = split.test.upper[np.argsort(labelled.sample.timeline.times[split.positions])]
     return 1 + int(np.count_nonzero(np.diff(in_time)))
 
 
-def _lasts(survey: LabelledSample, split: Split) -> bool:
+def _lasts(labelled: LabelledSample, split: Split) -> bool:
     """Whether the parts come in runs of a log, far longer than chance would make them."""
-    if survey.sample.timeline is None:
+    if labelled.sample.timeline is None:
         return False
-    by_chance = 2 * split.gap.upper.var() * len(split.places)
-    return bool(_runs(survey, split) * _LASTING / 2 < by_chance)
+    by_chance = 2 * split.test.upper.var() * len(split.positions)
+    return bool(_runs(labelled, split) * _LASTING / 2 < by_chance)
 
 
-def _columns(survey: LabelledSample, features: Mask) -> str:
-    names = list(survey.sample.features.kinds)
-    return listing([names[at] for at in np.unique(survey.sample.features.sources[features])[:3]])
+def _columns(labelled: LabelledSample, features: Mask) -> str:
+    names = list(labelled.sample.features.kinds)
+    return listing([names[at] for at in np.unique(labelled.sample.features.sources[features])[:3]])

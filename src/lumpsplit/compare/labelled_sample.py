@@ -14,7 +14,7 @@ from lumpsplit.compare.rare_parts import hidden_parts, mixed_in
 from lumpsplit.compare.spaces import Spaces
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.cross_fit import RowTimes, Sample
-from lumpsplit.evidence.neighbourhood import Neighbourhood, telling_features
+from lumpsplit.evidence.neighbourhood import Neighbourhood, informative_features
 from lumpsplit.evidence.split_test import FEWEST_ROWS
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members
 from lumpsplit.features.neighbours import distances
@@ -36,10 +36,10 @@ class GivenClusters(NamedTuple):
     alone: bool  # whether nothing else may propose
 
 
-class Labelled(NamedTuple):
+class RowLabels(NamedTuple):
     """The labels to test."""
 
-    codes: Ints  # each row's place in `names`, or -1 if it takes no part
+    codes: Ints  # each row's position in `names`, or -1 if it takes no part
     names: Sequence[str | None]  # None is the uncovered rows
     target: str
     doubtful: Mask  # rows that are counted but not tested, since their label is a guess
@@ -48,27 +48,29 @@ class Labelled(NamedTuple):
 
 
 class LabelledSample:
-    """Labels are numbered from zero. "Places" index the sample, and "rows" the table."""
+    """Labels are numbered from zero. "Positions" index the sample, and "rows" the table."""
 
-    def __init__(self, dataset: Dataset, labelled: Labelled, given: GivenClusters | None) -> None:
-        all_labels, names = labelled.codes, labelled.names
+    def __init__(
+        self, dataset: Dataset, row_labels: RowLabels, given: GivenClusters | None
+    ) -> None:
+        all_labels, names = row_labels.codes, row_labels.names
         self.dataset, self.all_labels = dataset, all_labels
         self.unlabelled = names.index(None) if None in names else None
         self.count = int(all_labels.max()) + 1
-        self.every_label = all_labels if labelled.every is None else labelled.every
+        self.every_label = all_labels if row_labels.every is None else row_labels.every
         self.given = given
 
         taking_part = all_labels >= 0
-        sure = np.bincount(all_labels[taking_part & ~labelled.doubtful], minlength=self.count)
-        taking_part &= ~labelled.doubtful | (sure[all_labels] == 0)
+        sure = np.bincount(all_labels[taking_part & ~row_labels.doubtful], minlength=self.count)
+        taking_part &= ~row_labels.doubtful | (sure[all_labels] == 0)
         order = dataset.order[taking_part[dataset.order]]
         identities = pl.Series(dataset.originals[order] * self.count + all_labels[order])
         order = order[identities.is_first_distinct().to_numpy()]
         self.sizes = np.bincount(all_labels[order])
-        if labelled.sizes is not None:
-            self.sizes = np.where(self.sizes < FEWEST_ROWS, self.sizes, labelled.sizes)
-        islands = () if self.clusters_are_given else dataset.islands
-        self.hidden = hidden_parts(islands, order, all_labels, self.sizes)
+        if row_labels.sizes is not None:
+            self.sizes = np.where(self.sizes < FEWEST_ROWS, self.sizes, row_labels.sizes)
+        rare_groups = () if self.clusters_are_given else dataset.rare_groups
+        self.hidden = hidden_parts(rare_groups, order, all_labels, self.sizes)
         usual = order[~np.isin(order, np.concatenate([order[:0], *(h.rows for h in self.hidden)]))]
         most = int(np.clip(_SAMPLE_ROWS // self.count, *_ROWS_A_LABEL))
         usual = usual[first_of_each(all_labels[usual], most)]
@@ -76,18 +78,18 @@ class LabelledSample:
         self.rows, self.hiding = mixed_in(usual, all_labels, self.hidden)
         self.labels, is_usual = all_labels[self.rows], self.hiding < 0
         groups = np.where(is_usual, self.labels, self.count + self.hiding)
-        self.all_places = members(groups, self.count + len(self.hidden))[: self.count]
+        self.all_positions = members(groups, self.count + len(self.hidden))[: self.count]
 
         encoded = dataset.encode(self.rows)
         self._scale = Scale.fit(encoded.take(is_usual), self.labels[is_usual])
         features = self._scale.apply(encoded, groups)
         shared = shared_covariance(features.values, groups)
         timeline = (
-            None if dataset.clock is None else self._timeline(dataset.clock.places[self.rows])
+            None if dataset.clock is None else self._timeline(dataset.clock.positions[self.rows])
         )
         steps, self.stepped = find_steps(features)
-        telling = telling_features(features, self.labels)
-        self.sample = Sample(features, telling, shared, timeline, steps * ~self.stepped)
+        informative = informative_features(features, self.labels)
+        self.sample = Sample(features, informative, shared, timeline, steps * ~self.stepped)
 
         doubt = typical(np.linalg.eigvalsh(shared)) * len(shared) / len(self.rows)
         self.axes = whitening(shared + np.diag(doubt + steps**2 / 12))
@@ -133,18 +135,24 @@ class LabelledSample:
 
     @cached_property
     def spaces(self) -> Spaces:
-        return Spaces(self.sample.features, [self.places([label]) for label in range(self.count)])
+        return Spaces(
+            self.sample.features, [self.positions([label]) for label in range(self.count)]
+        )
 
-    def places(self, labels: Iterable[int]) -> Ints:
+    def positions(self, labels: Iterable[int]) -> Ints:
         """The sampled rows of these labels, less hidden parts and a few that look mislabelled."""
         labels = list(labels)
-        places = np.sort(np.concatenate([self.all_places[label] for label in labels]))
-        return self.without_strays(places, labels)
+        positions = np.sort(np.concatenate([self.all_positions[label] for label in labels]))
+        return self.without_strays(positions, labels)
 
-    def without_strays(self, places: Ints, labels: Sequence[int]) -> Ints:
+    def without_strays(self, positions: Ints, labels: Sequence[int]) -> Ints:
         """Less those deep among other labels, unless they are too many to be accidents."""
-        kept = places if self.unlabelled in labels else self._neighbourhood.at_home(places, *labels)
-        return kept if len(kept) > (1 - _FEW_STRAYS) * len(places) else places
+        kept = (
+            positions
+            if self.unlabelled in labels
+            else self._neighbourhood.at_home(positions, *labels)
+        )
+        return kept if len(kept) > (1 - _FEW_STRAYS) * len(positions) else positions
 
     def values(self, rows: Ints) -> Floats:
         """Any rows of the table, prepared as the sample is."""
@@ -152,7 +160,7 @@ class LabelledSample:
 
     @cached_property
     def visit_starts(self) -> Ints:
-        """In a log, the place in time at which each unbroken stay under one label begins."""
+        """In a log, the position in time at which each unbroken stay under one label begins."""
         assert self.dataset.clock is not None
         return np.flatnonzero(np.diff(self.all_labels[self.dataset.clock.rows], prepend=-2))
 

@@ -26,43 +26,45 @@ _EMPTY = 6  # the strength of a valley that has almost no rows in it
 _LABELS_A_HINT, _MOST_HINTS = 12, 3
 
 
-def tested_splits(survey: LabelledSample) -> list[Split]:
+def tested_splits(labelled: LabelledSample) -> list[Split]:
     """The best cut of each label that has the rows for one, not yet scored."""
-    tried = (best_split(survey, label, survey.places([label])) for label in range(survey.count))
+    tried = (
+        best_split(labelled, label, labelled.positions([label])) for label in range(labelled.count)
+    )
     found = [split for split in tried if split]
     return [among_peers(split, found) for split in found]
 
 
-def tested_pairs(survey: LabelledSample) -> list[Merge]:
+def tested_pairs(labelled: LabelledSample) -> list[Merge]:
     """The pairs of labels that may be one, not yet scored."""
     tried = (
-        compare_rows(survey, (a, b), survey.all_places[a], survey.all_places[b])
-        for a, b in proposed_pairs(survey)
+        compare_rows(labelled, (a, b), labelled.all_positions[a], labelled.all_positions[b])
+        for a, b in proposed_pairs(labelled)
     )
     return [merge for merge in tried if merge]
 
 
 class Adviser:
-    def __init__(self, survey: LabelledSample) -> None:
-        self._survey, self._motion = survey, RegimeTests(survey)
-        self._first_cuts = tested_splits(survey)
-        self.factor = common_factor(survey, self._first_cuts)
+    def __init__(self, labelled: LabelledSample) -> None:
+        self._labelled, self._motion = labelled, RegimeTests(labelled)
+        self._first_cuts = tested_splits(labelled)
+        self.factor = common_factor(labelled, self._first_cuts)
         self.withheld: list[tuple[Split | Merge, Caution]] = []
         valleys = [
             confidence("valley", split.statistics) >= SURE and split.statistics["deep gap"] > _EMPTY
             for split in self._first_cuts
         ]
-        self._mostly_coarse = not self.factor and sum(valleys) > max(survey.count / 2, 1)
+        self._mostly_coarse = not self.factor and sum(valleys) > max(labelled.count / 2, 1)
 
     def splits(self) -> list[Split]:
-        survey, divided = self._survey, self.factor.labels if self.factor else ()
+        labelled, divided = self._labelled, self.factor.labels if self.factor else ()
         scored = (self._scored(each) for each in self._first_cuts if each.label not in divided)
-        hints = 0 if survey.given else min(1 + survey.count // _LABELS_A_HINT, _MOST_HINTS)
+        hints = 0 if labelled.given else min(1 + labelled.count // _LABELS_A_HINT, _MOST_HINTS)
         found = {split.label: split for split in self._shown(scored, guards.SPLIT_GUARDS, hints)}
         for label, split in found.items():
             found[label] = self._cut_further(split) if split.confidence >= SURE else split
-        for number, hidden in enumerate(survey.hidden):
-            rare = self._scored(among_peers(rare_split(survey, number), self._first_cuts))
+        for number, hidden in enumerate(labelled.hidden):
+            rare = self._scored(among_peers(rare_split(labelled, number), self._first_cuts))
             if rare.confidence >= WORTH_SHOWING:
                 found[hidden.label] = _with_rare_part(found.get(hidden.label), rare)
         return self._motion.with_regimes(list(found.values()))
@@ -70,7 +72,7 @@ class Adviser:
     def merges(self, splits: Sequence[Split]) -> list[Merge]:
         """Labels that are alike are joined first, and a boundary between others can follow."""
         moving = {split.label for split in splits if isinstance(split, RegimeSplit)}
-        pairs = [_scored(each) for each in tested_pairs(self._survey)]
+        pairs = [_scored(each) for each in tested_pairs(self._labelled)]
         pairs = [each for each in pairs if moving.isdisjoint(each.labels)]
         pairs = [e for e in pairs if e.confidence >= _LEAST_FOR_A_MERGE and self._move_alike(e)]
         found: list[Merge] = []
@@ -88,17 +90,20 @@ class Adviser:
 
     def uncovered_group(self) -> Split | None:
         """The uncovered rows as one part, if a valley lies between them and the nearest label."""
-        survey, label = self._survey, self._survey.unlabelled
-        if label is None or survey.count < 2 or survey.sizes[label] < FEWEST_ROWS:
+        labelled, label = self._labelled, self._labelled.unlabelled
+        if label is None or labelled.count < 2 or labelled.sizes[label] < FEWEST_ROWS:
             return None
-        own, places = survey.places([label]), survey.places([label, survey.apart[label].argmin()])
-        upper = survey.labels[places] == label
+        own, positions = (
+            labelled.positions([label]),
+            labelled.positions([label, labelled.apart[label].argmin()]),
+        )
+        upper = labelled.labels[positions] == label
         if (~upper).sum() < FEWEST_ROWS:
             return None
-        scores = TwoSamples(survey.sample.take(places), upper, survey.rng()).linear
+        scores = TwoSamples(labelled.sample.take(positions), upper, labelled.rng()).linear
         density = middle_density(scores, upper)
-        gap = SplitTest(upper[upper], scores[upper], clearest_valley(scores).strength, density)
-        split = Split(label, own, np.zeros(len(own), int), gap, confidence=1 - density**2)
+        test = SplitTest(upper[upper], scores[upper], clearest_valley(scores).strength, density)
+        split = Split(label, own, np.zeros(len(own), int), test, confidence=1 - density**2)
         return split if density < _EVEN else None
 
     def _scored(self, split: Split) -> Split:
@@ -108,7 +113,7 @@ class Adviser:
             return replace(split, confidence=alone)
         by_peers = confidence("split", split.statistics)
         # Nobody has claimed that the uncovered rows are one group.
-        is_coarse = self._mostly_coarse or split.label == self._survey.unlabelled
+        is_coarse = self._mostly_coarse or split.label == self._labelled.unlabelled
         return replace(split, confidence=max(by_peers, alone * is_coarse))
 
     def _shown(
@@ -117,10 +122,10 @@ class Adviser:
         """What passes its guards and is worth showing, with the next best as `hints`."""
         shown: list[Tested] = []
         for advice in sorted(scored, key=lambda each: -each.confidence):
-            least = WORTH_A_HINT / self._survey.count if len(shown) < hints else WORTH_SHOWING
+            least = WORTH_A_HINT / self._labelled.count if len(shown) < hints else WORTH_SHOWING
             if advice.confidence < least:
                 break
-            cautions = list(_objections(self._survey, advice, checks))
+            cautions = list(_objections(self._labelled, advice, checks))
             if cautions and cautions[-1].withholds:
                 if advice.confidence >= _EVEN:
                     self.withheld.append((advice, cautions[-1]))
@@ -130,21 +135,21 @@ class Adviser:
 
     def _cut_further(self, split: Split) -> Split:
         """Cut a part again only if it would surely be split as a label of its own."""
-        survey, parts, pending = self._survey, split.parts.copy(), [0, 1]
+        labelled, parts, pending = self._labelled, split.parts.copy(), [0, 1]
         while pending and parts.max() + 1 < MOST_PARTS:
             inside = np.flatnonzero(parts == (part := pending.pop(0)))
-            if cut := best_split(survey, split.label, split.places[inside]):
+            if cut := best_split(labelled, split.label, split.positions[inside]):
                 cut = self._scored(among_peers(cut, self._first_cuts))
                 if cut.confidence >= SURE and not any(
-                    _objections(survey, cut, guards.SPLIT_GUARDS)
+                    _objections(labelled, cut, guards.SPLIT_GUARDS)
                 ):
-                    parts[inside[cut.gap.upper]] = parts.max() + 1
+                    parts[inside[cut.test.upper]] = parts.max() + 1
                     pending += [part, int(parts.max())]
         return replace(split, parts=parts)
 
     def _move_alike(self, merge: Merge) -> bool:
         """In a log, labels at the same levels may still differ in how they move."""
-        first, second = (self._survey.all_labels == label for label in merge.labels)
+        first, second = (self._labelled.all_labels == label for label in merge.labels)
         return not self._motion.differ(first, second, at_all=merge.basis == "alike")
 
     def _joined(self, pairs: Sequence[Merge]) -> list[Merge]:
@@ -160,18 +165,18 @@ class Adviser:
         return merges
 
     def _union(self, merges: Sequence[Merge], link: Merge) -> Merge | None:
-        survey, first = self._survey, merges[0].labels
+        labelled, first = self._labelled, merges[0].labels
         labels = tuple(sorted({*link.labels, *(n for merge in merges for n in merge.labels)}))
-        places = np.concatenate([survey.all_places[label] for label in labels])
+        positions = np.concatenate([labelled.all_positions[label] for label in labels])
         if link.basis == "alike":
             # A chain of labels that are each like the next is not one group.
-            inside = np.isin(survey.labels[places], first)
-            test = compare_rows(survey, labels, places[inside], places[~inside])
+            inside = np.isin(labelled.labels[positions], first)
+            test = compare_rows(labelled, labels, positions[inside], positions[~inside])
             if test is None or test.basis != "alike":
                 return None
             link = _scored(test)
         # A pair's own cautions may not hold for the union, which has more rows and labels.
-        cautions = list(_objections(survey, link, guards.MERGE_GUARDS))
+        cautions = list(_objections(labelled, link, guards.MERGE_GUARDS))
         least = LIKELY if link.basis == "alike" and merges[0].confidence >= SURE else WORTH_SHOWING
         if link.confidence < least or any(caution.withholds for caution in cautions):
             return None
@@ -179,17 +184,19 @@ class Adviser:
         return _cautioned(replace(link, labels=labels, confidence=weakest), *cautions)
 
     def _home(self, split: Split, part: int) -> int | None:
-        survey, own = self._survey, split.places[split.parts == part]
-        space = survey.spaces.whitened
+        labelled, own = self._labelled, split.positions[split.parts == part]
+        space = labelled.spaces.whitened
         distances = np.linalg.norm(space.centres - space.points[own].mean(0), axis=1)
         others = [
-            n for n in np.argsort(distances).tolist() if n not in (split.label, survey.unlabelled)
+            n for n in np.argsort(distances).tolist() if n not in (split.label, labelled.unlabelled)
         ]
         for other in others[:2]:
-            found = compare_rows(survey, (split.label, other), own, survey.places([other]))
+            found = compare_rows(labelled, (split.label, other), own, labelled.positions([other]))
             if found is None or _scored(found).confidence < LIKELY:
                 continue
-            is_withheld = any(c.withholds for c in _objections(survey, found, guards.MERGE_GUARDS))
+            is_withheld = any(
+                c.withholds for c in _objections(labelled, found, guards.MERGE_GUARDS)
+            )
             if not is_withheld and self._moves_like(split, part, other):
                 return other
         return None
@@ -197,7 +204,7 @@ class Adviser:
     def _moves_like(self, split: Split, part: int, other: int) -> bool:
         if not isinstance(split, RegimeSplit):
             return True
-        return self._motion.are_alike(split.row_parts == part, self._survey.all_labels == other)
+        return self._motion.are_alike(split.row_parts == part, self._labelled.all_labels == other)
 
 
 def _scored(merge: Merge) -> Merge:
@@ -205,11 +212,11 @@ def _scored(merge: Merge) -> Merge:
 
 
 def _objections(
-    survey: LabelledSample, advice: Tested, checks: Sequence[Guard[Tested]]
+    labelled: LabelledSample, advice: Tested, checks: Sequence[Guard[Tested]]
 ) -> Iterator[Caution]:
     """Up to the first that withholds the advice."""
     for guard in checks:
-        if reason := guard.objection(survey, advice):
+        if reason := guard.objection(labelled, advice):
             yield Caution(guard.name, reason, guard.withholds)
             if guard.withholds:
                 return
@@ -226,10 +233,10 @@ def _with_rare_part(split: Split | None, rare: Split) -> Split:
         return rare
     if min(split.confidence, rare.confidence) < SURE or split.parts.max() + 1 == MOST_PARTS:
         return split
-    own: Ints = rare.places[rare.gap.upper]
-    order = np.argsort(places := np.append(split.places, own))
-    upper = np.append(split.gap.upper, np.ones(len(own), bool))[order]
-    scores = np.append(split.gap.scores, np.full(len(own), 0.5))[order]
+    own: Ints = rare.positions[rare.test.upper]
+    order = np.argsort(positions := np.append(split.positions, own))
+    upper = np.append(split.test.upper, np.ones(len(own), bool))[order]
+    scores = np.append(split.test.scores, np.full(len(own), 0.5))[order]
     parts = np.append(split.parts, np.full(len(own), split.parts.max() + 1))[order]
-    gap = replace(split.gap, upper=upper, scores=scores)
-    return replace(split, places=places[order], parts=parts, gap=gap)
+    test = replace(split.test, upper=upper, scores=scores)
+    return replace(split, positions=positions[order], parts=parts, test=test)

@@ -71,16 +71,16 @@ def signals_of(dataset: Dataset) -> LazySignals | None:
 
 
 class RegimeTests:
-    def __init__(self, survey: LabelledSample) -> None:
-        self._survey = survey
+    def __init__(self, labelled: LabelledSample) -> None:
+        self._labelled = labelled
 
     def with_regimes(self, splits: Sequence[Split]) -> list[Split]:
         """These splits by level, and one for each other label that holds several regimes."""
         found = {split.label: split for split in splits}
-        if self._signals is not None and not self._survey.clusters_are_given:
-            for label in range(self._survey.count):
+        if self._signals is not None and not self._labelled.clusters_are_given:
+            for label in range(self._labelled.count):
                 regimes = self._split(self._signals, label)
-                if regimes and not _comes_first(found.get(label), regimes, self._survey):
+                if regimes and not _comes_first(found.get(label), regimes, self._labelled):
                     found[label] = regimes
         return [found[label] for label in sorted(found)]
 
@@ -113,30 +113,30 @@ class RegimeTests:
         sides = first[signals.rows], second[signals.rows]
         if any(typical_length(stays(signals.runs, side)[side]) < BLOCK / 2 for side in sides):
             return None
-        places = some_of_each(*sides)
-        return signals.read(places), sides[1][places]
+        positions = some_of_each(*sides)
+        return signals.read(positions), sides[1][positions]
 
     @cached_property
     def _signals(self) -> LazySignals | None:
-        return signals_of(self._survey.dataset)
+        return signals_of(self._labelled.dataset)
 
     def _split(self, signals: LazySignals, label: int) -> RegimeSplit | None:
-        survey = self._survey
-        own = signals.only(np.flatnonzero(survey.all_labels[signals.rows] == label))
+        labelled = self._labelled
+        own = signals.only(np.flatnonzero(labelled.all_labels[signals.rows] == label))
         regimes = find_regimes(own)
         if regimes is None:
             return None
-        row_parts = np.full(len(survey.all_labels), -1)
+        row_parts = np.full(len(labelled.all_labels), -1)
         row_parts[own.rows] = regimes.labels
         # Rows that look like another label's take part, since levels say nothing here.
-        places = np.flatnonzero(survey.labels == label)
-        parts, verdict = row_parts[survey.rows[places]], regimes.verdict
+        positions = np.flatnonzero(labelled.labels == label)
+        parts, verdict = row_parts[labelled.rows[positions]], regimes.verdict
         if np.bincount(parts, minlength=regimes.labels.max() + 1).min() < FEWEST_ROWS:
             return None
         confidence = NormalDist().cdf(0.5 + 15 * verdict.margin)
         return RegimeSplit(
             label,
-            places,
+            positions,
             parts,
             SplitTest(parts > 0, (parts > 0) - 0.5, 0.0, verdict.density),
             confidence=confidence if verdict.visits > 1 else min(confidence, _SEEN_ONCE),
@@ -147,8 +147,8 @@ class RegimeTests:
         )
 
 
-def _comes_first(split: Split | None, regimes: RegimeSplit, survey: LabelledSample) -> bool:
+def _comes_first(split: Split | None, regimes: RegimeSplit, labelled: LabelledSample) -> bool:
     """Whether a split by level is likely, and is more than the two levels of a rhythm."""
     if split is None or split.confidence < _LIKELY:
         return False
-    return not have_one_mix(regimes.row_parts[survey.rows[split.places]], split.parts)
+    return not have_one_mix(regimes.row_parts[labelled.rows[split.positions]], split.parts)

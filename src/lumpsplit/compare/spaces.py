@@ -19,14 +19,14 @@ _MOST_AXES = 300
 
 @dataclass(frozen=True)
 class LabelSpace:
-    points: Floats  # (places, features)
+    points: Floats  # (positions, features)
     centres: Floats  # (labels, features)
     spreads: Floats  # each label's, as `spread` gives it
 
     @classmethod
-    def of(cls, points: Floats, places: list[Ints]) -> "LabelSpace":
-        centres = np.array([points[own].mean(0) for own in places])
-        return cls(points, centres, np.array([spread(points[own]) for own in places]))
+    def of(cls, points: Floats, positions: list[Ints]) -> "LabelSpace":
+        centres = np.array([points[own].mean(0) for own in positions])
+        return cls(points, centres, np.array([spread(points[own]) for own in positions]))
 
 
 class Spaces:
@@ -36,27 +36,27 @@ class Spaces:
     differ. `whitened` shrinks the directions in which all labels vary, such as a load or a batch.
     """
 
-    def __init__(self, features: Features, places: list[Ints]) -> None:
-        places = [own[:ROWS_A_LABEL] for own in places]
-        self.sizes = np.array([len(own) for own in places])
+    def __init__(self, features: Features, positions: list[Ints]) -> None:
+        positions = [own[:ROWS_A_LABEL] for own in positions]
+        self.sizes = np.array([len(own) for own in positions])
         # A text's topics share one scale, which says how much each matters.
         values = np.where(
             features.of_kind(Kind.TEXT), features.values, half_ranked(features.values)
         )
-        self.plain = LabelSpace.of(values, places)
-        self.variances = np.array([values[own].var(0) for own in places])  # (labels, features)
+        self.plain = LabelSpace.of(values, positions)
+        self.variances = np.array([values[own].var(0) for own in positions])  # (labels, features)
         self._says = np.minimum(self.sizes, _FULL_SAY)
         self.relevance = self.share_between(self.plain.centres, self._says)
-        self.weighted = LabelSpace.of(values * np.sqrt(self.relevance), places)
+        self.weighted = LabelSpace.of(values * np.sqrt(self.relevance), positions)
 
-        residuals = np.vstack([values[own] - values[own].mean(0) for own in places])
+        residuals = np.vstack([values[own] - values[own].mean(0) for own in positions])
         components, variances = principal_components(residuals, _MOST_AXES)
         axes = residuals.T @ components / (len(residuals) * variances + 1e-12)
         shrinkage = min(0.9, 0.1 + values.shape[1] / sum(residuals.shape))
         floor = shrinkage * residuals.var() + 1e-6
         kept = np.sqrt(floor / ((1 - shrinkage) * variances + floor))
         self.whitened = LabelSpace.of(
-            (values - values @ axes * (1 - kept) @ axes.T) / floor**0.5, places
+            (values - values @ axes * (1 - kept) @ axes.T) / floor**0.5, positions
         )
 
         self.separations = self._separations()

@@ -28,48 +28,53 @@ _STRAIGHT = 0.95  # the share of a cut's rows that a plane must keep on their si
 @dataclass(frozen=True)
 class Split:
     label: int
-    places: Ints
+    positions: Ints
     parts: Ints  # for each place
-    gap: SplitTest  # the first cut
+    test: SplitTest  # the first cut
     statistics: Statistics = field(default_factory=dict)
     confidence: float = 0.0
     cautions: tuple[Caution, ...] = ()
 
 
-def best_split(survey: LabelledSample, label: int, places: Ints) -> Split | None:
+def best_split(labelled: LabelledSample, label: int, positions: Ints) -> Split | None:
     """Of some or all of one label's rows. A valley, clusterers and KnAC's scores propose."""
-    if len(places) < FEWEST_ROWS or not np.ptp(survey.spaces.plain.points[places], axis=0).any():
+    if (
+        len(positions) < FEWEST_ROWS
+        or not np.ptp(labelled.spaces.plain.points[positions], axis=0).any()
+    ):
         return None
-    given, some = survey.clusters_are_given, places[:ROWS_A_LABEL]
-    hints = _hints(survey, label, places, MOST_PARTS if given else _HINTS)
-    sample, bisections = survey.sample.take(places), _bisections(survey, some)
-    gap = find_split(sample, hints, survey.rng(), only_hints=given)
-    if gap and given and not _follows_clusters(survey.clusterings[0][places], gap.upper):
-        gap = None
+    given, some = labelled.clusters_are_given, positions[:ROWS_A_LABEL]
+    hints = _hints(labelled, label, positions, MOST_PARTS if given else _HINTS)
+    sample, bisections = labelled.sample.take(positions), _bisections(labelled, some)
+    test = find_split(sample, hints, labelled.rng(), only_hints=given)
+    if test and given and not _follows_clusters(labelled.clusterings[0][positions], test.upper):
+        test = None
     if given:
         hints = hints[agreement(hints[:, : len(some)], bisections).max(1) > 1 - _SAME_CUT]
-    proposed = [*([gap.upper] if gap else []), *(hints if given else bisections)]
+    proposed = [*([test.upper] if test else []), *(hints if given else bisections)]
     cuts = np.array([cut[: len(some)] for cut in proposed], bool).reshape(-1, len(some))
     cuts = cuts[np.minimum(cuts.sum(1), (~cuts).sum(1)) >= fewest_rows(len(some))]
-    chosen = _choose(sample, cuts, bisections, gap, survey.rng()) if len(cuts) else gap
+    chosen = _choose(sample, cuts, bisections, test, labelled.rng()) if len(cuts) else test
     if chosen is None:
         return None
-    valley = gap if chosen is gap else None
-    return _measured(survey, Split(label, places, chosen.upper * 1, chosen), valley, bisections)
+    valley = test if chosen is test else None
+    return _measured(
+        labelled, Split(label, positions, chosen.upper * 1, chosen), valley, bisections
+    )
 
 
-def rare_split(survey: LabelledSample, number: int) -> Split:
+def rare_split(labelled: LabelledSample, number: int) -> Split:
     """A label against a rare state that hides in it, which is measured as if it were common."""
-    label, _, island = survey.hidden[number]
-    own, usual = np.flatnonzero(survey.hiding == number), survey.places([label])
+    label, _, rare_group = labelled.hidden[number]
+    own, usual = np.flatnonzero(labelled.hiding == number), labelled.positions([label])
     early = ROWS_A_LABEL // 2
-    places = np.concatenate([own[:early], usual[:early], own[early:], usual[early:]])
-    upper, points = np.isin(places, own), survey.points[places]
+    positions = np.concatenate([own[:early], usual[:early], own[early:], usual[early:]])
+    upper, points = np.isin(positions, own), labelled.points[positions]
     low, high = group_means(points, upper * 1, 2)
     scores = (points - (low + high) / 2) @ (high - low) / ((high - low) ** 2).sum()
-    gap = SplitTest(upper, scores, island.strength, island.ratio)
-    bisections = _bisections(survey, places[:ROWS_A_LABEL])
-    return _measured(survey, Split(label, places, upper * 1, gap), gap, bisections)
+    test = SplitTest(upper, scores, rare_group.strength, rare_group.ratio)
+    bisections = _bisections(labelled, positions[:ROWS_A_LABEL])
+    return _measured(labelled, Split(label, positions, upper * 1, test), test, bisections)
 
 
 def among_peers(split: Split, splits: Sequence[Split]) -> Split:
@@ -84,21 +89,21 @@ def among_peers(split: Split, splits: Sequence[Split]) -> Split:
     return replace(split, statistics={**split.statistics, **usual})
 
 
-def _bisections(survey: LabelledSample, places: Ints) -> Mask:
-    views = [space.points[places] for space in survey.spaces]
+def _bisections(labelled: LabelledSample, positions: Ints) -> Mask:
+    views = [space.points[positions] for space in labelled.spaces]
     return np.array([cut(points) for points in views for cut in (two_means, spectral_cut)])
 
 
-def _hints(survey: LabelledSample, label: int, places: Ints, most: int) -> Mask:
+def _hints(labelled: LabelledSample, label: int, positions: Ints, most: int) -> Mask:
     """The clusters that divide these rows and that KnAC's equation 1 scores highest."""
     cells = []
-    fewest = fewest_rows(len(places))
-    for clusters, scores in zip(survey.clusterings, survey.split_scores, strict=True):
-        sizes = np.bincount(clusters[places])
-        for cluster in np.flatnonzero((sizes >= fewest) & (sizes <= len(places) - fewest)):
-            cells.append((scores[label, cluster], clusters[places] == cluster))
+    fewest = fewest_rows(len(positions))
+    for clusters, scores in zip(labelled.clusterings, labelled.split_scores, strict=True):
+        sizes = np.bincount(clusters[positions])
+        for cluster in np.flatnonzero((sizes >= fewest) & (sizes <= len(positions) - fewest)):
+            cells.append((scores[label, cluster], clusters[positions] == cluster))
     cells.sort(key=lambda cell: -cell[0])
-    return np.array([rows for _, rows in cells[:most]], bool).reshape(-1, len(places))
+    return np.array([rows for _, rows in cells[:most]], bool).reshape(-1, len(positions))
 
 
 def _follows_clusters(clusters: Ints, upper: Mask) -> bool:
@@ -107,21 +112,21 @@ def _follows_clusters(clusters: Ints, upper: Mask) -> bool:
 
 
 def _choose(
-    sample: Sample, cuts: Mask, bisections: Mask, gap: SplitTest | None, rng: np.random.Generator
+    sample: Sample, cuts: Mask, bisections: Mask, test: SplitTest | None, rng: np.random.Generator
 ) -> SplitTest | None:
     """The cut whose sides lie far apart, are of like size, and are found by most clusterers."""
     cloud, some = DitheredSample(sample, rng), np.arange(cuts.shape[1])
     cuts = np.unique(cuts ^ cuts[:, :1], axis=0)
-    at_gap = np.zeros(len(cuts), bool)
-    if gap:
-        at_gap = agreement(cuts, gap.upper[None, some])[:, 0] > _SAME_CUT
+    in_valley = np.zeros(len(cuts), bool)
+    if test:
+        in_valley = agreement(cuts, test.upper[None, some])[:, 0] > _SAME_CUT
     distances = np.array([_distance(cloud.discriminant(some, cut)[1], cut) for cut in cuts])
-    if gap:  # which may curve, as no discriminant does
-        distances = np.maximum(distances, at_gap * _distance(gap.scores, gap.upper))
+    if test:  # which may curve, as no discriminant does
+        distances = np.maximum(distances, in_valley * _distance(test.scores, test.upper))
     merits = np.log(distances) + agreement(cuts, bisections).mean(1) + 2 * _balance(cuts)
-    merits += 0.05 * np.clip(gap.strength if gap else 0, 0, 10) * at_gap
-    if gap and at_gap[merits.argmax()]:
-        return gap
+    merits += 0.05 * np.clip(test.strength if test else 0, 0, 10) * in_valley
+    if test and in_valley[merits.argmax()]:
+        return test
     return _extended(cloud, sample, cuts[merits.argmax()])
 
 
@@ -147,32 +152,32 @@ def _extended(cloud: DitheredSample, sample: Sample, cut: Mask) -> SplitTest | N
 
 
 def _measured(
-    survey: LabelledSample, split: Split, gap: SplitTest | None, bisections: Mask
+    labelled: LabelledSample, split: Split, test: SplitTest | None, bisections: Mask
 ) -> Split:
-    """`gap` is the valley that was found on held-out rows, if the cut lies in it."""
-    spaces, whole = survey.spaces, split.gap.upper
+    """`test` is the valley that was found on held-out rows, if the cut lies in it."""
+    spaces, whole = labelled.spaces, split.test.upper
     # The first rows are a fair sample, but may hold too few of a small part.
     few = [np.flatnonzero(side)[: FEWEST_ROWS // 2] for side in (whole, ~whole)]
     kept = np.union1d(np.arange(bisections.shape[1]), np.concatenate(few))
-    places, upper = split.places[kept], whole[kept]
-    sample = survey.sample.take(places)
-    held_out = DitheredSample(sample, survey.rng()).discriminant(np.arange(len(kept)), upper)[1]
-    if gap and _distance(gap.scores[kept], upper) > _distance(held_out, upper):
-        held_out = gap.scores[kept]
-    plain, weighted, whitened = (space.points[places] for space in spaces)
+    positions, upper = split.positions[kept], whole[kept]
+    sample = labelled.sample.take(positions)
+    held_out = DitheredSample(sample, labelled.rng()).discriminant(np.arange(len(kept)), upper)[1]
+    if test and _distance(test.scores[kept], upper) > _distance(held_out, upper):
+        held_out = test.scores[kept]
+    plain, weighted, whitened = (space.points[positions] for space in spaces)
     direction = mean_shift(plain, upper)
     shift = direction**2
     # What independent columns would give along the cut, by Marchenko and Pastur's law.
     by_chance = shift @ plain.var(0) * (1 + np.sqrt(len(shift) / len(plain))) ** 2
     widths = [plain[side].var(0).sum() + 1e-3 for side in (upper, ~upper)]
-    strength = np.clip(gap.strength, 0, 10) if gap else 0
+    strength = np.clip(test.strength, 0, 10) if test else 0
     statistics = {
         "consensus": agreement(whole[None, : bisections.shape[1]], bisections).mean(),
         "balance": np.log(np.maximum(_balance(upper), 0.1)),
         "unequal widths": min(abs(np.log(widths[0] / widths[1])), 3),
         "valley": np.clip(_valley(sample, held_out, upper)[0], -2, 9),
         "gap": min(strength, 4),
-        "deep gap": strength * max(0, 1 - gap.ratio / 0.3) if gap else 0,
+        "deep gap": strength * max(0, 1 - test.ratio / 0.3) if test else 0,
         "breadth": np.log((shift.sum() ** 2 + 1e-9) / (shift @ shift + 1e-9) / len(shift)),
         "correlation": np.clip(
             np.log(((plain @ direction).var() + 1e-9) / (by_chance + 1e-9)), -1, 1
@@ -186,9 +191,9 @@ def _measured(
         parts = group_means(weighted, upper * 1, 2)
         nearest = np.linalg.norm(spaces.weighted.centres[others] - parts[:, None], axis=2).min()
         apart = np.linalg.norm(parts[0] - parts[1])
-        size = survey.sizes[split.label] * len(whole) / len(survey.all_places[split.label])
+        size = labelled.sizes[split.label] * len(whole) / len(labelled.all_positions[split.label])
         statistics |= {
-            "larger": np.clip(np.log(size / np.median(survey.sizes[others])), -1, 1.5),
+            "larger": np.clip(np.log(size / np.median(labelled.sizes[others])), -1, 1.5),
             "labels": np.log(others.sum()),
             "wider": np.clip(spread(plain) - np.median(spaces.plain.spreads[others]), -0.5, 0.5),
             "widest": np.clip(spread(plain) - spaces.plain.spreads[others].max(), -0.5, 0.5),
@@ -218,5 +223,5 @@ def _valley(sample: Sample, scores: Floats, upper: Mask) -> tuple[float, float]:
     low, high = float(np.median(scores[~upper])), float(np.median(scores[upper]))
     if low >= high:
         return -2.0, 1.0
-    valley = valley_between(scores, 0.75 * low + 0.25 * high, 0.25 * low + 0.75 * high, places=7)
-    return valley.strength * np.sqrt(sample.independence(scores, upper)), valley.ratio
+    valley = valley_between(scores, 0.75 * low + 0.25 * high, 0.25 * low + 0.75 * high, positions=7)
+    return valley.strength * np.sqrt(sample.effective_sample_ratio(scores, upper)), valley.ratio

@@ -42,7 +42,7 @@ def read_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> pl.DataFr
 def read_classes(
     estimator: BaseEstimator, y: Any, n_rows: int
 ) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The sorted classes in the type of `y`, and each row's place among them; -1 if it has none."""
+    """The sorted classes in the type of `y`, and each row's index in them, or -1."""
     if y is None:
         name = type(estimator).__name__
         raise LumpsplitError(f"{name} requires y to be passed, but the target y is None.")

@@ -32,7 +32,7 @@ def as_labels(values: pl.Series) -> pl.Series:
 
 
 def label_codes(labels: pl.Series) -> tuple[list[str | None], NDArray[np.intp]]:
-    """The distinct labels, sorted with None last, and each row's place among them."""
+    """The distinct labels, sorted with None last, and each row's position among them."""
     names = labels.unique().sort(nulls_last=True)
-    places = labels.cast(pl.Enum(names.drop_nulls())).to_physical().cast(pl.Int64)
-    return names.to_list(), places.fill_null(len(names) - 1).to_numpy()
+    positions = labels.cast(pl.Enum(names.drop_nulls())).to_physical().cast(pl.Int64)
+    return names.to_list(), positions.fill_null(len(names) - 1).to_numpy()

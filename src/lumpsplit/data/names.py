@@ -39,8 +39,8 @@ def as_names(names: str | Iterable[str] | None) -> list[str]:
 
 def neighbours(name: str, columns: Sequence[str]) -> list[str]:
     """The columns just before and after this one."""
-    place = columns.index(name)
-    return [columns[at] for at in (place - 1, place + 1) if 0 <= at < len(columns)]
+    position = columns.index(name)
+    return [columns[at] for at in (position - 1, position + 1) if 0 <= at < len(columns)]
 
 
 def suggest(name: str, known: Sequence[str]) -> str:

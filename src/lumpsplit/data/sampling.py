@@ -22,15 +22,17 @@ def shuffled_rows(frame: pl.DataFrame, kinds: dict[str, Kind], seed: int) -> Row
 
 def sorted_rows(by: list[pl.Series]) -> Rows:
     """The row numbers in the order of these columns; equal rows keep their order."""
-    keys = pl.DataFrame({str(place): column for place, column in enumerate(by)})
+    keys = pl.DataFrame({str(position): column for position, column in enumerate(by)})
     order = keys.select(pl.arg_sort_by(keys.columns, maintain_order=True))
     return order.to_series().to_numpy().astype(np.intp)
 
 
 def first_of_each(groups: NDArray[np.integer], most: int) -> Rows:
-    """The places of the first `most` members of each group, in their present order."""
-    place_in_group = pl.int_range(pl.len()).over("group")
-    return np.flatnonzero(pl.DataFrame({"group": groups}).select(place_in_group < most).to_series())
+    """The positions of the first `most` members of each group, in their present order."""
+    position_in_group = pl.int_range(pl.len()).over("group")
+    return np.flatnonzero(
+        pl.DataFrame({"group": groups}).select(position_in_group < most).to_series()
+    )
 
 
 def originals(frame: pl.DataFrame, kinds: dict[str, Kind]) -> Rows:

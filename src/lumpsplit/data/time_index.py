@@ -17,7 +17,7 @@ _CROWDED = 0.2  # of rows that have the time of the row before
 class Clock:
     """A series is the rows of one machine between two holes. Rows with no time come first."""
 
-    places: Rows  # of each row in time, one machine after another
+    positions: Rows  # of each row in time, one machine after another
     rows: Rows  # at each place
     stretches: Rows  # the series of each place, numbered from zero
     hole: float | None = None  # the longest step within a series, in seconds or the column's units
@@ -29,8 +29,8 @@ class Clock:
         if time is None:
             return None
         rows = in_order(frame[time], None if group is None else frame[group])
-        places = np.empty_like(rows)
-        places[rows] = np.arange(len(rows))
+        positions = np.empty_like(rows)
+        positions[rows] = np.arange(len(rows))
         starts, hole, is_register = np.zeros(len(rows), bool), None, False
         if group is not None:
             starts[1:] = np.diff(frame[group].gather(rows).rle_id().to_numpy()) > 0
@@ -43,7 +43,7 @@ class Clock:
             )
             starts[1:] |= np.isnan(moments[1:]) != np.isnan(moments[:-1])
             starts |= steps > (hole or np.inf)
-        return cls(places, rows, np.cumsum(starts), hole, is_register)
+        return cls(positions, rows, np.cumsum(starts), hole, is_register)
 
     @property
     def starts(self) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ _BLOCKS_A_FOLD = 4
 
 @dataclass(frozen=True)
 class RowTimes:
-    times: Ints  # each row's place in time
+    times: Ints  # each row's position in time
     visits: Ints  # numbers the unbroken stays under one label
 
     def take(self, rows: Ints | Mask) -> "RowTimes":
@@ -25,7 +25,7 @@ class Sample:
     """Prepared rows in random order."""
 
     features: Features
-    telling: Mask  # the features along which to follow curves
+    informative: Mask  # the features along which to follow curves
     shared: Floats  # the covariance within labels
     timeline: RowTimes | None = None
     grid: Floats | None = None  # the step of each feature that has many in the whole table
@@ -50,14 +50,16 @@ class Sample:
         """
         fold = np.empty(len(self), int)
         for side in (sides, ~sides):
-            place = np.arange(side.sum())
+            position = np.arange(side.sum())
             if self.timeline:
-                blocks = min(count * _BLOCKS_A_FOLD, len(place))
-                place = self.timeline.times[side].argsort().argsort() * blocks // max(len(place), 1)
-            fold[side] = place % count
+                blocks = min(count * _BLOCKS_A_FOLD, len(position))
+                position = (
+                    self.timeline.times[side].argsort().argsort() * blocks // max(len(position), 1)
+                )
+            fold[side] = position % count
         return fold
 
-    def independence(self, scores: Floats, upper: Mask) -> float:
+    def effective_sample_ratio(self, scores: Floats, upper: Mask) -> float:
         """What share of a row each one is worth, given how slowly the scores drift in time."""
         if not self.timeline:
             return 1.0

@@ -29,7 +29,7 @@ class DitheredSample:
         self._steps = steps[self.varying]
         self._starts = np.flatnonzero(np.diff(features.sources[self.varying], prepend=-1))
         self._jitter = rng.uniform(-0.5, 0.5, (len(sample), len(self._starts)))
-        curving = (~few & sample.telling)[self.varying]
+        curving = (~few & sample.informative)[self.varying]
         smear = rng.uniform(-0.5, 0.5, (len(sample), curving.sum())) * self._steps[curving]
         self.points = self.values[:, curving] + smear  # the space in which to follow curves
 
@@ -51,14 +51,14 @@ class DitheredSample:
         values = self.values[rows]
         # Made round, any two sets of very few rows would lie far apart.
         if len(rows) >= _ROWS_A_COLUMN * values.shape[1]:
-            sphered, axes = self.sphere(rows, like_others=False, sides=upper)
+            whitened, axes = self.whiten(rows, like_others=False, sides=upper)
         else:
-            sphered, axes = values - values.mean(0), np.eye(values.shape[1])
+            whitened, axes = values - values.mean(0), np.eye(values.shape[1])
         weights = contrast(upper)
-        direction = axes @ (weights @ sphered)
-        return direction, self.scores(rows, direction[None])[0] - weights * (sphered**2).sum(1)
+        direction = axes @ (weights @ whitened)
+        return direction, self.scores(rows, direction[None])[0] - weights * (whitened**2).sum(1)
 
-    def sphere(
+    def whiten(
         self, rows: Ints, *, like_others: bool, sides: Mask | None = None
     ) -> tuple[Floats, Floats]:
         """The rows, centred and made round, and the axes that do it, the widest last.

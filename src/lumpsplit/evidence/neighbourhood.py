@@ -26,8 +26,8 @@ class Neighbourhood:
         """`sizes` counts each label in the whole table, of which `points` is a sample."""
         references = first_of_each(labels, max(_REFERENCES // len(sizes), 50))
         small = points.astype(np.float32)
-        places, lengths = nearest(small, small[references], _NEIGHBOURS + 1)
-        found = references[places]
+        positions, lengths = nearest(small, small[references], _NEIGHBOURS + 1)
+        found = references[positions]
         stands_for = sizes / np.maximum(np.bincount(labels[references], minlength=len(sizes)), 1)
         weights = stands_for[labels[found]] * (found != np.arange(len(points))[:, None])
         weights /= np.maximum(weights.sum(1, keepdims=True), 1e-12)
@@ -40,15 +40,15 @@ class Neighbourhood:
         return rows[(share > _STRAY_SHARE) | self.remote[rows]]
 
 
-def telling_features(features: Features, labels: Ints) -> Mask:
+def informative_features(features: Features, labels: Ints) -> Mask:
     """The measurements whose level or spread follows the labels; all of them if few do."""
     values, measured = features.values, features.of_kind(Kind.NUMERIC, Kind.TEXT)
     count = int(labels.max()) + 1
     deviations = np.abs(values - group_means(values, labels, count)[labels])
-    telling = _follows(np.clip(values, -10, 10), labels, count) | _follows(
+    informative = _follows(np.clip(values, -10, 10), labels, count) | _follows(
         deviations, labels, count
     )
-    return telling & measured if (telling & measured).sum() >= 2 else measured
+    return informative & measured if (informative & measured).sum() >= 2 else measured
 
 
 def _follows(values: Floats, labels: Ints, count: int) -> Mask:

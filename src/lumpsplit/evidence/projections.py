@@ -27,16 +27,16 @@ def propose_lines(
 
     Each start is improved by turns of cutting and refitting a discriminant.
     """
-    sphered, axes = cloud.sphere(train, like_others=like_others)
-    directions = hints[:, train] @ sphered @ axes.T
+    whitened, axes = cloud.whiten(train, like_others=like_others)
+    directions = hints[:, train] @ whitened @ axes.T
     if not only_hints:
-        directions = np.vstack([directions, _starts(sphered) @ axes.T, _columns(cloud, train)])
+        directions = np.vstack([directions, _starts(whitened) @ axes.T, _columns(cloud, train)])
     scores = cloud.scores(train, directions)
     strengths, cuts = best_cuts(scores)
     latest = np.where(strengths > 0, cuts, scores.mean(1))
     for _ in range(_ROUNDS):
         # In a round cloud the discriminant is just the difference between the parts' means.
-        refitted = (scores > latest[:, None]) @ sphered @ axes.T
+        refitted = (scores > latest[:, None]) @ whitened @ axes.T
         scores = cloud.scores(train, refitted)
         new_strengths, latest = best_cuts(scores)
         better = new_strengths > strengths
@@ -47,16 +47,16 @@ def propose_lines(
     return Cuts(strengths, blurred - cuts[:, None], crisp - cuts[:, None])
 
 
-def _starts(sphered: Floats) -> Floats:
+def _starts(whitened: Floats) -> Floats:
     """The widest axes, and the directions that look least like a single bell."""
-    squares = (sphered**2).sum(1)
-    by_tails = np.linalg.eigh((sphered.T * squares) @ sphered)[1].T
-    widest = np.eye(sphered.shape[1])[-_STARTS_OF_A_KIND:]
-    lopsided = np.vstack([squares @ sphered, widest[-1], by_tails[-1]])
+    squares = (whitened**2).sum(1)
+    by_tails = np.linalg.eigh((whitened.T * squares) @ whitened)[1].T
+    widest = np.eye(whitened.shape[1])[-_STARTS_OF_A_KIND:]
+    lopsided = np.vstack([squares @ whitened, widest[-1], by_tails[-1]])
     for _ in range(_ROUNDS):
-        lopsided = (lopsided @ sphered.T) ** 2 @ sphered
+        lopsided = (lopsided @ whitened.T) ** 2 @ whitened
         lopsided /= np.linalg.norm(lopsided, axis=1, keepdims=True) + 1e-300
-    return np.vstack([widest, lopsided, by_tails[:2], sphered[:_STARTS_OF_A_KIND]])
+    return np.vstack([widest, lopsided, by_tails[:2], whitened[:_STARTS_OF_A_KIND]])
 
 
 def _columns(cloud: DitheredSample, train: Ints) -> Floats:

@@ -31,7 +31,7 @@ Proposer = Callable[[Ints], Cuts]  # from the training rows
 @dataclass(frozen=True)
 class SplitTest:
     upper: Mask  # the side of the cut on which each row lies
-    scores: Floats  # each row's place across the cut, from a fit that did not see it
+    scores: Floats  # each row's position across the cut, from a fit that did not see it
     strength: float  # of the valley among those scores, in standard errors
     ratio: float  # the valley's density over that of the thinner side
 
@@ -105,7 +105,7 @@ def _judge(sample: Sample, propose: Proposer) -> SplitTest | None:
     if min(upper.sum(), (~upper).sum()) < fewest_rows(len(sample)):
         return None
     valley = valley_between(held_out, -0.1, 0.1)
-    weight = float(np.sqrt(sample.independence(held_out, upper)))
+    weight = float(np.sqrt(sample.effective_sample_ratio(held_out, upper)))
     return SplitTest(upper, held_out, valley.strength * weight, valley.ratio)
 
 

@@ -87,8 +87,8 @@ def _grow(
 
 @njit(cache=True, nogil=True)
 def _partition(values: Floats, threshold: float, rows: Ints, start: int, stop: int) -> int:
-    for place in range(start, stop):
-        if values[rows[place]] <= threshold:
-            rows[start], rows[place] = rows[place], rows[start]
+    for position in range(start, stop):
+        if values[rows[position]] <= threshold:
+            rows[start], rows[position] = rows[position], rows[start]
             start += 1
     return start

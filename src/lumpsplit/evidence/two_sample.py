@@ -72,7 +72,7 @@ class TwoSamples:
     def blind(self) -> "TwoSamples":
         """With missing values filled anew, since filling label by label gives the labels away."""
         features = self.sample.features
-        blank = replace(features, values=np.where(features.gaps, np.nan, features.values))
+        blank = replace(features, values=np.where(features.missing, np.nan, features.values))
         filled = fill(blank, np.zeros(len(self.upper), int))
         return TwoSamples(replace(self.sample, features=filled), self.upper, self._rng)
 
@@ -80,7 +80,7 @@ class TwoSamples:
     def values(self) -> Floats:
         """The features that vary, and which of them were missing."""
         features = self.sample.features
-        missing = features.gaps[:, np.unique(features.sources, return_index=True)[1]]
+        missing = features.missing[:, np.unique(features.sources, return_index=True)[1]]
         values = np.hstack([features.values, missing])
         return z_scores(values[:, np.ptp(values, axis=0) > 0])
 
@@ -103,14 +103,14 @@ class TwoSamples:
             energy, tree_area = self._energy(tamed), area_under_roc(self.trees, upper)
         tried += [classifiers.token_scores(*each, upper, self._folds) for each in tokens]
         scores = max(tried, key=lambda each: area_under_roc(each, upper))
-        weight = np.sqrt(self.sample.independence(scores, upper))
+        weight = np.sqrt(self.sample.effective_sample_ratio(scores, upper))
         error = np.sqrt(np.sum(contrast(upper) ** 2) / 12) / weight
         return Difference(scores, area_under_roc(scores, upper), error, energy * weight, tree_area)
 
     def boundary(self) -> Boundary:
         upper, scores = self.upper, self.linear / (self.linear.std() + 1e-12)
         # A filled value may lie on the wrong side of the most exact boundary.
-        whole = self.sample.features.gaps.sum(1) == 0
+        whole = self.sample.features.missing.sum(1) == 0
         is_enough = min(whole[upper].mean(), whole[~upper].mean()) > 1 / 3
         exact = whole | (not is_enough or whole.sum() < 4 * self.values.shape[1])
         filled_rows = float(1 - whole[exact].mean())
@@ -148,7 +148,7 @@ class TwoSamples:
                 return False
         scores = cloud.discriminant(rows, upper)[1]
         low, high = (float(np.quantile(scores[s], q)) for s, q in ((~upper, 0.75), (upper, 0.25)))
-        return low >= high or valley_between(scores, low, high, places=15).strength < _SEAM
+        return low >= high or valley_between(scores, low, high, positions=15).strength < _SEAM
 
     def _energy(self, values: Floats) -> float:
         """The permutation test of Székely and Rizzo (2004), on the logarithm of its statistic."""

@@ -19,7 +19,7 @@ _PLACES = 40
 @dataclass(frozen=True)
 class Valley:
     strength: float  # in standard errors
-    place: float
+    position: float
     ratio: float  # its density over that of the thinner side's core
 
 
@@ -28,9 +28,9 @@ def fewest_rows(rows: int) -> int:
     return max(5, rows // 100)
 
 
-def valley_between(scores: Floats, low: float, high: float, places: int = 5) -> Valley:
+def valley_between(scores: Floats, low: float, high: float, positions: int = 5) -> Valley:
     """The clearest valley whose middle lies from `low` to `high`."""
-    found = _valleys(np.sort(scores)[None], np.linspace(low, high, places)[None])
+    found = _valleys(np.sort(scores)[None], np.linspace(low, high, positions)[None])
     return Valley(*found[0].tolist())
 
 
@@ -65,14 +65,14 @@ def thinnest(scores: Floats) -> float:
     return float(stretch[widest : widest + 2].mean())
 
 
-def _valleys(ordered: Floats, places: Floats) -> Floats:
+def _valleys(ordered: Floats, positions: Floats) -> Floats:
     found = np.empty((len(ordered), 3))
-    _scan(ordered, places, fewest_rows(ordered.shape[1]), _REACHES, found)
+    _scan(ordered, positions, fewest_rows(ordered.shape[1]), _REACHES, found)
     return found
 
 
 @njit(cache=True, nogil=True)
-def _scan(lines: Floats, places: Floats, fewest: int, reaches: Floats, found: Floats) -> None:
+def _scan(lines: Floats, positions: Floats, fewest: int, reaches: Floats, found: Floats) -> None:
     """Compare the density around each place with that of the core of each side of it."""
     count = lines.shape[1]
     firsts = np.empty(count, np.int64)
@@ -80,16 +80,16 @@ def _scan(lines: Floats, places: Floats, fewest: int, reaches: Floats, found: Fl
         scores = lines[line]
         start, stop = scores[count // 50], scores[count - 1 - count // 50]
         grid = firsts, start, _index(scores, start, stop, firsts)
-        best, best_place, best_ratio = -99.0, scores[count // 2], 1.0
-        for place in places[line]:
-            left = _count_below(scores, place, *grid)
+        best, best_position, best_ratio = -99.0, scores[count // 2], 1.0
+        for position in positions[line]:
+            left = _count_below(scores, position, *grid)
             if left < fewest or count - left < fewest:
                 continue
             left_rows, left_width = _core(scores, 0, left)
             right_rows, right_width = _core(scores, left, count)
             for step in range(len(reaches)):
-                low = place + reaches[step, 0] * (scores[(left - 1) // 2] - place)
-                high = place + reaches[step, 0] * (scores[(left + count) // 2] - place)
+                low = position + reaches[step, 0] * (scores[(left - 1) // 2] - position)
+                high = position + reaches[step, 0] * (scores[(left + count) // 2] - position)
                 inside = _count_below(scores, high, *grid) - _count_below(scores, low, *grid)
                 width = high - low
                 sparser = max(left_width / left_rows, right_width / right_rows)
@@ -101,9 +101,9 @@ def _scan(lines: Floats, places: Floats, fewest: int, reaches: Floats, found: Fl
                     _shortfall(inside, width, right_rows, right_width),
                 )
                 if strength > best:
-                    best, best_place = strength, (low + high) / 2 if inside == 0 else place
+                    best, best_position = strength, (low + high) / 2 if inside == 0 else position
                     best_ratio = ratio
-        found[line, 0], found[line, 1], found[line, 2] = best, best_place, best_ratio
+        found[line, 0], found[line, 1], found[line, 2] = best, best_position, best_ratio
 
 
 @njit(cache=True, nogil=True)

@@ -20,7 +20,7 @@ from lumpsplit.data.names import suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.inputs import find_columns, target_name
 from lumpsplit.explain.measures import count_conditions, distance_to
-from lumpsplit.explain.sampling import Codes, deal_folds
+from lumpsplit.explain.sampling import Codes, assign_folds
 from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
 from lumpsplit.explain.search.bins import is_readable
 from lumpsplit.explain.search.numbers import Numbers, is_ordered
@@ -110,7 +110,7 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         require_count("folds", folds, least=2)
         frame, codes = self._read_labelled(X, y)
         kinds = self._kinds(frame)
-        fold_of = deal_folds(frame, kinds, codes, folds, self._seed)
+        fold_of = assign_folds(frame, kinds, codes, folds, self._seed)
         covers = np.zeros((len(codes), len(self.classes_)), np.bool_)
         plenty = np.bincount(codes[codes >= 0]).min() >= folds * _ROWS_TO_SCORE
         scored = fold_of == fold_of[0] if plenty else np.ones(len(codes), bool)

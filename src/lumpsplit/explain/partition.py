@@ -47,7 +47,7 @@ def learn_steps(frame: pl.DataFrame, kinds: Mapping[str, Kind], parts: Ints) -> 
     return steps
 
 
-def deal(frame: pl.DataFrame, steps: Sequence[PartStep]) -> Ints:
+def assign_parts(frame: pl.DataFrame, steps: Sequence[PartStep]) -> Ints:
     """The part to which the steps send each row, or -1."""
     parts = np.full(frame.height, -1)
     for part, condition in reversed(steps):
@@ -122,7 +122,7 @@ def _common_gap(
     frame: pl.DataFrame, steps: list[PartStep], tried: set[tuple[str, ...]]
 ) -> tuple[str, ...]:
     """The commonest set of missing columns among the rows that the steps leave undecided."""
-    left = frame.filter(deal(frame, steps) < 0)
+    left = frame.filter(assign_parts(frame, steps) < 0)
     if not steps or left.height <= 0.005 * frame.height:
         return ()
     names = sorted({name for step in steps for name in columns_in(step.condition)})

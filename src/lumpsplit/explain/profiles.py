@@ -59,8 +59,10 @@ def profile(
     chosen = []
     for information in attributes.information(attributes.sums(groups, len(names) + 1))[:-1]:
         first, *ranked = np.argsort(-information.round(6), kind="stable")
-        telling = [place for place in ranked if information[place] > by_chance[place]]
-        chosen.append(np.array([first, *telling][:max_attributes]))
+        informative = [
+            position for position in ranked if information[position] > by_chance[position]
+        ]
+        chosen.append(np.array([first, *informative][:max_attributes]))
     return attributes.profiles(groups, names, chosen)
 
 

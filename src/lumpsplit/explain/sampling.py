@@ -25,7 +25,7 @@ def head_with_all_groups(order: Rows, codes: Codes, size: int, of_each: int) -> 
     return order[taken]
 
 
-def deal_folds(
+def assign_folds(
     frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, folds: int, seed: int
 ) -> NDArray[np.intp]:
     """Each row's fold. Every group is dealt out evenly, and copies of a row stay together."""

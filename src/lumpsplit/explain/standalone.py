@@ -11,7 +11,7 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.decision_list import DecisionList
-from lumpsplit.explain.sampling import Codes, deal_folds, head_with_all_groups, random_order
+from lumpsplit.explain.sampling import Codes, assign_folds, head_with_all_groups, random_order
 from lumpsplit.explain.temporal.lag_features import WORTH_A_LOOK, Line, Log, clearly_helps
 from lumpsplit.explain.word_sums import WordSums
 from lumpsplit.features.arrays import Mask
@@ -56,7 +56,7 @@ def learn_rulebook(
     order = random_order(frame, kinds, codes, random_state)
     rows = head_with_all_groups(order, codes, _MOST_TEXTS if texts else _MOST_ROWS, _KEPT_OF_EACH)
     every_code, frame, codes = codes, frame[rows], codes[rows]
-    fold_of = deal_folds(frame, kinds, codes, _FOLDS, random_state)
+    fold_of = assign_folds(frame, kinds, codes, _FOLDS, random_state)
 
     learner: Learner = partial(DecisionList, frame, kinds, codes)
     accuracy = _held_out_accuracy(learner, codes, fold_of)

@@ -28,7 +28,7 @@ def mean_shift(values: Floats | Mask, upper: Mask) -> Floats:
 
 
 def members(groups: Ints, count: int) -> list[Ints]:
-    """The places of each group's members, in order."""
+    """The positions of each group's members, in order."""
     ends = np.cumsum(np.bincount(groups, minlength=count))
     return np.split(np.argsort(groups, kind="stable"), ends[:-1])
 

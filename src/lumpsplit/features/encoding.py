@@ -21,8 +21,8 @@ class Features:
     """Rows as numbers. A category or a text gives several features, side by side."""
 
     values: Floats
-    gaps: Mask  # where the table has no value, whether or not `values` has been filled
-    sources: Ints  # for each feature, the place of its column in `kinds`
+    missing: Mask  # where the table has no value, whether or not `values` has been filled
+    sources: Ints  # for each feature, the position of its column in `kinds`
     kinds: dict[str, Kind]
 
     def of_kind(self, *kinds: Kind) -> Mask:
@@ -30,11 +30,11 @@ class Features:
         return np.array([kind in kinds for kind in self.kinds.values()], bool)[self.sources]
 
     def take(self, rows: Ints | Mask) -> "Features":
-        return replace(self, values=self.values[rows], gaps=self.gaps[rows])
+        return replace(self, values=self.values[rows], missing=self.missing[rows])
 
 
 class Encoder:
-    """Encodes any rows alike, with NaN for gaps. It never sees the labels."""
+    """Encodes any rows alike, with NaN for missing values. It never sees the labels."""
 
     def __init__(
         self,

@@ -18,7 +18,7 @@ _SWEEPS = 3
 
 def fill(features: Features, groups: Ints) -> Features:
     """Copy each missing value from a near row of the same group, adjusted for how they differ."""
-    if not features.gaps.any():
+    if not features.missing.any():
         return features
     values, donors = features.values.copy(), np.arange(len(groups))
     for rows in members(groups, int(groups.max()) + 1):
@@ -29,17 +29,17 @@ def fill(features: Features, groups: Ints) -> Features:
     # Values on a coarse grid stay on it.
     fine = find_steps(filled)[0] < 0.04 * np.ptp(values, axis=0)
     measured = features.of_kind(Kind.NUMERIC) & fine
-    needy = np.flatnonzero(features.gaps[:, measured].any(1))
+    needy = np.flatnonzero(features.missing[:, measured].any(1))
     for _ in range(_SWEEPS if len(needy) else 0):
         # If a row's load is above its donor's, so is its missing value. Regression says how far.
         precision = np.linalg.inv(shared_covariance(values, groups))
         base = values[donors[needy]]
         offsets = values[needy] - base
-        for feature in np.flatnonzero(measured & features.gaps.any(0)):
-            lacking = features.gaps[needy, feature]
+        for feature in np.flatnonzero(measured & features.missing.any(0)):
+            lacking = features.missing[needy, feature]
             pull = precision[feature] / precision[feature, feature]
             offsets[lacking, feature] -= offsets[lacking] @ pull
-        values[needy] = np.where(features.gaps[needy] & measured, base + offsets, values[needy])
+        values[needy] = np.where(features.missing[needy] & measured, base + offsets, values[needy])
     return filled
 
 

@@ -34,27 +34,27 @@ def nearest(queries: Floats, references: Floats, count: int) -> tuple[Ints, Floa
         left, right = np.hstack([queries, known]), np.hstack([-2 * references, references**2]).T
     right = np.ascontiguousarray(right)
     shape = len(queries), min(count, len(references))
-    places, costs = np.zeros(shape, np.intp), np.full(shape, np.inf)
+    positions, costs = np.zeros(shape, np.intp), np.full(shape, np.inf)
     step = max(1, _CELLS_AT_ONCE // len(references))
     for start in range(0, len(queries), step):
         block = slice(start, start + step)
-        _keep_smallest(left[block] @ right, places[block], costs[block])
-    return places, np.sqrt(np.maximum(costs + (queries**2).sum(1)[:, None], 0))
+        _keep_smallest(left[block] @ right, positions[block], costs[block])
+    return positions, np.sqrt(np.maximum(costs + (queries**2).sum(1)[:, None], 0))
 
 
 @njit(cache=True, nogil=True)
-def _keep_smallest(costs: Floats, places: Ints, smallest: Floats) -> None:
-    last = places.shape[1] - 1
+def _keep_smallest(costs: Floats, positions: Ints, smallest: Floats) -> None:
+    last = positions.shape[1] - 1
     for row in range(costs.shape[0]):
         bar = np.inf
-        for place in range(costs.shape[1]):
-            cost = costs[row, place]
+        for position in range(costs.shape[1]):
+            cost = costs[row, position]
             if cost < bar:
                 slot = last
                 while slot > 0 and smallest[row, slot - 1] > cost:
                     smallest[row, slot] = smallest[row, slot - 1]
-                    places[row, slot] = places[row, slot - 1]
+                    positions[row, slot] = positions[row, slot - 1]
                     slot -= 1
                 smallest[row, slot] = cost
-                places[row, slot] = place
+                positions[row, slot] = position
                 bar = smallest[row, last]

@@ -23,7 +23,7 @@ class Scale:
     @classmethod
     def fit(cls, features: Features, groups: Ints) -> "Scale":
         values, count = features.values, int(groups.max()) + 1
-        known = ~features.gaps
+        known = ~features.missing
         least, low, middle, high, most = _quantiles(values, [0, 0.005, 0.5, 0.995, 1])
         low, high = np.where(high > low, low, least), np.where(high > low, high, most)
         span = np.where(high > low, high - low, 1)
@@ -69,5 +69,5 @@ def half_ranked(values: Floats) -> Floats:
 def _quantiles(values: Floats, shares: list[float]) -> Floats:
     ordered = np.sort(values, axis=0)
     last = np.maximum((~np.isnan(values)).sum(0) - 1, 0)
-    places = np.round(np.outer(shares, last)).astype(int)
-    return np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
+    positions = np.round(np.outer(shares, last)).astype(int)
+    return np.nan_to_num(np.take_along_axis(ordered, positions, axis=0))

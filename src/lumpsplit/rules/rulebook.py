@@ -25,7 +25,7 @@ from lumpsplit.rules.model import Amendment, Rule
 from lumpsplit.rules.printing import show, show_comment, show_value
 from lumpsplit.rules.spelling import spell_name
 from lumpsplit.rules.syntax.files import read_rules
-from lumpsplit.rules.syntax.parsing import Document, parse_document, place
+from lumpsplit.rules.syntax.parsing import Document, parse_document, position
 from lumpsplit.rules.tables import Table, inputs_of, looks_back, main_target, tables_of
 from lumpsplit.rules.temporal.carry_file import carrying
 from lumpsplit.rules.temporal.events import all_events
@@ -339,7 +339,7 @@ class Rulebook:
     def _refuse_verbatim(self, language: str) -> None:
         if number := self._document.verbatim_above:
             raise LumpsplitError(
-                f"{place(self.file, number)}: `{VERBATIM_LINE}` can't be written as {language}. "
+                f"{position(self.file, number)}: `{VERBATIM_LINE}` can't be written as {language}. "
                 "Delete the line, and check the labels that change."
             )
 

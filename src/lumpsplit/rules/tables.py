@@ -70,7 +70,7 @@ def tables_of(document: Document) -> tuple[Table, ...]:
 
 
 def carried(column: str, length: float | None) -> model.Call:
-    """What a `fill` line makes rules read in the place of a column."""
+    """What a `fill` line makes rules read in the position of a column."""
     limit = () if length is None else (model.Constant(length),)
     return model.Call("last_known", (model.Column(column), *limit))
 

@@ -54,7 +54,7 @@ def fold(
 def substituted(
     root: model.Expression, stand_in: Callable[[model.Column], model.Expression]
 ) -> model.Expression:
-    """The expression with something else in the place of each column."""
+    """The expression with something else in the position of each column."""
 
     def rebuilt(node: model.Expression, below: list[model.Expression]) -> model.Expression:
         return stand_in(node) if isinstance(node, model.Column) else with_children(node, below)

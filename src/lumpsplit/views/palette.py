@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.views.style import MOST_PARTS, NO_LABEL, is_hollow
 
-Palette = Mapping[Label, int]  # each name's place among the colours of `style`
+Palette = Mapping[Label, int]  # each name's position among the colours of `style`
 
 _HUES = ("blue", "orange", "green", "pink", "blue", "orange") * 2
 
@@ -24,10 +24,12 @@ def palette_for(
     def give(name: Label, freed: Sequence[Label] = ()) -> None:
         if name in palette:
             return
-        uses = Counter(place for other, place in palette.items() if other not in freed)
+        uses = Counter(position for other, position in palette.items() if other not in freed)
         beside = {palette.get(other) for card in cards if name in card for other in card}
-        hues = {_HUES[place] for place in beside if place is not None and place != NO_LABEL}
-        had, least = earlier.get(name), min(uses[place] for place in range(MOST_PARTS))
+        hues = {
+            _HUES[position] for position in beside if position is not None and position != NO_LABEL
+        }
+        had, least = earlier.get(name), min(uses[position] for position in range(MOST_PARTS))
         # A label that an undo brings back may find its colour taken.
         if had is not None and had not in beside and (least or not uses[had]):
             palette[name] = had

@@ -12,8 +12,8 @@ def palette_of(overview: Overview) -> Palette:
     return palette_for(by_size.to_list(), overview.recommendations, {})
 
 
-def colour_places(log: StateLog, palette: Palette | None) -> list[int]:
-    """Each state's place among the colours. With no palette, they take them in turn."""
+def colour_positions(log: StateLog, palette: Palette | None) -> list[int]:
+    """Each state's position among the colours. With no palette, they take them in turn."""
     return [
         style.NO_LABEL if name == NO_LABEL else (palette or {}).get(name, state)
         for state, name in enumerate(log.names)

@@ -67,21 +67,21 @@ def decision_tables(book: Rulebook) -> Diagram:
     """The rulebook's tables in the order in which they run. No text in them is escaped."""
     tables: list[DecisionTable] = []
     links: list[Link] = []
-    places: dict[str, int] = {}
+    positions: dict[str, int] = {}
     for table in book.tables:
-        earlier = list(places)
+        earlier = list(positions)
         stages: tuple[Sequence[Line], ...] = (table.rules, table.amendments)
         for lines in filter(None, stages):
             names = {name for line in lines for name in columns_in(line.statement.condition)}
             read = {match_column(name, earlier) for name in names}
-            sources = sorted(places[target] for target in read if target is not None)
+            sources = sorted(positions[target] for target in read if target is not None)
             if lines is table.amendments and table.rules:
                 sources.append(len(tables) - 1)
             links += [Link(source, len(tables)) for source in sources]
             tables.append(_table(table.target, lines))
         if not table.lines:
             tables.append(_table(table.target, ()))
-        places[table.target] = len(tables) - 1
+        positions[table.target] = len(tables) - 1
     return Diagram(tuple(tables), tuple(links))
 
 

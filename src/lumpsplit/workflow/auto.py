@@ -23,7 +23,7 @@ def _may_accept(recommendation: Recommendation, now: Labelling, steps: Sequence[
     return (
         recommendation.safe
         and not any(step.is_undone_by(recommendation) for step in steps)
-        and not (None in recommendation.labels and now.lapses is not None)
+        and not (None in recommendation.labels and now.dropouts is not None)
         and not _amounts_to_a_move(recommendation, steps)
     )
 

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.compare.advice.recommendation import Label
-from lumpsplit.compare.findings import Findings, examine
-from lumpsplit.compare.labelled_sample import GivenClusters, Labelled
+from lumpsplit.compare.findings import Findings, recommend
+from lumpsplit.compare.labelled_sample import GivenClusters, RowLabels
 from lumpsplit.compare.out_of_core.sample_index import NEIGHBOUR
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import label_codes
@@ -40,25 +40,29 @@ class Labelling:
 
     @cached_property
     def labels(self) -> pl.Series:
-        if self.census and self.source.whole:
-            return self.census.labels(self.source.whole.rows).alias(self.rulebook.target)
+        if self.full_labels and self.source.whole:
+            return self.full_labels.labels(self.source.whole.rows).alias(self.rulebook.target)
         return self.rulebook.label(self.source.frame)
 
     @cached_property
-    def census(self) -> FullLabels | None:
+    def full_labels(self) -> FullLabels | None:
         """The labels of the whole table, if the frame is a sample."""
         table = self.source.table
         return None if isinstance(table, pl.DataFrame) else FullLabels.of(self.rulebook, table)
 
     @property
     def all_labels(self) -> pl.Series:
-        return self.census.labels().alias(self.rulebook.target) if self.census else self.labels
+        return (
+            self.full_labels.labels().alias(self.rulebook.target)
+            if self.full_labels
+            else self.labels
+        )
 
     @cached_property
     def sizes(self) -> dict[Label, int]:
         """The rows of each label in the whole table, with None for the uncovered ones."""
-        if self.census:
-            return dict(zip(self.census.names, self.census.sizes.tolist(), strict=True))
+        if self.full_labels:
+            return dict(zip(self.full_labels.names, self.full_labels.sizes.tolist(), strict=True))
         return dict(zip(self.names, np.bincount(self.codes + 1)[1:].tolist(), strict=True))
 
     @property
@@ -68,7 +72,9 @@ class Labelling:
     @cached_property
     def never_wins(self) -> tuple[LineCount, ...]:
         idle = self._audit.never_wins
-        return self.rulebook.audit(self.source.table).never_wins if idle and self.census else idle
+        return (
+            self.rulebook.audit(self.source.table).never_wins if idle and self.full_labels else idle
+        )
 
     @property
     def clusters(self) -> pl.Series:
@@ -77,19 +83,21 @@ class Labelling:
 
     def labels_where(self, condition: Expression) -> list[Label]:
         """Those of the rows on which it holds."""
-        if not (self.census and self.source.whole):
+        if not (self.full_labels and self.source.whole):
             codes = np.unique(self.codes[covered_rows(condition, self.source.frame)])
             return [self.names[code] for code in codes if code >= 0]
         read = {find_column(name, self.source.frame.columns) for name in columns_in(condition)}
         covered = self.source.whole.table.map(partial(covered_rows, condition), list(read))
-        codes = np.unique(self.census.codes[np.concatenate(list(covered))])
-        return [self.census.names[code] for code in codes if code >= 0]
+        codes = np.unique(self.full_labels.codes[np.concatenate(list(covered))])
+        return [self.full_labels.names[code] for code in codes if code >= 0]
 
     def rows_moved(self, before: "Labelling") -> int:
-        if not (self.census and before.census):
+        if not (self.full_labels and before.full_labels):
             return int(self.labels.ne_missing(before.labels).sum())
         names: list[Label] = [*{*self.sizes, *before.sizes} - {None}]
-        return int(np.count_nonzero(self.census.codes_as(names) != before.census.codes_as(names)))
+        return int(
+            np.count_nonzero(self.full_labels.codes_as(names) != before.full_labels.codes_as(names))
+        )
 
     @cached_property
     def _audit(self) -> Audit:
@@ -102,7 +110,7 @@ class Labelling:
 
     @property
     def codes(self) -> Ints:
-        """Each row's place in `names`, or -1 if it is undecidable."""
+        """Each row's position in `names`, or -1 if it is undecidable."""
         return self._coded[1]
 
     def rows_of(self, label: Label) -> Mask:
@@ -130,7 +138,7 @@ class Labelling:
         )
         if dataset.clock is None:
             return []
-        important = important.union(*(island.columns for island in dataset.islands))
+        important = important.union(*(rare_group.columns for rare_group in dataset.rare_groups))
         signals = [name for name, kind in dataset.kinds.items() if kind is not Kind.TEXT]
         names = [name for name in signals if name not in important]
         others = [name for name in signals if name in important]
@@ -140,7 +148,7 @@ class Labelling:
         return found if len(found) < len(dataset.kinds) else []
 
     @cached_property
-    def lapses(self) -> LabelDropouts | None:
+    def dropouts(self) -> LabelDropouts | None:
         book = self.rulebook
         if None not in self.names or any(table.keeps for table in book.tables):
             return None
@@ -160,14 +168,14 @@ class Labelling:
             None if given is None else GivenClusters(label_codes(given)[1], not options.search_too)
         )
         doubtful = kept_rows(self.rulebook, dataset.raw) | guessed_rows(self.rulebook, dataset)
-        labels = Labelled(self.codes, self.names, self.rulebook.target, doubtful)
-        if self.census and dataset.whole:
+        labels = RowLabels(self.codes, self.names, self.rulebook.target, doubtful)
+        if self.full_labels and dataset.whole:
             labels = labels._replace(
                 doubtful=doubtful | (dataset.whole.roles == NEIGHBOUR),
-                every=self.census.codes_as(self.names),
+                every=self.full_labels.codes_as(self.names),
                 sizes=np.array([self.sizes[name] for name in self.names]),
             )
-        findings = examine(dataset, labels, clusters, self.rulebook.order_given(dataset.ordering))
+        findings = recommend(dataset, labels, clusters, self.rulebook.order_given(dataset.ordering))
         if not options.has_pairs:
             return findings
         already = set(pairs.broken(self.source, self.all_labels))
@@ -197,11 +205,11 @@ class Labelling:
 
     @cached_property
     def _coded(self) -> tuple[list[Label], Ints]:
-        if self.census and self.source.whole:
-            codes = self.census.codes[self.source.whole.rows]
+        if self.full_labels and self.source.whole:
+            codes = self.full_labels.codes[self.source.whole.rows]
             used = np.unique(codes[codes >= 0])
-            places = np.where(codes < 0, -1, np.searchsorted(used, codes))
-            return [self.census.names[code] for code in used], places
+            positions = np.where(codes < 0, -1, np.searchsorted(used, codes))
+            return [self.full_labels.names[code] for code in used], positions
         names, codes = label_codes(self.labels)
         if self._audit.undecidable:
             undecidable = (self.rulebook.why(self.source.frame) == "undecidable").to_numpy()

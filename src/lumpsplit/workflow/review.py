@@ -337,8 +337,8 @@ class Review:
     def _extent(self) -> FullTableViews | None:
         now = self._examined
         return (
-            FullTableViews(now, now.source.whole, now.census)
-            if now.source.whole and now.census
+            FullTableViews(now, now.source.whole, now.full_labels)
+            if now.source.whole and now.full_labels
             else None
         )
 

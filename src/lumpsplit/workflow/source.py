@@ -182,7 +182,9 @@ class Source:
     def important(self, rulebook: Rulebook) -> set[str]:
         """The columns that count however empty, repeated or slow they are."""
         read = (match_column(name, self.frame.columns) for name in rulebook.inputs)
-        marking = (island.columns for island in self.whole.islands) if self.whole else ()
+        marking = (
+            (rare_group.columns for rare_group in self.whole.rare_groups) if self.whole else ()
+        )
         return {*self.options.important, *filter(None, read)}.union(*marking)
 
 

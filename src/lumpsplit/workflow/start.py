@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.compare.advice.naming import unused_name
-from lumpsplit.compare.rare_parts import with_islands
+from lumpsplit.compare.rare_parts import with_rare_groups
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.io.options import ReadOptions, with_defaults
 from lumpsplit.data.labels import as_labels
@@ -158,7 +158,7 @@ def review(
         dataset = start.source.prepared(rulebook)[0]
         clusters = find_clusters(dataset, method, count)
         if by_sprada:
-            clusters = with_islands(clusters, dataset.islands, dataset.clock)
+            clusters = with_rare_groups(clusters, dataset.rare_groups, dataset.clock)
     if clusters is not None:
         given = as_labels(_one_a_row(clusters, "cluster", frame))
         source = replace(start.source, clusters=given)

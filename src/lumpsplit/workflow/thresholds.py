@@ -11,7 +11,7 @@ import numpy as np
 
 from lumpsplit.compare.advice.recommendation import Part, Recommendation
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.partition import PartStep, deal
+from lumpsplit.explain.partition import PartStep, assign_parts
 from lumpsplit.explain.scoring import score
 from lumpsplit.explain.temporal.lag_features import outside_calls
 from lumpsplit.rules.engine.evaluation import readings_in
@@ -59,9 +59,9 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
     own = recommendation.row_parts >= 0
     frame, truth = recommendation.frame[list(read)].filter(own), recommendation.row_parts[own]
 
-    def recounted(place: int, part: Part) -> Part:
+    def recounted(position: int, part: Part) -> Part:
         condition = _moved(part.condition, moves)
-        counted = score(condition, frame, truth == place)
+        counted = score(condition, frame, truth == position)
         return replace(
             part, condition=condition, precision=counted.precision, coverage=counted.coverage
         )
@@ -69,8 +69,8 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
     # A part that keeps the label gets no amendment: it is whatever the others leave.
     names, label = recommendation.names, recommendation.labels[0]
     kept = names.index(label) if label in names else -1
-    dealt = deal(frame, [step for step in steps if step.part != kept])
-    hits = np.bincount(truth, np.where(dealt < 0, kept, dealt) == truth)
+    assigned = assign_parts(frame, [step for step in steps if step.part != kept])
+    hits = np.bincount(truth, np.where(assigned < 0, kept, assigned) == truth)
     return replace(
         recommendation,
         steps=steps,

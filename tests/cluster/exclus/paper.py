@@ -48,8 +48,8 @@ def blobs(rows=400, columns=6, count=4, seed=0):
     rng = np.random.default_rng(seed)
     groups = rng.integers(count, size=rows)
     table = rng.uniform(-10, 10, (count, columns))[groups] + rng.normal(size=(rows, columns))
-    places = 15 * np.column_stack(np.divmod(np.arange(count), 3))
-    return table, places[groups] + rng.normal(size=(rows, 2)), groups
+    positions = 15 * np.column_stack(np.divmod(np.arange(count), 3))
+    return table, positions[groups] + rng.normal(size=(rows, 2)), groups
 
 
 def mixed_table(rows=300):

@@ -93,7 +93,7 @@ def accept(visit: Visit, names: list[str], thresholds: list[str], figure: Figure
     """A line may have been dragged so lately that its box has not followed."""
     each = chosen(visit)
     moved = _dragged(each, figure, thresholds)
-    thresholds = [moved.get(place, text) for place, text in enumerate(thresholds)]
+    thresholds = [moved.get(position, text) for position, text in enumerate(thresholds)]
     saved = visit.decide(_accepting(each, names, thresholds), renamed(each, names))
     return Redraw(saved, settled=list(boxes(each)))
 
@@ -116,9 +116,9 @@ def type_threshold(visit: Visit, thresholds: list[str]) -> Updates:
         return {}
     case = _recut(visit, chosen(visit), thresholds)
     updates: Updates = {"fidelity": {"children": _caution(case.recommendation)}}
-    for place, part in enumerate(case.recommendation.parts):
+    for position, part in enumerate(case.recommendation.parts):
         for name, text in _figures(part).items():
-            updates[f"{name}-{place}"] = {"children": text}
+            updates[f"{name}-{position}"] = {"children": text}
     return updates | parts.redrawn("case", _figure(case))
 
 
@@ -127,19 +127,19 @@ def drag_threshold(visit: Visit, _: Any, figure: Figure, thresholds: list[str]) 
     """The line sets its threshold's box, which then does what typing there does."""
     each = chosen(visit)
     moved, own = _dragged(each, figure, thresholds), list(_threshold_boxes(each).items())
-    drafts = {own[place][0]: (text, own[place][1]) for place, text in moved.items()}
-    updates = {f"threshold#{place}": {"value": text} for place, text in moved.items()}
+    drafts = {own[position][0]: (text, own[position][1]) for position, text in moved.items()}
+    updates = {f"threshold#{position}": {"value": text} for position, text in moved.items()}
     return updates and updates | visit.drafts.changed(drafts)
 
 
 def _name_boxes(each: Recommendation) -> dict[Name, str]:
     card = each.kind, each.labels, len(each.names)
-    return {(*card, place): name for place, name in enumerate(each.names)}
+    return {(*card, position): name for position, name in enumerate(each.names)}
 
 
 def _threshold_boxes(each: Recommendation) -> dict[Name, str]:
     card, cuts = (each.kind, each.labels, len(each.names)), enumerate(thresholds_of(each))
-    return {(*card, place, subject): show_value(value) for place, (subject, value) in cuts}
+    return {(*card, position, subject): show_value(value) for position, (subject, value) in cuts}
 
 
 def _typed(visit: Visit, each: Recommendation) -> tuple[list[str], list[str]]:
@@ -187,13 +187,13 @@ def _dragged(each: Recommendation, figure: Figure, thresholds: list[str]) -> dic
         values = [cut.value for cut in thresholds_of(each)]
     lines = {line.get("name"): line for line in figure["layout"].get("shapes", [])}
     moved = {}
-    for place, (cut, was) in enumerate(zip(thresholds_of(each), values, strict=True)):
+    for position, (cut, was) in enumerate(zip(thresholds_of(each), values, strict=True)):
         if line := lines.get(line_name(cut.subject, was)):
             along = "y" if line["xref"] == "paper" else "x"
             # A line that is taken by one end moves only that end.
             _, end = max((abs(line[along + side] - was), line[along + side]) for side in "01")
             if end != was:
-                moved[place] = show_value(dragged(end, was))
+                moved[position] = show_value(dragged(end, was))
     return moved
 
 
@@ -205,8 +205,8 @@ def _figure(case: Case) -> Figure:
     return {**figure, "layout": figure["layout"] | layout}
 
 
-def _name(visit: Visit, each: Recommendation, place: int) -> Any:
-    return visit.drafts.box({"name": place}, *list(_name_boxes(each).items())[place])
+def _name(visit: Visit, each: Recommendation, position: int) -> Any:
+    return visit.drafts.box({"name": position}, *list(_name_boxes(each).items())[position])
 
 
 def _thresholds(visit: Visit, each: Recommendation, has_lines: bool) -> Any:
@@ -215,9 +215,9 @@ def _thresholds(visit: Visit, each: Recommendation, has_lines: bool) -> Any:
     boxes = [
         parts.field(
             f"Cut {shortened(printable(cut.subject), 28)} at",
-            visit.drafts.box({"threshold": place}, *box),
+            visit.drafts.box({"threshold": position}, *box),
         )
-        for place, (cut, box) in enumerate(own)
+        for position, (cut, box) in enumerate(own)
     ]
     drag = html.Small("Type a number, or drag the dashes.") if boxes and has_lines else None
     return html.Div([*boxes, drag], className="thresholds")
@@ -233,16 +233,16 @@ def _figures(part: Part) -> dict[str, str]:
 def _parts(case: Case, visit: Visit) -> Any:
     each, palette = case.recommendation, visit.sheet.palette
     rows = []
-    for place, part in enumerate(each.parts):
+    for position, part in enumerate(each.parts):
         if each.kind == "merge":
-            name = parts.label(each.labels[place], palette, 70)
+            name = parts.label(each.labels[position], palette, 70)
         else:
             mark = parts.named("", palette[part.name])
-            title = html.Span(f"Name of part {place + 1}", className="unseen")
-            name = html.Label([mark, title, _name(visit, each, place)], className="naming")
+            title = html.Span(f"Name of part {position + 1}", className="unseen")
+            name = html.Label([mark, title, _name(visit, each, position)], className="naming")
         figures = _figures(part)
-        rule = html.Td(figures.pop("rule"), id=f"rule-{place}", className="rule")
-        shares = [parts.number(text, id=f"{id}-{place}") for id, text in figures.items()]
+        rule = html.Td(figures.pop("rule"), id=f"rule-{position}", className="rule")
+        shares = [parts.number(text, id=f"{id}-{position}") for id, text in figures.items()]
         rows.append([name, parts.number(part.rows), rule, *shares])
     is_split = each.kind != "merge"
     heads = [

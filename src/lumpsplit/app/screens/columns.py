@@ -89,7 +89,7 @@ def screen(visit: Visit) -> Any:
 @action(Input("rules-file", "data"), changes=True)
 def take_rules(visit: Visit, key: str) -> Redraw:
     """A rulebook becomes one more place where the categories can be: the last."""
-    Rulebook.load(visit.bench.shelf.file(key).path)
+    Rulebook.load(visit.bench.store.file(key).path)
     return Redraw(address=link(**visit.query | {"rules": key}))
 
 
@@ -100,12 +100,12 @@ def take_rules(visit: Visit, key: str) -> Redraw:
     changes=True,
 )
 def begin(visit: Visit, source: int, *chosen: list[int] | int | None) -> Redraw:
-    shelf, table = visit.bench.shelf, reading.table_of(visit)
+    store, table = visit.bench.store, reading.table_of(visit)
     names = table.frame.columns
     roles: dict[str, Any] = {
-        role: names[places] if isinstance(places, int) else [names[at] for at in places]
-        for role, places in zip(_ROLES, chosen, strict=True)
-        if places is not None
+        role: names[positions] if isinstance(positions, int) else [names[at] for at in positions]
+        for role, positions in zip(_ROLES, chosen, strict=True)
+        if positions is not None
     }
     started = review(
         table.source,
@@ -113,8 +113,8 @@ def begin(visit: Visit, source: int, *chosen: list[int] | int | None) -> Redraw:
         rules=_rules(visit) if source > len(names) else None,
         **roles,
     )
-    return Redraw(address=link(review=shelf.begin(started, table.path.name, visit.job.commit)))
+    return Redraw(address=link(review=store.begin(started, table.path.name, visit.job.commit)))
 
 
 def _rules(visit: Visit) -> Path | None:
-    return visit.bench.shelf.file(visit.query["rules"]).path if "rules" in visit.query else None
+    return visit.bench.store.file(visit.query["rules"]).path if "rules" in visit.query else None

@@ -74,21 +74,21 @@ def screen(visit: Visit) -> Any:
     State("new-name", "value"),
     changes=True,
 )
-def rename(visit: Visit, places: list[int] | None, name: str) -> Redraw:
-    if not places:
+def rename(visit: Visit, positions: list[int] | None, name: str) -> Redraw:
+    if not positions:
         raise LumpsplitError("Choose a label to rename, or several to merge.")
-    old = list(visit.sheet.sizes)[places[0]]
+    old = list(visit.sheet.sizes)[positions[0]]
     renamed = [(old, name.strip())] if old and name.strip() else []
-    return Redraw(visit.decide(_merging(visit, places, name), renamed), forgotten=[_NEW_NAME])
+    return Redraw(visit.decide(_merging(visit, positions, name), renamed), forgotten=[_NEW_NAME])
 
 
 @action(Input("renamed", "value"), Input("new-name", "value"))
-def count_renamed(visit: Visit, places: list[int] | None, name: str) -> Updates:
-    if not places:
+def count_renamed(visit: Visit, positions: list[int] | None, name: str) -> Updates:
+    if not positions:
         return previews.without_counts()
-    if len(places) == 1 and not name.strip():
+    if len(positions) == 1 and not name.strip():
         name = unused_name(previews.NEW_LABEL, visit.sheet.sizes)
-    step = _merging(visit, places, name)
+    step = _merging(visit, positions, name)
     return previews.attempted(lambda: visit.preview(step), visit.sheet.palette)
 
 
@@ -112,6 +112,6 @@ def rows_of_cell(visit: Visit, label: int, cluster: int) -> RowList:
     return RowList.of(sheet.overview.frame, rows, sheet.leading_columns())
 
 
-def _merging(visit: Visit, places: list[int], name: str) -> Callable[[Review], Review]:
+def _merging(visit: Visit, positions: list[int], name: str) -> Callable[[Review], Review]:
     known = list(visit.sheet.sizes)
-    return lambda review: review.merge([known[at] for at in places], name.strip() or None)
+    return lambda review: review.merge([known[at] for at in positions], name.strip() or None)

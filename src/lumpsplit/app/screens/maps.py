@@ -26,7 +26,7 @@ _ALPHA, _BETA = "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}"
 
 
 def screen(visit: Visit) -> Any:
-    atlas, by_label = visit.desk.atlas(), _by_label(visit)
+    view, by_label = visit.shared.embedding_view(), _by_label(visit)
     colourings = [
         parts.tab(by.capitalize(), visit.link("map", by=by), f"by-{by}", current)
         for by, current in (("clusters", not by_label), ("labels", by_label))
@@ -37,18 +37,18 @@ def screen(visit: Visit) -> Any:
         legend.append(
             html.Small(f"{more:,} more share these colours. Point at a dot for its label.")
         )
-    top = [*_dashboard(atlas), html.Nav(["Colour by", *colourings], className="switch")]
+    top = [*_dashboard(view), html.Nav(["Colour by", *colourings], className="switch")]
     plot = [
         html.Div(top, className="dashboard", id="dashboard"),
-        _unfinished(atlas),
-        parts.chart("map", _figure(visit, atlas), _TOOLS),
+        _unfinished(view),
+        parts.chart("map", _figure(visit, view), _TOOLS),
         html.Div(legend, className="legend"),
-        _sliders(atlas),
-        dcc.Store(id="map-revision", data=atlas.revision),
+        _sliders(view),
+        dcc.Store(id="map-revision", data=view.revision),
         dcc.Store(id="map-span", data=[_WHOLE, _WHOLE]),
     ]
     left = html.Div([html.Section(plot, className="card"), pairs.card(visit)], className="stack")
-    return html.Div([left, selection.card(visit, atlas)], className="card-and-panel")
+    return html.Div([left, selection.card(visit, view)], className="card-and-panel")
 
 
 @action(
@@ -59,10 +59,10 @@ def screen(visit: Visit) -> Any:
     changes=True,
 )
 def search(visit: Visit, alpha: float, beta: float, seconds: float, revision: str) -> Redraw:
-    shown = visit.desk.atlas_at(revision)
-    atlas = shown.searched(alpha, beta, seconds, afresh=visit.trigger == "recalc")
+    shown = visit.shared.embedding_view_at(revision)
+    view = shown.searched(alpha, beta, seconds, afresh=visit.trigger == "recalc")
     visit.job.commit()
-    visit.desk.keep(atlas)
+    visit.shared.keep(view)
     return Redraw(address=visit.link("map", by="clusters") if _by_label(visit) else None)
 
 
@@ -80,12 +80,12 @@ def zoom(visit: Visit, change: dict[str, Any]) -> Updates:
 @action(Input("selection", "data"), Input("map-span", "data"), _REVISION)
 def look(visit: Visit, chosen: dict[str, Any] | None, span: list[Any], revision: str) -> Updates:
     """The dots and the panel come in one answer, so that they show the same rows."""
-    atlas = visit.desk.atlas_at(revision)
+    view = visit.shared.embedding_view_at(revision)
     if chosen is None:
-        return parts.redrawn("map", _figure(visit, atlas, span))
-    selected = Selection.of(atlas, chosen)
-    dots = parts.redrawn("map", _figure(visit, atlas, span, selected.inside))
-    return dots | selection.explained(visit, atlas, selected)
+        return parts.redrawn("map", _figure(visit, view, span))
+    selected = Selection.of(view, chosen)
+    dots = parts.redrawn("map", _figure(visit, view, span, selected.inside))
+    return dots | selection.explained(visit, view, selected)
 
 
 def _by_label(visit: Visit) -> bool:
@@ -93,40 +93,43 @@ def _by_label(visit: Visit) -> bool:
 
 
 def _figure(
-    visit: Visit, atlas: EmbeddingView, span: Any = (_WHOLE, _WHOLE), selected: Mask | None = None
+    visit: Visit,
+    view: EmbeddingView,
+    span: Any = (_WHOLE, _WHOLE),
+    selected: Mask | None = None,
 ) -> Figure:
     by_label = _by_label(visit)
-    clusters = Groups([f"Cluster {each.name}" for each in atlas.profiles], atlas.exclus.labels_)
+    clusters = Groups([f"Cluster {each.name}" for each in view.profiles], view.exclus.labels_)
     groups = visit.sheet.groups if by_label else clusters
-    rows = atlas.rows_within(*span)
-    figure = scatter_figure(atlas.points, groups, rows, selected, numbered=not by_label)
+    rows = view.rows_within(*span)
+    figure = scatter_figure(view.points, groups, rows, selected, numbered=not by_label)
     # Plotly keeps the zoom, but gives up its own idea of what is selected.
     figure["layout"] |= {"uirevision": "the zoom stays", "selectionrevision": token_hex(4)}
     return figure
 
 
-def _unfinished(atlas: EmbeddingView) -> Any:
-    if not atlas.exclus.timed_out_:
+def _unfinished(view: EmbeddingView) -> Any:
+    if not view.exclus.timed_out_:
         return None
     warning = (
-        f"The search was stopped at its limit of {atlas.exclus.time_limit:g} s, so better clusters "
+        f"The search was stopped at its limit of {view.exclus.time_limit:g} s, so better clusters "
         "may exist. Refine goes on from here, and the last slider allows more time."
     )
     return html.Div(parts.cautions([warning]), id="unfinished")
 
 
-def _dashboard(atlas: EmbeddingView) -> list[Any]:
+def _dashboard(view: EmbeddingView) -> list[Any]:
     tiles = []
     for at, title in enumerate(("clusters", "attributes", "nats of information")):
-        value = round(atlas.counts[at])
-        change = None if atlas.before is None else value - round(atlas.before[at])
+        value = round(view.counts[at])
+        change = None if view.before is None else value - round(view.before[at])
         since = None if change is None else html.Em(f"{change:+,}" if change else "same")
         tiles.append(html.Div([html.B(f"{value:,}"), since, html.Small(title)], className="tile"))
     return tiles
 
 
-def _sliders(atlas: EmbeddingView) -> Any:
-    exclus = atlas.exclus
+def _sliders(view: EmbeddingView) -> Any:
+    exclus = view.exclus
     alpha = round(exclus.alpha_)
     top = 10 ** ceil(log10(max(2 * alpha, 1_000)))
     sliders = [

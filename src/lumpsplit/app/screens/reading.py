@@ -57,7 +57,7 @@ def table_of(visit: Visit) -> GivenFile:
     """The table that the address names, to be read as that says."""
     said = {option: each.get(visit.query.get(option, "")) for option, each in _CHOICES.items()}
     options = ReadOptions(sheet=visit.query.get("sheet"), **said)
-    return replace(visit.bench.shelf.file(visit.query["table"]), options=options)
+    return replace(visit.bench.store.file(visit.query["table"]), options=options)
 
 
 def lists(visit: Visit, table: GivenFile) -> Any:
@@ -65,14 +65,16 @@ def lists(visit: Visit, table: GivenFile) -> Any:
     fields = []
     for option in table.open_options:
         names, said = _names(table, option), visit.query.get(option)
-        place = 1 + names.index(said) if said in names else 0
-        fields.append(parts.field(_TITLES[option], parts.choice(option, [_UNSAID, *names], place)))
+        position = 1 + names.index(said) if said in names else 0
+        fields.append(
+            parts.field(_TITLES[option], parts.choice(option, [_UNSAID, *names], position))
+        )
     return html.Div(fields, className="thirds reading") if fields else None
 
 
 def worded(visit: Visit, message: str) -> str:
     """With the lists named where it has the command line's options."""
-    message = visit.bench.shelf.without_scratch(message)
+    message = visit.bench.store.without_scratch(message)
     return REMEDY.sub(lambda o: f"the list “{_TITLES[o[1]]}”" if o[1] in _TITLES else o[0], message)
 
 
@@ -82,10 +84,10 @@ def _names(table: GivenFile, option: str) -> list[str]:
 
 def _wire(option: str) -> None:
     @action(Input(option, "value"))
-    def choose(visit: Visit, place: int) -> Updates | Redraw:
+    def choose(visit: Visit, position: int) -> Updates | Redraw:
         query = {name: said for name, said in visit.query.items() if name != option}
-        if place:
-            query[option] = _names(table_of(visit), option)[place - 1]
+        if position:
+            query[option] = _names(table_of(visit), option)[position - 1]
         return {} if query == visit.query else Redraw(address=link(**query))
 
 

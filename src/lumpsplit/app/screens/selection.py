@@ -31,18 +31,22 @@ class Selection(NamedTuple):
     colour: int
 
     @classmethod
-    def of(cls, atlas: EmbeddingView, chosen: dict[str, Any] | None) -> "Selection":
+    def of(cls, embedding_view: EmbeddingView, chosen: dict[str, Any] | None) -> "Selection":
         """`chosen` holds a cluster or a lasso's corners. At first it is the largest cluster."""
         if chosen and "cluster" not in chosen:
-            inside = atlas.enclosed(chosen["x"], chosen["y"])
-            return cls(inside, atlas.profile(inside), SELECTED)
+            inside = embedding_view.enclosed(chosen["x"], chosen["y"])
+            return cls(inside, embedding_view.profile(inside), SELECTED)
         cluster = chosen["cluster"] if chosen else 0
-        return cls(atlas.exclus.labels_ == cluster, atlas.profiles[cluster], cluster)
+        return cls(
+            embedding_view.exclus.labels_ == cluster, embedding_view.profiles[cluster], cluster
+        )
 
 
-def card(visit: Visit, atlas: EmbeddingView) -> Any:
-    names = [f"Cluster {each.name} ({percent(each.share)} of rows)" for each in atlas.profiles]
-    shown = explained(visit, atlas, Selection.of(atlas, None))
+def card(visit: Visit, embedding_view: EmbeddingView) -> Any:
+    names = [
+        f"Cluster {each.name} ({percent(each.share)} of rows)" for each in embedding_view.profiles
+    ]
+    shown = explained(visit, embedding_view, Selection.of(embedding_view, None))
     chooser = parts.choice("cluster", names, 0, placeholder="Your lasso")
     content = [
         parts.field("Choose a cluster, or draw round any dots", chooser),
@@ -99,14 +103,14 @@ def make_rule(visit: Visit, rule: str, name: str) -> Redraw:
     return Redraw(saved, visit.link("map", by="labels"), forgotten=[_RULE_NAME])
 
 
-def explained(visit: Visit, atlas: EmbeddingView, selection: Selection) -> Updates:
+def explained(visit: Visit, embedding_view: EmbeddingView, selection: Selection) -> Updates:
     sheet, (inside, profile, colour) = visit.sheet, selection
     labels = [
         html.Li([parts.label(name, sheet.palette, 44), percent(rows / profile.rows)])
         for name, rows in sheet.sizes_among(inside)[:_MOST_LABELS]
     ]
     size = html.H2(f"{counted(profile.rows, 'row')}, {percent(profile.share)} of all")
-    condition = atlas.marking(inside)
+    condition = embedding_view.marking(inside)
     rule = show(condition) if condition else ""
     marking = [parts.hint("No short rule tells these rows from the others.")]
     if rule:

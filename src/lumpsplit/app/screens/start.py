@@ -19,7 +19,7 @@ _MOST_REVIEWS = 50
 
 
 def screen(visit: Visit) -> Any:
-    shelf = visit.bench.shelf
+    store = visit.bench.store
     upload = parts.card(
         "Review your own table",
         html.P(f"CSV, Excel, Parquet or JSON Lines, up to {UPLOAD_LIMIT}. Choose or drop it here."),
@@ -31,7 +31,7 @@ def screen(visit: Visit) -> Any:
         html.P("A shift of a simulated coal shearer, whose engineer's rules have two faults."),
         html.Button("Try the demo", id="demo"),
     )
-    reviews = [_entry(*each) for each in list(shelf.reviews().items())[:_MOST_REVIEWS]]
+    reviews = [_entry(*each) for each in list(store.reviews().items())[:_MOST_REVIEWS]]
     content = [
         html.H1("Do your categories fit your data?"),
         html.P(
@@ -46,7 +46,7 @@ def screen(visit: Visit) -> Any:
         parts.hint(
             [
                 "Nothing leaves this computer. Each review is saved, with a copy of its table, in ",
-                html.Code(printable(str(shelf.home))),
+                html.Code(printable(str(store.home))),
             ]
         ),
     ]
@@ -63,7 +63,7 @@ def uploader(text: str, kind: str, look: str = "") -> Any:
 @action(clicked("demo"), changes=True)
 def demo(visit: Visit) -> Redraw:
     stage("Simulating a shift")
-    key = visit.bench.shelf.begin(review_shift(), "demo", visit.job.commit)
+    key = visit.bench.store.begin(review_shift(), "demo", visit.job.commit)
     return Redraw(address=link(review=key))
 
 

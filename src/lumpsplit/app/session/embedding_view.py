@@ -105,8 +105,8 @@ class EmbeddingView:
             raise LumpsplitError("The selection is empty. Draw round at least one dot.")
         groups = (~inside).astype(np.intp)
         information = self.attributes.information(self.attributes.sums(groups, 2))[0]
-        telling = np.argsort(-information, kind="stable")[:_TRAITS]
-        return self.attributes.profiles(groups, ["Selection"], [telling])["Selection"]
+        informative = np.argsort(-information, kind="stable")[:_TRAITS]
+        return self.attributes.profiles(groups, ["Selection"], [informative])["Selection"]
 
     def marking(self, inside: Mask) -> Expression | None:
         """The best short rule for these rows, if any beats guessing.

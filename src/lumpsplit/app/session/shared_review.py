@@ -31,7 +31,7 @@ class SharedReview:
         self.folder = folder
         self._sheet: ViewCache | None = None
         self._unreported: ViewCache | None = None
-        self._atlas: EmbeddingView | None = None
+        self._embedding_view: EmbeddingView | None = None
         self._saving, self._reporting = RLock(), Lock()
         self._timers: tuple[Timer, ...] = ()
         if sheet:
@@ -82,29 +82,33 @@ class SharedReview:
                 raise
             return self._show(after, unreported=True)
 
-    def atlas(self) -> EmbeddingView:
+    def embedding_view(self) -> EmbeddingView:
         """The map, which is drawn once: it shows the columns, and so outlasts decisions."""
         overview = self.latest().overview
 
         def drawn() -> EmbeddingView | None:
-            atlas = self._atlas
-            return atlas if atlas and atlas.shows(overview.frame, overview.kinds) else None
+            embedding_view = self._embedding_view
+            return (
+                embedding_view
+                if embedding_view and embedding_view.shows(overview.frame, overview.kinds)
+                else None
+            )
 
-        if atlas := drawn():
-            return atlas
+        if embedding_view := drawn():
+            return embedding_view
         stage("Drawing a map")
         with _MAPPING:
-            self._atlas = drawn() or EmbeddingView.of(overview.frame, overview.kinds)
-            return self._atlas
+            self._embedding_view = drawn() or EmbeddingView.of(overview.frame, overview.kinds)
+            return self._embedding_view
 
-    def atlas_at(self, revision: str) -> EmbeddingView:
+    def embedding_view_at(self, revision: str) -> EmbeddingView:
         """The map that a page shows, unless its clusters have been replaced."""
-        if (atlas := self.atlas()).revision != revision:
+        if (embedding_view := self.embedding_view()).revision != revision:
             raise Stale("The map was searched again in another tab")
-        return atlas
+        return embedding_view
 
-    def keep(self, atlas: EmbeddingView) -> None:
-        self._atlas = atlas
+    def keep(self, embedding_view: EmbeddingView) -> None:
+        self._embedding_view = embedding_view
 
     def close(self) -> None:
         """Leave the folder with its report."""

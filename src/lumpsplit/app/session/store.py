@@ -108,7 +108,7 @@ class ReviewStore:
         """`given` is a review folder, a folder of them, or a table."""
         self.home = Path(DEFAULT_HOME).absolute()
         self.first: dict[str, str] = {}  # the key of the "review" or "table" to begin with
-        self._desks: dict[str, SharedReview] = {}
+        self._shared: dict[str, SharedReview] = {}
         self._files: dict[str, GivenFile] = {}
         self._lock = Lock()
         self._uploads = TemporaryDirectory(prefix="lumpsplit-")
@@ -121,25 +121,25 @@ class ReviewStore:
         elif holds_review(path):
             # No folder's name holds a slash, so this key can hide none.
             self.first["review"] = key = f"/{path.resolve().name}"
-            self._desks[key] = SharedReview(path.resolve())
-            self._desks[key].latest()
+            self._shared[key] = SharedReview(path.resolve())
+            self._shared[key].latest()
         else:
             self.home = path.resolve()
 
     def reviews(self) -> dict[str, Path]:
         """Each review's folder under its key, the last changed first."""
         records = sorted(self.home.glob(f"[!.]*/{RECORD}"), key=lambda file: -file.stat().st_mtime)
-        given = {key: desk.folder for key, desk in self._desks.copy().items() if key[0] == "/"}
+        given = {key: shared.folder for key, shared in self._shared.copy().items() if key[0] == "/"}
         found = (record.parent for record in records)
         return given | {folder.name: folder for folder in found if folder not in given.values()}
 
-    def desk(self, key: str) -> SharedReview:
+    def shared(self, key: str) -> SharedReview:
         with self._lock:
-            if key not in self._desks:
+            if key not in self._shared:
                 if (folder := self.reviews().get(key)) is None:
                     raise LumpsplitError(f"There is no review named {key!r} in {self.home}.")
-                self._desks[key] = SharedReview(folder)
-            return self._desks[key]
+                self._shared[key] = SharedReview(folder)
+            return self._shared[key]
 
     def file(self, key: str) -> GivenFile:
         if key not in self._files:
@@ -171,13 +171,13 @@ class ReviewStore:
         stage("Saving the review")
         folder = self._new_folder(_safe_name(name).partition(".")[0] or "review")
         review.save(folder, report=False)
-        self._desks[folder.name] = SharedReview(folder, sheet)
+        self._shared[folder.name] = SharedReview(folder, sheet)
         return folder.name
 
     def close(self) -> None:
         self._uploads.cleanup()
-        for desk in list(self._desks.values()):
-            desk.close()
+        for shared in list(self._shared.values()):
+            shared.close()
 
     def _add(self, given: GivenFile) -> str:
         self._files[key := token_hex(6)] = given

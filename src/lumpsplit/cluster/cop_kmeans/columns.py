@@ -29,15 +29,15 @@ class MixedSpace:
 
     def encode(self, frame: pl.DataFrame) -> Floats:
         # Filled column by column, so it is built lying on its side.
-        values, place = np.empty((len(self.names), frame.height)), 0
+        values, position = np.empty((len(self.names), frame.height)), 0
         for column, symbols in zip(frame, self._symbols, strict=True):
             if symbols is None:
-                values[place] = _numbers(column)
+                values[position] = _numbers(column)
             else:
                 text = as_labels(column)
                 for offset, symbol in enumerate(symbols):
-                    values[place + offset] = text.eq_missing(symbol).to_numpy() * _INDICATOR
-            place += len(symbols) if symbols else 1
+                    values[position + offset] = text.eq_missing(symbol).to_numpy() * _INDICATOR
+            position += len(symbols) if symbols else 1
         return np.ascontiguousarray(values.T)
 
 

@@ -31,12 +31,12 @@ def graph_of(ends: Ints, n_nodes: int) -> Graph:
 
 def compact(ends: Ints) -> tuple[Ints, Graph]:
     """The nodes that these edges touch, and the graph on those alone."""
-    nodes, places = np.unique(ends, return_inverse=True)
-    return nodes, graph_of(places.reshape(-1, 2), len(nodes))
+    nodes, positions = np.unique(ends, return_inverse=True)
+    return nodes, graph_of(positions.reshape(-1, 2), len(nodes))
 
 
 def distinct_edges(ends: Ints, n_nodes: int) -> Ints:
-    """The place of one copy of each edge, whichever way round it is written."""
+    """The position of one copy of each edge, whichever way round it is written."""
     return np.unique(_keys(ends, n_nodes), return_index=True)[1]
 
 
@@ -54,8 +54,8 @@ def paths(ends: Ints, n_nodes: int, source: int, targets: Ints) -> Ints:
             parents[node] = int(before[node])
             node = parents[node]
     steps = np.array(list(parents.items()), np.intp).reshape(-1, 2)[::-1]
-    keys, places = np.unique(_keys(ends, n_nodes), return_index=True)
-    return places[np.searchsorted(keys, _keys(steps, n_nodes))]
+    keys, positions = np.unique(_keys(ends, n_nodes), return_index=True)
+    return positions[np.searchsorted(keys, _keys(steps, n_nodes))]
 
 
 def _keys(ends: Ints, n_nodes: int) -> Ints:

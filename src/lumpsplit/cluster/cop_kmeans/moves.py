@@ -139,8 +139,8 @@ def swap_chains(graph: Graph, costs: Floats, labels: Ints, masses: Floats, sizes
                         chain[length], chain_of[near] = near, chains
                         length += 1
             if saved > _NOISE and flow < masses[own]:
-                for place in range(length):
-                    labels[chain[place]] = own + other - labels[chain[place]]
+                for position in range(length):
+                    labels[chain[position]] = own + other - labels[chain[position]]
                 masses[own] -= flow
                 masses[other] += flow
                 gain += saved

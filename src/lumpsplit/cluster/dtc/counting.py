@@ -26,7 +26,7 @@ class WindowNeighbours:
     points: Floats
     neighbours: Floats
     shuffled: Floats  # neighbours of which half have each channel cut at a place of its own
-    starts: Ints  # the place of each window
+    starts: Ints  # the position of each window
     believable: bool  # as in `Emphasis`
 
 

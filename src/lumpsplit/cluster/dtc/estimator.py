@@ -153,7 +153,7 @@ class DTC(ClusterMixin, BaseEstimator):
         self._scale = Scale.fit(features, np.zeros(frame.height, int))
         signals = ScaledSignals.of(features, clock, self._scale)
         self._model = Model.fit(signals, settings, seed_of(self.random_state))
-        self.labels_ = self._model.number_by_size(signals)[clock.places]
+        self.labels_ = self._model.number_by_size(signals)[clock.positions]
         self.n_clusters_ = int(self.labels_.max()) + 1
         self.window_, self.loss_curve_ = self._model.network.width, self._model.losses
         return self
@@ -174,4 +174,4 @@ class DTC(ClusterMixin, BaseEstimator):
         frame = frame.rename(dict(zip(frame.columns, self._columns, strict=True)))
         clock = clock_of(frame, *self._ordering)
         signals = ScaledSignals.of(self._encoder.encode(frame), clock, self._scale)
-        return self._model.vote(signals)[clock.places]
+        return self._model.vote(signals)[clock.positions]

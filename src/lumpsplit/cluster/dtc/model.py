@@ -14,7 +14,7 @@ from lumpsplit.cluster.choosing import best_centres
 from lumpsplit.cluster.dtc.counting import choose_grouping
 from lumpsplit.cluster.dtc.equations import clustering_loss, soft_assignment, target_distribution
 from lumpsplit.cluster.dtc.network import Autoencoder
-from lumpsplit.cluster.dtc.pretraining import pretrain, survey
+from lumpsplit.cluster.dtc.pretraining import labelled, pretrain
 from lumpsplit.cluster.dtc.settings import Settings
 from lumpsplit.cluster.dtc.signals import Emphasis, ScaledSignals
 from lumpsplit.cluster.dtc.training import Trainer, embed_all
@@ -107,7 +107,7 @@ def repeatable() -> Iterator[None]:
 
 def first_layer(trainer: Trainer) -> ClusteringLayer:
     """Centres from k-means."""
-    settings, (axes, near) = trainer.settings, survey(trainer)
+    settings, (axes, near) = trainer.settings, labelled(trainer)
     if settings.n_clusters is None:
         centres = choose_grouping(near, trainer.rng).centres
     else:

@@ -49,7 +49,7 @@ def start(
     return Trainer(signals, windows, settings, rng)
 
 
-def survey(trainer: Trainer) -> tuple[Floats, WindowNeighbours]:
+def labelled(trainer: Trainer) -> tuple[Floats, WindowNeighbours]:
     """The axes of the clustering layer's space, and some windows in that space."""
     signals, rng, some = trainer.signals, trainer.rng, trainer.draw(_WINDOWS_TO_JUDGE)
     beside = some.moved(shifts(some.width, (len(some),), rng))
@@ -73,7 +73,7 @@ def _promise(trainer: Trainer) -> tuple[float, float]:
     stage(f"Trying DTC on windows of {width} rows")
     for _ in range(_TRIAL_ROUNDS):
         trainer.train(_ROUND)
-    information = choose_grouping(survey(trainer)[1], trainer.rng).information
+    information = choose_grouping(labelled(trainer)[1], trainer.rng).information
     return information * width**_LONGER_IS_BETTER, -abs(np.log(width / _USUAL_WIDTH))
 
 

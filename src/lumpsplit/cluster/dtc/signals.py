@@ -68,7 +68,7 @@ class ScaledSignals:
 
     def cut(self, windows: Windows) -> Floats:
         """Windows by steps by channels."""
-        return self.emphasis.apply(self.values.take(windows.places(), axis=0))
+        return self.emphasis.apply(self.values.take(windows.positions(), axis=0))
 
     def paired(self, windows: Windows, rng: np.random.Generator) -> Floats:
         """The windows, and then for each a neighbour, which is most likely in the same state.
@@ -79,8 +79,8 @@ class ScaledSignals:
         count, channels = len(windows), self.values.shape[1]
         half = count // 2
         each = windows[:, None].moved(shifts(windows.width, (count, channels), rng))
-        whole = np.concatenate([windows.places(), each[:half, 0].places()])
-        cells = each[half:].places() * channels + np.arange(channels)[:, None]
+        whole = np.concatenate([windows.positions(), each[:half, 0].positions()])
+        cells = each[half:].positions() * channels + np.arange(channels)[:, None]
         both = self.values.take(whole, axis=0), self.values.take(cells).mT
         return self.emphasis.apply(np.concatenate(both))
 

@@ -103,7 +103,7 @@ class Levels:
     """A boolean, a category, a column's gaps or a word, stated by one or two frequencies."""
 
     def __init__(self, column: str, name: str, codes: Ints | Mask, levels: list[str]) -> None:
-        """`codes` has each row's place in `levels`, and their number where it has no value."""
+        """`codes` has each row's position in `levels`, and their number where it has no value."""
         self.column, self.name, self._levels = column, name, levels
         self._codes = codes.astype(np.uint8)
         self.cost = min(len(levels) - 1, 2)
@@ -168,9 +168,9 @@ class Attributes:
         """The named groups by their chosen attributes. Rows in later groups count only as prior."""
         sizes = np.bincount(groups, minlength=len(names))
         traits: list[list[Trait]] = [[] for _ in names]
-        for place in np.unique(np.concatenate(chosen)):
-            wanting = [group for group, own in enumerate(chosen) if place in own]
-            found = self.each[place].traits(groups, len(sizes), wanting)
+        for position in np.unique(np.concatenate(chosen)):
+            wanting = [group for group, own in enumerate(chosen) if position in own]
+            found = self.each[position].traits(groups, len(sizes), wanting)
             for group, trait in zip(wanting, found, strict=True):
                 traits[group].append(trait)
         profiles = Profiles()
@@ -200,8 +200,10 @@ def _category(text: pl.Series) -> Iterator[Levels]:
     commonest = counts.sort("count", "level", descending=[True, False])["level"].head(_MOST_LEVELS)
     levels = commonest.to_list() + ["(rarer values)"] * (counts.height > _MOST_LEVELS)
     if len(levels) > 1:
-        places = text.cast(pl.Enum(commonest), strict=False).to_physical().fill_null(_MOST_LEVELS)
-        codes = np.where(text.is_null().to_numpy(), len(levels), places.to_numpy())
+        positions = (
+            text.cast(pl.Enum(commonest), strict=False).to_physical().fill_null(_MOST_LEVELS)
+        )
+        codes = np.where(text.is_null().to_numpy(), len(levels), positions.to_numpy())
         yield Levels(text.name, text.name, codes, levels)
 
 

@@ -65,10 +65,10 @@ class Branches:
         return [Cluster(top, tuple(own)) for top, own in holes.items()]
 
     def labels(self, cuts: Cuts) -> Ints:
-        """For each row, the place in `cuts` of its cluster."""
+        """For each row, the position in `cuts` of its cluster."""
         owners = np.empty(len(self._parents), np.intp)
-        for place, cut in enumerate(cuts):
-            owners[cut : self._ends[cut]] = place
+        for position, cut in enumerate(cuts):
+            owners[cut : self._ends[cut]] = position
         return owners[self._of_rows]
 
     def information(self, cuts: Cuts) -> Floats:
@@ -107,8 +107,8 @@ class Branches:
 
 
 def with_cut(cuts: Cuts, branch: int) -> Cuts:
-    place = bisect_right(cuts, branch)
-    return (*cuts[:place], branch, *cuts[place:])
+    position = bisect_right(cuts, branch)
+    return (*cuts[:position], branch, *cuts[position:])
 
 
 def without_cut(cuts: Cuts, branch: int) -> Cuts:
@@ -150,7 +150,7 @@ def _count_rows(sizes: Ints, parents: Ints) -> None:
 
 @njit(cache=True)
 def _lay_out(merges: Ints, sizes: Ints, kept: Mask, firsts: Ints, homes: Ints) -> None:
-    """Give each node the place of its first row, and the smallest kept node that holds it."""
+    """Give each node the position of its first row, and the smallest kept node that holds it."""
     for merge in range(len(merges) - 1, -1, -1):
         node = len(merges) + 1 + merge
         first = firsts[node]

@@ -29,8 +29,8 @@ class Chooser:
         chosen: list[Ints] = []
         for own, taken in zip(information[::-1], takes[::-1], strict=True):
             picks = [
-                places[np.argsort(-own[places], kind="stable")[:count]]
-                for places, count in zip(self._by_cost, taken[left], strict=True)
+                positions[np.argsort(-own[positions], kind="stable")[:count]]
+                for positions, count in zip(self._by_cost, taken[left], strict=True)
             ]
             chosen.append(np.concatenate(picks))
             left -= self.costs[chosen[-1]].sum()
@@ -55,7 +55,7 @@ class Chooser:
         count = len(information)
         totals = np.full((count + 1, len(self._complexities_for(count))), -np.inf)
         takes = np.zeros((count, totals.shape[1], 2), np.intp)
-        ones, twos = (np.sort(information.take(places, axis=1)) for places in self._by_cost)
+        ones, twos = (np.sort(information.take(positions, axis=1)) for positions in self._by_cost)
         scratch = np.empty(totals.shape[1]), np.zeros_like(takes[0])
         _knapsack(ones, twos, self._most_each, totals, takes, *scratch)
         statistics = np.arange(count, totals.shape[1])

@@ -219,9 +219,9 @@ class ExClus(ClusterMixin, BaseEstimator):
         chosen = chooser.attributes(self._branches.information(cuts)[order])
         names = [str(cluster) for cluster in range(len(cuts))]
         self.profiles_: Profiles = self._attributes.profiles(self.labels_, names, chosen)
-        place = self._landmarks.get_column_index
+        position = self._landmarks.get_column_index
         self.attributes_ = [
-            list(dict.fromkeys(place(trait.column) for trait in profile.traits))
+            list(dict.fromkeys(position(trait.column) for trait in profile.traits))
             for profile in self.profiles_.values()
         ]
         terms = self._attributes.costs[np.concatenate(chosen)].sum(), self.alpha_, self.beta_

@@ -31,31 +31,33 @@ class Linker:
         order = np.lexsort(embedding.T)
         ordered = embedding[order]
         is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(1))
-        self._place_of_row = np.empty(len(order), np.intp)
-        self._place_of_row[order] = np.cumsum(is_new) - 1
+        self._position_of_row = np.empty(len(order), np.intp)
+        self._position_of_row[order] = np.cumsum(is_new) - 1
         # A power of two keeps squared distances in range without changing a digit.
-        self._places = np.ldexp(ordered[is_new], -np.frexp(np.abs(embedding).max())[1])
+        self._positions = np.ldexp(ordered[is_new], -np.frexp(np.abs(embedding).max())[1])
 
     def dendrogram(self, linkage: str) -> Dendrogram:
-        if len(self._places) == 1:
-            return Dendrogram(self._place_of_row, np.empty((0, 2), np.intp))
+        if len(self._positions) == 1:
+            return Dendrogram(self._position_of_row, np.empty((0, 2), np.intp))
         if linkage == "single":
-            return Dendrogram(self._place_of_row, single_linkage(self._places))
+            return Dendrogram(self._position_of_row, single_linkage(self._positions))
         leaves, centres = self._cells
         return Dendrogram(leaves, _chain_linkage(centres, np.bincount(leaves), linkage))
 
     @cached_property
     def _cells(self) -> tuple[Ints, Floats]:
         """Each row's cell and the cells' centres: the places themselves, or else their k-means."""
-        places = self._places
-        if len(places) <= _MOST_EXACT_PLACES:
-            return self._place_of_row, places
-        sample = places[np.random.default_rng(0).permutation(len(places))[:_PLACES_TO_FIT_CELLS]]
+        positions = self._positions
+        if len(positions) <= _MOST_EXACT_PLACES:
+            return self._position_of_row, positions
+        sample = positions[
+            np.random.default_rng(0).permutation(len(positions))[:_PLACES_TO_FIT_CELLS]
+        ]
         centres = sample[:_CELLS]
         for _ in range(_LLOYD_ROUNDS):
             centres = _gather(sample, centres)[1]
-        cell_of_place, centres = _gather(places, centres)
-        return cell_of_place[self._place_of_row], centres
+        cell_of_position, centres = _gather(positions, centres)
+        return cell_of_position[self._position_of_row], centres
 
 
 def _gather(points: Floats, centres: Floats) -> tuple[Ints, Floats]:

@@ -35,19 +35,21 @@ def follow(
 
 
 @njit(cache=True)
-def cost_between(places: Floats, weights: Floats, low: int, high: int) -> float:
+def cost_between(positions: Floats, weights: Floats, low: int, high: int) -> float:
     """The squared distances of the places between two lanes to the nearer of the two."""
     total = 0.0
-    for place in range(low + 1, high):
-        miss = min(places[place] - places[low], places[high] - places[place], FARTHEST)
-        total += weights[place] * miss * miss
+    for position in range(low + 1, high):
+        miss = min(
+            positions[position] - positions[low], positions[high] - positions[position], FARTHEST
+        )
+        total += weights[position] * miss * miss
     return total
 
 
 @njit(cache=True)
-def fill_gap_costs(places: Floats, weights: Floats, spacing: float, costs: Floats) -> None:
+def fill_gap_costs(positions: Floats, weights: Floats, spacing: float, costs: Floats) -> None:
     """`cost_between` for every two places that are far enough apart to be neighbouring lanes."""
-    for low in range(len(places)):
-        for high in range(low + 1, len(places)):
-            if places[high] - places[low] >= spacing:
-                costs[low, high] = cost_between(places, weights, low, high)
+    for low in range(len(positions)):
+        for high in range(low + 1, len(positions)):
+            if positions[high] - positions[low] >= spacing:
+                costs[low, high] = cost_between(positions, weights, low, high)

@@ -47,9 +47,9 @@ def _best_of_each_count(pieces: TraceSegments, spacing: float) -> Iterator[Float
     cells, cell_of = np.unique(np.round(pieces.offsets / _GRID), return_inverse=True)
     # A far place at either end gives the outer lanes a neighbour that is nearest to nothing.
     far = 2 * FARTHEST + spacing
-    places = np.concatenate([[cells[0] * _GRID - far], cells * _GRID, [cells[-1] * _GRID + far]])
-    gaps = np.full((len(places), len(places)), np.inf)
-    fill_gap_costs(places, np.pad(np.bincount(cell_of, pieces.weights), 1), spacing, gaps)
+    positions = np.concatenate([[cells[0] * _GRID - far], cells * _GRID, [cells[-1] * _GRID + far]])
+    gaps = np.full((len(positions), len(positions)), np.inf)
+    fill_gap_costs(positions, np.pad(np.bincount(cell_of, pieces.weights), 1), spacing, gaps)
     gaps, costs, to_end = gaps[1:-1, 1:-1], gaps[0, 1:-1], gaps[1:-1, -1]
     befores: list[Ints] = []
     while np.isfinite(costs).any():

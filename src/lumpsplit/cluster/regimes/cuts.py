@@ -20,7 +20,7 @@ _NEAR = 0.3
 class RegimeCut:
     """Scores are zero at the boundary, and the sides are about 1 apart."""
 
-    places: Ints  # of the traits in the table that it was fitted on, the most telling first
+    positions: Ints  # of the traits in the table that it was fitted on, the most telling first
     traits: tuple[WindowFeature, ...]
     centres: Floats
     weights: Floats
@@ -35,16 +35,16 @@ class RegimeCut:
         if min(above.sum(), below.sum()) < 2 or not table.traits:
             return None
         shifts, variances = table.contrasts(above, below)
-        telling = table.merits * shifts**2 / variances
-        places = np.argsort(-telling, kind="stable")[: min(_TRAITS, 1 + used.sum() // 8)]
-        places = places[telling[places] > _WORTH_A_PLACE * telling[places[0]]]
-        if not len(places):
+        informative = table.merits * shifts**2 / variances
+        positions = np.argsort(-informative, kind="stable")[: min(_TRAITS, 1 + used.sum() // 8)]
+        positions = positions[informative[positions] > _WORTH_A_PLACE * informative[positions[0]]]
+        if not len(positions):
             return None
-        means = table.means[places].astype(float)
+        means = table.means[positions].astype(float)
         within = sum(np.atleast_2d(np.cov(means[:, side])) for side in (above, below)) / 2
-        ridge = 0.1 * variances[places] + 0.1 * table.chance[places]
-        weights = np.linalg.solve(within + np.diag(ridge), shifts[places])
-        weights /= weights @ shifts[places]
+        ridge = 0.1 * variances[positions] + 0.1 * table.chance[positions]
+        weights = np.linalg.solve(within + np.diag(ridge), shifts[positions])
+        weights /= weights @ shifts[positions]
 
         # A side may hold several regimes, and the boundary lies between the nearest two.
         scores, visits = weights @ means, stays(table.record.runs[table.record.blocks], upper)
@@ -52,12 +52,12 @@ class RegimeCut:
         low, high = np.quantile(levels[below], 1 - _NEAR), np.quantile(levels[above], _NEAR)
         apart = max(high - low, 0.3)
         noise = max(np.var((scores - levels)[used]), (apart / _CLEAREST) ** 2)
-        traits = tuple(table.traits[place] for place in places)
+        traits = tuple(table.traits[position] for position in positions)
         offset, odds = (low + high) / 2 / apart, apart**2 / noise
         return cls(
-            places,
+            positions,
             traits,
-            table.centres[places],
+            table.centres[positions],
             weights / apart,
             float(offset),
             odds,
@@ -66,15 +66,15 @@ class RegimeCut:
 
     def block_scores(self, table: TraitTable) -> Floats:
         """On the table that it was fitted on. NaN where its first trait is unknown."""
-        scores = self.weights @ table.means[self.places] - self.offset
-        return np.where(table.known[self.places[0]], scores, np.nan)
+        scores = self.weights @ table.means[self.positions] - self.offset
+        return np.where(table.known[self.positions[0]], scores, np.nan)
 
     def scores(self, record: WindowedLog) -> Floats:
         """For each row of any record of the same signals."""
         scores = np.full(len(record), -self.offset)
-        for place, trait in enumerate(self.traits):
-            values = trait.of(record) - self.centres[place]
-            scores += self.weights[place] * (np.nan_to_num(values) if place else values)
+        for position, trait in enumerate(self.traits):
+            values = trait.of(record) - self.centres[position]
+            scores += self.weights[position] * (np.nan_to_num(values) if position else values)
         return scores
 
     def block_path(self, table: TraitTable) -> Mask:

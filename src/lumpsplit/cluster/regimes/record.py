@@ -59,9 +59,9 @@ class WindowedLog:
         return moves
 
 
-def runs_of(places: Ints, series: Ints) -> Ints:
+def runs_of(positions: Ints, series: Ints) -> Ints:
     """Number the unbroken runs among these places, given the series of every place."""
-    return stays(series[places], places - np.arange(len(places)))
+    return stays(series[positions], positions - np.arange(len(positions)))
 
 
 def stays(runs: Ints, sides: Mask | Ints) -> Ints:
@@ -83,9 +83,9 @@ def typical_length(runs: Ints) -> float:
     return float(lengths[np.searchsorted(np.cumsum(lengths), len(runs) / 2)])
 
 
-def excerpt(places: Ints, most: int = _EXCERPT_ROWS) -> Ints:
+def excerpt(positions: Ints, most: int = _EXCERPT_ROWS) -> Ints:
     """All of them, or long stretches from beginning to end."""
-    if len(places) <= most:
-        return places
-    parts = np.array_split(places, _EXCERPT_PARTS)
+    if len(positions) <= most:
+        return positions
+    parts = np.array_split(positions, _EXCERPT_PARTS)
     return np.concatenate([part[: most // _EXCERPT_PARTS] for part in parts])

@@ -40,7 +40,7 @@ Pieces = tuple[int, ...]
 class Regimes:
     labels: Ints  # of each place
     verdict: RegimeTest  # on the largest two
-    tested: Ints  # the places in the middle of its windows
+    tested: Ints  # the positions in the middle of its windows
 
 
 def find_regimes(signals: LazySignals, most: int = MOST_REGIMES) -> Regimes | None:
@@ -71,10 +71,10 @@ def _joined(signals: LazySignals, labels: Ints, most: int) -> Regimes | None:
 
     @cache
     def between(first: Pieces, second: Pieces) -> tuple[RegimeTest | None, Ints]:
-        places = some_of_each(np.isin(labels, first), np.isin(labels, second))
+        positions = some_of_each(np.isin(labels, first), np.isin(labels, second))
         return contrast(
-            signals.read(places), np.isin(labels[places], second), by_visit=False
-        ), places
+            signals.read(positions), np.isin(labels[positions], second), by_visit=False
+        ), positions
 
     def margin(pair: tuple[Pieces, Pieces]) -> tuple[float, float]:
         verdict = between(*pair)[0]
@@ -94,23 +94,23 @@ def _joined(signals: LazySignals, labels: Ints, most: int) -> Regimes | None:
     groups.sort(key=lambda pieces: -sizes[list(pieces)].sum())
     for regime, pieces in enumerate(groups):
         regimes[list(pieces)] = regime
-    verdict, places = between(*sorted(groups[:2]))
+    verdict, positions = between(*sorted(groups[:2]))
     assert verdict is not None
-    return Regimes(regimes[labels], verdict, places[verdict.middles])
+    return Regimes(regimes[labels], verdict, positions[verdict.middles])
 
 
 def _pieces(signals: LazySignals, most: int = MOST_REGIMES) -> Ints:
     """A side that holds several regimes blurs a cut, so one that leads to others may be unclear."""
-    whole, places = np.zeros(len(signals), int), np.arange(len(signals))
-    found = _best_cut(signals.read(excerpt(places))) if most > 1 else None
+    whole, positions = np.zeros(len(signals), int), np.arange(len(signals))
+    found = _best_cut(signals.read(excerpt(positions))) if most > 1 else None
     if found is None:
         return whole
-    (cut, margin), record = found, signals.read(places)
+    (cut, margin), record = found, signals.read(positions)
     upper, labels, count = cut.path(cut.scores(record), record.runs), whole.copy(), 0
     if upper.all() or not upper.any():
         return whole
     for side, reserved in ((upper, 1), (~upper, 0)):
-        labels[side] = count + _pieces(signals.only(places[side]), most - count - reserved)
+        labels[side] = count + _pieces(signals.only(positions[side]), most - count - reserved)
         count = labels.max() + 1
     return labels if margin > 0 or count > 2 else whole
 
@@ -141,10 +141,10 @@ def _starts(table: TraitTable) -> Iterator[Mask]:
     ranked = ranked[table.persistence[ranked] > _BEYOND_CHANCE / np.sqrt(table.means.shape[1])]
     width = min(1 + len(table.record.values) // _SIGNALS_A_START, 4)
     left, taken = {aspect: width * count for aspect, count in _STARTS.items()}, list[Floats]()
-    for place in ranked:
-        aspect = table.traits[place].aspect
+    for position in ranked:
+        aspect = table.traits[position].aspect
         if left[aspect]:
-            calm = np.convolve(table.means[place], [1, 2, 1], "same")
+            calm = np.convolve(table.means[position], [1, 2, 1], "same")
             calm /= np.linalg.norm(calm)
             if all(abs(calm @ other) < _SAME_START for other in taken):
                 left[aspect] -= 1

@@ -19,7 +19,7 @@ _FARTHEST = 1e6  # in spreads, so that single precision holds any square
 @dataclass(frozen=True, eq=False)
 class LazySignals:
     columns: pl.DataFrame
-    rows: Ints  # the table's row at each place in time
+    rows: Ints  # the table's row at each position in time
     runs: Ints  # of each place
     origins: Floats
     units: Floats
@@ -55,16 +55,16 @@ class LazySignals:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def only(self, places: Ints) -> "LazySignals":
+    def only(self, positions: Ints) -> "LazySignals":
         """These places, in rising order. A run ends wherever some are left out."""
-        return replace(self, rows=self.rows[places], runs=runs_of(places, self.runs))
+        return replace(self, rows=self.rows[positions], runs=runs_of(positions, self.runs))
 
-    def read(self, places: Ints) -> WindowedLog:
-        values = _numbers(self.columns[self.rows[places]], self.no_readings)
+    def read(self, positions: Ints) -> WindowedLog:
+        values = _numbers(self.columns[self.rows[positions]], self.no_readings)
         values -= self.origins[:, None]
         values /= self.units[:, None]
         values = np.clip(values, -_FARTHEST, _FARTHEST, out=values).astype(np.float32)
-        return WindowedLog(values, runs_of(places, self.runs))
+        return WindowedLog(values, runs_of(positions, self.runs))
 
 
 def _numbers(columns: pl.DataFrame, no_readings: MissingCodes) -> Floats:

@@ -25,11 +25,11 @@ def with_regimes(signals: LazySignals, states: Ints, most: int | None = None) ->
     searches += [own for own in _pulses(labels, brief) if 2 <= len(own) <= _LEVELS_OF_A_PULSE]
     parted, count = labels.copy(), len(regular)
     for own in searches:
-        places = np.flatnonzero(np.isin(labels, own))
+        positions = np.flatnonzero(np.isin(labels, own))
         room = MOST_REGIMES if most is None else most - count + len(own)
-        found = find_regimes(signals.only(places), room) if room > 1 else None
-        if found and have_one_mix(found.labels, labels[places]):
-            parted[places] = parted.max() + 1 + found.labels
+        found = find_regimes(signals.only(positions), room) if room > 1 else None
+        if found and have_one_mix(found.labels, labels[positions]):
+            parted[positions] = parted.max() + 1 + found.labels
             count += found.labels.max() + 1 - len(own)
     result = np.empty_like(states)
     result[signals.rows] = renumbered(parted)

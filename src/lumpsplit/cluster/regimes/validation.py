@@ -61,8 +61,8 @@ class RegimeTest:
     def density(self) -> float:
         """Midway between the sides, as a share of that in the middle of the thinner one."""
         low, high = (np.median(self.scores[side]) for side in (~self.upper, self.upper))
-        places = np.array([low, (low + high) / 2, high])[:, None]
-        near = (np.abs(self.scores - places) <= (high - low) / 6).sum(1)
+        positions = np.array([low, (low + high) / 2, high])[:, None]
+        near = (np.abs(self.scores - positions) <= (high - low) / 6).sum(1)
         return float(near[1] / max(min(near[0], near[2]), 1))
 
     @property
@@ -89,7 +89,7 @@ def _verdict(table: TraitTable, cut: RegimeCut, scores: Floats, upper: Mask) -> 
     # A few visits fall into two groups by chance more often than many do. Slopes and phases
     # wander in any log, and can linger at two values.
     bar = min(_CLEAR + 0.6 / fewest, _UNMISTAKABLE)
-    if table.beating[cut.places[0]]:
+    if table.beating[cut.positions[0]]:
         bar = _UNMISTAKABLE if fewest >= 5 else 1.0
     elif cut.traits[0].aspect == "trend":
         bar = max(bar, _CLEAR_TREND)

@@ -30,7 +30,7 @@ class SOM(ClusterMixin, BaseEstimator):
         labels_: each row's cluster, numbered in the order of the grid.
         n_clusters_: the number of clusters.
         cluster_centers_: their prototypes.
-        prototypes_: each unit's place among the rows, as grid rows by grid columns by features.
+        prototypes_: each unit's position among the rows, as grid rows by grid columns by features.
         hits_: the number of rows that each unit wins.
         quantisation_error_: the mean distance from a row to its unit.
     """

@@ -19,7 +19,7 @@ def learn(prototypes: Floats, points: Floats, drawn: Ints, pulls: Floats) -> Non
             for unit in range(units):
                 offset = value - prototypes[column, unit]
                 costs[unit] += offset * offset
-        winner = _place_of_least(costs)
+        winner = _position_of_least(costs)
         for column in range(width):
             value = points[row, column]
             for unit in range(units):
@@ -27,9 +27,9 @@ def learn(prototypes: Floats, points: Floats, drawn: Ints, pulls: Floats) -> Non
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _place_of_least(costs: Floats) -> int:
-    place, least = 0, costs[0]
+def _position_of_least(costs: Floats) -> int:
+    position, least = 0, costs[0]
     for unit in range(1, len(costs)):
         if costs[unit] < least:
-            place, least = unit, costs[unit]
-    return place
+            position, least = unit, costs[unit]
+    return position

@@ -48,7 +48,7 @@ def decompose(
         used, clusters = np.unique(split(inside, rng), return_inverse=True)
         if len(used) < 2:
             continue
-        parts = [rows[places] for places in members(clusters, len(used))]
+        parts = [rows[positions] for positions in members(clusters, len(used))]
         integrities = measure(points, parts)
         if node == 0 and ratio is not None:
             spreads = np.array([scatter(points[part]) for part in parts])

@@ -114,7 +114,7 @@ class SPRADA(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> Ints:
         """Each row's likeliest state, however badly it fits."""
         frame = self._read(X)
-        return self._known.place(self._points(frame), self._clock(frame))
+        return self._known.position(self._points(frame), self._clock(frame))
 
     def is_novel(self, X: Any) -> Mask:
         """For each row, whether it fits no known state or episode."""
@@ -137,7 +137,7 @@ class SPRADA(ClusterMixin, BaseEstimator):
         return Clock.of(frame, self._time, self._group)
 
     def _points(self, frame: pl.DataFrame) -> Floats:
-        return self._states.space.place(self._encode(frame)).values
+        return self._states.space.position(self._encode(frame)).values
 
     def _encode(self, frame: pl.DataFrame) -> Features:
         if self._kinds:

@@ -64,7 +64,7 @@ def _refined(
     if not used.any():
         together = np.zeros(len(sample.values), int)
         return Draft(np.ones(len(used)), Tree(np.array([-1]), together), together)
-    values, gaps = sample.values[:, used], sample.gaps[:, used]
+    values, gaps = sample.values[:, used], sample.missing[:, used]
     sample = Features(values, gaps, sample.sources[used], sample.kinds)
     resolution = Resolution.of(sample)
     switches = resolution.switches

@@ -55,7 +55,7 @@ class Separation:
             return False
         if self._sample.timeline is None:
             return True
-        worth = max(self._sample.take(rows).independence(scores, upper), _LEAST_WORTH)
+        worth = max(self._sample.take(rows).effective_sample_ratio(scores, upper), _LEAST_WORTH)
         return bool(valley.strength * np.sqrt(worth) > CLEAR)
 
 

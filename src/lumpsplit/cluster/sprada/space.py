@@ -28,7 +28,7 @@ class StateSpace:
         space = cls(scale, sample.values[:_DONORS])
         if sample.values.shape[1] <= _WIDEST:
             return space
-        return replace(space, axes=_principal_axes(space.place(sample).values))
+        return replace(space, axes=_principal_axes(space.position(sample).values))
 
     @classmethod
     def unit_cube(cls, features: Features) -> "StateSpace":
@@ -37,18 +37,18 @@ class StateSpace:
         scale = Scale(np.nan_to_num(low), np.where(high > low, high - low, 1))
         return cls(scale, features.values[:_DONORS])
 
-    def place(self, features: Features) -> Features:
+    def position(self, features: Features) -> Features:
         rows = len(features.values)
-        if rows < _DONORS and features.gaps.any():
+        if rows < _DONORS and features.missing.any():
             values = np.vstack([features.values, self.donors])
-            features = replace(features, values=values, gaps=np.isnan(values))
+            features = replace(features, values=values, missing=np.isnan(values))
         placed = self.scale.apply(features, np.zeros(len(features.values), int))
-        placed = replace(placed, values=placed.values[:rows], gaps=placed.gaps[:rows])
+        placed = replace(placed, values=placed.values[:rows], missing=placed.missing[:rows])
         if self.axes is None:
             return placed
-        values, places = placed.values @ self.axes, np.arange(self.axes.shape[1])
-        kinds = dict.fromkeys(map(str, places), Kind.NUMERIC)
-        return Features(values, np.zeros(values.shape, bool), places, kinds)
+        values, positions = placed.values @ self.axes, np.arange(self.axes.shape[1])
+        kinds = dict.fromkeys(map(str, positions), Kind.NUMERIC)
+        return Features(values, np.zeros(values.shape, bool), positions, kinds)
 
 
 def _principal_axes(values: Floats) -> Floats:

@@ -118,8 +118,8 @@ def _beyond_valley(scores: Floats, expected: int) -> Mask:
     valley = clearest_valley(top)
     if valley.strength < (CLEAR if valley.ratio else _EMPTY_AND_CLEAR) or valley.ratio > _DEEP:
         return np.zeros(len(scores), bool)
-    # The valley's place may be at its very edge, so cut at the widest step near it.
-    about = np.count_nonzero(top > valley.place)
+    # The valley's position may be at its very edge, so cut at the widest step near it.
+    about = np.count_nonzero(top > valley.position)
     near = top[about // 2 : 2 * about + 1]
     cut = near[np.diff(near).argmin()]
     beyond = scores >= cut

@@ -29,7 +29,7 @@ class KnownStates:
         own = [np.quantile(radii[each], _KNOWN) for each in members(labels, len(self._log_shares))]
         self._reaches = np.maximum(own, misfit_limit(points.shape[1]))
 
-    def place(self, points: Floats, clock: Clock | None) -> Ints:
+    def position(self, points: Floats, clock: Clock | None) -> Ints:
         """Each row's likeliest state. With a clock, states last as long as they were seen to."""
         fits = self._marks.log_likelihoods(points[:, self._used])
         if self._rare.any():
@@ -39,7 +39,7 @@ class KnownStates:
             fits[:, self._rare] = wholes[:, self._rare] + shift[:, None]
         if clock is None or self._history is None:
             return (fits + self._log_shares).argmax(1)
-        return steady_path(fits[clock.rows], self._history)[clock.places]
+        return steady_path(fits[clock.rows], self._history)[clock.positions]
 
     def fit_none(self, points: Floats) -> Mask:
         return (self._wholes.squared_distances(points) / self._reaches**2).min(1) > 1

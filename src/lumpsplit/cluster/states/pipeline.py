@@ -70,7 +70,7 @@ def _as_published(
     features: Features, method: Method, epsilon: float, rng: np.random.Generator
 ) -> States:
     space = StateSpace.unit_cube(features)
-    placed = space.place(features)
+    placed = space.position(features)
     points, floor = placed.values, Resolution.of(placed).floor
     tree = method.decompose(points, rng)
     labels = largest_first(ecd_test(points, tree.leaves, epsilon)[tree.leaves])
@@ -83,7 +83,7 @@ def _by_evidence(
     """With a clock, `sampled` counts in its order."""
     rows = sampled if clock is None else clock.rows[sampled]
     space = StateSpace.fit(features.take(rows))
-    placed = space.place(features)
+    placed = space.position(features)
     ordered, in_time = placed if clock is None else placed.take(clock.rows), clock is not None
     draft = search(ordered, sampled, clock, method, rng)
 
@@ -96,7 +96,7 @@ def _by_evidence(
     for episode in find_episodes(_columns(blurred, measured), residuals, labels, in_time=in_time):
         labels[episode] = labels.max() + 1
     if clock is not None:
-        labels = joined_in_time(labels, rare_states(labels))[clock.places]
+        labels = joined_in_time(labels, rare_states(labels))[clock.positions]
     labels = largest_first(labels)
     return States(labels, placed.values, space, draft.weights, resolution.floor, draft.tree, rows)
 
@@ -131,5 +131,5 @@ def _spread_in_time(rows: int) -> Ints:
     """A sample that misses no stretch of a log, and falls in step with no cycle in it."""
     if rows <= _SAMPLE_ROWS:
         return np.argsort(np.arange(rows) * _GOLDEN % 1)
-    places = (np.arange(_SAMPLE_ROWS) * _GOLDEN % 1 * rows).astype(int)
-    return places[np.sort(np.unique(places, return_index=True)[1])]
+    positions = (np.arange(_SAMPLE_ROWS) * _GOLDEN % 1 * rows).astype(int)
+    return positions[np.sort(np.unique(positions, return_index=True)[1])]

@@ -18,7 +18,7 @@ NO_LABEL = "(no label)"
 class StateLog:
     frame: pl.DataFrame
     kinds: dict[str, Kind]
-    states: Ints  # each row's place in `names`
+    states: Ints  # each row's position in `names`
     names: Sequence[str]
     time: str | None = None
     group: str | None = None

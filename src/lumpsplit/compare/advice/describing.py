@@ -23,7 +23,7 @@ from lumpsplit.compare.regime_splits import RegimeSplit
 from lumpsplit.compare.scoring import LIKELY
 from lumpsplit.compare.splits import Split
 from lumpsplit.data.sampling import first_of_each
-from lumpsplit.explain.partition import PartStep, deal, learn_steps
+from lumpsplit.explain.partition import PartStep, assign_parts, learn_steps
 from lumpsplit.explain.scoring import score
 from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.temporal.lag_features import Log
@@ -45,14 +45,14 @@ _NEARER = -0.4  # the logarithm of the parts' distance over that to the nearest 
 
 @dataclass(frozen=True)
 class Describer:
-    survey: LabelledSample
-    names: Sequence[Label]  # of the survey's labels
+    labelled: LabelledSample
+    names: Sequence[Label]  # of the sample's labels
     target: str
     ordering: Ordering  # in which new rules would look back
 
     def split(self, split: Split, homes: Sequence[int | None]) -> Recommendation:
-        survey, label = self.survey, self.names[split.label]
-        tested = survey.rows[split.places]
+        labelled, label = self.labelled, self.names[split.label]
+        tested = labelled.rows[split.positions]
         row_parts = self._parts_of_all_rows(split)
         steps, frame = self._steps(split, row_parts)
         conditions = dict(reversed(steps))
@@ -71,19 +71,19 @@ class Describer:
         row_parts = np.where(rows, renumbered[row_parts], -1)
         # A part that keeps the label gets no amendment: it is whatever the others leave.
         kept = names.index(label) if label in names else -1
-        dealt = deal(frame.filter(rows), [s for s in steps if s.part != kept])
-        dealt[dealt < 0] = kept
-        hits = np.bincount(dealt[dealt == row_parts[rows]], minlength=len(names))
+        assigned = assign_parts(frame.filter(rows), [s for s in steps if s.part != kept])
+        assigned[assigned < 0] = kept
+        hits = np.bincount(assigned[assigned == row_parts[rows]], minlength=len(names))
         evidence = Evidence(
             basis="gap",
             sentence=_split_sentence(split, label, joined) + _remarks(split.cautions),
-            density=split.gap.ratio,
+            density=split.test.ratio,
             knac_score=self._split_score(split),
-            strength=split.gap.strength,
+            strength=split.test.strength,
             accuracy=None,
             rows=tested,
             parts=parts,
-            scores=split.gap.scores,
+            scores=split.test.scores,
             statistics=split.statistics,
             cautions=split.cautions,
         )
@@ -94,37 +94,39 @@ class Describer:
             labels=(label,),
             confidence=split.confidence,
             fidelity=float(np.mean(hits / np.bincount(row_parts[rows]))),
-            parts=self._parts(names, marks, joined, row_parts, split.places, frame),
+            parts=self._parts(names, marks, joined, row_parts, split.positions, frame),
             evidence=evidence,
             target=self.target,
             names=tuple(names),
             steps=tuple(steps),
             frame=frame,
-            raw=survey.dataset.raw,
+            raw=labelled.dataset.raw,
             row_parts=row_parts,
         )
-        return on_all_rows(found, survey, [split.label], self.ordering)
+        return on_all_rows(found, labelled, [split.label], self.ordering)
 
     def merge(self, merge: Merge) -> Recommendation:
-        survey = self.survey
+        labelled = self.labelled
         labels = tuple(self.names[label] for label in merge.labels)
-        part_of_label = np.full(survey.count + 1, -1)
+        part_of_label = np.full(labelled.count + 1, -1)
         part_of_label[list(merge.labels)] = range(len(labels))
-        row_parts = part_of_label[survey.all_labels]
-        places = np.flatnonzero(np.isin(survey.labels, merge.labels))
-        tested = survey.rows[merge.places]
-        learnt = survey.rows[places[first_of_each(survey.labels[places], _ROWS_OF_A_LABEL)]]
-        search = RuleSearch(survey.dataset.frame[learnt], survey.dataset.kinds)
+        row_parts = part_of_label[labelled.all_labels]
+        positions = np.flatnonzero(np.isin(labelled.labels, merge.labels))
+        tested = labelled.rows[merge.positions]
+        learnt = labelled.rows[
+            positions[first_of_each(labelled.labels[positions], _ROWS_OF_A_LABEL)]
+        ]
+        search = RuleSearch(labelled.dataset.frame[learnt], labelled.dataset.kinds)
         marks = [
             search.best(row_parts[learnt] == part, max_conditions=_MERGE_CONDITIONS)
             for part in range(len(labels))
         ]
         names = ["uncovered" if label is None else label for label in labels]
         parts = self._parts(
-            names, marks, [None] * len(names), row_parts, places, survey.dataset.frame
+            names, marks, [None] * len(names), row_parts, positions, labelled.dataset.frame
         )
         pairs = np.triu_indices(len(labels), 1)
-        cosines = [table[np.ix_(merge.labels, merge.labels)][pairs] for table in survey.cosines]
+        cosines = [table[np.ix_(merge.labels, merge.labels)][pairs] for table in labelled.cosines]
         evidence = Evidence(
             basis=merge.basis,
             sentence=_merge_sentence(merge, labels) + _remarks(merge.cautions),
@@ -148,22 +150,22 @@ class Describer:
             target=self.target,
             names=(merged_name(labels, [part.rows for part in parts], self.names),),
             steps=(PartStep(0, None),),
-            frame=survey.dataset.frame,
-            raw=survey.dataset.raw,
+            frame=labelled.dataset.frame,
+            raw=labelled.dataset.raw,
             row_parts=row_parts,
         )
-        return on_all_rows(found, survey, merge.labels, self.ordering)
+        return on_all_rows(found, labelled, merge.labels, self.ordering)
 
     def _clear_cases(self, split: Split) -> tuple[Ints, Ints]:
         """The rows and their parts, less stragglers in the gap, to which no rule should bend."""
-        clear = np.abs(split.gap.scores) > _MIDDLE_OF_A_GAP
+        clear = np.abs(split.test.scores) > _MIDDLE_OF_A_GAP
         kept = np.bincount(split.parts, clear) / np.bincount(split.parts)
         clear |= (kept < _NEARLY_ALL)[split.parts]
-        return self.survey.rows[split.places[clear]], split.parts[clear]
+        return self.labelled.rows[split.positions[clear]], split.parts[clear]
 
     def _steps(self, split: Split, row_parts: Ints) -> tuple[list[PartStep], pl.DataFrame]:
         """The steps, and the table as they read it."""
-        dataset = self.survey.dataset
+        dataset = self.labelled.dataset
         if not split.parts.any():
             return [PartStep(0, None)], dataset.frame
         rows, parts = (each[:_ROWS_TO_LEARN_FROM] for each in self._clear_cases(split))
@@ -172,7 +174,7 @@ class Describer:
         return (log and steps_in_time(log, row_parts, rows, plain)) or (plain, dataset.frame)
 
     def _plain_steps(self, rows: Ints, parts: Ints) -> list[PartStep]:
-        dataset = self.survey.dataset
+        dataset = self.labelled.dataset
         steps = learn_steps(dataset.frame[rows], dataset.kinds, parts)
         # A rule should not bend to fit a value that was carried past a change.
         read = {name for step in steps for name in columns_in(step.condition)}
@@ -185,14 +187,17 @@ class Describer:
         """The rows that were not tested take the part of the nearest that was."""
         if isinstance(split, RegimeSplit):
             return split.row_parts
-        survey, parts = self.survey, split.parts
-        row_parts = np.full(len(survey.all_labels), -1)
-        row_parts[survey.rows[split.places]] = parts
-        unseen = np.flatnonzero((survey.all_labels == split.label) & (row_parts < 0))
+        labelled, parts = self.labelled, split.parts
+        row_parts = np.full(len(labelled.all_labels), -1)
+        row_parts[labelled.rows[split.positions]] = parts
+        unseen = np.flatnonzero((labelled.all_labels == split.label) & (row_parts < 0))
         if len(unseen):
-            values, known = survey.sample.features.values[split.places], first_of_each(parts, 300)
-            axes = _parting_axes(values, parts, survey)
-            closest = nearest(survey.values(unseen) @ axes, values[known] @ axes, 1)[0]
+            values, known = (
+                labelled.sample.features.values[split.positions],
+                first_of_each(parts, 300),
+            )
+            axes = _parting_axes(values, parts, labelled)
+            closest = nearest(labelled.values(unseen) @ axes, values[known] @ axes, 1)[0]
             row_parts[unseen] = parts[known[closest[:, 0]]]
         return row_parts
 
@@ -202,13 +207,13 @@ class Describer:
         marks: Sequence[Expression | None],
         joined: Sequence[Label],
         row_parts: Ints,
-        places: Ints,
+        positions: Ints,
         table: pl.DataFrame,
     ) -> tuple[Part, ...]:
-        survey = self.survey
+        labelled = self.labelled
         frame, parts = table.filter(row_parts >= 0), row_parts[row_parts >= 0]
-        tested, points = survey.rows[places], survey.points[places]
-        if looked_back := table.columns[survey.dataset.frame.width :]:
+        tested, points = labelled.rows[positions], labelled.points[positions]
+        if looked_back := table.columns[labelled.dataset.frame.width :]:
             points = _ranks(table[looked_back][tested])
         reach = distances(points, group_means(points, row_parts[tested], len(names)))
         described = []
@@ -236,21 +241,23 @@ class Describer:
     def _split_score(self, split: Split) -> float:
         """Equation 1 for the cluster that holds most of each part, in the clearest clustering."""
         best = 0.0
-        for clusters, scores in zip(self.survey.clusterings, self.survey.split_scores, strict=True):
-            holders = equations.contingency(split.parts, clusters[split.places]).argmax(1)
+        for clusters, scores in zip(
+            self.labelled.clusterings, self.labelled.split_scores, strict=True
+        ):
+            holders = equations.contingency(split.parts, clusters[split.positions]).argmax(1)
             best = max(best, scores[split.label, np.unique(holders)].sum() / len(holders))
         return float(best)
 
 
-def _parting_axes(values: Floats, parts: Ints, survey: LabelledSample) -> Floats:
+def _parting_axes(values: Floats, parts: Ints, labelled: LabelledSample) -> Floats:
     """The discriminants between the parts, and the telling features for parts that curve."""
     means = group_means(values, parts, int(parts.max()) + 1)
     within = np.atleast_2d(np.cov((values - means[parts]).T))
-    within += survey.sample.shared * (0.01 + len(within) / len(values))
+    within += labelled.sample.shared * (0.01 + len(within) / len(values))
     axes = np.linalg.solve(within, (means - means.mean(0)).T)
     axes /= np.sqrt((axes * (within @ axes)).sum(0)) + 1e-12
-    telling = np.eye(len(within))[:, survey.sample.telling]
-    return np.hstack([axes, telling / np.sqrt(max(telling.shape[1], 1))])
+    informative = np.eye(len(within))[:, labelled.sample.informative]
+    return np.hstack([axes, informative / np.sqrt(max(informative.shape[1], 1))])
 
 
 def _ranks(columns: pl.DataFrame) -> np.ndarray:
@@ -267,10 +274,10 @@ def _lower_bounds(condition: Expression | None) -> tuple[int, int]:
 def _split_sentence(split: Split, label: Label, joined: Sequence[Label]) -> str:
     if len(joined) == 1:
         return "The uncovered rows form one group, which a gap parts from every label."
-    between = f"between them, rows are only {split.gap.ratio:.0%} as dense"
-    if split.gap.ratio < 0.05:
+    between = f"between them, rows are only {split.test.ratio:.0%} as dense"
+    if split.test.ratio < 0.05:
         between = "almost no rows lie between them"
-    elif split.gap.ratio > _SHALLOW:
+    elif split.test.ratio > _SHALLOW:
         between = "they touch, but lie about as far apart as two of your labels"
         if split.statistics.get("apart", -1) < _NEARER:
             between = "they touch, and are more alike than your labels are"

@@ -183,17 +183,19 @@ class Recommendation:
             yield self._of_frame(np.flatnonzero(self.row_parts >= 0), [])
             return
         table = self.behind.whole.table
-        for place, (start, parts) in enumerate(zip(table.starts, self.behind.parts(), strict=True)):
+        for position, (start, parts) in enumerate(
+            zip(table.starts, self.behind.parts(), strict=True)
+        ):
             rows = np.flatnonzero(parts >= 0)
-            if len(rows) or not place:
+            if len(rows) or not position:
                 yield self._with_parts(
-                    table.only([place]).collect()[rows], start + rows, parts[rows]
+                    table.only([position]).collect()[rows], start + rows, parts[rows]
                 )
 
     def numbers(self, rows: Sequence[int] | Ints) -> Ints:
         """The table's own numbers for these rows of `frame`."""
-        places = np.array(rows, int)
-        return places if self.behind is None else self.behind.whole.rows[places]
+        positions = np.array(rows, int)
+        return positions if self.behind is None else self.behind.whole.rows[positions]
 
     def examples(self) -> pl.DataFrame:
         """Each part's typical and borderline rows, marked as such in the column `example`."""

@@ -38,8 +38,8 @@ def assign_to_prototypes(
     model = _Prototypes.of(dataset, groups, read)
     masks = (np.ones(size, bool) for size in whole.table.sizes) if among is None else among
     found = whole.table.map(model.groups_of, model.columns, masks)
-    for joined, (rows, places) in zip(found, whole.sampled(), strict=True):
-        joined[rows] = groups[places]
+    for joined, (rows, positions) in zip(found, whole.sampled(), strict=True):
+        joined[rows] = groups[positions]
         yield joined
 
 
@@ -64,7 +64,7 @@ class _Prototypes:
         most = int(np.clip(_ROWS_IN_ALL // len(used), *_ROWS_OF_EACH))
         rows = order[first_of_each(groups[order], most)]
         own = renumbered(groups[rows])
-        kept = {*read, *_telling(dataset.encode(rows), own)}
+        kept = {*read, *_informative(dataset.encode(rows), own)}
         narrow = dataset.without(dataset.kinds.keys() - kept)
         if Kind.TEXT not in narrow.kinds.values():
             narrow = replace(narrow, text_model=None)
@@ -74,11 +74,13 @@ class _Prototypes:
 
         cells, rng = np.zeros(len(rows), int), np.random.default_rng(dataset.seed)
         round_values = values @ _whitening(_within(values, own))
-        for places in members(own, len(used)):
-            count = min(_PROTOTYPES // len(used), len(places) // _ROWS_A_PROTOTYPE, _MOST_OF_EACH)
-            points = round_values[places]
+        for positions in members(own, len(used)):
+            count = min(
+                _PROTOTYPES // len(used), len(positions) // _ROWS_A_PROTOTYPE, _MOST_OF_EACH
+            )
+            points = round_values[positions]
             centres = settle_centres(points, seed_centres(points, count, rng))
-            cells[places] = cells.max() + 1 + assign(points, centres)
+            cells[positions] = cells.max() + 1 + assign(points, centres)
         cells = renumbered(cells)
         owners = own[np.unique(cells, return_index=True)[1]]
         sizes = np.bincount(groups + 1, dataset.whole.weights)[used + 1] + 1
@@ -101,23 +103,23 @@ class _Prototypes:
             return found
         encoded = self.scale.measure(self.encoder.encode(frame))
         order = np.arange(frame.height)
-        if self.clock and encoded.gaps.any():
+        if self.clock and encoded.missing.any():
             order = in_order(frame[self.clock[0]], frame[self.clock[1]] if self.clock[1:] else None)
 
         spreads, axes = np.sqrt(np.diag(self.covariance)), _whitening(self.covariance)
         plain = encoded.values / spreads, (self.centres / spreads).T
-        sphered = encoded.values @ axes, (self.centres @ axes).T
-        spaces = tuple(np.ascontiguousarray(each, np.float32) for each in (*plain, *sphered))
+        whitened = encoded.values @ axes, (self.centres @ axes).T
+        spaces = tuple(np.ascontiguousarray(each, np.float32) for each in (*plain, *whitened))
         reach = _NEIGHBOURS * bool(self.clock)
         _cheapest(spaces, order, np.array(among), reach, self.surprises, self.groups, found)
         return found
 
 
-def _telling(features: Features, groups: Ints) -> list[str]:
+def _informative(features: Features, groups: Ints) -> list[str]:
     """Each group's most telling columns in turn, so that a small group has its say."""
     count = int(groups.max()) + 1
     values = Scale.fit(features, groups).measure(features).values
-    known = group_means(1.0 - features.gaps, groups, count)
+    known = group_means(1.0 - features.missing, groups, count)
     means = group_means(np.clip(np.nan_to_num(values), -30, 30), groups, count) / (known + 1e-9)
     merits = np.zeros((count, len(features.kinds)))
     np.add.at(merits.T, features.sources, ((means - np.median(means, 0)) ** 2 * known).T)
@@ -128,7 +130,7 @@ def _telling(features: Features, groups: Ints) -> list[str]:
     names = list(features.kinds)
     if len(names) <= _COLUMNS[0]:
         return names
-    return [names[place] for place in in_turn][: int(np.clip(count + 4, *_COLUMNS))]
+    return [names[position] for position in in_turn][: int(np.clip(count + 4, *_COLUMNS))]
 
 
 def _within(values: Floats, groups: Ints) -> Floats:
@@ -152,23 +154,23 @@ def _cheapest(
     found: Ints,
 ) -> None:
     """A row with gaps is judged column by column, and its neighbours in `order` have a say."""
-    plain, plain_centres, sphered, sphered_centres = spaces
+    plain, plain_centres, whitened, whitened_centres = spaces
     width, costs = plain.shape[1], np.empty(len(groups), np.float32)
-    for place, row in enumerate(order):
+    for position, row in enumerate(order):
         if not among[row]:
             continue
         has_gaps = False
         for column in range(width):
             has_gaps |= np.isnan(plain[row, column])
-        values, centres = (plain, plain_centres) if has_gaps else (sphered, sphered_centres)
+        values, centres = (plain, plain_centres) if has_gaps else (whitened, whitened_centres)
         for cell in range(len(costs)):
             costs[cell] = surprises[cell]
         for column in range(width):
             first = second = values[row, column]
             weight = np.float32(1)
             if np.isnan(first):
-                first = _next_known(values, order, place, column, -1, reach)
-                second = _next_known(values, order, place, column, 1, reach)
+                first = _next_known(values, order, position, column, -1, reach)
+                second = _next_known(values, order, position, column, 1, reach)
                 weight = np.float32(_NEIGHBOURS_SAY)
                 if np.isnan(first + second):
                     continue
@@ -183,10 +185,10 @@ def _cheapest(
 
 @njit(cache=True, nogil=True, inline="always")
 def _next_known(
-    values: Floats, order: Ints, place: int, column: int, way: int, reach: int
+    values: Floats, order: Ints, position: int, column: int, way: int, reach: int
 ) -> float:
     for step in range(1, reach + 1):
-        other = place + way * step
+        other = position + way * step
         if 0 <= other < len(order) and not np.isnan(values[order[other], column]):
             return values[order[other], column]
     return np.nan

@@ -21,10 +21,10 @@ Parts = Callable[[], Iterator[Ints]]  # for each partition, each row's part or -
 
 
 def on_all_rows(
-    found: Recommendation, survey: LabelledSample, labels: Sequence[int], ordering: Ordering
+    found: Recommendation, labelled: LabelledSample, labels: Sequence[int], ordering: Ordering
 ) -> Recommendation:
-    """`labels` are its own, as the survey numbers them. It is unchanged if there is no sample."""
-    whole = survey.dataset.whole
+    """`labels` are its own, as the sample numbers them. It is unchanged if there is no sample."""
+    whole = labelled.dataset.whole
     if whole is None:
         return found
     stage(f"Counting on all rows: {found.title}")
@@ -32,16 +32,16 @@ def on_all_rows(
     tests = partial(
         evaluate_by_partition,
         [*marks, *(s.condition for s in found.steps)],
-        survey.dataset,
+        labelled.dataset,
         ordering,
     )
-    parts_of = _dealer(found, survey, labels, tests)
+    parts_of = _dealer(found, labelled, labels, tests)
 
     sizes, covered, hits, sent = np.zeros((4, len(marks)), int)
     for parts, holds in zip(parts_of(), tests(), strict=True):
         own = parts >= 0
         sizes += np.bincount(parts[own], minlength=len(marks))
-        sent += np.bincount(parts[own & (_dealt(found, holds) == parts)], minlength=len(marks))
+        sent += np.bincount(parts[own & (_assigned(found, holds) == parts)], minlength=len(marks))
         covered += [np.count_nonzero(holds[mark] & own) for mark in marks]
         hits += [np.count_nonzero(holds[mark] & (parts == at)) for at, mark in enumerate(marks)]
     counted = [replace(p, rows=size) for p, size in zip(found.parts, sizes.tolist(), strict=True)]
@@ -57,35 +57,35 @@ def on_all_rows(
     return replace(found, parts=tuple(counted), evidence=evidence, behind=Behind(whole, parts_of))
 
 
-def _dealt(found: Recommendation, holds: Holds) -> Ints:
+def _assigned(found: Recommendation, holds: Holds) -> Ints:
     """A part that keeps the label gets no amendment: it is whatever the others leave."""
     kept = found.names.index(found.labels[0]) if found.labels[0] in found.names else -1
-    dealt = np.full(len(holds[None]), kept, np.int16)
+    assigned = np.full(len(holds[None]), kept, np.int16)
     for part, condition in reversed(found.steps):
         if part != kept:
-            dealt[holds[condition]] = part
-    return dealt
+            assigned[holds[condition]] = part
+    return assigned
 
 
 def _dealer(
     found: Recommendation,
-    survey: LabelledSample,
+    labelled: LabelledSample,
     labels: Sequence[int],
     tests: Callable[[], Iterator[Holds]],
 ) -> Parts:
-    dataset, whole = survey.dataset, survey.dataset.whole
+    dataset, whole = labelled.dataset, labelled.dataset.whole
     assert whole is not None
-    pieces = whole.pieces(survey.every_label)
+    pieces = whole.pieces(labelled.every_label)
     if found.kind == "merge":
-        part_of_label = np.full(survey.count + 1, -1)
+        part_of_label = np.full(labelled.count + 1, -1)
         part_of_label[list(labels)] = range(len(labels))
         return partial(map, part_of_label.take, pieces)
 
     def by_rules() -> Iterator[Ints]:
         """No single row shows a way of moving."""
-        for piece, holds, (rows, places) in zip(pieces, tests(), whole.sampled(), strict=True):
-            parts = np.where(piece == labels[0], _dealt(found, holds), -1)
-            parts[rows] = found.row_parts[places]
+        for piece, holds, (rows, positions) in zip(pieces, tests(), whole.sampled(), strict=True):
+            parts = np.where(piece == labels[0], _assigned(found, holds), -1)
+            parts[rows] = found.row_parts[positions]
             yield parts
 
     def by_likeness() -> Iterator[Ints]:

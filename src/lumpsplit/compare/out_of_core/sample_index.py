@@ -25,15 +25,15 @@ class SampleIndex:
     table: Partitioned
     rows: Ints  # the number of each row of the sample, ascending
     roles: Ints
-    islands: tuple[RareGroup, ...] = ()  # whose `rows` are places in the sample
+    rare_groups: tuple[RareGroup, ...] = ()  # whose `rows` are places in the sample
 
     @property
     def weights(self) -> Floats:
         """About how many rows of the table each row of the sample stands for."""
         is_fair = self.roles == FAIR
         weights = np.where(is_fair, self.table.rows / is_fair.sum(), 1.0)
-        for island in self.islands:
-            weights[island.rows] = island.size / len(island.rows)
+        for rare_group in self.rare_groups:
+            weights[rare_group.rows] = rare_group.size / len(rare_group.rows)
         return weights
 
     def pieces(self, values: Each) -> list[Each]:

@@ -37,7 +37,7 @@ class _Irregular(Exception):
 def read_delimited(
     text: blocks.Text,
     find: FindLayout,
-    shelf: SpillStore,
+    store: SpillStore,
     notes: Notes,
     *,
     spaces: bool,
@@ -62,9 +62,9 @@ def read_delimited(
     layout = find([row for _, row in head])
     skipped = head[layout.start - 1][0] if layout.start else 0
     schema = _schema([row for _, row in head[layout.start :]] if floats else [], layout)
-    cells = _regular_columns(content, separator, skipped, schema, shelf)
+    cells = _regular_columns(content, separator, skipped, schema, store)
     if cells is None:
-        cells = columns_of(_split_irregular(content(), separator, layout, notes), shelf)
+        cells = columns_of(_split_irregular(content(), separator, layout, notes), store)
     columns = trim(cells, layout, notes)
     if not may_be_guarded:
         return columns, separator
@@ -149,7 +149,7 @@ def _regular_columns(
     separator: str,
     skipped: int,
     schema: Schema,
-    shelf: SpillStore,
+    store: SpillStore,
 ) -> list[ChunkedColumn] | None:
     """The fast way, for rows of equal length with regular quoting; None for any others."""
     as_text: Schema = dict.fromkeys(schema, pl.String)
@@ -158,7 +158,7 @@ def _regular_columns(
             try:
                 rows = _whole_rows(content(), skipped)
                 frames = (_split_regular(block, separator, dtypes) for block in rows)
-                return columns_of(frames, shelf) or None
+                return columns_of(frames, store) or None
             except _Irregular:
                 return None
     return None

@@ -25,7 +25,7 @@ _LARGEST_WHOLE = 2.0**63
 
 
 def read_workbook(
-    raw: bytes, sheet: str | int | None, find: FindLayout, shelf: SpillStore, notes: Notes
+    raw: bytes, sheet: str | int | None, find: FindLayout, store: SpillStore, notes: Notes
 ) -> list[ChunkedColumn]:
     """The named columns of a sheet, by default the first visible one that has a table."""
     rows = _rows(raw, sheet, notes)
@@ -33,10 +33,10 @@ def read_workbook(
     rows = rows[layout.start :]
     if not rows:
         raise LumpsplitError(ONLY_A_HEADER)
-    columns = _columns(rows, shelf)
+    columns = _columns(rows, store)
     if (kept := find_records([*map(as_text, columns)], layout, notes)) is not None:
         # Typed again, since a word in a row of totals says nothing of its column.
-        columns = _columns([*compress(rows, next(kept))], shelf)
+        columns = _columns([*compress(rows, next(kept))], store)
     return named(columns, layout, notes)
 
 
@@ -75,7 +75,7 @@ def _opened(raw: bytes) -> Iterator[Any]:
 
 def _sheet_name(sheet: str | int, names: Sequence[str]) -> str:
     """A sheet is given by its name, or else by its place from 1."""
-    numbered = {str(place): name for place, name in enumerate(names, 1)}
+    numbered = {str(position): name for position, name in enumerate(names, 1)}
     name = str(sheet)
     return (
         numbered[name]
@@ -96,9 +96,9 @@ def _first_table(sheets: Sequence[Any], notes: Notes) -> Any:
     return chosen
 
 
-def _columns(rows: Rows, shelf: SpillStore) -> list[ChunkedColumn]:
+def _columns(rows: Rows, store: SpillStore) -> list[ChunkedColumn]:
     columns = enumerate(zip(*rows, strict=True))
-    return [ChunkedColumn(shelf, [_column(cells).alias(f"x{at}")]) for at, cells in columns]
+    return [ChunkedColumn(store, [_column(cells).alias(f"x{at}")]) for at, cells in columns]
 
 
 def _column(cells: Sequence[Any]) -> pl.Series:

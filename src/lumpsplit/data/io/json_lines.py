@@ -22,13 +22,13 @@ _START_OF_LIST = r'\[ *(?:(?:"(?:[^"\\]|\\.)*"|[-+.0-9a-zE]+) *, *)*'
 _LARGEST_EXACT_FLOAT, _LARGEST_INTEGER = 2**53, 2**126
 
 
-def read_json(text: Text, shelf: SpillStore) -> list[ChunkedColumn]:
+def read_json(text: Text, store: SpillStore) -> list[ChunkedColumn]:
     """A key that only some records have is missing in the others."""
     with parsing("JSON Lines"):
         kept: list[KeptRows] = []
         blanks, kinds = [], dict[str, set[str]]()
         for frame in _frames(text):
-            kept.append(shelf.keep_rows(frame))
+            kept.append(store.keep_rows(frame))
             blanks.append(frame.clear())
             for column in frame:
                 kinds.setdefault(column.name, set()).update(_kinds_in(column))
@@ -39,7 +39,7 @@ def read_json(text: Text, shelf: SpillStore) -> list[ChunkedColumn]:
 
         blank = pl.concat(map(retyped, blanks), how="diagonal_relaxed")
         alike = (pl.concat([blank, retyped(rows.read())], how="diagonal_relaxed") for rows in kept)
-        return columns_of(alike, shelf)
+        return columns_of(alike, store)
 
 
 def _frames(text: Text) -> Iterator[pl.DataFrame]:

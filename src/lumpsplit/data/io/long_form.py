@@ -98,8 +98,8 @@ def pivoted(
         return None
 
     def spread(column: pl.Series, name: str, of_tag: pl.DataFrame) -> pl.Series:
-        places = pl.repeat(None, rows.height, dtype=pl.UInt32, eager=True)
-        return column.gather(places.scatter(of_tag["row"], of_tag["reading"])).alias(name)
+        positions = pl.repeat(None, rows.height, dtype=pl.UInt32, eager=True)
+        return column.gather(positions.scatter(of_tag["row"], of_tag["reading"])).alias(name)
 
     by_tag = {key[0]: each for key, each in readings.group_by("tag", maintain_order=True)}
     own = [table[name].gather(rows["reading"]) for name in others if name not in details]
@@ -117,9 +117,9 @@ def pivoted(
         for name, each in named.items()
     }
     notes.add(f"made a column of each {long[0]!r}, which holds its last value", listed(names))
-    shelf = SpillStore()
+    store = SpillStore()
     columns, more = (
-        [ChunkedColumn(shelf, [each]) for each in some] for some in ([*own, *wide], beside)
+        [ChunkedColumn(store, [each]) for each in some] for some in ([*own, *wide], beside)
     )
     return Pivoted(columns, more, logged)
 

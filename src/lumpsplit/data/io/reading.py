@@ -93,7 +93,7 @@ def read_table(
 
 
 def open_table(
-    path: str | PathLike[str], shelf: SpillStore, uses: Uses = EVERY_COLUMN, *, keeps_cells: bool
+    path: str | PathLike[str], store: SpillStore, uses: Uses = EVERY_COLUMN, *, keeps_cells: bool
 ) -> Opened:
     """The table in parts. Parquet stays where it is; the others are put on the shelf."""
     options = options_of(path)
@@ -107,9 +107,9 @@ def open_table(
                 return Opened(
                     stored, options=partial(_unpivoted, options, stored[0].schema.names())
                 )
-        cells, separator = columns_of((part.read() for part in stored), shelf), None
+        cells, separator = columns_of((part.read() for part in stored), store), None
     else:
-        cells, separator = _read_files(path, files, uses, keeps_cells, shelf, notes)
+        cells, separator = _read_files(path, files, uses, keeps_cells, store, notes)
     with naming(path):
         names = [column.name for column in cells]
         long, wide = long_columns(names, options, uses), None
@@ -136,7 +136,7 @@ def _read_files(
     files: Sequence[Path],
     uses: Uses,
     keeps_cells: bool,
-    shelf: SpillStore,
+    store: SpillStore,
     notes: Notes,
 ) -> tuple[list[ChunkedColumn], str | None]:
     """The cells of all the files together, so that their types can't disagree; and a separator."""
@@ -145,7 +145,7 @@ def _read_files(
     tables = []
     for file, name in zip(files, short_names(files), strict=True):
         with naming(file):
-            columns, separator = _read_cells(file, options_of(path), uses, floats, shelf, notes)
+            columns, separator = _read_cells(file, options_of(path), uses, floats, store, notes)
         tables.append(_with_file(columns, name) if _names_files(uses) else columns)
     with naming(path):
         return joined(tables, files), separator
@@ -174,22 +174,22 @@ def _can_be_scanned(file: Path) -> bool:
 
 
 def _read_cells(
-    file: Path, options: ReadOptions, uses: Uses, floats: bool, shelf: SpillStore, notes: Notes
+    file: Path, options: ReadOptions, uses: Uses, floats: bool, store: SpillStore, notes: Notes
 ) -> tuple[list[ChunkedColumn], str | None]:
     """The columns of one file, and the separator between its fields if it has one."""
     content, kind = Bytes(file), format_of(file)
     find = partial(find_layout, options.header, uses, notes)
     if kind == "Excel":
-        return read_workbook(b"".join(content), options.sheet, find, shelf, notes), None
+        return read_workbook(b"".join(content), options.sheet, find, store, notes), None
     if kind == "CSV":
         text = Text(content, options.encoding, notes)
         spaces = inner_suffix(file) not in (".csv", ".tsv")
-        return read_delimited(text, find, shelf, notes, spaces=spaces, floats=floats)
+        return read_delimited(text, find, store, notes, spaces=spaces, floats=floats)
     if kind == "Parquet":
         with parsing(kind):
-            columns = columns_of([read_parquet(BytesIO(b"".join(content)))], shelf)
+            columns = columns_of([read_parquet(BytesIO(b"".join(content)))], store)
     else:
-        columns = read_json(Text(content, options.encoding, notes), shelf)
+        columns = read_json(Text(content, options.encoding, notes), store)
     if not columns or not len(columns[0]):
         raise LumpsplitError(NO_ROWS)
     return columns, None

@@ -42,8 +42,8 @@ def _codings(cell: str, decimals: bool, times: bool) -> Iterator[tuple[Change, C
     yield _cast(pl.Int64()), as_text
     yield _finite, as_text
     yield _finite, lambda numbers: as_text(numbers).str.strip_suffix(".0")
-    if decimals and 0 < (places := len(cell.partition(".")[2])) <= _MOST_DECIMALS:
-        yield _cast(pl.Decimal(38, places)), as_text
+    if decimals and 0 < (decimals_kept := len(cell.partition(".")[2])) <= _MOST_DECIMALS:
+        yield _cast(pl.Decimal(38, decimals_kept)), as_text
     for words in _TRUTHS:
         if cell in words:
             truths = dict(zip(words, (True, False), strict=True))

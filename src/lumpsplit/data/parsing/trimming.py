@@ -28,7 +28,7 @@ def trim(cells: list[ChunkedColumn], layout: Layout, notes: Notes) -> list[Chunk
     """Name the columns, and keep only the records."""
     if (kept := find_records(cells, layout, notes)) is not None:
         frames = (part.read().filter(rows) for part, rows in zip(rows_of(cells), kept, strict=True))
-        cells = columns_of(frames, cells[0].shelf)
+        cells = columns_of(frames, cells[0].store)
     return named(cells, layout, notes)
 
 
@@ -57,10 +57,10 @@ def find_records(
         raise LumpsplitError(ONLY_A_HEADER)
     if sum(ends) - n_empty - n_repeated == len(cells[0]):
         return None
-    places = (pl.int_range(part.rows, eager=True) for part in parts)
+    positions = (pl.int_range(part.rows, eager=True) for part in parts)
     return (
         (rows < end) & ~rows.is_in(others.implode())
-        for rows, end, others in zip(places, ends, dropped, strict=True)
+        for rows, end, others in zip(positions, ends, dropped, strict=True)
     )
 
 
@@ -118,21 +118,21 @@ def _is_remark(text: str, above: list[list[str]], is_among_figures: bool) -> boo
     return is_apart and len(text.split()) > max((len(v.split()) for v in values), default=1)
 
 
-def _is_summary(cells: list[ChunkedColumn], row: Row, place: int) -> bool:
+def _is_summary(cells: list[ChunkedColumn], row: Row, position: int) -> bool:
     """Whether a row called `Total` has the sums or means of those above. A firm is so called."""
     figures = [(column, cell) for column, cell in zip(cells, row, strict=True) if cell][1:]
     is_blank_beside = len(figures) + 1 < len(row)
-    if place < _FEWEST_ROWS_SUMMED and len(figures) < 2 and not is_blank_beside:
+    if position < _FEWEST_ROWS_SUMMED and len(figures) < 2 and not is_blank_beside:
         return False  # small numbers often add up by chance
-    may_be_mean = place >= _FEWEST_ROWS_AVERAGED or any(map(_MEAN.fullmatch, row))
-    return any(_sums_up(column, cell, place, may_be_mean) for column, cell in figures)
+    may_be_mean = position >= _FEWEST_ROWS_AVERAGED or any(map(_MEAN.fullmatch, row))
+    return any(_sums_up(column, cell, position, may_be_mean) for column, cell in figures)
 
 
-def _sums_up(column: ChunkedColumn, cell: str, place: int, may_be_mean: bool) -> bool:
+def _sums_up(column: ChunkedColumn, cell: str, position: int, may_be_mean: bool) -> bool:
     """Allowing for rounding."""
     for reading in respell(column.map(lambda piece: printed(piece).str.strip_chars())).values():
         numbers = reading.map(lambda digits: digits.cast(pl.Float64)).whole()
-        above, stated = numbers.head(place).drop_nulls(), numbers[place]
+        above, stated = numbers.head(position).drop_nulls(), numbers[position]
         if stated is not None and above.len():
             total = float(above.sum())
             margin = 1e-3 * abs(stated) + 0.005 * (not cell.isdigit())

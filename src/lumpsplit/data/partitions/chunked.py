@@ -18,8 +18,8 @@ _ROWS_TRIED = 100
 class ChunkedColumn:
     """One or more series of one type. Functions get a piece of this column and of each other."""
 
-    def __init__(self, shelf: SpillStore, pieces: Iterable[pl.Series] = ()) -> None:
-        self.shelf = shelf
+    def __init__(self, store: SpillStore, pieces: Iterable[pl.Series] = ()) -> None:
+        self.store = store
         self.kept: list[Kept] = []
         self.sizes: list[int] = []
         self.count = 0  # of the values that are not missing
@@ -28,7 +28,7 @@ class ChunkedColumn:
 
     def append(self, piece: pl.Series, kept: Kept | None = None) -> None:
         self.name, self.dtype = piece.name, piece.dtype
-        self.kept.append(kept or self.shelf.keep(piece))
+        self.kept.append(kept or self.store.keep(piece))
         self.sizes.append(piece.len())
         self.count += piece.count()
 
@@ -44,7 +44,7 @@ class ChunkedColumn:
     @staticmethod
     def joined(columns: Sequence[ChunkedColumn], name: str) -> ChunkedColumn:
         """Columns of one type, one after another."""
-        whole = ChunkedColumn(columns[0].shelf)
+        whole = ChunkedColumn(columns[0].store)
         whole.name, whole.dtype = name, columns[0].dtype
         for column in columns:
             whole.kept += column.kept
@@ -53,7 +53,7 @@ class ChunkedColumn:
         return whole
 
     def map(self, change: OfPieces, *others: ChunkedColumn) -> ChunkedColumn:
-        changed = ChunkedColumn(self.shelf)
+        changed = ChunkedColumn(self.store)
         for kept, piece, *beside in zip(self.kept, self, *others, strict=True):
             new = change(piece, *beside)
             changed.append(new.alias(self.name), kept if new is piece else None)
@@ -61,7 +61,7 @@ class ChunkedColumn:
 
     def converted(self, change: OfPieces, fits: Callable[..., bool]) -> ChunkedColumn | None:
         """Like `map`, but None as soon as a piece and its change are not what `fits`."""
-        changed = ChunkedColumn(self.shelf)
+        changed = ChunkedColumn(self.store)
         for piece in self:
             # The first rows turn most columns down at no cost.
             first = piece.head(_ROWS_TRIED)
@@ -119,17 +119,17 @@ class ChunkedColumn:
     def cut_alike(self, values: pl.Series) -> ChunkedColumn:
         """One value for each row, in pieces of the same sizes."""
         pieces = map(values.alias(self.name).slice, [0, *accumulate(self.sizes)], self.sizes)
-        return ChunkedColumn(self.shelf, pieces)
+        return ChunkedColumn(self.store, pieces)
 
     def whole(self) -> pl.Series:
         return pl.concat(self)
 
 
-def columns_of(frames: Iterable[pl.DataFrame], shelf: SpillStore) -> list[ChunkedColumn]:
+def columns_of(frames: Iterable[pl.DataFrame], store: SpillStore) -> list[ChunkedColumn]:
     """The columns of frames that have one schema and follow one another."""
     columns: list[ChunkedColumn] = []
     for frame in frames:
-        columns = columns or [ChunkedColumn(shelf) for _ in frame]
+        columns = columns or [ChunkedColumn(store) for _ in frame]
         for column, piece in zip(columns, frame, strict=True):
             column.append(piece)
     return columns

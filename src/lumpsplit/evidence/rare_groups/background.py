@@ -99,14 +99,14 @@ class BackgroundModel:
         centres, widths = np.nan_to_num(cells[:, 2]), np.fmax(np.nan_to_num(widths, nan=1), least)
         usual = cls(units, centres, widths.astype(np.float32), levels <= 2)
         # If many rows are wild, the farthest hundredth would be none but those.
-        common, far = np.quantile(usual.remoteness(values.T)[0], [0.8, 1 - _FAR_SHARE])
+        common, far = np.quantile(usual.outlier_score(values.T)[0], [0.8, 1 - _FAR_SHARE])
         return replace(usual, bar=float(np.clip(far, _LEAST_BAR, 2 * (common + _LEAST_BAR))))
 
-    def remoteness(self, columns: Floats) -> tuple[Floats, Ints]:
+    def outlier_score(self, columns: Floats) -> tuple[Floats, Ints]:
         """How far each row lies outside the cell that suits it best, and that cell."""
         count = columns.shape[1]
         scores, cells = np.full(count, np.inf, np.float32), np.zeros(count, np.int32)
-        _remoteness(np.ascontiguousarray(columns), self.centres, 1 / self.spreads, scores, cells)
+        _outlier_score(np.ascontiguousarray(columns), self.centres, 1 / self.spreads, scores, cells)
         return scores, cells
 
     def far_rows(self, table: Partitioned) -> FarRows:
@@ -124,7 +124,7 @@ class BackgroundModel:
         found = []
         for first in range(0, max(partition.height, 1), _ROWS_AT_ONCE):
             columns = self.units.of(partition.slice(first, _ROWS_AT_ONCE))
-            scores, cells = self.remoteness(columns)
+            scores, cells = self.outlier_score(columns)
             far = np.flatnonzero(scores > self.bar)
             values = columns[:, far].T
             away = np.nan_to_num((values - self.centres[cells[far]]) / self.spreads[cells[far]])
@@ -147,7 +147,7 @@ def _measure(numbers: Floats, middle: float, scale: float, measured: Floats) -> 
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
-def _remoteness(
+def _outlier_score(
     columns: Floats, centres: Floats, scales: Floats, scores: Floats, cells: Ints
 ) -> None:
     """The excess over what is ordinary, in single columns and in all of them together.

@@ -39,7 +39,7 @@ class RareGroup:
     size: int  # in the whole table, even where `rows` are those of a sample
     columns: tuple[str, ...]  # that mark it
     strength: float  # of the valley between it and the nearest usual rows, in standard errors
-    ratio: float  # the valley's density over the island's
+    ratio: float  # the valley's density over the rare group's
 
 
 class _Bearings(NamedTuple):
@@ -78,7 +78,7 @@ class _Proposal:
         return _Bearings(start + rows[near], along[near], across[near], radial[near])
 
 
-def find_islands(
+def find_rare_groups(
     table: Partitioned,
     sample: pl.DataFrame,
     kinds: Mapping[str, Kind],
@@ -94,19 +94,19 @@ def find_islands(
         return ()
     names = sorted({usual.units.names[c] for each in proposals for c in each.columns})
     sounding = partial(_sound, [(each, usual.units.only(each.columns)) for each in proposals])
-    islands: list[RareGroup] = []
+    rare_groups: list[RareGroup] = []
     for proposal, parts in zip(
         proposals, zip(*table.map(sounding, names, table.starts), strict=True), strict=True
     ):
         bearings = _Bearings(*map(np.concatenate, zip(*parts, strict=True)))
-        island = _judged(proposal, bearings, np.ones(len(bearings.rows)), table.rows)
-        if island is None or island.strength < _STRONG or island.ratio > _DEEP:
+        rare_group = _judged(proposal, bearings, np.ones(len(bearings.rows)), table.rows)
+        if rare_group is None or rare_group.strength < _STRONG or rare_group.ratio > _DEEP:
             continue
-        taken = np.concatenate([island.rows[:0], *(each.rows for each in islands)])
-        if len(rows := np.setdiff1d(island.rows, taken)) > island.size / 2:
+        taken = np.concatenate([rare_group.rows[:0], *(each.rows for each in rare_groups)])
+        if len(rows := np.setdiff1d(rare_group.rows, taken)) > rare_group.size / 2:
             columns = tuple(usual.units.only(proposal.columns).names)
-            islands.append(replace(island, rows=rows, size=len(rows), columns=columns))
-    return tuple(islands)
+            rare_groups.append(replace(rare_group, rows=rows, size=len(rows), columns=columns))
+    return tuple(rare_groups)
 
 
 def _sound(
@@ -118,7 +118,7 @@ def _sound(
 def _proposals(usual: BackgroundModel, sample: Floats, table: Partitioned) -> Iterator[_Proposal]:
     """From each kind of far row, those that pass a lenient test on the weighted rows at hand."""
     far = usual.far_rows(table)
-    near = sample[usual.remoteness(sample.T)[0] <= usual.bar]
+    near = sample[usual.outlier_score(sample.T)[0] <= usual.bar]
     values = np.asfortranarray(np.vstack([far.values, near]))
     weights = np.append(far.weights, np.full(len(near), table.rows / len(sample)))
     totals = np.bincount(far.kinds, far.weights)
@@ -128,9 +128,14 @@ def _proposals(usual: BackgroundModel, sample: Floats, table: Partitioned) -> It
         if taken[members].mean() > 0.5:
             continue
         settled = _settled(usual, values, weights, members)
-        island = settled and _judged(*settled, weights[settled[1].rows], table.rows)
-        if settled and island and island.ratio < 2 * _DEEP and taken[island.rows].mean() < 0.5:
-            taken[island.rows] = True
+        rare_group = settled and _judged(*settled, weights[settled[1].rows], table.rows)
+        if (
+            settled
+            and rare_group
+            and rare_group.ratio < 2 * _DEEP
+            and taken[rare_group.rows].mean() < 0.5
+        ):
+            taken[rare_group.rows] = True
             yield settled[0]
             if (count := count + 1) == _MOST_ISLANDS:
                 return
@@ -160,8 +165,8 @@ def _around(usual: BackgroundModel, members: Floats, distinct: float) -> _Propos
     low, high = quantiles(members, [0.16, 0.84])
     centre, widths, known = (low + high) / 2, (high - low) / 2, 1 - np.isnan(members).mean(0)
     # A reading that never varies is a sentinel, a stuck sensor or a setting, and marks no state.
-    telling: Mask = ((widths > 0) | usual.is_switch) & (known > 0.2)
-    away = np.where(telling, (usual.centres - centre) / np.fmax(usual.spreads, widths), 0)
+    informative: Mask = ((widths > 0) | usual.is_switch) & (known > 0.2)
+    away = np.where(informative, (usual.centres - centre) / np.fmax(usual.spreads, widths), 0)
     gains = away**2 * known * (np.abs(away) >= _TELLING)
     columns: list[int] = []
     apart = np.zeros(len(away))
@@ -179,7 +184,7 @@ def _around(usual: BackgroundModel, members: Floats, distinct: float) -> _Propos
     if (away**2).sum(1).min() < _APART**2:
         return None
     # Wild readings of one sensor spread widely, while nothing else moves with them.
-    moved = telling & (np.abs(usual.centres[nearest] - centre) >= 3 * usual.spreads[nearest])
+    moved = informative & (np.abs(usual.centres[nearest] - centre) >= 3 * usual.spreads[nearest])
     if moved.sum() == 1 and (widths > _WIDEST_ALONE * usual.spreads[nearest])[moved].all():
         return None
     return _Proposal(np.array(columns), centre[columns], spreads, away.astype(np.float32), distinct)

@@ -24,8 +24,8 @@ def tight_cells(values: Floats, smooth: Mask) -> list[Ints]:
     for _ in range(_MOST_CELLS - 1):
         sizes = np.array([len(cell) for cell in cells]) / len(values)
         merits = (sizes + [valley is not None for valley in valleys]) * (sizes > _WORTH_CUTTING)
-        place = int(merits.argmax())
-        cell, valley = cells.pop(place), valleys.pop(place)
+        position = int(merits.argmax())
+        cell, valley = cells.pop(position), valleys.pop(position)
         upper = _by_axis(values[cell]) if valley is None else _by_column(values[cell], *valley)
         halves = [half for half in (cell[upper], cell[~upper]) if len(half)]
         cells += halves
@@ -36,8 +36,8 @@ def tight_cells(values: Floats, smooth: Mask) -> list[Ints]:
 def quantiles(values: Floats, shares: list[float]) -> Floats:
     """Of each column's known values; NaN if it has none."""
     last = np.maximum((~np.isnan(values)).sum(0) - 1, 0)
-    places = np.round(np.outer(shares, last)).astype(int)
-    return np.take_along_axis(np.sort(values, axis=0), places, axis=0)
+    positions = np.round(np.outer(shares, last)).astype(int)
+    return np.take_along_axis(np.sort(values, axis=0), positions, axis=0)
 
 
 def _valley(values: Floats, smooth: Mask) -> tuple[int, float] | None:

@@ -13,38 +13,40 @@ from lumpsplit.features.timeseries.signal import numbers_of
 _BRIEF, _LONGEST_GAP = 5, 16  # rows
 _FEWEST_VISITS = 5
 _MOSTLY = 0.7
-_ELSEWHERE = 2  # in the island's spreads
+_ELSEWHERE = 2  # in the rare group's spreads
 
 
-def across_gaps(island: RareGroup, frame: pl.DataFrame, clock: Clock) -> RareGroup:
+def across_gaps(rare_group: RareGroup, frame: pl.DataFrame, clock: Clock) -> RareGroup:
     """With the rows between two of its own that lack a reading by which to tell."""
-    places = np.sort(clock.places[island.rows])
-    steps = np.diff(places)
-    short = (steps <= _LONGEST_GAP) & (np.diff(clock.stretches[places]) == 0)
+    positions = np.sort(clock.positions[rare_group.rows])
+    steps = np.diff(positions)
+    short = (steps <= _LONGEST_GAP) & (np.diff(clock.stretches[positions]) == 0)
     offsets = np.arange(1, _LONGEST_GAP)
-    between = (places[:-1][short, None] + offsets)[offsets < steps[short, None]]
+    between = (positions[:-1][short, None] + offsets)[offsets < steps[short, None]]
     rows = clock.rows[between]
-    lacking = np.any([np.isnan(numbers_of(frame[name][rows])) for name in island.columns], axis=0)
-    rows = np.union1d(island.rows, rows[lacking])
-    return replace(island, rows=rows, size=island.size * len(rows) // len(island.rows))
+    lacking = np.any(
+        [np.isnan(numbers_of(frame[name][rows])) for name in rare_group.columns], axis=0
+    )
+    rows = np.union1d(rare_group.rows, rows[lacking])
+    return replace(rare_group, rows=rows, size=rare_group.size * len(rows) // len(rare_group.rows))
 
 
-def is_passed_through(island: RareGroup, frame: pl.DataFrame, clock: Clock) -> bool:
+def is_passed_through(rare_group: RareGroup, frame: pl.DataFrame, clock: Clock) -> bool:
     """Whether it is only the moment in which a machine passes from one state to another.
 
     Then its visits are brief, and come from one side of it and leave by the other.
     """
-    places = np.sort(clock.places[island.rows])
-    firsts = places[np.diff(places, prepend=-2) > 1]
-    lasts = places[np.diff(places, append=len(clock.rows) + 1) > 1]
+    positions = np.sort(clock.positions[rare_group.rows])
+    firsts = positions[np.diff(positions, prepend=-2) > 1]
+    lasts = positions[np.diff(positions, append=len(clock.rows) + 1) > 1]
     if len(firsts) < _FEWEST_VISITS or np.median(lasts - firsts) >= _BRIEF:
         return False
     before, after = np.maximum(firsts - 1, 0), np.minimum(lasts + 1, len(clock.rows) - 1)
     unbroken = clock.stretches[before] == clock.stretches[after]
-    columns = frame[list(island.columns)]
+    columns = frame[list(rare_group.columns)]
     own, came, went = (
         np.column_stack([numbers_of(column) for column in columns[rows]])
-        for rows in (island.rows, clock.rows[before[unbroken]], clock.rows[after[unbroken]])
+        for rows in (rare_group.rows, clock.rows[before[unbroken]], clock.rows[after[unbroken]])
     )
     low, middle, high = quantiles(own, [0.16, 0.5, 0.84])
     came, went = (

@@ -116,4 +116,4 @@ def _adopt(unplaced: Ints, members: Sequence[Ints], points: Floats) -> Sequence[
     boxes = [Box.around(_take(points, rows)) for rows in members]
     beyond = [np.fmax(np.fmax(box.low - strays, strays - box.high), 0) for box in boxes]
     nearest = whole.shares(np.array(beyond)).sum(axis=2).round(PLACES).argmin(axis=0)
-    return [np.r_[rows, unplaced[nearest == place]] for place, rows in enumerate(members)]
+    return [np.r_[rows, unplaced[nearest == position]] for position, rows in enumerate(members)]

@@ -65,8 +65,8 @@ class Writer:
             borders = [face for face in faces if face.test.column == bordered and kept & ~face.rows]
             intruders, pruned = _let_in(borders, others), _let_in(borders, group.inside & ~kept)
             taken = self._that_matter(faces, intruders, len(members))
-            for place in range(len(taken)):
-                taken[place] = self._eased(taken, place, intruders, pruned)
+            for position in range(len(taken)):
+                taken[position] = self._eased(taken, position, intruders, pruned)
             shortened.append(borders + taken)
         return shortened
 
@@ -90,9 +90,9 @@ class Writer:
                 taken = rest
         return taken
 
-    def _eased(self, faces: list[Face], place: int, others: int, pruned: int) -> Face:
+    def _eased(self, faces: list[Face], position: int, others: int, pruned: int) -> Face:
         """A bound that takes back the pruned rows which come before any row of another cluster."""
-        face, rest = faces[place], faces[:place] + faces[place + 1 :]
+        face, rest = faces[position], faces[:position] + faces[position + 1 :]
         if not isinstance(face.test.test, float):
             return face
         values, distances = self._kept_out(face, _let_in(rest, pruned))
@@ -125,8 +125,8 @@ def _has_idle_rule(drafts: list[list[Face]], group: Group) -> bool:
     """Whether some rule covers no row of the cluster that the other rules don't."""
     covered = [_let_in(faces, group.inside) for faces in drafts]
     return any(
-        not rows & ~reduce(or_, covered[:place] + covered[place + 1 :], 0)
-        for place, rows in enumerate(covered)
+        not rows & ~reduce(or_, covered[:position] + covered[position + 1 :], 0)
+        for position, rows in enumerate(covered)
     )
 
 

@@ -96,7 +96,7 @@ class CategoryBins:
     def test(self, chosen: tuple[int, ...], negated: bool) -> Expression:
         if negated and len(self.levels) - len(chosen) == 1:  # `== true` rather than `!= false`
             chosen, negated = tuple(set(range(1, self.n_bins)) - set(chosen)), False
-        values = tuple(self.levels[place - 1] for place in sorted(chosen))
+        values = tuple(self.levels[position - 1] for position in sorted(chosen))
         values += tuple(rare for rare, common in self._rare.items() if common in values)
         if len(values) > 1:
             return In(Column(self.name), values, negated)
@@ -167,8 +167,8 @@ class BinnedTable:
             if isinstance(column, WordBins):
                 rows, words = column.counts.nonzero()
                 blank = np.flatnonzero(column.missing)
-                places = np.r_[rows, blank], start + np.r_[words + 1, np.zeros_like(blank)]
-                joined = csr_array((np.ones(len(places[0])), places), shape) + csr_array(
+                positions = np.r_[rows, blank], start + np.r_[words + 1, np.zeros_like(blank)]
+                joined = csr_array((np.ones(len(positions[0])), positions), shape) + csr_array(
                     (np.ones(len(bins)), bins, row_starts), shape
                 )
                 row_starts, bins = joined.indptr, joined.indices

@@ -61,8 +61,8 @@ def _shaken(values: Floats, rows: Rows, shakes: Floats) -> Rows:
     ascending, wanted = values.argsort(kind="stable"), values[rows] + shakes
     moves = ~np.isnan(wanted) & (wanted != values[rows])
     shaken = rows.copy()
-    places = np.searchsorted(values[ascending], wanted[moves])
-    shaken[moves] = ascending[places - (shakes[moves] > 0)]
+    positions = np.searchsorted(values[ascending], wanted[moves])
+    shaken[moves] = ascending[positions - (shakes[moves] > 0)]
     return shaken
 
 

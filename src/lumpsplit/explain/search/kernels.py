@@ -48,17 +48,17 @@ def best_cuts(
         cut_taken = cut_refused = below = 0
         if bins[0] and known:
             best_taken, best_refused = _fit(bins[0], hits, size), _fit(known, hits, size)
-        for place in range(1, len(bins)):
-            taken = below + bins[place]
+        for position in range(1, len(bins)):
+            taken = below + bins[position]
             below = taken & carry
             if taken and taken != known:
                 # No jumps here: the best so far changes too erratically to be predicted.
                 fit_taken, fit_refused = _fit(taken, hits, size), _fit(known - taken, hits, size)
                 if not carry:
-                    fit_taken -= tolls[0, column_starts[column] + place]
-                    fit_refused -= tolls[1, column_starts[column] + place]
-                cut_taken += (place - cut_taken) * (fit_taken > best_taken)
-                cut_refused += (place - cut_refused) * (fit_refused > best_refused)
+                    fit_taken -= tolls[0, column_starts[column] + position]
+                    fit_refused -= tolls[1, column_starts[column] + position]
+                cut_taken += (position - cut_taken) * (fit_taken > best_taken)
+                cut_refused += (position - cut_refused) * (fit_refused > best_refused)
                 best_taken, best_refused = (
                     max(best_taken, fit_taken),
                     max(best_refused, fit_refused),

@@ -38,7 +38,7 @@ def weighted_rule(
     threshold = search.best(inside[known], max_conditions=1)
     if not isinstance(threshold, Compare):
         return None
-    return replace(threshold, left=_sum([names[place] for place in chosen], weights))
+    return replace(threshold, left=_sum([names[position] for position in chosen], weights))
 
 
 def _forward_fits(values: Floats, inside: Mask) -> Iterator[tuple[list[int], Floats]]:

@@ -54,7 +54,7 @@ class LagFeatures:
     ordering: Ordering
 
     def written(self, condition: Expression | None) -> Expression | None:
-        """With each call in the place of its column."""
+        """With each call in the position of its column."""
         return condition and substituted(condition, lambda c: self.calls.get(c.name, c))
 
     def read_by(self, conditions: Iterable[Expression | None]) -> list[str]:
@@ -131,7 +131,7 @@ class Log:
 
     def folds(self, count: int) -> Ints:
         """Each row's fold. Windows overlap, so neighbours in time are held out together."""
-        return self.clock.places * (count * _TIME_BLOCKS) // self.frame.height % count
+        return self.clock.positions * (count * _TIME_BLOCKS) // self.frame.height % count
 
 
 class _Trial:
@@ -140,12 +140,12 @@ class _Trial:
     def __init__(self, log: Log, signals: LazySignals, codes: Ints) -> None:
         grouped = np.append(0, np.cumsum(codes[signals.rows] >= 0))
         ahead = np.minimum(np.arange(len(signals)) + _LOOK_BACK, len(signals))
-        places = excerpt(np.flatnonzero(grouped[ahead] > grouped[:-1]), _ROWS)
-        self._codes, self._taken = codes[signals.rows[places]], set(log.frame.columns)
-        self._forms = Forms(signals, places, self._codes)
-        rows = signals.rows[places]
-        times = log.frame[log.ordering.time].gather(rows) if log.ordering.time else places
-        order = pl.DataFrame({"time": times, "run": runs_of(places, signals.runs)})
+        positions = excerpt(np.flatnonzero(grouped[ahead] > grouped[:-1]), _ROWS)
+        self._codes, self._taken = codes[signals.rows[positions]], set(log.frame.columns)
+        self._forms = Forms(signals, positions, self._codes)
+        rows = signals.rows[positions]
+        times = log.frame[log.ordering.time].gather(rows) if log.ordering.time else positions
+        order = pl.DataFrame({"time": times, "run": runs_of(positions, signals.runs)})
         self._columns = signals.columns[rows]
         self._history = History(self._columns, Past(order, Ordering("time", "run")))
 

@@ -41,10 +41,10 @@ def change(signal: Expression, lag: int) -> Call:
 
 
 class Forms:
-    """For some `places` of a log, whose groups are `codes`."""
+    """For some `positions` of a log, whose groups are `codes`."""
 
-    def __init__(self, signals: LazySignals, places: Ints, codes: Ints) -> None:
-        self._signals, self._record, self._codes = signals, signals.read(places), codes
+    def __init__(self, signals: LazySignals, positions: Ints, codes: Ints) -> None:
+        self._signals, self._record, self._codes = signals, signals.read(positions), codes
         self._visits = self._record.cut_at(codes)
         self._columns = [Column(name) for name in signals.columns.columns]
 
@@ -53,7 +53,7 @@ class Forms:
         lower, upper = self._codes == first, self._codes == second
 
         def best(values: Floats, count: int) -> list[int]:
-            return np.argsort(-_telling(values, lower, upper), kind="stable")[:count].tolist()
+            return np.argsort(-_informative(values, lower, upper), kind="stable")[:count].tolist()
 
         forms = [Form("rolling_mean", self._columns[n]) for n in best(self._record.values, 2)]
         forms += [Form("change", self._columns[best(moves, 1)[0]]) for moves in self._changes]
@@ -71,9 +71,9 @@ class Forms:
         if min(map(np.sum, sides)) < 3 or not self._table.traits:
             return []
         shifts, variances = self._table.contrasts(*sides)
-        telling = self._table.merits * shifts**2 / variances
-        worthy = np.argsort(-telling)[: (telling > _WORTH_TRYING * telling.max()).sum()]
-        ranked = [self._table.traits[place] for place in worthy]
+        informative = self._table.merits * shifts**2 / variances
+        worthy = np.argsort(-informative)[: (informative > _WORTH_TRYING * informative.max()).sum()]
+        ranked = [self._table.traits[position] for position in worthy]
         return [*ranked[:_TRAITS_TRIED], *{trait.aspect: trait for trait in ranked[::-1]}.values()]
 
     def _forms_of(self, trait: WindowFeature) -> list[Form]:
@@ -132,7 +132,7 @@ def _middle(values: Floats) -> float | None:
     return (low + high) / 2 if high > low and near.mean() < _EMPTY_MIDDLE else None
 
 
-def _telling(values: Floats, lower: Mask, upper: Mask) -> Floats:
+def _informative(values: Floats, lower: Mask, upper: Mask) -> Floats:
     """For each line, the squared distance between the sides' means over their variances."""
     moments = []
     for side in (lower, upper):

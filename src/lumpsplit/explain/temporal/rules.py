@@ -58,12 +58,12 @@ def _unseen_scores(
         held, rest = labelled & (folds == fold), labelled & (folds != fold)
         if held.any() and rest.any():
             twin = clone(explainer).fit(frame.filter(rest), labels.filter(rest))
-            places = [keys.index(key) for key in twin.classes_.tolist()]
-            covers[np.ix_(held, places)] = twin.covers(frame.filter(held))
+            positions = [keys.index(key) for key in twin.classes_.tolist()]
+            covers[np.ix_(held, positions)] = twin.covers(frame.filter(held))
     given = labels.drop_nulls()
     return {
-        key: score_rows(covers[labelled, place], (given == key).to_numpy())
-        for place, key in enumerate(keys)
+        key: score_rows(covers[labelled, position], (given == key).to_numpy())
+        for position, key in enumerate(keys)
     }
 
 

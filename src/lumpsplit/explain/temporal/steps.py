@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from lumpsplit.explain.partition import PartStep, deal, learn_steps
+from lumpsplit.explain.partition import PartStep, assign_parts, learn_steps
 from lumpsplit.explain.temporal.lag_features import WORTH_A_LOOK, Log, clearly_helps
 from lumpsplit.features.arrays import Ints, Mask
 
@@ -20,7 +20,7 @@ def steps_in_time(
     def error(mistaken: Mask) -> float:
         return float(np.mean(np.bincount(parts, mistaken) / np.bincount(parts)))
 
-    wrong[rows] = deal(log.frame.filter(row_parts >= 0), plain) != parts
+    wrong[rows] = assign_parts(log.frame.filter(row_parts >= 0), plain) != parts
     plain_error = error(wrong[rows])
     readings = log.readings(row_parts, wrong) if plain_error > WORTH_A_LOOK else None
     if readings is None:
@@ -37,6 +37,10 @@ def steps_in_time(
         return None
     frame = log.frame.hstack(readings.frame[read])
     own = frame.filter(row_parts >= 0)
-    if (deal(own, steps) < 0).any():
+    if (assign_parts(own, steps) < 0).any():
         steps.append(PartStep(int(np.bincount(parts).argmax()), readings.missing(read)))
-    return (steps, frame) if clearly_helps(error(deal(own, steps) != parts), plain_error) else None
+    return (
+        (steps, frame)
+        if clearly_helps(error(assign_parts(own, steps) != parts), plain_error)
+        else None
+    )

@@ -61,8 +61,8 @@ class Meanings:
         points = np.full((distinct.len() + 1, self.directions.shape[1]), np.nan)
         if distinct.len() and self.directions.size:
             points[:-1] = _unit(self.embeddings.of(distinct.to_list()) @ self.directions)
-        places = texts.cast(pl.String).cast(pl.Enum(distinct), strict=False).to_physical()
-        return points[places.cast(pl.Int64).fill_null(-1).to_numpy()]
+        positions = texts.cast(pl.String).cast(pl.Enum(distinct), strict=False).to_physical()
+        return points[positions.cast(pl.Int64).fill_null(-1).to_numpy()]
 
 
 def tf_idf(counts: csr_array, rarity: Floats) -> csr_array:

@@ -42,11 +42,11 @@ def count_words(texts: pl.Series, known: list[str] | None = None) -> tuple[csr_a
     vocabulary = (
         counts["word"].unique().sort() if known is None else pl.Series(known, dtype=pl.String)
     )
-    places = counts["word"].cast(pl.Enum(vocabulary)).to_physical()
+    positions = counts["word"].cast(pl.Enum(vocabulary)).to_physical()
     matrix = csr_array(
         (
             counts["len"].to_numpy().astype(np.int32),
-            (counts["row"].to_numpy().astype(np.int32), places.to_numpy().astype(np.int32)),
+            (counts["row"].to_numpy().astype(np.int32), positions.to_numpy().astype(np.int32)),
         ),
         shape=(texts.len(), vocabulary.len()),
     )

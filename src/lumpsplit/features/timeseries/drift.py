@@ -57,7 +57,7 @@ def drifting_columns(
     signals = {name: Signal.of(frame[name], clock) for name in names}
 
     def is_slow(signal: Signal) -> bool:
-        readings = usual_stay * len(signal.places) / frame.height
+        readings = usual_stay * len(signal.positions) / frame.height
         outlasts = stays >= _MANY_STAYS and signal.persistence(ceil(readings)) > _SLOW
         slow = outlasts or (full_stays < 2 * _MANY_STAYS and _wanders(signal, readings))
         return slow and not has_jumps(signal)
@@ -71,7 +71,7 @@ def drifting_columns(
     values, labels = standard_table(evidence[rows]), labels[rows]
     aside = np.pad(slow, (0, len(others)))
     some = values[:, aside]
-    following = _following(some, labels, clock.stretches[clock.places[rows]])
+    following = _following(some, labels, clock.stretches[clock.positions[rows]])
     aside[aside] = (following < _FOLLOWS) & ~_parts_two(some, labels)
     if stays < _MANY_STAYS:
         aside[_needed(values, aside, labels)] = False
@@ -82,7 +82,7 @@ def _wanders(signal: Signal, readings_a_stay: float) -> bool:
     """Whether it strays ever further by even steps, and so has no levels to rest at."""
     if not signal.is_measured:
         return False
-    steps = np.abs(np.diff(signal.values)) / np.sqrt(np.diff(signal.places))
+    steps = np.abs(np.diff(signal.values)) / np.sqrt(np.diff(signal.positions))
 
     def small_move(lag: int) -> float:
         return float(np.quantile(np.abs(signal.values[lag:] - signal.values[:-lag]), 0.3))
@@ -173,7 +173,7 @@ def has_jumps(signal: Signal) -> bool:
     span = 5
     sums = np.cumsum(signal.values - signal.values.mean())
     steps = sums[2 * span :] - 2 * sums[span:-span] + sums[: -2 * span]
-    spans = signal.places[2 * span :] - signal.places[: -2 * span]
+    spans = signal.positions[2 * span :] - signal.positions[: -2 * span]
     steps = (steps / np.sqrt(spans))[signal.series[2 * span :] == signal.series[: -2 * span]]
     steps = np.abs(steps - np.median(steps)) if len(steps) else np.zeros(1)
     return bool(steps.max() > _JUMP * np.quantile(steps, 0.9) / 1.64)

@@ -35,13 +35,13 @@ def find_copies(
     some = frame[names][clock.rows[:: 1 + frame.height // _ROWS]]
     alike = _correlations(np.column_stack([numbers_of(column) for column in some]))
     originals, copies = np.zeros(len(names), bool), {}
-    for place, name in enumerate(names):
-        near = np.flatnonzero(originals & (alike[place] > (max_correlation or _ALIKE)))
-        for rival in [] if name in keep else near[np.argsort(-alike[place, near])][:_RIVALS]:
+    for position, name in enumerate(names):
+        near = np.flatnonzero(originals & (alike[position] > (max_correlation or _ALIKE)))
+        for rival in [] if name in keep else near[np.argsort(-alike[position, near])][:_RIVALS]:
             if max_correlation or _differ_by_noise(frame[name], frame[names[rival]], clock):
                 copies[name] = names[rival]
                 break
-        originals[place] = name not in copies
+        originals[position] = name not in copies
     return copies
 
 

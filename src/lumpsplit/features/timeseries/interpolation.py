@@ -31,17 +31,19 @@ def interpolated(column: pl.Series, clock: Clock, *, everywhere: bool = False) -
     line would put rows in the valley between the two.
     """
     signal = Signal.of(column, clock)
-    if len(signal.places) < 2 or not (everywhere or signal.persistence() >= _LASTING):
+    if len(signal.positions) < 2 or not (everywhere or signal.persistence() >= _LASTING):
         return column
     gaps, before, after = _gaps(signal, clock)
     kept = (before >= 0) & (after >= 0)
     if not everywhere:
         kept &= np.append(_is_usual_step(signal), False)[before]
-        kept &= signal.places[after] - signal.places[before] <= 2 * _reach(signal, _LASTING) + 1
+        kept &= (
+            signal.positions[after] - signal.positions[before] <= 2 * _reach(signal, _LASTING) + 1
+        )
     gaps, before, after = gaps[kept], before[kept], after[kept]
-    start, end = signal.places[before], signal.places[after]
+    start, end = signal.positions[before], signal.positions[after]
     if signal.is_measured:
-        line = np.interp(gaps, signal.places, signal.values)
+        line = np.interp(gaps, signal.positions, signal.values)
         return column.cast(pl.Float64).clone().scatter(clock.rows[gaps], line)
     sources = np.arange(column.len())
     sources[clock.rows[gaps]] = clock.rows[np.where(gaps - start <= end - gaps, start, end)]
@@ -70,7 +72,7 @@ def carrying_length(
     if clock.is_register or not measures_time(times) or signal.persistence() < _STEADY:
         return None
     gaps, before, _ = _gaps(signal, clock)
-    starts = signal.places[before]
+    starts = signal.positions[before]
     behind = np.where(before >= 0, gaps - starts, np.inf)
     if not len(gaps):
         return None
@@ -94,13 +96,13 @@ def accidental_gaps(frame: pl.DataFrame, clock: Clock) -> set[str]:
         inside, outside = (1 - known).T @ seen, known.T @ seen
         shifts = np.abs((1 - known).T @ others / inside - known.T @ others / outside)
     witnessed = np.minimum(inside, outside) >= _FEWEST_READINGS
-    telling = witnessed & (shifts > _TELLING * spreads)
-    return set(compress(frame.columns, witnessed.any(1) & ~telling.any(1)))
+    informative = witnessed & (shifts > _TELLING * spreads)
+    return set(compress(frame.columns, witnessed.any(1) & ~informative.any(1)))
 
 
 def _gaps(signal: Signal, clock: Clock) -> tuple[Ints, Ints, Ints]:
     missing = np.ones(len(clock.rows), bool)
-    missing[signal.places] = False
+    missing[signal.positions] = False
     gaps = np.flatnonzero(missing)
     return gaps, *signal.around(gaps, clock.stretches[gaps])
 
@@ -110,7 +112,7 @@ def _reach(signal: Signal, persistence: float) -> float:
     lag = 1
     while lag < 500 and signal.persistence(math.ceil(1.5 * lag)) >= persistence:
         lag = math.ceil(1.5 * lag)
-    return float(np.median(signal.places[lag:] - signal.places[:-lag]))
+    return float(np.median(signal.positions[lag:] - signal.positions[:-lag]))
 
 
 def _rounded_up(length: float) -> float:

@@ -21,8 +21,8 @@ def is_logged_on_change(column: pl.Series, clock: Clock) -> bool:
     """
     signal = Signal.of(column, clock)
     is_next = np.diff(signal.series) == 0
-    steps, waits = np.abs(np.diff(signal.values))[is_next], np.diff(signal.places)[is_next]
-    if not len(steps) or len(signal.places) > _MOST_ROWS_LOGGED * column.len():
+    steps, waits = np.abs(np.diff(signal.values))[is_next], np.diff(signal.positions)[is_next]
+    if not len(steps) or len(signal.positions) > _MOST_ROWS_LOGGED * column.len():
         return False
     shares = np.unique(signal.values, return_counts=True)[1] / len(signal.values)
     by_chance = len(steps) * shares @ shares
@@ -38,7 +38,7 @@ def is_logged_on_change(column: pl.Series, clock: Clock) -> bool:
 def held(column: pl.Series, clock: Clock) -> pl.Series:
     """Each gap with the last reading of its series."""
     signal = Signal.of(column, clock)
-    places = np.arange(column.len())
-    before, _ = signal.around(places + 1, clock.stretches)
-    sources = clock.rows[np.where(before >= 0, signal.places[before], places)]
-    return column.gather(sources[clock.places])
+    positions = np.arange(column.len())
+    before, _ = signal.around(positions + 1, clock.stretches)
+    sources = clock.rows[np.where(before >= 0, signal.positions[before], positions)]
+    return column.gather(sources[clock.positions])

@@ -22,7 +22,7 @@ def numbers_of(column: pl.Series) -> Floats:
 
 @dataclass(frozen=True)
 class Signal:
-    places: Ints  # in time, of the rows that have a value
+    positions: Ints  # in time, of the rows that have a value
     values: Floats
     series: Ints  # of each of those rows
     ordered: bool  # whether near numbers mean near things
@@ -30,8 +30,10 @@ class Signal:
     @classmethod
     def of(cls, column: pl.Series, clock: Clock) -> "Signal":
         numbers = numbers_of(column)[clock.rows]
-        places = np.flatnonzero(~np.isnan(numbers))
-        return cls(places, numbers[places], clock.stretches[places], column.dtype.is_numeric())
+        positions = np.flatnonzero(~np.isnan(numbers))
+        return cls(
+            positions, numbers[positions], clock.stretches[positions], column.dtype.is_numeric()
+        )
 
     @cached_property
     def is_measured(self) -> bool:
@@ -61,9 +63,9 @@ class Signal:
         moves = np.abs(levels[readings:] - levels[:-readings])
         return float(np.nanmax(moves[self.series[readings:] == self.series[:-readings]], initial=0))
 
-    def around(self, places: Ints, series: Ints) -> tuple[Ints, Ints]:
+    def around(self, positions: Ints, series: Ints) -> tuple[Ints, Ints]:
         """The readings before and after each of these gaps, or -1 if its series has none."""
-        after = np.searchsorted(self.places, places)
+        after = np.searchsorted(self.positions, positions)
         ends = np.append(self.series, -1)
         return (
             np.where(ends[after - 1] == series, after - 1, -1),

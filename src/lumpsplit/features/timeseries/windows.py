@@ -46,13 +46,13 @@ class Windows:
             self.width, self.starts[chosen], self.firsts[chosen], self.lengths[chosen]
         )
 
-    def places(self) -> Ints:
-        """The places in each window, along the last axis."""
-        places = window_matrix(self.starts, self.width)
+    def positions(self) -> Ints:
+        """The positions in each window, along the last axis."""
+        positions = window_matrix(self.starts, self.width)
         if self.lengths.min(initial=self.width) < self.width:
             firsts = self.firsts[..., None]
-            return firsts + (places - firsts) % self.lengths[..., None]
-        return places
+            return firsts + (positions - firsts) % self.lengths[..., None]
+        return positions
 
     def moved(self, shifts: Ints) -> Self:
         """Each window shifted within its series, the other way if that leaves more room."""

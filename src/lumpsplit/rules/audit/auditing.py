@@ -171,9 +171,9 @@ def _inspect(
     uncovered, unexplained = (
         (reasons == why).to_numpy()[decision.causes] for why in (UNCOVERED, UNDECIDABLE)
     )
-    for name, places in missing[book.target].items():
-        unlabelled.add(numbers[places], why=UNDECIDABLE, input=name)
-        unexplained[places] = False
+    for name, positions in missing[book.target].items():
+        unlabelled.add(numbers[positions], why=UNDECIDABLE, input=name)
+        unexplained[positions] = False
     unlabelled.add(numbers[unexplained], why=UNDECIDABLE, input=None)
     unlabelled.add(numbers[uncovered], why=UNCOVERED, input=None)
 

@@ -62,22 +62,22 @@ class Inspection(Tally):
             self._unamended = part.rows.copy()
         listed = part.outcomes.giving(line.statement.sources)
         lost = np.flatnonzero(holding & listed.take(self._unamended) & ~listed.take(part.rows))
-        places = part.causes[lost].astype(np.intp) - part.outcomes.first_amendment
-        if len(places := places[named := places >= 0]):
-            takers = np.array([each.number for each in self._table.amendments])[places]
+        positions = part.causes[lost].astype(np.intp) - part.outcomes.first_amendment
+        if len(positions := positions[named := positions >= 0]):
+            takers = np.array([each.number for each in self._table.amendments])[positions]
             self._lose(line, lost[named], takers, can_overlap=False)
 
     def gaps(self, earlier: Mapping[str, Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
-        """For each missing input, the places of the rows that it leaves undecidable.
+        """For each missing input, the positions of the rows that it leaves undecidable.
 
         An earlier target that is itself undecidable is traced to its own inputs.
         """
         found: dict[str, list[np.ndarray]] = defaultdict(list)
         for name, pieces in self._missing.items():
-            places = untraced = np.concatenate(pieces)
+            positions = untraced = np.concatenate(pieces)
             target = match_column(name, list(earlier))
             for cause, stuck in () if target is None else earlier[target].items():
-                found[cause].append(places[np.isin(places, stuck, kind="table")])
+                found[cause].append(positions[np.isin(positions, stuck, kind="table")])
                 untraced = untraced[~np.isin(untraced, stuck, kind="table")]
             found[name].append(untraced)
         return {

@@ -36,6 +36,6 @@ def _changed(book: Rulebook, earlier: Rulebook, table: Partitioned) -> Iterator[
     olds, news = results(earlier, table, labels), results(book, table, labels)
     for old_frame, new_frame, start in zip(olds, news, table.starts, strict=True):
         old, new = old_frame.to_series().alias("old"), new_frame.to_series().alias("new")
-        places = old.ne_missing(new).arg_true()
-        row = places.cast(pl.Int64) + start
-        yield pl.DataFrame({"row": row, "old_label": old[places], "new_label": new[places]})
+        positions = old.ne_missing(new).arg_true()
+        row = positions.cast(pl.Int64) + start
+        yield pl.DataFrame({"row": row, "old_label": old[positions], "new_label": new[positions]})

@@ -17,7 +17,7 @@ from lumpsplit.rules.engine.phrases import WordTests
 from lumpsplit.rules.engine.uses import uses_by
 from lumpsplit.rules.engine.verbatim import verbatim_names
 from lumpsplit.rules.spelling import quote
-from lumpsplit.rules.syntax.parsing import Line, place
+from lumpsplit.rules.syntax.parsing import Line, position
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.temporal.history import History
 from lumpsplit.rules.temporal.past import BackInTime, Past
@@ -118,7 +118,7 @@ class CompiledConditions:
         return message
 
     def _at(self, line: Line, message: str) -> LumpsplitError:
-        return LumpsplitError(f"{place(self._file, line.number)}: {message}")
+        return LumpsplitError(f"{position(self._file, line.number)}: {message}")
 
 
 def truths(compiled: Compiled, columns: pl.DataFrame) -> Iterator[np.ndarray]:

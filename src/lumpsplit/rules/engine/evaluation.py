@@ -87,7 +87,7 @@ def _schema_for(nodes: Sequence[model.Expression], frame: pl.DataFrame) -> Schem
 
 
 def _run(compiled: list[pl.Expr], frame: pl.DataFrame, words: WordTests) -> list[pl.Series]:
-    named = [expr.alias(str(place)) for place, expr in enumerate(compiled)]
+    named = [expr.alias(str(position)) for position, expr in enumerate(compiled)]
     return [
         result if result.len() == frame.height else result.new_from_index(0, frame.height)
         for result in words.with_answers(frame).select(named)

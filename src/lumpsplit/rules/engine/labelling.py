@@ -140,16 +140,16 @@ def decide_in(
 
 
 def _numbered(column: pl.Series, is_verbatim: bool) -> tuple[list[str | None], np.ndarray]:
-    """The label of each distinct value, and each row's place among them from 1; 0 if null."""
+    """The label of each distinct value, and each row's position among them from 1; 0 if null."""
     if column.dtype != pl.String and not column.dtype.is_numeric():
         column = as_labels(column)
     distinct = column.drop_nulls().unique()
     if distinct.dtype == pl.String:
-        places = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32)
+        positions = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32)
     else:
-        places = column.replace_strict(distinct, pl.int_range(distinct.len(), eager=True))
+        positions = column.replace_strict(distinct, pl.int_range(distinct.len(), eager=True))
     if is_verbatim and distinct.dtype == pl.String:
         labels = distinct.str.strip_chars().replace("", None)
     else:
         labels = as_labels(distinct)
-    return labels.to_list(), places.fill_null(-1).to_numpy() + 1
+    return labels.to_list(), positions.fill_null(-1).to_numpy() + 1

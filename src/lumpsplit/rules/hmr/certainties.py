@@ -31,7 +31,7 @@ class Certainties:
         groups = list(self._groups(rules))
         if len(set(doubts.values())) > 1:
             for stronger, weaker in self._overlapping(rules):
-                if stronger.place != weaker.place and not doubts[stronger] <= doubts[weaker]:
+                if stronger.position != weaker.position and not doubts[stronger] <= doubts[weaker]:
                     raise _multiplied(stronger, doubts[stronger] - doubts[weaker])
         for rule in (rule for group in groups for rule in group):
             if any(doubts.values()):
@@ -43,14 +43,14 @@ class Certainties:
     def _groups(self, rules: Sequence[Conclusion]) -> Iterator[list[Conclusion]]:
         alike = defaultdict(list)
         for rule in rules:
-            alike[rule.place, rule.certainty].append(rule)
+            alike[rule.position, rule.certainty].append(rule)
         reach = {key: together(key[1], len(group)) for key, group in alike.items()}
-        for (place, certainty), group in alike.items():
+        for (position, certainty), group in alike.items():
             if len(group) == 1 or certainty == 1:
                 continue
             self._count(len(alike), group[0])
-            rivals = (key for key in alike if key[0] != place and reach[key] >= certainty)
-            if not any(rival < reach[place, certainty] for _, rival in rivals):
+            rivals = (key for key in alike if key[0] != position and reach[key] >= certainty)
+            if not any(rival < reach[position, certainty] for _, rival in rivals):
                 continue
             adding = list(dict.fromkeys(rule for pair in self._overlapping(group) for rule in pair))
             if len(adding) > MAX_ADDING:

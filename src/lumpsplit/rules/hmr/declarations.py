@@ -25,13 +25,13 @@ class Domain:
     ranks: tuple[float, ...] = ()  # of the symbols, if they are ordered
 
     @cached_property
-    def _places(self) -> dict[Atom, int]:
+    def _positions(self) -> dict[Atom, int]:
         rows: tuple[tuple[Atom, ...], ...] = (self.symbols, self.ranks)
         return {each: at for row in rows for at, each in enumerate(row)}
 
-    def place_of(self, atom: Atom) -> float | None:
+    def position_of(self, atom: Atom) -> float | None:
         if self.symbols:
-            return self._places.get(atom)
+            return self._positions.get(atom)
         if isinstance(atom, str):
             return None
         following = bisect_right(self.numbers, (atom, LARGEST))
@@ -55,26 +55,26 @@ class Declared:
 
     @property
     def other(self) -> float | None:
-        """The place of the symbol that stands for any text outside the domain."""
-        return None if self.note.other is None else self.domain.place_of(self.note.other)
+        """The position of the symbol that stands for any text outside the domain."""
+        return None if self.note.other is None else self.domain.position_of(self.note.other)
 
     @property
     def is_bounded(self) -> bool:
         return self.other is None and self.domain.numbers != EVERY_NUMBER
 
-    def place_of(self, atom: object) -> float:
-        place = self.domain.place_of(atom) if isinstance(atom, str | float) else None
-        if place is None:
+    def position_of(self, atom: object) -> float:
+        position = self.domain.position_of(atom) if isinstance(atom, str | float) else None
+        if position is None:
             raise LumpsplitError(
                 f"{_spelt(atom)} is not in the domain of {self.word!r}, so the engine would skip "
                 "the whole table. Correct the value, or add it to the type."
             )
-        return place
+        return position
 
-    def text_at(self, place: float) -> str:
+    def text_at(self, position: float) -> str:
         if not self.domain.symbols:
-            return as_label(place)
-        symbol = self.domain.symbols[int(place)]
+            return as_label(position)
+        symbol = self.domain.symbols[int(position)]
         return self.note.meanings.get(symbol, symbol)
 
 

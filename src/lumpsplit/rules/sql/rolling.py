@@ -51,8 +51,8 @@ def rolling(series: Series, value: str, rows: int, is_spread: bool) -> str:
 def _halves(series: Series, value: str, rows: int, is_spread: bool) -> tuple[_Totals, _Totals]:
     """The totals from the start of a row's block, and of the rest of its window."""
     name = series.engine.steps.name
-    place = name(f"row_number() {series.over()} - 1", "place")
-    block = name(f"{place} - {place} % {rows}", "block")
+    position = name(f"row_number() {series.over()} - 1", "place")
+    block = name(f"{position} - {position} % {rows}", "block")
 
     def totals(order: str) -> list[str]:
         window = series.over(SO_FAR, block, order)
@@ -65,10 +65,10 @@ def _halves(series: Series, value: str, rows: int, is_spread: bool) -> tuple[_To
         return [*found, name(f"sum({gain}) {window}")]
 
     def earlier(total: str) -> str:
-        spans_two = f"{place} % {rows} < {rows - 1}"
+        spans_two = f"{position} % {rows} < {rows - 1}"
         return total and name(when(spans_two, f"lag({total}, {rows - 1}) {series.over()}"))
 
-    return _Totals(*totals(place)), _Totals(*map(earlier, totals(f"{place} DESC")))
+    return _Totals(*totals(position)), _Totals(*map(earlier, totals(f"{position} DESC")))
 
 
 def _mean(totals: _Totals) -> str:

@@ -11,7 +11,7 @@ from lumpsplit.rules.sql.conditions import SqlConditions
 from lumpsplit.rules.sql.inputs import Inputs
 from lumpsplit.rules.sql.series import Series
 from lumpsplit.rules.sql.syntax import case, chain, when
-from lumpsplit.rules.syntax.parsing import Line, place
+from lumpsplit.rules.syntax.parsing import Line, position
 from lumpsplit.rules.tables import Table
 
 
@@ -113,7 +113,7 @@ class SqlTarget:
         try:
             yield
         except LumpsplitError as error:
-            raise LumpsplitError(f"{place(self._file, line.number)}: {error}") from None
+            raise LumpsplitError(f"{position(self._file, line.number)}: {error}") from None
 
 
 def _case(arms: Sequence[tuple[str, str, int]], otherwise: str | None) -> str:

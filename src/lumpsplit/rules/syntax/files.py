@@ -5,7 +5,7 @@ from os import PathLike
 
 from lumpsplit.data.io.paths import expanded
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS, place
+from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS, position
 
 _MAX_BYTES = 4 * MAX_CHARACTERS
 
@@ -27,5 +27,5 @@ def read_rules(path: str | PathLike[str]) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise LumpsplitError(
-            f"{place(str(path), line)}: This is not UTF-8 text. Save the rules as UTF-8."
+            f"{position(str(path), line)}: This is not UTF-8 text. Save the rules as UTF-8."
         ) from None

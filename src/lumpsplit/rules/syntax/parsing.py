@@ -82,7 +82,7 @@ def parse_document(text: str, file: str | None = None) -> Document:
     return Document(headers, tuple(lines), fills, verbatim_above)
 
 
-def place(file: str | None, line: int) -> str:
+def position(file: str | None, line: int) -> str:
     """How a message names a line."""
     return f"{file}, line {line}" if file else f"Line {line}"
 
@@ -107,7 +107,7 @@ def _reading(text: str, file: str | None) -> Iterator[str]:
     except Slip as slip:
         number = source.count("\n", 0, slip.position) + 1
         excerpt = _excerpt(source, slip.position)
-        raise LumpsplitError(f"{place(file, number)}: {slip}\n{excerpt}") from None
+        raise LumpsplitError(f"{position(file, number)}: {slip}\n{excerpt}") from None
 
 
 def _excerpt(source: str, position: int) -> str:

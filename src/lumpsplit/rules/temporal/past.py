@@ -94,9 +94,9 @@ class Past:
             self._remember(key, values, track, needed())
         if fresh is None and self._is_in_order:
             return result
-        places = np.full(self._frame.height, -1)
-        places[rows] = track.places if fresh is None else np.flatnonzero(fresh >= 0)
-        return result.gather(pl.Series(places).replace(-1, None))
+        positions = np.full(self._frame.height, -1)
+        positions[rows] = track.positions if fresh is None else np.flatnonzero(fresh >= 0)
+        return result.gather(pl.Series(positions).replace(-1, None))
 
     def _remember(self, key: object, values: pl.Series, track: Track, needed: Ints) -> None:
         assert self.memory.machines is not None

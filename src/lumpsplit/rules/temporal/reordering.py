@@ -47,8 +47,8 @@ def in_time_order(table: Partitioned, columns: Sequence[str], ordering: Ordering
     edges = sample[np.arange(1, len(table)) * len(sample) // len(table)]
     piles = _Piles(len(table))
     for frame, start in zip(table.batches(columns), table.starts, strict=True):
-        places = np.searchsorted(edges, _keys(ordering, 1, frame, start), side="right")
-        piles.deal(frame.hstack([pl.Series(ROW, row_numbers(frame, start))]), places)
+        positions = np.searchsorted(edges, _keys(ordering, 1, frame, start), side="right")
+        piles.assign_parts(frame.hstack([pl.Series(ROW, row_numbers(frame, start))]), positions)
     return Partitioned.of_frames(piles, table.scheduler)
 
 
@@ -56,7 +56,7 @@ def in_table_order(results: Iterable[pl.DataFrame], table: Partitioned) -> Itera
     """Results that have a column `ROW`, as one frame without it for each partition of `table`."""
     piles, starts = _Piles(len(table)), table.starts
     for frame in results:
-        piles.deal(frame, np.searchsorted(starts, frame[ROW].to_numpy(), side="right") - 1)
+        piles.assign_parts(frame, np.searchsorted(starts, frame[ROW].to_numpy(), side="right") - 1)
     return (frame.sort(ROW).drop(ROW) for frame in piles)
 
 
@@ -69,19 +69,19 @@ class _Piles:
     """Rows dealt onto piles, which wait in a scratch file."""
 
     def __init__(self, count: int) -> None:
-        self._shelf = SpillStore()
+        self._store = SpillStore()
         self._piles: list[list[Kept]] = [[] for _ in range(count)]
 
-    def deal(self, frame: pl.DataFrame, places: np.ndarray) -> None:
+    def assign_parts(self, frame: pl.DataFrame, positions: np.ndarray) -> None:
         # Fields go by position, since Polars takes some names for patterns.
         self._names = frame.columns
         records = pl.DataFrame({str(at): column for at, column in enumerate(frame)}).to_struct()
         self._blank = records.clear()
-        order = np.argsort(places.astype(np.min_scalar_type(len(self._piles))), kind="stable")
-        counts = np.bincount(places)
-        for place, rows in enumerate(np.split(order, np.cumsum(counts)[:-1])):
+        order = np.argsort(positions.astype(np.min_scalar_type(len(self._piles))), kind="stable")
+        counts = np.bincount(positions)
+        for position, rows in enumerate(np.split(order, np.cumsum(counts)[:-1])):
             if len(rows):
-                self._piles[place].append(self._shelf.keep(records.gather(rows)))
+                self._piles[position].append(self._store.keep(records.gather(rows)))
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         for pile in self._piles:

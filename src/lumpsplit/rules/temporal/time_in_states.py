@@ -37,8 +37,8 @@ def _cut(frame: pl.DataFrame, periods: Periods) -> pl.DataFrame:
         for end in ("start", "end")
     )
     pieces = last - first + 1
-    places = np.arange(pieces.sum()) + np.repeat(last + 1 - np.cumsum(pieces), pieces)
-    begins, ends = edges.gather(places), edges.shift(-1).gather(places)
+    positions = np.arange(pieces.sum()) + np.repeat(last + 1 - np.cumsum(pieces), pieces)
+    begins, ends = edges.gather(positions), edges.shift(-1).gather(positions)
     return frame[np.repeat(np.arange(frame.height), pieces)].with_columns(
         period=begins,
         duration=pl.min_horizontal("end", ends) - pl.max_horizontal("start", begins),

@@ -21,7 +21,7 @@ class Track:
     ticks_a_unit: float
 
     @cached_property
-    def places(self) -> Ints:
+    def positions(self) -> Ints:
         return np.arange(len(self.series))
 
     @cached_property
@@ -32,7 +32,7 @@ class Track:
     @cached_property
     def age(self) -> Ints:
         """How many rows of its series are before each."""
-        return self.places - self.first
+        return self.positions - self.first
 
     @cached_property
     def ends(self) -> Ints:
@@ -41,14 +41,14 @@ class Track:
 
     def latest(self, marked: Mask) -> Ints:
         """For each row, the last marked place up to it in any series, or -1."""
-        return np.maximum.accumulate(np.where(marked, self.places, -1))
+        return np.maximum.accumulate(np.where(marked, self.positions, -1))
 
-    def since(self, places: Ints) -> Floats:
-        return (self.ticks - self.ticks[places]) / self.ticks_a_unit
+    def since(self, positions: Ints) -> Floats:
+        return (self.ticks - self.ticks[positions]) / self.ticks_a_unit
 
     def last_rows(self, count: float) -> Ints:
         lengths = self.age[self.ends] + 1
-        return np.flatnonzero(np.repeat(self.ends, lengths) - self.places < count)
+        return np.flatnonzero(np.repeat(self.ends, lengths) - self.positions < count)
 
 
 # Each function gives its values, and the places that later rows of the series may still need.
@@ -89,7 +89,7 @@ def rolling_mean(values: pl.Series, track: Track, rows: float) -> Result:
     latest = track.latest(known)
     before = np.concatenate([[-1], latest])[:-1]
     unlike = np.maximum.accumulate(np.where(known & (numbers != numbers[before]), before, -1))
-    steady = (unlike < np.maximum(track.places - rows + 1, track.first)) & (counts > 0)
+    steady = (unlike < np.maximum(track.positions - rows + 1, track.first)) & (counts > 0)
     means = np.where(steady, numbers[latest], sums / counts)
     return pl.Series(means, nan_to_null=True), lambda: track.last_rows(rows - 1)
 

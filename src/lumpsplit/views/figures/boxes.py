@@ -77,8 +77,8 @@ def _leading_columns(mhr: Any) -> list[str]:
     """A rule's first columns keep out the most, and so count the most."""
     weights: dict[str, float] = defaultdict(float)
     for rule in (rule for rules in mhr.rules_.values() for rule in rules):
-        for place, name in enumerate(columns_in(rule.condition), 1):
-            weights[name] += 1 / place
+        for position, name in enumerate(columns_in(rule.condition), 1):
+            weights[name] += 1 / position
     return sorted(sorted(mhr.columns_, key=lambda name: -weights[name])[:2])
 
 
@@ -128,12 +128,12 @@ def _dendrogram(tree: SlabDendrogram, n_boxes: int, most_leaves: int, part: int)
     for edge, height, left in zip(
         tree.removed[merges], tree.heights[merges].tolist(), tree.boxes_left[merges], strict=True
     ):
-        place = edges.index(edge)
-        west, east = tops[place : place + 2]
+        position = edges.index(edge)
+        west, east = tops[position : position + 2]
         bracket = [west, (west[0], height), (east[0], height), east, (None, None)]
         (made if left >= n_boxes else unmade).extend(bracket)
-        tops[place : place + 2] = [((west[0] + east[0]) / 2, height)]
-        del edges[place]
+        tops[position : position + 2] = [((west[0] + east[0]) / 2, height)]
+        del edges[position]
     panel = {"mode": "lines", "xaxis": "x2", "yaxis": "y2", "hoverinfo": "y+name"}
     return [
         {**panel, "x": [x for x, _ in path], "y": [y for _, y in path], "line": line}

@@ -22,7 +22,7 @@ _STRAYS = 0.002
 class Groups:
     names: Sequence[str]
     of_rows: Ints  # rows are in random order, so the first of each group are a fair sample
-    colours: Sequence[int] = ()  # each group's place among the colours, if not its own place
+    colours: Sequence[int] = ()  # each group's position among the colours, if not its own place
 
     def colour(self, group: int) -> int:
         return self.colours[group] if self.colours else group
@@ -159,8 +159,8 @@ def _threshold_labels(quantity: Quantity, on: str) -> list[dict[str, Any]]:
     if len(quantity.thresholds) > _MOST_LABELLED_THRESHOLDS:
         return []
     along, other = on[0], "y" if on[0] == "x" else "x"
-    place = {f"{along}ref": on, f"{other}ref": "paper", other: 1, "yanchor": "bottom"}
+    position = {f"{along}ref": on, f"{other}ref": "paper", other: 1, "yanchor": "bottom"}
     return [
-        {**place, along: at, "text": f"<b>{show_value(at)}</b>", "showarrow": False}
+        {**position, along: at, "text": f"<b>{show_value(at)}</b>", "showarrow": False}
         for at in quantity.thresholds
     ]

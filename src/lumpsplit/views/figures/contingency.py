@@ -108,5 +108,5 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
 
 
 def _largest(sizes: Ints, most: int) -> Ints:
-    """The places of the largest that are not empty, in their own order."""
+    """The positions of the largest that are not empty, in their own order."""
     return np.sort(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))])

@@ -60,10 +60,10 @@ def trait_figure(profile: Profile, colour: int) -> Figure:
     lines, pitch = ceil(len(shown) / 2), _ROW_HEIGHT - _HEADING - 12
     height = lines * pitch
     traces, layout = _no_panels()
-    for place, trait in enumerate(shown):
-        line, column = divmod(place, 2)
+    for position, trait in enumerate(shown):
+        line, column = divmod(position, 2)
         corner = column / 2, pitch * (lines - line)
-        traces += _placed(trait, colour, layout, place + 1, corner, (0.45, pitch), height, 28)
+        traces += _placed(trait, colour, layout, position + 1, corner, (0.45, pitch), height, 28)
     caption = "The group, in colour, against all rows, in grey. The most informative comes first."
     margin = {"l": 4, "r": 4, "t": 4, "b": 0}
     return style.figure(traces, caption, height + 4, showlegend=False, margin=margin, **layout)

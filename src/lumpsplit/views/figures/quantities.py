@@ -22,7 +22,7 @@ _MOST_CATEGORIES = 12
 @dataclass(frozen=True)
 class Quantity:
     name: str
-    values: Floats  # NaN where missing; for categories, each row's place among them
+    values: Floats  # NaN where missing; for categories, each row's position among them
     thresholds: tuple[float, ...] = ()
     categories: tuple[str, ...] = ()
 
@@ -78,8 +78,8 @@ def categories_of(column: pl.Series) -> Quantity:
     cells = as_labels(column).alias("cell")
     counts = cells.value_counts().sort("count", "cell", descending=[True, False])
     kept = counts["cell"].head(_MOST_CATEGORIES).sort(nulls_last=True).to_list()
-    places = {cell: place for place, cell in enumerate(kept)}
-    values = np.array([places.get(cell, len(kept)) for cell in cells], float)
+    positions = {cell: position for position, cell in enumerate(kept)}
+    values = np.array([positions.get(cell, len(kept)) for cell in cells], float)
     names = ["(missing)" if cell is None else cell for cell in kept]
     return Quantity(column.name, values, (), (*names, *["(others)"] * (counts.height > len(kept))))
 

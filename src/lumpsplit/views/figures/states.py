@@ -7,12 +7,12 @@ import numpy as np
 from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.views import style
 from lumpsplit.views.palette import Palette
-from lumpsplit.views.state_colours import colour_places
+from lumpsplit.views.state_colours import colour_positions
 from lumpsplit.views.style import Figure, plain
 from lumpsplit.views.text.state_table import state_records, stay
 from lumpsplit.views.timeline.axis import listed
 from lumpsplit.views.timeline.figure import Timeline
-from lumpsplit.views.timeline.signals import readings, telling_sensors
+from lumpsplit.views.timeline.signals import informative_sensors, readings
 
 _SENSORS = 4
 _LEVELS = np.arange(101) / 100
@@ -28,8 +28,8 @@ def timeline(log: StateLog) -> Figure:
 
 def ecd_curves(log: StateLog, palette: Palette | None = None) -> Figure:
     """For the sensors that tell the states apart best, each state's cumulative distribution."""
-    sensors, traces, axes = telling_sensors(log)[:_SENSORS], [], {}
-    legend, colours = _legend(log), colour_places(log, palette)
+    sensors, traces, axes = informative_sensors(log)[:_SENSORS], [], {}
+    legend, colours = _legend(log), colour_positions(log, palette)
     for panel, name in enumerate(sensors):
         x = f"x{panel + 1 if panel else ''}"
         span = [(panel + 0.06) / len(sensors), (panel + 0.94) / len(sensors)]
@@ -42,8 +42,8 @@ def ecd_curves(log: StateLog, palette: Palette | None = None) -> Figure:
                 "color": style.colour(colours[state]),
                 "dash": "dot" if style.is_hollow(colours[state]) else "solid",
             }
-            place = {"x": curve, "y": listed(_LEVELS), "xaxis": x, "mode": "lines", "line": line}
-            traces.append({"type": "scatter", **place, **entry, "showlegend": not panel})
+            position = {"x": curve, "y": listed(_LEVELS), "xaxis": x, "mode": "lines", "line": line}
+            traces.append({"type": "scatter", **position, **entry, "showlegend": not panel})
     caption = (
         "Each curve is the share of a state's rows at or below a reading. "
         "States differ where their curves lie apart."

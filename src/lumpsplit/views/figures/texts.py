@@ -47,7 +47,7 @@ def part_weights(texts: pl.Series, groups: Groups) -> list[Weights]:
         return [word_weights(texts, groups.of_rows == part) for part in range(len(groups.names))]
 
 
-def telling_words(columns: pl.DataFrame, labels: pl.Series) -> dict[str, Weights]:
+def informative_words(columns: pl.DataFrame, labels: pl.Series) -> dict[str, Weights]:
     """For each label, the few words of these text columns that speak most for it."""
     names, codes = label_codes(labels)
     shuffled = np.random.default_rng(0).permutation(len(codes))
@@ -75,9 +75,9 @@ def word_figure(
     shares = np.array([has[groups.of_rows == part].mean(axis=0) for part in parts])
     # A rare word can have a high weight and yet say little about the part as a whole.
     worth = shares * np.array([[own.get(word, 0) for word in vocabulary] for own in weights])
-    telling = np.argsort(-worth, axis=1, kind="stable").T[:_WORDS_DRAWN].ravel().tolist()
+    informative = np.argsort(-worth, axis=1, kind="stable").T[:_WORDS_DRAWN].ravel().tolist()
     read = [vocabulary.index(word) for word in first if word in vocabulary]
-    drawn = np.array(list(dict.fromkeys(read + telling))[:_WORDS_DRAWN], int)
+    drawn = np.array(list(dict.fromkeys(read + informative))[:_WORDS_DRAWN], int)
     order = drawn[np.lexsort((-shares.max(0)[drawn], shares.argmax(0)[drawn]))]
     traces: list[dict[str, Any]] = [
         {

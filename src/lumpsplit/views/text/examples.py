@@ -34,13 +34,13 @@ def examples_of(case: Case, *, few: bool = False) -> Examples:
     each = (2 if text or len(case.parts) > 3 else 3) - few
     rows = [
         ExampleRow(
-            place,
+            position,
             kind,
             int(case.recommendation.numbers([row])[0]),
             [cell((raw if name in raw else frame)[name][row]) for name in columns],
-            highlighted(str(frame[text][row] or ""), case.weights[place]) if text else [],
+            highlighted(str(frame[text][row] or ""), case.weights[position]) if text else [],
         )
-        for place, part in enumerate(case.parts)
+        for position, part in enumerate(case.parts)
         for kind, own in (("typical", part.typical), ("borderline", part.borderline))
         for row in own[:each]
     ]

@@ -9,7 +9,7 @@ import polars as pl
 from lumpsplit.compare.advice.recommendation import Part, Recommendation
 from lumpsplit.explain.scoring import RuleScore
 from lumpsplit.rules.printing import show
-from lumpsplit.views.figures.texts import telling_words
+from lumpsplit.views.figures.texts import informative_words
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.text.verdict import verdict
 
@@ -40,7 +40,7 @@ def explanation_records(
 ) -> list[Record]:
     """For each class of a fitted explainer, its conditions, their scores, and its words."""
     sizes = dict(labels.alias("label").value_counts().iter_rows())
-    words = {} if texts is None else telling_words(texts, labels)
+    words = {} if texts is None else informative_words(texts, labels)
     return [
         {
             "label": label,

@@ -10,7 +10,7 @@ from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.cluster.states.visits import Order, Visits
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.views.palette import Palette
-from lumpsplit.views.state_colours import colour_places
+from lumpsplit.views.state_colours import colour_positions
 from lumpsplit.views.style import NO_LABEL
 
 MOST_LANES = 16
@@ -25,19 +25,19 @@ class Lane:
     before: Ints  # the lane's rows before each visit, and last in all
     spent: Floats  # likewise its time
 
-    def rows_before(self, places: Ints) -> Ints:
-        return self._so_far(self.before, places, np.asarray)
+    def rows_before(self, positions: Ints) -> Ints:
+        return self._so_far(self.before, positions, np.asarray)
 
     def share(self, order: Order, span: Ints) -> float:
         """Of the time between two places."""
         own = np.diff(self._so_far(self.spent, span, order.elapsed.take))[0]
         return float(own and own / np.diff(order.elapsed[span])[0])
 
-    def _so_far(self, totals: Any, places: Ints, measure: Callable[[Ints], Any]) -> Any:
+    def _so_far(self, totals: Any, positions: Ints, measure: Callable[[Ints], Any]) -> Any:
         if not len(self.firsts):
-            return np.zeros_like(places)
-        visit = np.maximum(np.searchsorted(self.firsts, places, "right") - 1, 0)
-        so_far = totals[visit] + np.maximum(measure(places) - measure(self.firsts[visit]), 0)
+            return np.zeros_like(positions)
+        visit = np.maximum(np.searchsorted(self.firsts, positions, "right") - 1, 0)
+        so_far = totals[visit] + np.maximum(measure(positions) - measure(self.firsts[visit]), 0)
         return np.minimum(so_far, totals[visit + 1])
 
     def marks(self, order: Order, edges: Ints) -> tuple[Floats, Floats, Floats]:
@@ -59,7 +59,7 @@ class Band:
         room = MOST_LANES if len(sizes) <= MOST_LANES else MOST_LANES - 1
         self.shown = np.sort(np.argsort(-sizes, kind="stable")[:room])
         if under is None:
-            colours = np.take(colour_places(log, palette), self.shown).tolist()
+            colours = np.take(colour_positions(log, palette), self.shown).tolist()
         else:
             main = self._main_lanes(under)
             self.shown = self.shown[np.argsort(main, kind="stable")]

@@ -45,7 +45,7 @@ class Drawing:
     def add_band(self, title: str, band: Band) -> None:
         edges = band.edges(self._edges(self._slices // 2), self._slices)
         names, traces = [], []
-        for place, lane in enumerate(band.lanes):
+        for position, lane in enumerate(band.lanes):
             share = lane.share(self._order, self._in_view)
             names.append(f"{plain(lane.name, 44)} ({percent(share)})")
             if np.diff(lane.rows_before(self._in_view))[0]:
@@ -55,7 +55,7 @@ class Drawing:
                 fill = _tint(lane.colour) if style.is_hollow(lane.colour) else line["color"]
                 paint = {"fill": "toself", "fillcolor": fill, "line": line}
                 hover = {"hoveron": "fills", "hoverinfo": "text", "text": plain(lane.name, 80)}
-                y = (place + 0.36 - 0.72 * heights).round(2)
+                y = (position + 0.36 - 0.72 * heights).round(2)
                 traces.append({**self._points(x, y, lane.name, "lines"), **paint, **hover})
         axis = style.named_axis(names, range=[len(names) - 0.5, -0.5], tickfont={"size": 12})
         self._add(title, _LANE * len(names), axis, traces)
@@ -110,8 +110,8 @@ class Drawing:
         return self._first + np.unique(np.concatenate([[first, stop], inner, cuts]))
 
     def _points(self, x: Floats, y: Floats, name: str, mode: str) -> Trace:
-        place = {"x": self._axis.shown(x), "y": listed(y)}
-        return {"type": "scatter", "name": plain(name), "mode": mode, **place}
+        position = {"x": self._axis.shown(x), "y": listed(y)}
+        return {"type": "scatter", "name": plain(name), "mode": mode, **position}
 
     def _add(self, title: str, height: int, axis: dict[str, Any], traces: list[Trace]) -> None:
         # Plotly draws no axis that has no trace.
@@ -140,5 +140,10 @@ def _suffix(panel: int) -> str:
 
 
 def _title(name: str, y: float) -> dict[str, Any]:
-    place = {"xref": "paper", "yref": "paper", "x": 0, "y": y, "xanchor": "left"}
-    return {**place, "yanchor": "bottom", "text": f"<b>{plain(name, 70)}</b>", "showarrow": False}
+    position = {"xref": "paper", "yref": "paper", "x": 0, "y": y, "xanchor": "left"}
+    return {
+        **position,
+        "yanchor": "bottom",
+        "text": f"<b>{plain(name, 70)}</b>",
+        "showarrow": False,
+    }

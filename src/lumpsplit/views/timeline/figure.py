@@ -24,7 +24,7 @@ from lumpsplit.views.style import Figure
 from lumpsplit.views.timeline.axis import Moment, TimeAxis
 from lumpsplit.views.timeline.bands import Band
 from lumpsplit.views.timeline.drawing import Drawing
-from lumpsplit.views.timeline.signals import SignalEnvelope, telling_sensors
+from lumpsplit.views.timeline.signals import SignalEnvelope, informative_sensors
 from lumpsplit.views.wording import counted
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Timeline:
     @cached_property
     def usual_signals(self) -> list[str]:
         """Those that tell each band's states apart best."""
-        ranked = zip_longest(*(telling_sensors(band.log) for band in self.bands.values()))
+        ranked = zip_longest(*(informative_sensors(band.log) for band in self.bands.values()))
         return list(dict.fromkeys(filter(None, chain(*ranked))))[:_USUAL_SIGNALS]
 
     def figure(
@@ -106,8 +106,10 @@ class Timeline:
 
         A view with more rows than twice its `slices` shows the extremes of each slice.
         """
-        place = self._place_of(machine)
-        first, stop = np.append(self._order.machines[place : place + 2], len(self._order.rows))[:2]
+        position = self._position_of(machine)
+        first, stop = np.append(
+            self._order.machines[position : position + 2], len(self._order.rows)
+        )[:2]
         low = self._order.begins[first] if start is None else self._axis.tick(start)
         high = self._order.ends[stop - 1] if end is None else self._axis.tick(end)
         if low > high and start is not None and end is not None:
@@ -118,7 +120,7 @@ class Timeline:
             drawing.add_band(title, band)
         for name in self._chosen(signals):
             drawing.add_signal(name, self._signal(name))
-        return drawing.figure(self._caption(place))
+        return drawing.figure(self._caption(position))
 
     def plot(self, signals: str | Iterable[str] | None = None, **view: Any) -> go.Figure:
         """`figure`, as a Plotly object."""
@@ -140,7 +142,7 @@ class Timeline:
             raise LumpsplitError(f"There is no band {title!r}. {suggest(title, list(self.bands))}")
         return self.bands[title]
 
-    def _place_of(self, machine: Any) -> int:
+    def _position_of(self, machine: Any) -> int:
         if machine is None:
             return 0
         if str(machine) not in self.machines:

@@ -59,7 +59,7 @@ def readings(column: pl.Series, rows: Ints) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def telling_sensors(log: StateLog) -> list[str]:
+def informative_sensors(log: StateLog) -> list[str]:
     """First those whose variance lies most between states. A small state weighs near a large."""
     rows = np.arange(0, len(log.states), 1 + len(log.states) // _ROWS_TO_RANK)
     rows = rows[first_of_each(log.states[rows], max(len(rows) // len(log.names), 1))]

@@ -10,7 +10,7 @@ from lumpsplit.cluster.states.pipeline import rare_states
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.decision_list import DecisionList, decidable
-from lumpsplit.explain.partition import PartStep, deal
+from lumpsplit.explain.partition import PartStep, assign_parts
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.explain.search.shortest import RuleSearch
@@ -36,7 +36,7 @@ _WORTH_THE_TROUBLE = 0.01  # the share of rows that a less plain list must put r
 @dataclass(frozen=True)
 class FirstRules:
     lines: Lines
-    dealt: Ints  # the state that they give each row
+    assigned: Ints  # the state that they give each row
     fidelity: float
     readings: LagFeatures | None = None  # those that they read, if they look back
 
@@ -59,7 +59,7 @@ def first_rules(dataset: Dataset, states: Codes) -> FirstRules:
     plain = _plainest(dataset, states, None)
     if plain.fidelity >= _FAITHFUL or dataset.log is None:
         return plain
-    readings = dataset.log.readings(states, plain.dealt != states)
+    readings = dataset.log.readings(states, plain.assigned != states)
     timed = readings and _plainest(dataset, states, readings)
     return timed if timed and clearly_helps(1 - timed.fidelity, 1 - plain.fidelity) else plain
 
@@ -75,10 +75,10 @@ def _plainest(dataset: Dataset, states: Codes, readings: LagFeatures | None) -> 
     for lines in learner.plainest_first():
         if readings:
             lines = [PartStep(*line) for line in readings.written_list(lines)]
-        dealt = deal(frame, lines)
-        if (share := float(np.mean(dealt == states))) > best.fidelity + _WORTH_THE_TROUBLE:
+        assigned = assign_parts(frame, lines)
+        if (share := float(np.mean(assigned == states))) > best.fidelity + _WORTH_THE_TROUBLE:
             read = readings and readings.only(readings.read_by(test for _, test in lines))
-            best = FirstRules(lines, dealt, share, read)
+            best = FirstRules(lines, assigned, share, read)
         if best.fidelity >= _FAITHFUL:
             break
     return best
@@ -153,8 +153,8 @@ class _Learner:
         kept = list(range(len(lines)))
 
         def right(without: int | None) -> int:
-            places = [line for line in kept if line != without]
-            return int((gives[places][holds[places].argmax(0)] == self._states).sum())
+            positions = [line for line in kept if line != without]
+            return int((gives[positions][holds[positions].argmax(0)] == self._states).sum())
 
         while lengths[kept].sum() > _CONDITIONS_A_STATE * self._count:
             spare = [line for line in kept[:-1] if (gives[kept] == gives[line]).sum() > 1]

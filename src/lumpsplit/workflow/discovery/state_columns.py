@@ -22,10 +22,10 @@ def marking_states(dataset: Dataset) -> Dataset:
     clock, whole = dataset.clock, dataset.whole
     if clock is None or len(names) <= _WIDE:
         return dataset
-    places = np.arange(len(clock.rows))
-    places = excerpt(places) if whole is None else places[whole.roles[clock.rows] == FAIR]
-    values = standard_table(dataset.filled[names][clock.rows[places]])
-    linked = partnered(values, clock.stretches[places])
+    positions = np.arange(len(clock.rows))
+    positions = excerpt(positions) if whole is None else positions[whole.roles[clock.rows] == FAIR]
+    values = standard_table(dataset.filled[names][clock.rows[positions]])
+    linked = partnered(values, clock.stretches[positions])
     if not linked.any():
         return dataset
     alone = [name for name, has_partner in zip(names, linked, strict=True) if not has_partner]

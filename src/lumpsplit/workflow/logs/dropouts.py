@@ -64,7 +64,7 @@ def _usual_stays(states: Ints, lengths: Ints) -> np.ndarray:
 def _is_odd(
     dataset: Dataset, labelled: Mask, read: Collection[str], starts: Ints, lengths: Ints
 ) -> Mask:
-    """For each place in time, whether it shows something that the state before can't explain."""
+    """For each position in time, whether it shows something that the state before can't explain."""
     assert dataset.clock is not None
     odd, last_of_stay_before = np.zeros(len(labelled), bool), np.repeat(starts - 1, lengths)
     for name, kind in dataset.kinds.items():

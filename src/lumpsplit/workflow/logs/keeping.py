@@ -23,7 +23,7 @@ def kept_rows(rulebook: Rulebook, frame: pl.DataFrame) -> Mask:
         )
 
     kept = np.zeros(frame.height, bool)
-    for place, line in enumerate(lines):
+    for position, line in enumerate(lines):
         if line == Amendment(rulebook.target, (None,), KEEP, line.condition):
-            kept |= is_blank(place) & ~is_blank(place + 1)
+            kept |= is_blank(position) & ~is_blank(position + 1)
     return kept

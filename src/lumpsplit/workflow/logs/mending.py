@@ -33,11 +33,11 @@ def _fill(now: Labelling) -> Mend | None:
 
 
 def _keep_state(now: Labelling) -> Mend | None:
-    if now.lapses is None:
+    if now.dropouts is None:
         return None
     summary = "Let brief uncovered spells keep the state before them"
-    line = Amendment(now.rulebook.target, (None,), KEEP, now.lapses.condition)
+    line = Amendment(now.rulebook.target, (None,), KEEP, now.dropouts.condition)
     after = now.amended([line], summary)
-    rows = now.sizes[None] - after.sizes.get(None, 0) if now.census else now.lapses.rows
+    rows = now.sizes[None] - after.sizes.get(None, 0) if now.full_labels else now.dropouts.rows
     offer = f"{rows:,} uncovered rows are brief lapses in a state. Mending lets them keep it."
     return Mend(after, offer, summary)

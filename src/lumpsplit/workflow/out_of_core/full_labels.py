@@ -24,7 +24,7 @@ MAX_LABELS = 1_000
 @dataclass(frozen=True, eq=False)
 class FullLabels:
     names: list[Label]  # sorted, and then None if any row is uncovered
-    codes: Ints  # each row's place in `names`, or -1 if it is undecidable
+    codes: Ints  # each row's position in `names`, or -1 if it is undecidable
     sizes: Ints
 
     @classmethod
@@ -38,13 +38,13 @@ class FullLabels:
             names, own = label_codes(found["label"])
             undecidable = found[UNDECIDABLE].to_numpy()
             used = np.bincount(own[~undecidable], minlength=len(names))
-            places = [
+            positions = [
                 numbers.setdefault(name, len(numbers)) if rows else -1
                 for name, rows in zip(names, used, strict=True)
             ]
             if len(numbers) > MAX_LABELS:
                 raise too_many_labels(rulebook, f"at least {len(numbers):,}")
-            piece[:] = np.where(undecidable, -1, np.array(places, np.int16)[own])
+            piece[:] = np.where(undecidable, -1, np.array(positions, np.int16)[own])
         names = sorted(numbers, key=lambda name: (name is None, name))
         ranks = np.append(np.argsort([numbers[name] for name in names]), -1)
         sizes = np.zeros(len(names) + 1, int)
@@ -64,11 +64,11 @@ class FullLabels:
         return pl.Series([*self.names, None], dtype=pl.String).gather(self.codes[rows])
 
     def codes_as(self, names: list[Label]) -> Ints:
-        """Each row's place in these names, or -1."""
+        """Each row's position in these names, or -1."""
         if names == self.names:
             return self.codes
-        places = [names.index(name) if name in names else -1 for name in self.names]
-        return np.array([*places, -1], np.int16)[self.codes]
+        positions = [names.index(name) if name in names else -1 for name in self.names]
+        return np.array([*positions, -1], np.int16)[self.codes]
 
 
 def too_many_labels(rulebook: Rulebook, count: str) -> LumpsplitError:

@@ -22,7 +22,7 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.figures.contingency import heat_map
 from lumpsplit.views.palette import Palette
 from lumpsplit.views.style import Figure
-from lumpsplit.views.timeline.signals import telling_sensors
+from lumpsplit.views.timeline.signals import informative_sensors
 from lumpsplit.views.wording import label_name
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.out_of_core.full_labels import FullLabels
@@ -50,7 +50,7 @@ class FullTableViews:
 
     now: Labelling
     whole: SampleIndex
-    census: FullLabels
+    full_labels: FullLabels
 
     @property
     def rows(self) -> int:
@@ -62,7 +62,7 @@ class FullTableViews:
 
     @property
     def sizes(self) -> dict[Label, int]:
-        return self.census.by_label
+        return self.full_labels.by_label
 
     @property
     def share_drawn(self) -> float:
@@ -70,12 +70,12 @@ class FullTableViews:
 
     @property
     def has_times(self) -> bool:
-        time = self.now.findings.survey.dataset.time
+        time = self.now.findings.labelled.dataset.time
         return time is not None and len(present(self._frame[time])) > 0
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        if self.share_drawn == 1 or self.now.findings.survey.dataset.time is None:
+        if self.share_drawn == 1 or self.now.findings.labelled.dataset.time is None:
             return ()
         return (
             f"The timeline and the visits are from {self.share_drawn:.1%} of the rows, drawn at "
@@ -92,7 +92,7 @@ class FullTableViews:
             )  # levels can't place rows
         stage("Clustering every row")
         names, groups = label_codes(self.now.clusters)
-        found = assign_to_prototypes(self.now.findings.survey.dataset, groups)
+        found = assign_to_prototypes(self.now.findings.labelled.dataset, groups)
         codes = [piece.astype(np.min_scalar_type(-len(names))) for piece in found]
         sizes = np.sum([np.bincount(piece, minlength=len(names)) for piece in codes], 0)
         return FullLabels(names, np.concatenate(codes), sizes)
@@ -100,7 +100,7 @@ class FullTableViews:
     def heat_map(self) -> Figure:
         labels, clusters = list(self.sizes), self.clusters
         counts = np.zeros((len(labels), len(clusters.names)), int)
-        pieces = map(self.whole.pieces, (self.census.codes, clusters.codes))
+        pieces = map(self.whole.pieces, (self.full_labels.codes, clusters.codes))
         for down, across in zip(*pieces, strict=True):
             # Undecidable rows are -1, and so join the last label, which is None.
             cells = down.astype(int) % len(labels) * counts.shape[1] + across
@@ -118,18 +118,18 @@ class FullTableViews:
 
     @cached_property
     def states(self) -> StateLog:
-        return self._log(self.census)
+        return self._log(self.full_labels)
 
-    def _log(self, census: FullLabels) -> StateLog:
+    def _log(self, full_labels: FullLabels) -> StateLog:
         """With the largest state first."""
         dataset = self.now.source.prepared(self.now.rulebook)[0]
-        names, sizes = list(census.by_label), np.array(list(census.by_label.values()))
+        names, sizes = list(full_labels.by_label), np.array(list(full_labels.by_label.values()))
         by_size = np.argsort(-sizes, kind="stable")
         return _Log(
             frame=self._frame,
             kinds={name: kind for name, kind in dataset.kinds.items() if name in self._frame},
-            states=np.argsort(by_size)[census.codes[self._drawn]],
-            names=[names[place] or NO_LABEL for place in by_size],
+            states=np.argsort(by_size)[full_labels.codes[self._drawn]],
+            names=[names[position] or NO_LABEL for position in by_size],
             time=dataset.time,
             group=dataset.group,
             whole_sizes=tuple(sizes[by_size].tolist()),
@@ -145,11 +145,11 @@ class FullTableViews:
     @cached_property
     def _frame(self) -> pl.DataFrame:
         """The order of the rows, and the signals that best tell labels and clusters apart."""
-        dataset = self.now.findings.survey.dataset
+        dataset = self.now.findings.labelled.dataset
         log = StateLog.of_labels(dataset.raw, dataset.kinds, self.now.labels, None, None)
         names, groups = label_codes(self.now.clusters)
         clusters = replace(log, states=groups, names=[*map(str, names)])
-        ranked = chain(*zip_longest(telling_sensors(log), telling_sensors(clusters)))
+        ranked = chain(*zip_longest(informative_sensors(log), informative_sensors(clusters)))
         signals = list(dict.fromkeys(filter(None, ranked)))[:_SIGNALS]
         columns = list(dict.fromkeys([*dataset.ordering.columns, *signals]))
         return self.whole.columns(columns or dataset.raw.columns[:1], self._drawn)

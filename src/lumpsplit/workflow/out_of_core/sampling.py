@@ -12,7 +12,7 @@ from lumpsplit.compare.out_of_core.sample_index import FAIR, NEIGHBOUR, RARE, Sa
 from lumpsplit.data.kinds import Kind, choose_columns, clock_among
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.data.time_index import Clock, in_order
-from lumpsplit.evidence.rare_groups.detect import USUAL_ROWS, RareGroup, find_islands
+from lumpsplit.evidence.rare_groups.detect import USUAL_ROWS, RareGroup, find_rare_groups
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.encoding import Encoder
 from lumpsplit.features.timeseries.duplicates import find_copies
@@ -31,12 +31,14 @@ _ROWS_TO_FIND_A_CLOCK = 2_000
 def draw_sample(source: Source, table: Partitioned) -> Source:
     """The source with a sample of the table as its frame."""
     options, rulebook = source.options, source.rulebook
-    census = FullLabels.of(rulebook, table)
+    full_labels = FullLabels.of(rulebook, table)
     stage("Drawing a sample")
     draw = _Draw(table, *_clock(source, table), np.random.default_rng(options.random_state))
     fair = draw.fair()
     paired = np.array([*options.must_link, *options.cannot_link], int).ravel()
-    whole = draw.around(SampleIndex(table, fair, np.full(len(fair), FAIR)), draw.rare(census, fair))
+    whole = draw.around(
+        SampleIndex(table, fair, np.full(len(fair), FAIR)), draw.rare(full_labels, fair)
+    )
     whole = _with(whole, paired, RARE)
     # A run may fall in a rare state's only episode, and make it look usual. Single rows can't.
     singles = draw.rng.integers(table.rows, size=USUAL_ROWS)
@@ -44,24 +46,28 @@ def draw_sample(source: Source, table: Partitioned) -> Source:
     taken = table.take(numbers)
     frame = taken[np.searchsorted(numbers, whole.rows)]
     first = replace(source, frame=frame, whole=whole, _prepared={})
-    islands = _islands(first, table, taken[np.searchsorted(numbers, singles)])
-    if not islands:
+    rare_groups = _rare_groups(first, table, taken[np.searchsorted(numbers, singles)])
+    if not rare_groups:
         return first
 
     stage("Adding the rare states to the sample")
-    wanted = np.concatenate([draw.rng.permutation(i.rows)[:_ROWS_AN_ISLAND] for i in islands])
+    wanted = np.concatenate([draw.rng.permutation(i.rows)[:_ROWS_AN_ISLAND] for i in rare_groups])
     wider = draw.around(whole, wanted)
     added = np.setdiff1d(wider.rows, whole.rows)
     frame = pl.concat([first.frame, table.take(added)])[np.argsort(np.append(whole.rows, added))]
-    inside = [np.flatnonzero(np.isin(wider.rows, island.rows)) for island in islands]
+    inside = [np.flatnonzero(np.isin(wider.rows, rare_group.rows)) for rare_group in rare_groups]
     roles, members = wider.roles.copy(), np.concatenate(inside)
     roles[members] = np.minimum(roles[members], RARE)
-    islands = tuple(replace(each, rows=rows) for each, rows in zip(islands, inside, strict=True))
-    whole = replace(wider, roles=roles, islands=islands)
+    rare_groups = tuple(
+        replace(each, rows=rows) for each, rows in zip(rare_groups, inside, strict=True)
+    )
+    whole = replace(wider, roles=roles, rare_groups=rare_groups)
     return replace(source, frame=frame, whole=whole, _prepared={})
 
 
-def _islands(source: Source, table: Partitioned, singles: pl.DataFrame) -> tuple[RareGroup, ...]:
+def _rare_groups(
+    source: Source, table: Partitioned, singles: pl.DataFrame
+) -> tuple[RareGroup, ...]:
     """A log's repeated columns are not read."""
     chosen, (time, group) = source.chosen(source.rulebook), source.order_columns(source.rulebook)
     kinds: dict[str, Kind] = {n: kind for n, kind in chosen.kinds.items() if kind is not Kind.TEXT}
@@ -69,7 +75,7 @@ def _islands(source: Source, table: Partitioned, singles: pl.DataFrame) -> tuple
         copies = find_copies(source.frame, list(kinds), clock, source.important(source.rulebook))
         kinds = {name: kind for name, kind in kinds.items() if name not in copies}
     codes = Encoder(source.frame, kinds, np.arange(0)).missing_codes
-    return find_islands(table, singles, kinds, codes)
+    return find_rare_groups(table, singles, kinds, codes)
 
 
 def _clock(source: Source, table: Partitioned) -> tuple[bool, str | None, str | None]:
@@ -100,17 +106,21 @@ class _Draw:
         starts = self.rng.integers(edges[:-1], edges[1:] - length, endpoint=True)
         return np.sort(self._rows_at((starts[:, None] + np.arange(length)).ravel()))
 
-    def rare(self, census: FullLabels, fair: Ints) -> Ints:
+    def rare(self, full_labels: FullLabels, fair: Ints) -> Ints:
         """More rows of each label of which the fair draw has too few, at random."""
-        count = len(census.names)
+        count = len(full_labels.names)
         enough = np.clip(_ROWS_OF_ALL_LABELS // max(count, 1), *_ROWS_A_LABEL)
-        lacking = enough - np.bincount(census.codes[fair] + 1, minlength=count + 1)[1:]
-        chances = np.append(np.where(census.sizes <= enough, 1, lacking / census.sizes), 0)
+        lacking = enough - np.bincount(full_labels.codes[fair] + 1, minlength=count + 1)[1:]
+        chances = np.append(
+            np.where(full_labels.sizes <= enough, 1, lacking / full_labels.sizes), 0
+        )
         starts = self.table.starts
         return np.concatenate(
             [
                 start + np.flatnonzero(self.rng.random(len(codes)) < chances[codes])
-                for start, codes in zip(starts, np.split(census.codes, starts[1:]), strict=True)
+                for start, codes in zip(
+                    starts, np.split(full_labels.codes, starts[1:]), strict=True
+                )
             ]
         )
 
@@ -121,12 +131,12 @@ class _Draw:
         if not reach or not len(rare):
             return whole
         order = self._order
-        places = rare if order is None else np.flatnonzero(np.isin(order, rare, kind="table"))
-        beside = (places[:, None] + np.arange(-reach, reach + 1)).clip(0, self.table.rows - 1)
+        positions = rare if order is None else np.flatnonzero(np.isin(order, rare, kind="table"))
+        beside = (positions[:, None] + np.arange(-reach, reach + 1)).clip(0, self.table.rows - 1)
         return _with(whole, self._rows_at(beside.ravel()), NEIGHBOUR)
 
-    def _rows_at(self, places: Ints) -> Ints:
-        return places if self._order is None else self._order[places]
+    def _rows_at(self, positions: Ints) -> Ints:
+        return positions if self._order is None else self._order[positions]
 
     @cached_property
     def _order(self) -> Ints | None:

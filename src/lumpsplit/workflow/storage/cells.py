@@ -63,5 +63,5 @@ def _in_memory(folder: Path, rows: int) -> KeptRows:
     return KeptRows({name: partial(_column, content, at) for at, name in enumerate(names)}, rows)
 
 
-def _column(content: bytes, place: int) -> pl.Series:
-    return pl.scan_parquet(content).select(pl.nth(place)).collect().to_series()
+def _column(content: bytes, position: int) -> pl.Series:
+    return pl.scan_parquet(content).select(pl.nth(position)).collect().to_series()

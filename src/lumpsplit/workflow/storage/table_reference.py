@@ -21,7 +21,7 @@ from lumpsplit.workflow.out_of_core.open_table import File, Origin
 from lumpsplit.workflow.storage.atomic_write import RULEBOOK, TABLE, table_in_force
 
 
-class _Island(BaseModel):
+class _StoredGroup(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     size: int
@@ -38,25 +38,25 @@ class Large(BaseModel):
     origin: Origin
     folder: str  # where this one was, so that data that has moved with it can be found
     rows_sha256: str
-    islands: tuple[_Island, ...]
+    islands: tuple[_StoredGroup, ...]  # the rare groups
 
 
 def rows_table(whole: SampleIndex) -> pl.DataFrame:
     """For each row of the sample: its number, why it is there, and its rare state if any."""
-    islands = pl.repeat(None, len(whole.rows), dtype=pl.Int16, eager=True)
-    for number, island in enumerate(whole.islands):
-        islands.scatter(island.rows, number)
-    return pl.DataFrame({"row": whole.rows, "role": whole.roles, "island": islands})
+    rare_groups = pl.repeat(None, len(whole.rows), dtype=pl.Int16, eager=True)
+    for number, rare_group in enumerate(whole.rare_groups):
+        rare_groups.scatter(rare_group.rows, number)
+    return pl.DataFrame({"row": whole.rows, "role": whole.roles, "island": rare_groups})
 
 
 def whole_of(large: Large, rows: pl.DataFrame, table: Partitioned) -> SampleIndex:
-    islands = (
+    rare_groups = (
         RareGroup(
-            (rows["island"] == number).arg_true().to_numpy().astype(int), **island.model_dump()
+            (rows["island"] == number).arg_true().to_numpy().astype(int), **rare_group.model_dump()
         )
-        for number, island in enumerate(large.islands)
+        for number, rare_group in enumerate(large.islands)
     )
-    return SampleIndex(table, rows["row"].to_numpy(), rows["role"].to_numpy(), tuple(islands))
+    return SampleIndex(table, rows["row"].to_numpy(), rows["role"].to_numpy(), tuple(rare_groups))
 
 
 @contextmanager
@@ -65,10 +65,14 @@ def kept(
 ) -> Iterator[tuple[Large, dict[str, IO[bytes]]]]:
     """The record, and the copy to put in the folder unless the user's own Parquet will serve."""
     folder = folder.resolve()
-    islands = tuple(_Island.model_validate(each, from_attributes=True) for each in whole.islands)
+    rare_groups = tuple(
+        _StoredGroup.model_validate(each, from_attributes=True) for each in whole.rare_groups
+    )
 
     def record(origin: Origin) -> Large:
-        return Large(origin=origin, folder=str(folder), rows_sha256=rows_sha256, islands=islands)
+        return Large(
+            origin=origin, folder=str(folder), rows_sha256=rows_sha256, islands=rare_groups
+        )
 
     if origin is not None and not origin.is_copy:
         stage("Taking the data's fingerprint")
@@ -104,8 +108,8 @@ def find_origin(large: Large, folder: Path) -> Origin:
         return os.path.normpath(here / os.path.relpath(path, large.folder))
 
     complaints = []
-    for place in (moved,) if origin.is_copy or str(here) == large.folder else (moved, str):
-        paths = [Path(place(file.path)) for file in origin.files]
+    for position in (moved,) if origin.is_copy or str(here) == large.folder else (moved, str):
+        paths = [Path(position(file.path)) for file in origin.files]
         pairs = list(zip(paths, origin.files, strict=True))
         if gone := next((path for path in paths if not path.is_file()), None):
             complaints.append(f"is gone: there is no {gone}. Put it back")
@@ -113,7 +117,7 @@ def find_origin(large: Large, folder: Path) -> Origin:
             complaints.append(f"has changed since it was saved: {changed}. Restore it")
         else:
             files = tuple(File.of(p).model_copy(update={"sha256": f.sha256}) for p, f in pairs)
-            return origin.model_copy(update={"path": place(origin.path), "files": files})
+            return origin.model_copy(update={"path": position(origin.path), "files": files})
     why = next((each for each in complaints if each.startswith("has")), complaints[-1])
     raise LumpsplitError(
         f"The data of {folder} {why}, or start a new review with the rules in {folder / RULEBOOK}."

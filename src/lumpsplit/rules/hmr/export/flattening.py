@@ -21,7 +21,7 @@ from lumpsplit.rules.hmr.export.regions import TruthRegions
 from lumpsplit.rules.hmr.notation import MAX_STATEMENTS, unused
 from lumpsplit.rules.hmr.values import ANY, NULL, Values
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.rules.syntax.parsing import Line, place
+from lumpsplit.rules.syntax.parsing import Line, position
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.tree import walk
 
@@ -29,7 +29,7 @@ from lumpsplit.rules.tree import walk
 _MOST_BOXES, _BOXES_TO_SHARE = 16, 2_000
 _ROW_FUNCTIONS = ("abs", "sqrt", "exp", "log", "floor", "ceil", "round", "min", "max", "length")
 
-Labelled = dict[str | None, Cover]  # the rows of each label, and under None the uncovered
+RowLabels = dict[str | None, Cover]  # the rows of each label, and under None the uncovered
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class _Flattener:
             kept = [text for text in (*start.symbols, None) if text not in amended]
             flat.rules.extend((_holding(start, text), text) for text in kept)
 
-    def _ruled(self, rules: Sequence[Line]) -> Labelled:
+    def _ruled(self, rules: Sequence[Line]) -> RowLabels:
         wins: dict[str | None, list[Cover]] = {}
         left = EVERY_ROW
         for line in rules:
@@ -107,7 +107,7 @@ class _Flattener:
             wins.setdefault(rule.value, []).append(won)
         return {label: either(covers) for label, covers in wins.items()} | {None: left}
 
-    def _amended(self, labelled: Labelled, amendments: Amendments) -> Labelled:
+    def _amended(self, labelled: RowLabels, amendments: Amendments) -> RowLabels:
         for line, sources in amendments.reaching(labelled):
             amendment = line.statement
             with _at(self._file, line):
@@ -132,7 +132,7 @@ class _Flattener:
             labelled = self._amended({old: EVERY_ROW}, amendments)
             self._add(flat, labelled, {start: NULL} if old is None else _holding(start, old))
 
-    def _add(self, flat: FlatTable, labelled: Labelled, first: Box) -> None:
+    def _add(self, flat: FlatTable, labelled: RowLabels, first: Box) -> None:
         always: Box = {self._attributes.unset: NULL}  # a rule needs a condition
         for label, cover in labelled.items():
             if label is not None:
@@ -170,4 +170,4 @@ def _at(file: str | None, line: Line) -> Iterator[None]:
     try:
         yield
     except LumpsplitError as error:
-        raise LumpsplitError(f"{place(file, line.number)}: {error}") from None
+        raise LumpsplitError(f"{position(file, line.number)}: {error}") from None

@@ -30,10 +30,10 @@ class SQLite(Engine):
     def real(self, value: float) -> str:
         # Its parser rounds twice, and misreads a few long decimals such as 988.164828.
         exact = Decimal(repr(value))
-        places = max(0, -int(exact.as_tuple().exponent))
-        digits = int(exact.scaleb(places))
-        if abs(digits) < 2**53 and places <= 22:
-            return repr(value) if places <= 4 else f"({digits} / 1e{places})"
+        decimals = max(0, -int(exact.as_tuple().exponent))
+        digits = int(exact.scaleb(decimals))
+        if abs(digits) < 2**53 and decimals <= 22:
+            return repr(value) if decimals <= 4 else f"({digits} / 1e{decimals})"
         fraction, exponent = math.frexp(value)
         shift = max(exponent - 53, -1074)
         return f"({int(math.ldexp(fraction, exponent - shift))} * pow(2, {decimal(shift)}))"
