@@ -51,7 +51,7 @@ def rare_groups_with(change: Change, seed: int) -> tuple[bool, bool]:
     sizes = np.bincount(table.truth)
     found = [
         np.isin(rare_group.rows, chosen).mean() > 0.8
-        for rare_group in Dataset(frame, choose_columns(frame).kinds, frame, frame).rare_groups
+        for rare_group in Dataset(frame, choose_columns(frame).kinds, {}, frame, frame).rare_groups
         # A small class is a rare group too, but hides in no label.
         if rare_group.size < 0.2 * sizes[np.bincount(table.truth[rare_group.rows]).argmax()]
     ]

@@ -20,7 +20,9 @@ def classes(rng, draw=None):
 
 def rare_groups(frame, time=None):
     kinds = choose_columns(frame, skip={time: ""} if time else None).kinds
-    return Dataset(frame, kinds, frame, frame, time, clock=Clock.of(frame, time, None)).rare_groups
+    return Dataset(
+        frame, kinds, kinds, frame, frame, time, clock=Clock.of(frame, time, None)
+    ).rare_groups
 
 
 @pytest.mark.parametrize("position", [[0, 0, 0, 10], [20, 20, 20, 0], [10, 0, 10, 0]])

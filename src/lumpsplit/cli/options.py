@@ -47,6 +47,12 @@ Group = Annotated[
 Ignored = Annotated[
     list[str] | None, Option(metavar="COL", help="A column to leave out. Repeatable.")
 ]
+States = Annotated[
+    int | None, Option(metavar="N", min=1, help="So many groups, not as many as are found.")
+]
+ShortestStay = Annotated[
+    str | None, Option(metavar="LENGTH", help="The least time that a found state lasts, as 30s.")
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="The scheduler of a Dask cluster to do the work.")
 ]

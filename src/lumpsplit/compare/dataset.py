@@ -32,6 +32,7 @@ class Dataset:
 
     frame: pl.DataFrame  # as rules read it once they have the `fills`
     kinds: dict[str, Kind]  # the columns that count as evidence
+    readable: dict[str, Kind]  # those that new rules may read
     raw: pl.DataFrame  # as it was given
     filled: pl.DataFrame  # as clustering sees it
     time: str | None = None
@@ -40,12 +41,16 @@ class Dataset:
     fills: dict[str, float | None] = field(default_factory=dict)  # as on `fill` lines
     seed: int = 0
     text_model: str | None = None
+    despite: tuple[str, ...] = ()  # columns whose effects on the others are no evidence
     wider: "Dataset | None" = None  # the one that this narrows, and whose work it shares
     whole: SampleIndex | None = None  # the table, if the frames are only a sample of it
 
     def without(self, columns: Collection[str]) -> "Dataset":
-        kinds = {name: kind for name, kind in self.kinds.items() if name not in columns}
-        return replace(self, kinds=kinds, wider=self) if columns else self
+        kinds, readable = (
+            {name: kind for name, kind in each.items() if name not in columns}
+            for each in (self.kinds, self.readable)
+        )
+        return replace(self, kinds=kinds, readable=readable, wider=self) if columns else self
 
     @property
     def unnarrowed(self) -> "Dataset":
@@ -60,7 +65,7 @@ class Dataset:
     @property
     def log(self) -> Log | None:
         """What a new rulebook may look back on."""
-        return Log.of(self.frame, self.kinds, self.clock, self.ordering)
+        return Log.of(self.frame, self.readable, self.clock, self.ordering)
 
     @cached_property
     def order(self) -> Ints:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.neighbours import distances
@@ -39,10 +39,8 @@ class Spaces:
     def __init__(self, features: Features, positions: list[Ints]) -> None:
         positions = [own[:ROWS_A_LABEL] for own in positions]
         self.sizes = np.array([len(own) for own in positions])
-        # A text's topics share one scale, which says how much each matters.
-        values = np.where(
-            features.of_kind(Kind.TEXT), features.values, half_ranked(features.values)
-        )
+        # A text's or an embedding's coordinates share one scale, which says how much each matters.
+        values = np.where(features.of_kind(*LATENT), features.values, half_ranked(features.values))
         self.plain = LabelSpace.of(values, positions)
         self.variances = np.array([values[own].var(0) for own in positions])  # (labels, features)
         self._says = np.minimum(self.sizes, _FULL_SAY)

@@ -8,12 +8,12 @@ from itertools import permutations
 
 import polars as pl
 
+from lumpsplit.data.text import is_prose
 from lumpsplit.errors import LumpsplitError
 
 MAX_COLUMNS = 5_000
 TIME_REASON = "it holds times"
 
-_WORDS_IN_PROSE = 4
 _ROWS_TO_SPOT_AN_ID = 20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|serial|no|nr))$|[a-z]I[Dd]$")
 TIME_NAME = re.compile(
@@ -29,6 +29,11 @@ class Kind(StrEnum):
     CATEGORICAL = "categorical"
     TEXT = "text"
     TIME = "time"
+    EMBEDDING = "embedding"  # a list or an array of numbers in each row
+
+
+# Each of these gives coordinates that share one scale, and mean nothing one by one.
+LATENT = (Kind.TEXT, Kind.EMBEDDING)
 
 
 @dataclass(frozen=True)
@@ -54,10 +59,7 @@ def kind_of(values: pl.Series) -> Kind:
     if known.dtype.is_numeric():
         two_valued = known.len() and ((known == known.min()) | (known == known.max())).all()
         return Kind.BOOLEAN if two_valued else Kind.NUMERIC
-    distinct = known.cast(pl.String).unique()
-    words = distinct.str.count_matches(r"\w+").sum()
-    is_prose = words >= _WORDS_IN_PROSE * distinct.len() and distinct.len() > known.len() / 5
-    return Kind.TEXT if is_prose else Kind.CATEGORICAL
+    return Kind.TEXT if is_prose(known.cast(pl.String)) else Kind.CATEGORICAL
 
 
 def choose_columns(

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+_WORDS_IN_PROSE = 4
+
 
 def tidy(text: pl.Series) -> pl.Series:
     """Without the spaces around it, with accents joined to their letters, and null if blank."""
@@ -13,6 +15,13 @@ def tidy(text: pl.Series) -> pl.Series:
         if (values != values.str.normalize("NFC")).any():
             text = text.str.normalize("NFC")
     return text.set((sizes == 0).fill_null(False), None) if sizes.min() == 0 else text
+
+
+def is_prose(known: pl.Series) -> bool:
+    """Whether these values are varied phrases, and not the names of a few categories."""
+    distinct = known.unique()
+    words = distinct.str.count_matches(r"\w+").sum()
+    return words >= _WORDS_IN_PROSE * distinct.len() and distinct.len() > known.len() / 5
 
 
 def tidied(values: pl.Expr) -> pl.Expr:

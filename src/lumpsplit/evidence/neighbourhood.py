@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
 from lumpsplit.features.encoding import Features
@@ -42,7 +42,7 @@ class Neighbourhood:
 
 def informative_features(features: Features, labels: Ints) -> Mask:
     """The measurements whose level or spread follows the labels; all of them if few do."""
-    values, measured = features.values, features.of_kind(Kind.NUMERIC, Kind.TEXT)
+    values, measured = features.values, features.of_kind(Kind.NUMERIC, *LATENT)
     count = int(labels.max()) + 1
     deviations = np.abs(values - group_means(values, labels, count)[labels])
     informative = _follows(np.clip(values, -10, 10), labels, count) | _follows(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.features.arrays import Floats, Ints, group_sums
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.imputation import fill
@@ -34,7 +34,7 @@ class Scale:
         # The floor keeps a column that hardly moves within any group from drowning the others.
         spread = span * np.maximum(np.sqrt(variance), 0.05)
         spread = np.where(features.of_kind(Kind.BOOLEAN, Kind.CATEGORICAL), span / 2, spread)
-        for source in np.unique(features.sources[features.of_kind(Kind.TEXT)]):
+        for source in np.unique(features.sources[features.of_kind(*LATENT)]):
             topics = features.sources == source
             spread[topics] = np.sqrt(np.mean(spread[topics] ** 2))
         return cls(middle, spread)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT
 from lumpsplit.features.arrays import Floats, Mask
 from lumpsplit.features.encoding import Features
 
@@ -35,7 +35,7 @@ def find_steps(features: Features, grid: Floats | None = None) -> tuple[Floats, 
     if grid is not None:
         on_grid = grid > _JITTER * spans
         few, steps = few & ~on_grid, np.where(few & on_grid, grid, np.maximum(steps, grid))
-    return np.where(features.of_kind(Kind.TEXT), 0, np.where(few, spans, steps)), few
+    return np.where(features.of_kind(*LATENT), 0, np.where(few, spans, steps)), few
 
 
 def _between_common_values(ordered: Floats) -> float:

@@ -11,7 +11,7 @@ from lumpsplit.compare.advice.recommendation import Label
 from lumpsplit.compare.findings import Findings, recommend
 from lumpsplit.compare.labelled_sample import GivenClusters, RowLabels
 from lumpsplit.compare.out_of_core.sample_index import NEIGHBOUR
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT
 from lumpsplit.data.labels import label_codes
 from lumpsplit.data.names import find_column
 from lumpsplit.data.notes import listed
@@ -139,7 +139,7 @@ class Labelling:
         if dataset.clock is None:
             return []
         important = important.union(*(rare_group.columns for rare_group in dataset.rare_groups))
-        signals = [name for name, kind in dataset.kinds.items() if kind is not Kind.TEXT]
+        signals = [name for name, kind in dataset.kinds.items() if kind not in LATENT]
         names = [name for name in signals if name not in important]
         others = [name for name in signals if name in important]
         found = drifting_columns(

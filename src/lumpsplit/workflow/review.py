@@ -255,7 +255,12 @@ class Review:
         stage("Learning a rulebook")
         dataset = self._now.source.prepared(book)[0]
         learnt, accuracy = learn_rulebook(
-            dataset.frame, dataset.kinds, self._now.labels, book.target, dataset.seed, dataset.log
+            dataset.frame,
+            dataset.readable,
+            self._now.labels,
+            book.target,
+            dataset.seed,
+            dataset.log,
         )
         return replace(with_fills(learnt, dataset), accuracy=accuracy, reading=book.reading)
 

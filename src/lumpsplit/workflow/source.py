@@ -42,6 +42,11 @@ class Options(BaseModel):
     text_model: str | None = None  # a sentence-transformers model, in place of TF-IDF
     ignore: tuple[str, ...] = ()
     important: tuple[str, ...] = ()
+    despite: tuple[str, ...] = ()
+    judge_by: tuple[str, ...] = ()  # none means all
+    explain_by: tuple[str, ...] = ()
+    states: int | None = None  # how many to find
+    shortest_stay: str | float | None = None
     time: str | None = None
     group: str | None = None
     cluster_column: str | None = None
@@ -55,6 +60,16 @@ class Options(BaseModel):
     @property
     def has_pairs(self) -> bool:
         return bool(self.must_link or self.cannot_link)
+
+    def judging(self, usable: dict[str, Kind]) -> dict[str, Kind]:
+        """The columns that count as evidence."""
+        names = set(self.judge_by or usable) - set(self.despite)
+        return {name: kind for name, kind in usable.items() if name in names}
+
+    def explaining(self, usable: dict[str, Kind]) -> dict[str, Kind]:
+        """The columns that new rules may read."""
+        names = set(self.explain_by or usable)
+        return {n: kind for n, kind in usable.items() if n in names and kind is not Kind.EMBEDDING}
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +176,8 @@ class Source:
         alike = frame.with_columns(in_one_spelling(frame[name]) for name in categories)
         dataset = Dataset(
             frame=frame,
-            kinds=chosen.kinds,
+            kinds=options.judging(chosen.kinds),
+            readable=options.explaining(chosen.kinds),
             raw=frame,
             filled=alike,
             time=time,
@@ -169,6 +185,7 @@ class Source:
             clock=clock,
             seed=options.random_state,
             text_model=options.text_model,
+            despite=options.despite,
             whole=self.whole,
         )
         if time is None or clock is None:
@@ -176,7 +193,8 @@ class Source:
         log = clean_log(alike, chosen.kinds, clock, important)
         kinds = {name: kind for name, kind in chosen.kinds.items() if name not in log.left_out}
         fills = safe_fills(frame, kinds, time, clock)
-        dataset = replace(dataset, kinds=kinds, filled=log.frame, fills=fills)
+        judging, readable = options.judging(kinds), options.explaining(kinds)
+        dataset = replace(dataset, kinds=judging, readable=readable, filled=log.frame, fills=fills)
         return dataset, chosen.left_out | log.left_out
 
     def important(self, rulebook: Rulebook) -> set[str]:

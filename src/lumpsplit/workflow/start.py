@@ -48,6 +48,11 @@ def review(
     group: str | None = None,
     ignore: Names = None,
     important: Names = None,
+    despite: Names = None,
+    judge_by: Names = None,
+    explain_by: Names = None,
+    states: int | None = None,
+    shortest_stay: str | float | None = None,
     pairs: Any = None,
     id: str | None = None,
     must_link: Any = None,
@@ -79,6 +84,11 @@ def review(
         group: the column that tells machines or series apart.
         ignore: columns to leave out.
         important: a log's columns that are never left out.
+        despite: columns, such as batch or sex, whose effects are no reason to split.
+        judge_by: the columns that decide; by default all.
+        explain_by: the columns that new rules may read; by default all.
+        states: with no categories, how many to find; by default as many as the data shows.
+        shortest_stay: and how long a log must stay in one, such as "30s".
         pairs: a table `i,j,type` of rows that belong together or apart. Pairs steer the
             clustering, and a recommendation that would break one says so.
         id: the column by which `pairs` names rows; by default they are numbered from 0.
@@ -131,6 +141,11 @@ def review(
         text_model=None if text_model is None else full_name(str(text_model)),
         ignore=find_columns(ignore, frame.columns) + find_columns(id, frame.columns),
         important=find_columns(important, frame.columns),
+        despite=find_columns(despite, frame.columns),
+        judge_by=find_columns(judge_by, frame.columns),
+        explain_by=find_columns(explain_by, frame.columns),
+        states=states,
+        shortest_stay=shortest_stay,
         time=column(time),
         group=column(group),
         cluster_column=column(clusters) if isinstance(clusters, str) else None,
@@ -154,9 +169,9 @@ def review(
         clusters = cluster_by_pairs(start.source.prepared(rulebook)[0], options)
     elif own_method or (discovering and clusters is None):
         stage("Clustering")
-        count = None if discovering else 2 * len(start.names)
+        count = options.states if discovering else 2 * len(start.names)
         dataset = start.source.prepared(rulebook)[0]
-        clusters = find_clusters(dataset, method, count)
+        clusters = find_clusters(dataset, method, count, options.shortest_stay)
         if by_sprada:
             clusters = with_rare_groups(clusters, dataset.rare_groups, dataset.clock)
     if clusters is not None:

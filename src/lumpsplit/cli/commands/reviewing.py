@@ -15,6 +15,8 @@ from lumpsplit.cli.options import (
     Ignored,
     Json,
     Scheduler,
+    ShortestStay,
+    States,
     TableOut,
     TextColumns,
     TextModel,
@@ -67,6 +69,18 @@ def review(
         list[str] | None,
         Option(metavar="COL", help="A log's column that must never be left out. Repeatable."),
     ] = None,
+    despite: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="A batch or site that is no reason to split. Repeatable."),
+    ] = None,
+    judge_by: Annotated[
+        list[str] | None, Option(metavar="COL", help="Decide by this column alone. Repeatable.")
+    ] = None,
+    explain_by: Annotated[
+        list[str] | None, Option(metavar="COL", help="Write rules in this one alone. Repeatable.")
+    ] = None,
+    states: States = None,
+    shortest_stay: ShortestStay = None,
     pairs: Annotated[
         str | None, Option(metavar="FILE", parser=path, help="Rows known to go together or apart.")
     ] = None,
@@ -97,6 +111,11 @@ def review(
         group=group,
         ignore=ignore,
         important=important,
+        despite=despite,
+        judge_by=judge_by,
+        explain_by=explain_by,
+        states=states,
+        shortest_stay=shortest_stay,
         pairs=pairs,
         id=id,
         scheduler=scheduler,

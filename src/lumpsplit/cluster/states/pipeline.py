@@ -16,7 +16,7 @@ from lumpsplit.cluster.states.episodes import FEWEST_ROWS, find_episodes, joined
 from lumpsplit.cluster.states.mixture import StudentTMixture
 from lumpsplit.cluster.states.paths import is_passage, steady_path
 from lumpsplit.cluster.states.signals import RARE
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask, renumbered
 from lumpsplit.features.encoding import Features
@@ -91,7 +91,7 @@ def _by_evidence(
     points = _columns(ordered.values, used)
     labels, shapes = _label_all(points, sampled, draft, resolution.floor[used], in_time)
     blurred = resolution.blurred(ordered.values)
-    measured = ordered.of_kind(Kind.NUMERIC, Kind.TEXT)
+    measured = ordered.of_kind(Kind.NUMERIC, *LATENT)
     residuals = _columns(shapes.residuals(_columns(blurred, used), labels), measured[used])
     for episode in find_episodes(_columns(blurred, measured), residuals, labels, in_time=in_time):
         labels[episode] = labels.max() + 1

@@ -116,7 +116,7 @@ class Describer:
         learnt = labelled.rows[
             positions[first_of_each(labelled.labels[positions], _ROWS_OF_A_LABEL)]
         ]
-        search = RuleSearch(labelled.dataset.frame[learnt], labelled.dataset.kinds)
+        search = RuleSearch(labelled.dataset.frame[learnt], labelled.dataset.readable)
         marks = [
             search.best(row_parts[learnt] == part, max_conditions=_MERGE_CONDITIONS)
             for part in range(len(labels))
@@ -170,18 +170,18 @@ class Describer:
             return [PartStep(0, None)], dataset.frame
         rows, parts = (each[:_ROWS_TO_LEARN_FROM] for each in self._clear_cases(split))
         plain = self._plain_steps(rows, parts)
-        log = Log.of(dataset.frame, dataset.unnarrowed.kinds, dataset.clock, self.ordering)
+        log = Log.of(dataset.frame, dataset.unnarrowed.readable, dataset.clock, self.ordering)
         return (log and steps_in_time(log, row_parts, rows, plain)) or (plain, dataset.frame)
 
     def _plain_steps(self, rows: Ints, parts: Ints) -> list[PartStep]:
         dataset = self.labelled.dataset
-        steps = learn_steps(dataset.frame[rows], dataset.kinds, parts)
+        steps = learn_steps(dataset.frame[rows], dataset.readable, parts)
         # A rule should not bend to fit a value that was carried past a change.
         read = {name for step in steps for name in columns_in(step.condition)}
         fresh = ~np.any([np.zeros(len(rows), bool), *(dataset.is_stale(n)[rows] for n in read)], 0)
         if fresh.all() or len(np.unique(parts[fresh])) <= parts.max():
             return steps
-        return learn_steps(dataset.frame[rows[fresh]], dataset.kinds, parts[fresh])
+        return learn_steps(dataset.frame[rows[fresh]], dataset.readable, parts[fresh])
 
     def _parts_of_all_rows(self, split: Split) -> Ints:
         """The rows that were not tested take the part of the nearest that was."""

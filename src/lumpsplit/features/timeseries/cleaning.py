@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lumpsplit.data.kinds import Kind, present
+from lumpsplit.data.kinds import LATENT, Kind, present
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.timeseries.duplicates import find_copies
 from lumpsplit.features.timeseries.interpolation import interpolated
@@ -31,7 +31,7 @@ def clean_log(
     everywhere: bool = False,
 ) -> CleanLog:
     """By default a column is too empty only if it still is after filling: it may just be slow."""
-    signals = [name for name, kind in kinds.items() if kind is not Kind.TEXT]
+    signals = [name for name, kind in kinds.items() if kind not in LATENT]
     gappy = [name for name in signals if share_missing(frame[name])]
     filled = frame.with_columns(_filled(frame[name], clock, everywhere) for name in gappy)
     judged, limit = (filled, _NEARLY_EMPTY) if max_missing is None else (frame, max_missing)

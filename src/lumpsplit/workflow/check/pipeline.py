@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.io.options import with_defaults
-from lumpsplit.data.kinds import Kind, clock_among, kind_of
+from lumpsplit.data.kinds import LATENT, Kind, clock_among, kind_of
 from lumpsplit.data.names import match_column
 from lumpsplit.data.partitions.table import partitioned
 from lumpsplit.data.uses import Use
@@ -71,7 +71,7 @@ def check(source: Source, book: Rulebook, data: Any, scheduler: Any) -> Check:
     for name, kind in kinds.items():
         if fault := sensor_fault(name, kind, old, new):
             findings.append(fault)
-        elif kind is not Kind.TEXT and not (kind is Kind.NUMERIC and is_counter(old, name)):
+        elif kind not in LATENT and not (kind is Kind.NUMERIC and is_counter(old, name)):
             sound[name] = kind
     if not lacking:
         findings += changed_states(old, new)

@@ -65,13 +65,13 @@ def first_rules(dataset: Dataset, states: Codes) -> FirstRules:
 
 
 def _plainest(dataset: Dataset, states: Codes, readings: LagFeatures | None) -> FirstRules:
-    table = readings or dataset
-    frame = table.frame[list(table.kinds)]
+    table, kinds = (readings, readings.kinds) if readings else (dataset, dataset.readable)
+    frame = table.frame[list(kinds)]
     rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
     # The few gaps that a `fill` line leaves are not worth a test for each.
-    gappy = {n for n in table.kinds if n not in dataset.fills and share_missing(frame[n])}
+    gappy = {n for n in kinds if n not in dataset.fills and share_missing(frame[n])}
     best = FirstRules([], states, -1.0)
-    learner = _Learner(frame[rows], table.kinds, states[rows], rare_states(states), gappy)
+    learner = _Learner(frame[rows], kinds, states[rows], rare_states(states), gappy)
     for lines in learner.plainest_first():
         if readings:
             lines = [PartStep(*line) for line in readings.written_list(lines)]

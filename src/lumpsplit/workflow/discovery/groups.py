@@ -38,7 +38,12 @@ def one_state(frame: pl.DataFrame) -> Rulebook:
     return Rulebook.from_statements([Rule(next(t for t in targets if t not in taken), "all")])
 
 
-def find_clusters(dataset: Dataset, method: Any, count: int | None = None) -> Any:
+def find_clusters(
+    dataset: Dataset,
+    method: Any,
+    count: int | None = None,
+    shortest_stay: str | float | None = None,
+) -> Any:
     """One cluster for each row. Only k-means needs a `count`; with none, it takes SPRADA's."""
     check_method(method)
     if method in ("auto", "sprada"):

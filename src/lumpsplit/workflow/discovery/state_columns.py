@@ -4,7 +4,7 @@ import numpy as np
 
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.out_of_core.sample_index import FAIR
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT
 from lumpsplit.features.timeseries.drift import excerpt, has_jumps, standard_table
 from lumpsplit.features.timeseries.signal import Signal
 from lumpsplit.features.timeseries.steps import partnered
@@ -18,7 +18,7 @@ def marking_states(dataset: Dataset) -> Dataset:
     A change of state moves several columns at once. Gauges, counters and flags that go their own
     ways would outnumber those, and cut the log into stretches of time.
     """
-    names = [name for name, kind in dataset.kinds.items() if kind is not Kind.TEXT]
+    names = [name for name, kind in dataset.kinds.items() if kind not in LATENT]
     clock, whole = dataset.clock, dataset.whole
     if clock is None or len(names) <= _WIDE:
         return dataset

@@ -21,9 +21,9 @@ def name_states(dataset: Dataset, states: Codes, readings: LagFeatures | None = 
     if not states.any():
         return ["all"]
     rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
-    table = readings or dataset
-    sample = table.frame[list(table.kinds)][rows]
-    search = RuleSearch(sample, table.kinds)
+    table, kinds = (readings, readings.kinds) if readings else (dataset, dataset.readable)
+    sample = table.frame[list(kinds)][rows]
+    search = RuleSearch(sample, kinds)
     names: list[str] = []
     for state, is_rare in enumerate(rare_states(states)):
         inside = states[rows] == state

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.compare.out_of_core.sample_index import FAIR, NEIGHBOUR, RARE, SampleIndex
-from lumpsplit.data.kinds import Kind, choose_columns, clock_among
+from lumpsplit.data.kinds import LATENT, Kind, choose_columns, clock_among
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.data.time_index import Clock, in_order
 from lumpsplit.evidence.rare_groups.detect import USUAL_ROWS, RareGroup, find_rare_groups
@@ -70,7 +70,7 @@ def _rare_groups(
 ) -> tuple[RareGroup, ...]:
     """A log's repeated columns are not read."""
     chosen, (time, group) = source.chosen(source.rulebook), source.order_columns(source.rulebook)
-    kinds: dict[str, Kind] = {n: kind for n, kind in chosen.kinds.items() if kind is not Kind.TEXT}
+    kinds: dict[str, Kind] = {n: kind for n, kind in chosen.kinds.items() if kind not in LATENT}
     if clock := Clock.of(source.frame, time or clock_among(chosen.left_out), group):
         copies = find_copies(source.frame, list(kinds), clock, source.important(source.rulebook))
         kinds = {name: kind for name, kind in kinds.items() if name not in copies}
