@@ -3,106 +3,146 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from enum import Enum
-from typing import Any, Literal
+from typing import Literal
 
-Value = bool | float | str | date | datetime
+from lumpsplit.rules.printing import Binding, Piece, Printable, show_value
+from lumpsplit.rules.spelling import LongNumber as LongNumber
+from lumpsplit.rules.spelling import Value, quote, spell_name
+
 Comparison = Literal["<", "<=", ">", ">=", "==", "!="]
 Operator = Literal["+", "-", "*", "/"]
 
 
-class LongNumber(float):
-    """A whole number, such as an id, that remembers the digits which a float can't hold."""
-
-    def __init__(self, whole: int | float) -> None:
-        self.whole = int(whole)
-
-    def __eq__(self, other: object) -> bool:
-        return self.whole == other.whole if isinstance(other, LongNumber) else float(self) == other
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    __hash__ = float.__hash__
-
-
-class _Printable:
-    def __str__(self: Any) -> str:
-        from lumpsplit.rules.printing import show  # which imports this module
-
-        return show(self)
-
-
 @dataclass(frozen=True)
-class Column(_Printable):
+class Column(Printable):
     name: str
 
+    def printed(self, parts: list[Piece]) -> Piece:
+        return Piece(spell_name(self.name), Binding.ATOM)
+
 
 @dataclass(frozen=True)
-class Constant(_Printable):
+class Constant(Printable):
     value: Value
 
+    def printed(self, parts: list[Piece]) -> Piece:
+        is_number = not isinstance(self.value, bool | str | date)
+        return Piece(show_value(self.value), Binding.NUMBER if is_number else Binding.ATOM)
+
 
 @dataclass(frozen=True)
-class Negate(_Printable):
+class _Unary(Printable):
     operand: Expression
 
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return (self.operand,)
+
 
 @dataclass(frozen=True)
-class Arithmetic(_Printable):
+class Negate(_Unary):
+    def printed(self, parts: list[Piece]) -> Piece:
+        return Piece(f"-{parts[0].at(Binding.ATOM)}", Binding.ATOM)
+
+
+@dataclass(frozen=True)
+class Arithmetic(Printable):
     operator: Operator
     left: Expression
     right: Expression
 
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return (self.left, self.right)
+
+    def printed(self, parts: list[Piece]) -> Piece:
+        # The right side keeps its brackets: floating-point sums depend on their order.
+        binding = Binding.SUM if self.operator in "+-" else Binding.PRODUCT
+        return Piece(f"{parts[0].at(binding)} {self.operator} {parts[1].at(binding + 1)}", binding)
+
 
 @dataclass(frozen=True)
-class Call(_Printable):
+class Call(Printable):
     function: str
     arguments: tuple[Expression, ...]
 
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return self.arguments
+
+    def printed(self, parts: list[Piece]) -> Piece:
+        return Piece(f"{self.function}({', '.join(part.text for part in parts)})", Binding.ATOM)
+
 
 @dataclass(frozen=True)
-class Compare(_Printable):
+class Compare(Printable):
     operator: Comparison
     left: Expression
     right: Expression
 
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return (self.left, self.right)
+
+    def printed(self, parts: list[Piece]) -> Piece:
+        return _test(parts[0], f"{self.operator} {parts[1].at(Binding.SUM)}")
+
 
 @dataclass(frozen=True)
-class In(_Printable):
-    operand: Expression
+class In(_Unary):
     values: tuple[Value, ...]
     negated: bool = False
 
+    def printed(self, parts: list[Piece]) -> Piece:
+        listed = ", ".join(map(show_value, self.values))
+        return _test(parts[0], f"{'not in' if self.negated else 'in'} ({listed})")
+
 
 @dataclass(frozen=True)
-class IsMissing(_Printable):
-    operand: Expression
+class IsMissing(_Unary):
     negated: bool = False
 
+    def printed(self, parts: list[Piece]) -> Piece:
+        return _test(parts[0], "is not missing" if self.negated else "is missing")
+
 
 @dataclass(frozen=True)
-class Has(_Printable):
+class Has(_Unary):
     """Whole words, in any letter case."""
 
-    operand: Expression
     words: str
 
-
-@dataclass(frozen=True)
-class Not(_Printable):
-    operand: Expression
+    def printed(self, parts: list[Piece]) -> Piece:
+        return _test(parts[0], f"has {quote(self.words)}")
 
 
 @dataclass(frozen=True)
-class And(_Printable):
+class Not(_Unary):
+    def printed(self, parts: list[Piece]) -> Piece:
+        return Piece(f"not {parts[0].at(Binding.NOT)}", Binding.NOT)
+
+
+@dataclass(frozen=True)
+class _Connective(Printable):
     operands: tuple[Expression, ...]
 
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return self.operands
+
 
 @dataclass(frozen=True)
-class Or(_Printable):
-    operands: tuple[Expression, ...]
+class And(_Connective):
+    def printed(self, parts: list[Piece]) -> Piece:
+        return _joined(parts, " and ", Binding.AND) if parts else Piece("true", Binding.ATOM)
+
+
+@dataclass(frozen=True)
+class Or(_Connective):
+    def printed(self, parts: list[Piece]) -> Piece:
+        return _joined(parts, " or ", Binding.OR) if parts else Piece("false", Binding.ATOM)
 
 
 Expression = (
@@ -120,7 +160,7 @@ KEEP = Keep.KEEP
 
 
 @dataclass(frozen=True)
-class Rule(_Printable):
+class Rule(Printable):
     """`target = value [if condition] [certainty c]`; with no condition, the fallback."""
 
     target: str
@@ -128,12 +168,36 @@ class Rule(_Printable):
     condition: Expression | None = None
     certainty: float = 1.0
 
+    def printed(self, parts: list[Piece]) -> Piece:
+        certainty = "" if self.certainty == 1 else f" certainty {show_value(self.certainty)}"
+        return Piece(f"{spell_name(self.target)} = {_outcome(self)}{certainty}", Binding.OR)
+
 
 @dataclass(frozen=True)
-class Amendment(_Printable):
+class Amendment(Printable):
     """`target: sources -> value [if condition]`; a source of None is the uncovered rows."""
 
     target: str
     sources: tuple[str | None, ...]
     value: str | Keep
     condition: Expression | None = None
+
+    def printed(self, parts: list[Piece]) -> Piece:
+        listed = ", ".join("uncovered" if old is None else quote(old) for old in self.sources)
+        return Piece(f"{spell_name(self.target)}: {listed} -> {_outcome(self)}", Binding.OR)
+
+
+def _outcome(statement: Rule | Amendment) -> str:
+    value, condition = statement.value, statement.condition
+    given = quote(value) if isinstance(value, str) else f"previous({spell_name(statement.target)})"
+    return given if condition is None else f"{given} if {condition}"
+
+
+def _test(subject: Piece, predicate: str) -> Piece:
+    return Piece(f"{subject.at(Binding.SUM)} {predicate}", Binding.TEST)
+
+
+def _joined(parts: list[Piece], word: str, binding: Binding) -> Piece:
+    if len(parts) == 1:
+        return parts[0]
+    return Piece(word.join(part.at(binding) for part in parts), binding)

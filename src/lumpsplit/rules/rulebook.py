@@ -3,30 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import Any
 
 import polars as pl
 
-from lumpsplit.data.io.options import ReadOptions
 from lumpsplit.data.io.outputs import kept_options, refuse_to_replace
 from lumpsplit.data.io.paths import expanded
-from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.audit import auditing
 from lumpsplit.rules.audit.results import Audit
 from lumpsplit.rules.engine import changes, streaming
-from lumpsplit.rules.engine.labelling import Labeller
-from lumpsplit.rules.engine.uses import uses_in
-from lumpsplit.rules.engine.verbatim import VERBATIM_LINE, Verbatim
+from lumpsplit.rules.engine.verbatim import VERBATIM_LINE
 from lumpsplit.rules.model import Amendment, Rule
+from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.printing import show, show_comment, show_value
 from lumpsplit.rules.spelling import spell_name
 from lumpsplit.rules.syntax.files import read_rules
-from lumpsplit.rules.syntax.parsing import Document, parse_document, position
-from lumpsplit.rules.tables import Table, inputs_of, looks_back, main_target, tables_of
+from lumpsplit.rules.syntax.parsing import position
+from lumpsplit.rules.tables import looks_back
 from lumpsplit.rules.temporal.carry_file import carrying
 from lumpsplit.rules.temporal.events import all_events
 from lumpsplit.rules.temporal.labelled_log import labelled_log
@@ -38,20 +34,8 @@ StrPath = str | PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
-class Rulebook:
+class Rulebook(ParsedRules):
     """Rules and amendments that label rows. It never changes, and equal texts are equal books."""
-
-    text: str
-    file: str | None = field(default=None, compare=False)  # only for messages
-    accuracy: float | None = field(default=None, compare=False)  # held out, if it was learned
-    reading: ReadOptions = field(default=ReadOptions(), compare=False)  # of files, as in its review
-
-    def __post_init__(self) -> None:
-        if not self.tables:
-            raise LumpsplitError(
-                f"{self.file or 'The rulebook'} has no rules. "
-                'Write one, such as state = "idle" if speed < 1.'
-            )
 
     @classmethod
     def parse(cls, text: str) -> Rulebook:
@@ -96,76 +80,6 @@ class Rulebook:
 
     def __reduce__(self) -> tuple[type[Rulebook], tuple[Any, ...]]:
         return type(self), (self.text, self.file, self.accuracy, self.reading)
-
-    @cached_property
-    def tables(self) -> tuple[Table, ...]:
-        """One for each target, in the order in which they run."""
-        return tables_of(self._document)
-
-    @cached_property
-    def target(self) -> str:
-        """The target that `label` gives: that of the `label` line, or else the last."""
-        return main_target(self._document, self.tables)
-
-    @property
-    def targets(self) -> tuple[str, ...]:
-        """Every column that it sets, in the order in which they are decided."""
-        return tuple(table.target for table in self.tables)
-
-    @property
-    def time(self) -> str | None:
-        """The column on the `time` line, which puts the rows in order."""
-        return self._document.headers.get("time")
-
-    @property
-    def group(self) -> str | None:
-        """The column on the `group` line, which tells machines apart."""
-        name = self._document.headers.get("group")
-        return Verbatim(name) if name and self._document.verbatim_above else name
-
-    @property
-    def hole(self) -> float | None:
-        """The longest step in time that rules about time look back across."""
-        length = self._document.headers.get("hole")
-        return None if length is None else float(length)
-
-    @property
-    def fills(self) -> dict[str, float | None]:
-        """The columns on `fill` lines, and how old a value that fills a gap may be."""
-        return dict(self._document.fills)
-
-    @property
-    def ordering(self) -> Ordering:
-        return Ordering(self.time, self.group, self.hole)
-
-    @property
-    def looks_back(self) -> bool:
-        """Whether a row's label may depend on earlier rows."""
-        return any(table.looks_back for table in self.tables)
-
-    @property
-    def rules(self) -> tuple[Rule, ...]:
-        """The rules of every target, in the order written."""
-        lines = self._document.lines
-        return tuple(line.statement for line in lines if isinstance(line.statement, Rule))
-
-    @property
-    def amendments(self) -> tuple[Amendment, ...]:
-        """The amendments of every target, in the order written."""
-        lines = self._document.lines
-        return tuple(line.statement for line in lines if isinstance(line.statement, Amendment))
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """The input columns that labelling reads, as the rulebook spells them."""
-        order = self.ordering.columns if self.looks_back else ()
-        return tuple(dict.fromkeys([*inputs_of(self.tables), *order]))
-
-    @cached_property
-    def uses(self) -> tuple[tuple[str | None, Use], ...]:
-        """What its lines need of each input column, which decides how a file's cells are read."""
-        ordering = self.ordering if self.looks_back else Ordering()
-        return tuple(dict.fromkeys(uses_in(self.tables, ordering)))
 
     def label(self, data: Any, *, scheduler: Any = None, carry: StrPath | None = None) -> pl.Series:
         """Each row's label as text, or null if it is uncovered or undecidable.
@@ -353,15 +267,6 @@ class Rulebook:
         return type(self)(
             closed + "".join(line + end for line in ["", *lines]), reading=self.reading
         )
-
-    @cached_property
-    def _document(self) -> Document:
-        return parse_document(self.text, self.file)
-
-    @cached_property
-    def labellers(self) -> tuple[Labeller, ...]:
-        targets = self.targets
-        return tuple(Labeller(table, targets, self.ordering, self.file) for table in self.tables)
 
 
 def _as_book(book: Rulebook | StrPath) -> Rulebook:

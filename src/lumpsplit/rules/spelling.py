@@ -1,7 +1,10 @@
-"""How names and text are spelt: the part that the printer and the parser must agree on."""
+"""How names, text and numbers are spelt: the part that the printer and the parser must agree on."""
 
 import re
+from datetime import date, datetime
 from unicodedata import is_normalized, normalize
+
+Value = bool | float | str | date | datetime
 
 RESERVED = ("and", "or", "not", "in", "is", "has", "if", "true", "false")
 # Keywords in one place each, so the parser also takes them as names.
@@ -14,6 +17,21 @@ _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
 _ESCAPE = re.compile(
     r"""\\(?:[nrt\\"'`]|u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|U000[1-9a-f][0-9a-f]{4}|U0010[0-9a-f]{4})"""
 )
+
+
+class LongNumber(float):
+    """A whole number, such as an id, that remembers the digits which a float can't hold."""
+
+    def __init__(self, whole: int | float) -> None:
+        self.whole = int(whole)
+
+    def __eq__(self, other: object) -> bool:
+        return self.whole == other.whole if isinstance(other, LongNumber) else float(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = float.__hash__
 
 
 def spell_name(name: str) -> str:

@@ -1,60 +1,21 @@
-"""Walk an expression without recursion, since a long sum is a deep tree."""
+"""Search an expression, rebuild it with other parts, and limit its depth."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
+from lumpsplit.rules.traversal import children, fold, walk
 
 # Polars recurses on the native stack, and a few times these depths would end the process.
 MAX_NESTING = 40
 MAX_TERMS = 250
 
-Result = TypeVar("Result")
-Parts = Callable[[model.Expression], tuple[model.Expression, ...]]
-
-
-def children(node: model.Expression) -> tuple[model.Expression, ...]:
-    match node:
-        case model.Column() | model.Constant():
-            return ()
-        case model.Arithmetic() | model.Compare():
-            return (node.left, node.right)
-        case model.And() | model.Or():
-            return node.operands
-        case model.Call():
-            return node.arguments
-        case _:
-            return (node.operand,)
-
-
-def walk(root: model.Expression, parts: Parts = children) -> Iterator[model.Expression]:
-    """Every node from left to right, each after its children."""
-    pending, parents_first = [root], []
-    while pending:
-        parents_first.append(pending.pop())
-        pending.extend(parts(parents_first[-1]))
-    return reversed(parents_first)
-
-
-def fold(
-    root: model.Expression,
-    combine: Callable[[model.Expression, list[Result]], Result],
-    parts: Parts = children,
-) -> Result:
-    """The root's result, where `combine` makes a node's result from those of its children."""
-    results: list[Result] = []
-    for node in walk(root, parts):
-        first = len(results) - len(parts(node))
-        results[first:] = [combine(node, results[first:])]
-    return results[0]
-
 
 def substituted(
     root: model.Expression, stand_in: Callable[[model.Column], model.Expression]
 ) -> model.Expression:
-    """The expression with something else in the position of each column."""
+    """The expression with something else in place of each column."""
 
     def rebuilt(node: model.Expression, below: list[model.Expression]) -> model.Expression:
         return stand_in(node) if isinstance(node, model.Column) else with_children(node, below)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,12 +26,10 @@ from lumpsplit.rules.engine.changes import count_changes
 from lumpsplit.rules.engine.labelling import decide, decide_in
 from lumpsplit.rules.engine.outcomes import UNCOVERED, UNDECIDABLE, TargetOutcome
 from lumpsplit.rules.engine.streaming import columns_read, table_for
+from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.temporal.carry_state import map_with_state
 from lumpsplit.rules.temporal.past import Ordering, Past
 from lumpsplit.rules.temporal.reordering import follows_time, in_time_order, row_numbers
-
-if TYPE_CHECKING:
-    from lumpsplit.rules.rulebook import Rulebook
 
 
 @dataclass
@@ -60,7 +58,7 @@ class _Totals:
             if self.seen.setdefault(kind, sightings) is not sightings:
                 self.seen[kind].absorb(sightings)
 
-    def audit(self, book: Rulebook, details: Details | Callable[[], Details]) -> Audit:
+    def audit(self, book: ParsedRules, details: Details | Callable[[], Details]) -> Audit:
         lines = sorted((line.number, line.text) for table in book.tables for line in table.lines)
         counts = (LineCount(at, text, self.holds[at], self.wins[at]) for at, text in lines)
         return Audit(
@@ -73,7 +71,7 @@ class _Totals:
         )
 
 
-def count(book: Rulebook, frame: pl.DataFrame) -> Audit:
+def count(book: ParsedRules, frame: pl.DataFrame) -> Audit:
     """An audit that leaves the details until they are asked for."""
     tallies = {target: Tally() for target in book.targets}
     totals = _Totals.of(decide(book.labellers, frame, tallies)[book.target], tallies)
@@ -81,7 +79,7 @@ def count(book: Rulebook, frame: pl.DataFrame) -> Audit:
 
 
 def audit(
-    book: Rulebook, data: Any, earlier: Rulebook | None, given: Ordering, scheduler: Any
+    book: ParsedRules, data: Any, earlier: ParsedRules | None, given: Ordering, scheduler: Any
 ) -> Audit:
     books = [book] if earlier is None else [book, earlier]
     needed = partial(columns_read, books, [*given.columns, *book.ordering.columns])
@@ -106,11 +104,11 @@ def audit(
     return totals.audit(book, details_of(totals.seen, +totals.wins, ordering, take))
 
 
-def _details_of(book: Rulebook, frame: pl.DataFrame) -> Details:
+def _details_of(book: ParsedRules, frame: pl.DataFrame) -> Details:
     return audit(book, frame, None, Ordering(), None).details
 
 
-def _ordering(book: Rulebook, given: Ordering, schema: pl.Schema) -> Ordering | None:
+def _ordering(book: ParsedRules, given: Ordering, schema: pl.Schema) -> Ordering | None:
     """The order in which stays are measured; None if the data lacks the rulebook's."""
     names = schema.names()
 
@@ -134,7 +132,7 @@ def _ordering(book: Rulebook, given: Ordering, schema: pl.Schema) -> Ordering | 
 
 
 def _inspect_all(
-    book: Rulebook,
+    book: ParsedRules,
     table: Partitioned,
     columns: list[str],
     ordering: Ordering | None,
@@ -148,14 +146,16 @@ def _inspect_all(
     return map_with_state(table, ordering or Ordering(), (work, columns), (rehearsal, columns))
 
 
-def _rehearse(book: Rulebook, has_order: bool, frame: pl.DataFrame, past: Past, start: int) -> None:
+def _rehearse(
+    book: ParsedRules, has_order: bool, frame: pl.DataFrame, past: Past, start: int
+) -> None:
     if has_order:
         labels = decide_in(book.labellers, frame, past)[book.target].labels()
         ended_stays(labels, row_numbers(frame, start), past)
 
 
 def _inspect(
-    book: Rulebook, has_order: bool, frame: pl.DataFrame, past: Past, start: int
+    book: ParsedRules, has_order: bool, frame: pl.DataFrame, past: Past, start: int
 ) -> _Totals:
     numbers = row_numbers(frame, start)
     losses = ExampleCounter(line=pl.Int64, taker=pl.Int64, holder=pl.Int64)

@@ -1,12 +1,10 @@
 """Run a rulebook over a table in partitions, and give its results in the table's order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -20,14 +18,12 @@ from lumpsplit.progress import stage
 from lumpsplit.rules.engine.labelling import decide_in
 from lumpsplit.rules.engine.outcomes import TargetOutcome
 from lumpsplit.rules.engine.output import with_targets
+from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.temporal.carry_state import map_with_state
 from lumpsplit.rules.temporal.past import Memory, Past
 from lumpsplit.rules.temporal.reordering import ROW, follows_time, in_table_order, in_time_order
 
-if TYPE_CHECKING:
-    from lumpsplit.rules.rulebook import Rulebook
-
-Outputs = Callable[["Rulebook", dict[str, TargetOutcome]], list[pl.Series]]
+Outputs = Callable[[Any, dict[str, TargetOutcome]], list[pl.Series]]
 
 
 @dataclass(frozen=True)
@@ -36,19 +32,19 @@ class Written:
     unlabelled: int
 
 
-def labels(book: Rulebook, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
+def labels(book: ParsedRules, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
     return [decisions[book.target].labels()]
 
 
-def reasons(book: Rulebook, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
+def reasons(book: ParsedRules, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
     return [decisions[book.target].reasons()]
 
 
-def targets(book: Rulebook, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
+def targets(book: ParsedRules, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
     return [decision.labels() for decision in decisions.values()]
 
 
-def columns_read(books: Iterable[Rulebook], also: Iterable[str], names: list[str]) -> list[str]:
+def columns_read(books: Iterable[ParsedRules], also: Iterable[str], names: list[str]) -> list[str]:
     """The names that the books, or `also`, could mean.
 
     All stay if an input is absent, so that the message about it can offer the others.
@@ -63,7 +59,7 @@ def columns_read(books: Iterable[Rulebook], also: Iterable[str], names: list[str
 
 
 def table_for(
-    books: Sequence[Rulebook],
+    books: Sequence[ParsedRules],
     data: Any,
     scheduler: Any = None,
     *,
@@ -84,14 +80,14 @@ def table_for(
 
 
 def one_column(
-    book: Rulebook, data: Any, scheduler: Any, outputs: Outputs, memory: Memory | None = None
+    book: ParsedRules, data: Any, scheduler: Any, outputs: Outputs, memory: Memory | None = None
 ) -> pl.Series:
     table = table_for([book], data, scheduler)
     return pl.concat(frame.to_series() for frame in results(book, table, outputs, memory=memory))
 
 
 def labelled(
-    book: Rulebook,
+    book: ParsedRules,
     table: Partitioned,
     path: str | PathLike[str] | None = None,
     memory: Memory | None = None,
@@ -107,7 +103,7 @@ def labelled(
 
 
 def results(
-    book: Rulebook,
+    book: ParsedRules,
     table: Partitioned,
     outputs: Outputs,
     *,
@@ -132,7 +128,7 @@ def results(
 
 
 def write(
-    book: Rulebook, table: Partitioned, path: str | PathLike[str], memory: Memory | None = None
+    book: ParsedRules, table: Partitioned, path: str | PathLike[str], memory: Memory | None = None
 ) -> Written:
     rows = unlabelled = 0
 
@@ -147,12 +143,12 @@ def write(
     return Written(rows, unlabelled)
 
 
-def rehearse(book: Rulebook, frame: pl.DataFrame, past: Past, start: int) -> None:
+def rehearse(book: ParsedRules, frame: pl.DataFrame, past: Past, start: int) -> None:
     decide_in(book.labellers, frame, past)
 
 
 def _run(
-    book: Rulebook,
+    book: ParsedRules,
     outputs: Outputs,
     with_input: bool,
     frame: pl.DataFrame,

@@ -1,7 +1,7 @@
 """One SELECT that gives a table's columns and then each of a rulebook's targets."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.engine.output import kept_names
 from lumpsplit.rules.engine.streaming import table_for
+from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.sql.conditions import SqlConditions
 from lumpsplit.rules.sql.engines import warehouses
 from lumpsplit.rules.sql.engines.duck import DuckDB
@@ -25,9 +26,6 @@ from lumpsplit.rules.sql.targets import SqlTarget
 from lumpsplit.rules.sql.terms import SqlTerm, label_term
 from lumpsplit.rules.sql.words import SqlWords
 from lumpsplit.rules.tree import walk
-
-if TYPE_CHECKING:
-    from lumpsplit.rules.rulebook import Rulebook
 
 ENGINES: dict[str, type[Engine]] = {
     "duckdb": DuckDB,
@@ -50,7 +48,7 @@ _REFUSED = {
 }
 
 
-def to_sql(book: "Rulebook", table: str | Sequence[str], dialect: str, like: Any) -> str:
+def to_sql(book: ParsedRules, table: str | Sequence[str], dialect: str, like: Any) -> str:
     """`table` is one name, whatever is in it, or the parts of a name such as (schema, table)."""
     parts = _name_parts(table)
     frame = None if like is None else next(table_for([book], like, whole=True).batches())
@@ -99,7 +97,7 @@ def _engine(dialect: str, like: pl.DataFrame | None) -> type[Engine]:
     return ENGINES[name]
 
 
-def _labels(book: "Rulebook", engine: Engine, like: pl.DataFrame | None) -> dict[str, str]:
+def _labels(book: ParsedRules, engine: Engine, like: pl.DataFrame | None) -> dict[str, str]:
     """The working column of each target."""
     lines = [line for table in book.tables for line in table.lines]
     nodes = [node for line in lines if (root := line.statement.condition) for node in walk(root)]

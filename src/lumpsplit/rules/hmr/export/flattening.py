@@ -20,7 +20,7 @@ from lumpsplit.rules.hmr.export.formulas import cannot_say
 from lumpsplit.rules.hmr.export.regions import TruthRegions
 from lumpsplit.rules.hmr.notation import MAX_STATEMENTS, unused
 from lumpsplit.rules.hmr.values import ANY, NULL, Values
-from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.syntax.parsing import Line, position
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.tree import walk
@@ -44,7 +44,7 @@ class FlatTable:
         return list(dict.fromkeys(attribute for box, _ in self.rules for attribute in box))
 
 
-def flat_tables(book: Rulebook, like: pl.DataFrame | None) -> list[FlatTable]:
+def flat_tables(book: ParsedRules, like: pl.DataFrame | None) -> list[FlatTable]:
     """Each target's table, after the helper tables that it reads."""
     lines = sorted((line for table in book.tables for line in table.lines), key=lambda x: x.number)
     if len(lines) > MAX_STATEMENTS:
@@ -59,7 +59,7 @@ def flat_tables(book: Rulebook, like: pl.DataFrame | None) -> list[FlatTable]:
 
 
 class _Flattener:
-    def __init__(self, book: Rulebook, like: pl.DataFrame | None, n_lines: int) -> None:
+    def __init__(self, book: ParsedRules, like: pl.DataFrame | None, n_lines: int) -> None:
         self._file = book.file
         self._attributes = AttributeScope(like)
         self._covers = Covers(max(2, min(_MOST_BOXES, _BOXES_TO_SHARE // (n_lines + 1))))

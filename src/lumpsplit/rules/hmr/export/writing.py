@@ -11,7 +11,7 @@ from lumpsplit.rules.hmr.export.flattening import FlatTable, flat_tables
 from lumpsplit.rules.hmr.intervals import LARGEST
 from lumpsplit.rules.hmr.notation import MAX_STATEMENTS, ORDERINGS, START, UNSET, Note, spell_number
 from lumpsplit.rules.hmr.values import Values
-from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS
 
 _OPERATORS = {symbol: word for word, symbol in ORDERINGS.items()}
@@ -23,7 +23,7 @@ _PREFACE = """\
 % A `desc` gives the real names and values where HMR can't spell them."""
 
 
-def to_hmr(book: Rulebook, like: Any = None) -> str:
+def to_hmr(book: ParsedRules, like: Any = None) -> str:
     """`like` is data whose types and text values go into the model's domains."""
     tables = flat_tables(book, None if like is None else table_for([book], like).collect())
     pieces, n_characters = [_PREFACE], len(_PREFACE)
