@@ -1,7 +1,7 @@
 """Find the columns of a log that wander by themselves, whatever the machine does.
 
-A gauge that drifts, a counter, or a flag that flips once an hour has one value for a whole stay
-in a state. A few dozen of them make every stay look like a group of its own.
+A gauge that drifts, a counter, or a flag that flips once an hour has one value for a whole run
+in a state. A few dozen of them make every run look like a group of its own.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,18 +11,18 @@ from math import ceil
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.sampling import Rows
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import excerpt, run_lengths, run_starts
 from lumpsplit.features.timeseries.signal import Signal, numbers_of
-from lumpsplit.features.timeseries.steps import partnered
+from lumpsplit.features.timeseries.smoothing import noise_reaches, smoothed
+from lumpsplit.features.timeseries.steps import has_jumps, partnered, stepping_and_resting
 
-_MANY_STAYS = 24
-_ROWS_A_STAY = (4, 16)  # fewer make no log, and more are not needed
-_FINEST = 100  # stays: with fewer, a flip and a change of label would coincide by chance
-_MOST_ROWS = 8_000
-_STAYS_TO_TELL = 8
-_SLOW = 0.15  # the persistence from one end of a stay to the other
+_MANY_RUNS = 24
+_ROWS_A_RUN = (4, 16)  # fewer make no log, and more are not needed
+_FINEST = 100  # runs: with fewer, a flip and a change of label would coincide by chance
+_RUNS_TO_TELL = 8
+_SLOW = 0.15  # the persistence from one end of a run to the other
 _LASTING = 0.5
 _STRAYS = 1.5  # in moves from one reading to the next
 _EVEN = 5  # the largest steps, in mean steps; it is 3.2 if they are normal
@@ -30,8 +30,19 @@ _CROWD = 8
 _APART = 1.5  # in spreads within the labels
 _SHIFTS = 40
 _FOLLOWS = 4.5  # standard errors
-_JUMP = 7  # in typical steps
 _REACH = 3  # rows on each side of a change of label
+
+
+def drifting_sensors(values: Floats, segments: Ints) -> Mask:
+    """With no labels: the standard values (rows, sensors) that neither step nor rest on levels."""
+    reaches = noise_reaches(values)
+    calm = smoothed(values.astype(float), reaches)
+    return ~np.logical_or(*stepping_and_resting(calm, reaches, segments))
+
+
+def unpartnered_columns(frame: pl.DataFrame, segments: Ints | None = None) -> list[str]:
+    """Those at whose steps no other column steps. Rows are in order of time."""
+    return list(compress(frame.columns, ~partnered(standard_table(frame), segments)))
 
 
 def drifting_columns(
@@ -44,22 +55,22 @@ def drifting_columns(
 ) -> list[str]:
     """Those that are slow, have no jumps of their own, and don't follow the labels (-1: none).
 
-    Few stays can't show that a value outlasts them, so there it is enough to wander.
+    Few runs can't show that a value outlasts them, so there it is enough to wander.
     The `others` count in any case.
     """
     rows = clock.rows[labels[clock.rows] >= 0]
-    lengths = np.diff(np.flatnonzero(np.diff(labels[rows], prepend=-1, append=-1)))
-    stays = len(lengths)
-    if not names or not 0 < stays <= len(rows) / _ROWS_A_STAY[0]:
+    lengths = run_lengths(labels[rows])
+    runs = len(lengths)
+    if not names or not 0 < runs <= len(rows) / _ROWS_A_RUN[0]:
         return []
-    usual_stay = lengths @ lengths / len(rows)
-    full_stays = len(rows) / usual_stay  # a label that flickers adds none
+    usual_run = float(lengths @ lengths) / len(rows)
+    full_runs = len(rows) / usual_run  # a label that flickers adds none
     signals = {name: Signal.of(frame[name], clock) for name in names}
 
     def is_slow(signal: Signal) -> bool:
-        readings = usual_stay * len(signal.positions) / frame.height
-        outlasts = stays >= _MANY_STAYS and signal.persistence(ceil(readings)) > _SLOW
-        slow = outlasts or (full_stays < 2 * _MANY_STAYS and _wanders(signal, readings))
+        readings = usual_run * len(signal.positions) / frame.height
+        outlasts = runs >= _MANY_RUNS and signal.persistence(ceil(readings)) > _SLOW
+        slow = outlasts or (full_runs < 2 * _MANY_RUNS and _wanders(signal, readings))
         return slow and not has_jumps(signal)
 
     evidence = filled[[*names, *others]]
@@ -67,18 +78,18 @@ def drifting_columns(
     slow = np.array([name in lone or is_slow(signal) for name, signal in signals.items()])
     if not slow.any():
         return []
-    rows = excerpt(rows[:: max(len(rows) // (max(stays, _FINEST) * _ROWS_A_STAY[1]), 1)])
+    rows = excerpt(rows[:: max(len(rows) // (max(runs, _FINEST) * _ROWS_A_RUN[1]), 1)])
     values, labels = standard_table(evidence[rows]), labels[rows]
     aside = np.pad(slow, (0, len(others)))
     some = values[:, aside]
     following = _following(some, labels, clock.stretches[clock.positions[rows]])
     aside[aside] = (following < _FOLLOWS) & ~_parts_two(some, labels)
-    if stays < _MANY_STAYS:
+    if runs < _MANY_RUNS:
         aside[_needed(values, aside, labels)] = False
     return [name for name, is_aside in zip(evidence.columns, aside, strict=True) if is_aside]
 
 
-def _wanders(signal: Signal, readings_a_stay: float) -> bool:
+def _wanders(signal: Signal, readings_a_run: float) -> bool:
     """Whether it strays ever further by even steps, and so has no levels to rest at."""
     if not signal.is_measured:
         return False
@@ -87,7 +98,7 @@ def _wanders(signal: Signal, readings_a_stay: float) -> bool:
     def small_move(lag: int) -> float:
         return float(np.quantile(np.abs(signal.values[lag:] - signal.values[:-lag]), 0.3))
 
-    lags = (ceil(readings_a_stay / part) for part in (64, 16, 4))
+    lags = (ceil(readings_a_run / part) for part in (64, 16, 4))
     return bool(np.quantile(steps, 0.99) <= _EVEN * steps.mean()) and any(
         signal.persistence(lag) > _LASTING and small_move(lag) > _STRAYS * small_move(1)
         for lag in lags
@@ -99,8 +110,7 @@ def _lone_switches(evidence: pl.DataFrame, signals: Mapping[str, Signal], clock:
     lasting = {n for n, s in signals.items() if not s.is_measured and s.persistence() > _LASTING}
     if len(lasting) < _CROWD:
         return set()
-    linked = partnered(standard_table(evidence[excerpt(clock.rows)]))
-    lone = lasting.difference(compress(evidence.columns, linked))
+    lone = lasting.intersection(unpartnered_columns(evidence[excerpt(clock.rows)]))
     return lone if len(lone) >= _CROWD else set()
 
 
@@ -112,11 +122,6 @@ def _needed(values: Floats, aside: Mask, labels: Ints) -> list[int]:
         np.abs(m - n) / np.sqrt((v + w) / 2 + 1e-9) for (m, v), (n, w) in combinations(moments, 2)
     )
     return [int(gap.argmax()) for gap in gaps if gap[~aside].max(initial=0) < _APART <= gap.max()]
-
-
-def excerpt(rows: Rows) -> Rows:
-    """Unbroken runs from all parts of the log."""
-    return np.concatenate([part[: _MOST_ROWS // 8] for part in np.array_split(rows, 8)])
 
 
 def standard_table(frame: pl.DataFrame) -> Floats:
@@ -152,9 +157,9 @@ def _following(values: Floats, labels: Ints, series: Ints) -> Floats:
 
 
 def _parts_two(values: Floats, labels: Ints) -> Mask:
-    """Whether each column by itself tells two labels apart, stay after stay."""
-    stays = np.bincount(labels[np.diff(labels, prepend=-1) != 0])
-    often = np.flatnonzero(stays >= _STAYS_TO_TELL)
+    """Whether each column by itself tells two labels apart, run after run."""
+    runs = np.bincount(labels[run_starts(labels)])
+    often = np.flatnonzero(runs >= _RUNS_TO_TELL)
     ends = np.array([np.quantile(values[labels == n], [0.02, 0.98], axis=0) for n in often])
     return ends[:, 0].max(0) > ends[:, 1].min(0) if len(often) else np.zeros(values.shape[1], bool)
 
@@ -164,16 +169,3 @@ def _excess(scores: Floats, least_spread: Floats) -> Floats:
     middle = np.median(scores[1:], 0)
     spread = 1.48 * np.median(np.abs(scores[1:] - middle), 0)
     return (scores[0] - middle) / (np.maximum(spread, least_spread) + 1e-9)
-
-
-def has_jumps(signal: Signal) -> bool:
-    """Whether a measurement ever steps to another level, as it does when a state begins."""
-    if not signal.is_measured or (np.diff(signal.values) >= 0).all():  # a counter only rises
-        return False
-    span = 5
-    sums = np.cumsum(signal.values - signal.values.mean())
-    steps = sums[2 * span :] - 2 * sums[span:-span] + sums[: -2 * span]
-    spans = signal.positions[2 * span :] - signal.positions[: -2 * span]
-    steps = (steps / np.sqrt(spans))[signal.series[2 * span :] == signal.series[: -2 * span]]
-    steps = np.abs(steps - np.median(steps)) if len(steps) else np.zeros(1)
-    return bool(steps.max() > _JUMP * np.quantile(steps, 0.9) / 1.64)

@@ -8,7 +8,7 @@ import polars as pl
 
 from lumpsplit.data.time_index import Clock, measures_time, ticks, ticks_a_unit
 from lumpsplit.features.arrays import Ints, Mask
-from lumpsplit.features.timeseries.drift import excerpt
+from lumpsplit.features.timeseries.runs import excerpt
 from lumpsplit.features.timeseries.signal import Signal, numbers_of
 
 _LASTING = 0.5  # the persistence at which a neighbour is a better guess than the mean

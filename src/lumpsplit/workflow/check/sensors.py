@@ -7,6 +7,7 @@ import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import run_starts
 from lumpsplit.workflow.check.period import DRIFTING, EXCERPT_ROWS, Period
 from lumpsplit.workflow.check.result import Finding
 from lumpsplit.workflow.check.states import has_swelled
@@ -48,9 +49,7 @@ class _Runs:
     def of(cls, period: Period, values: Floats | Mask, weights: Floats | None = None) -> "_Runs":
         known = np.flatnonzero(~np.isnan(values))
         values, machines = values[known] * 1.0, period.machines[known]
-        firsts = np.flatnonzero(
-            (np.diff(values, prepend=np.nan) != 0) | (np.diff(machines, prepend=-1) != 0)
-        )
+        firsts = run_starts(values, machines)
         readings = np.diff(firsts, append=len(known))
         rows = known[firsts + readings - 1] - known[firsts] + 1
         of_machine = np.bincount(period.machines)[machines[firsts]]

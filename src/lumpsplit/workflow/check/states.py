@@ -7,10 +7,11 @@ import polars as pl
 from scipy.stats import binom
 
 from lumpsplit.features.arrays import Mask
+from lumpsplit.features.timeseries.runs import run_starts
 from lumpsplit.workflow.check.period import Period
 from lumpsplit.workflow.check.result import Finding
 
-_CHANCE = 1e-4  # that the visits of a steady process give such a share
+_CHANCE = 1e-4  # that the runs of a steady process give such a share
 _SWELLING = 2  # times the largest excess over the usual share in any window
 _LEAST_SWELLING = 0.1  # of the time
 _LEAST_NEW = 0.01  # of the time, for rows with no label or with a label not seen before
@@ -53,17 +54,17 @@ def has_swelled(old: Period, was: Mask, new: Period, is_now: Mask, least: float)
 def _is_expected(old: Period, was: Mask, new: Period) -> bool:
     """Whether every window of the old period has it, and chance would not leave it out."""
     everywhere = all(was[window].any() for window in old.windows(new))
-    return everywhere and _visits(was) * len(new) * new.stride / (len(old) * old.stride) > -np.log(
+    return everywhere and _runs(was) * len(new) * new.stride / (len(old) * old.stride) > -np.log(
         _CHANCE
     )
 
 
-def _visits(chosen: Mask) -> int:
-    return int(np.count_nonzero(np.diff(chosen.astype(int), prepend=0) > 0))
+def _runs(chosen: Mask) -> int:
+    return int(chosen[run_starts(chosen)].sum())
 
 
 def _independent_draws(was: Mask, new: Period) -> int:
-    """Rows come in visits, which are the draws. The old share is uncertain too, so both count."""
+    """Rows come in runs, which are the draws. The old share is uncertain too, so both count."""
     rows = 1 / (1 / len(new) + 1 / len(was))
     shorter = min(was.sum(), (~was).sum())
-    return max(round(rows / max(shorter / max(_visits(was), 1), 1)), 1)
+    return max(round(rows / max(shorter / max(_runs(was), 1), 1)), 1)

@@ -14,11 +14,12 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.explain.scoring import covered_rows, score_rows
 from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.features.timeseries.runs import mean_runs, run_starts
 from lumpsplit.features.timeseries.signal import numbers_of
 from lumpsplit.rules.model import Expression
 
-_BRIEF = 1 / 3  # of a usual stay in the state before
-_FEWEST_SPELLS = 5
+_BRIEF = 1 / 3  # of a usual run in the state before
+_FEWEST_RUNS = 5
 _NEARLY_ALL = 0.97
 _FAITHFUL = 0.9
 _MARGIN = 0.05  # of a column's range
@@ -33,32 +34,25 @@ class LabelDropouts(NamedTuple):
 def find_dropouts(
     dataset: Dataset, labels: Ints, uncovered: int, read: Collection[str]
 ) -> LabelDropouts | None:
-    """Spells that are brief, flip no switch that the rules `read`, and show no new reading."""
+    """Runs that are brief, flip no switch that the rules `read`, and show no new reading."""
     if dataset.clock is None or dataset.clock.is_register:
         return None
     rows = dataset.clock.rows
     in_time = labels[rows]
-    starts = np.flatnonzero((np.diff(in_time, prepend=-2) != 0) | dataset.clock.starts)
+    starts = run_starts(in_time, dataset.clock.stretches)
     lengths, states = np.diff(starts, append=len(rows)), in_time[starts]
     before = np.roll(states, 1)
     lapsing = (states == uncovered) & (before >= 0) & ~dataset.clock.starts[starts]
-    lapsing &= lengths <= _BRIEF * _usual_stays(states, lengths)[before]
-    if lapsing.sum() < _FEWEST_SPELLS:
+    lapsing &= lengths <= _BRIEF * mean_runs(in_time, dataset.clock.stretches)[before]
+    if lapsing.sum() < _FEWEST_RUNS:
         return None
     odd = _is_odd(dataset, (in_time >= 0) & (in_time != uncovered), read, starts, lengths)
     lapsing &= np.add.reduceat(odd, starts, dtype=int) < lengths / 2
-    if lapsing.sum() < _FEWEST_SPELLS:
+    if lapsing.sum() < _FEWEST_RUNS:
         return None
     marked = np.empty(len(rows), bool)
     marked[rows] = np.repeat(lapsing, lengths)
     return _described(dataset, marked, labels == uncovered, read)
-
-
-def _usual_stays(states: Ints, lengths: Ints) -> np.ndarray:
-    """For each label, the length of the stay in which one of its rows usually is."""
-    known = states >= 0
-    rows = np.bincount(states[known], lengths[known])
-    return np.bincount(states[known], lengths[known] ** 2.0) / np.maximum(rows, 1)
 
 
 def _is_odd(
@@ -66,7 +60,7 @@ def _is_odd(
 ) -> Mask:
     """For each position in time, whether it shows something that the state before can't explain."""
     assert dataset.clock is not None
-    odd, last_of_stay_before = np.zeros(len(labelled), bool), np.repeat(starts - 1, lengths)
+    odd, last_of_run_before = np.zeros(len(labelled), bool), np.repeat(starts - 1, lengths)
     for name, kind in dataset.kinds.items():
         if kind is Kind.NUMERIC:
             values = numbers_of(dataset.frame[name])[dataset.clock.rows]
@@ -76,7 +70,7 @@ def _is_odd(
                 odd |= (values < known.min() - margin) | (values > known.max() + margin)
         elif name in read:
             values = numbers_of(dataset.frame[name])[dataset.clock.rows]
-            odd |= np.abs(values - values[last_of_stay_before]) > 0
+            odd |= np.abs(values - values[last_of_run_before]) > 0
     return odd
 
 
