@@ -4,7 +4,7 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.svm import LinearSVC
 
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.anchors.estimator import AnchorExplainer
 from lumpsplit.explain.rule_explainer import RuleExplainer
@@ -13,6 +13,7 @@ from lumpsplit.explain.words import fit_linear, word_weights
 from lumpsplit.features.text.words import count_words
 from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.model import Column, Has
+from lumpsplit.views.figures.texts import highlighted
 
 TEXTS = pl.Series(
     "text",
@@ -75,3 +76,37 @@ def test_short_texts_are_read_as_words_on_request(explainer):
     assert fitted.held_out_scores(X, y)["air"].f1 == 1
     with pytest.raises(LumpsplitError, match="nome"):
         explainer(text="nome").fit(X, y)
+
+
+UNSPACED = {
+    "毛绒玩具熊": ["新款毛绒玩具熊很可爱", "儿童毛绒玩具熊3D版", "大型风筝适合儿童放飞"],
+    "カード": [
+        "カードを紛失してしまった",
+        "新しいカードが届きません",
+        "送金の手数料はいくらですか",
+    ],
+    "บัตร": ["ฉันทำบัตรหายเมื่อวาน", "ขอเปลี่ยนบัตรใบที่สองได้ไหม", "โอนเงินไปต่างประเทศอย่างไร"],
+    "카드": ["카드 분실했어요 도와주세요", "새 카드 언제 도착하나요", "송금 수수료는 얼마인가요"],
+}
+
+
+@pytest.mark.parametrize("word", UNSPACED)
+def test_sentences_in_any_script_are_text_and_give_their_shared_words(word):
+    texts = pl.Series("text", UNSPACED[word])
+    assert kind_of(texts) is Kind.TEXT
+    counts, vocabulary = count_words(texts)
+    assert word in vocabulary
+    assert not {word[1:], word[:-1]} & set(vocabulary)
+    assert (count_words(texts, vocabulary)[0] != counts).nnz == 0
+    for piece, column in zip(vocabulary, counts.toarray().T, strict=True):
+        assert (column > 0).tolist() == [piece in text for text in texts]
+
+
+def test_names_and_codes_in_those_scripts_are_not_text():
+    for names in (["张伟", "王小明", "欧阳娜娜"], ["京A12345", "沪B67890"], ["김민수", "이서연"]):
+        assert kind_of(pl.Series(names)) is Kind.CATEGORICAL
+
+
+def test_pieces_are_marked_inside_an_unspaced_example():
+    spans = highlighted("新款iPhone手机壳", {"iphone": 1.0, "手机": 0.5, "手": 0.4})
+    assert [span for span in spans if span.strength] == [("iPhone", 1), ("手机", 0.5)]

@@ -45,7 +45,8 @@ def test_few_and_many_phrases_mean_the_same(count):
 
 def test_every_letter_matches_the_letters_that_its_pattern_does():
     letters = [c for c in map(chr, range(sys.maxunicode)) if not c == c.lower() == c.upper()]
-    letters = pl.Series(letters).filter(pl.Series(letters).str.contains(r"\w"))
+    letters = pl.Series(letters).str.normalize("NFC").unique()  # as texts and phrases are read
+    letters = letters.filter(letters.str.contains(r"^\w+$"))
     frame, words = ("a" + letters).to_frame("t"), WordTests(["t"])
     for letter in letters:
         words.ask("t", pl.col("t"), [f"a{letter}"], counted=False)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from unicodedata import normalize
 
 import polars as pl
 
 from lumpsplit.data.labels import as_labels
+from lumpsplit.data.text import UNSPACED
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.engine.verbatim import Verbatim
@@ -17,6 +19,7 @@ BLANKS = [*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028,
 BLANKS += [0x205F, 0x3000]
 MAX_PHRASE_WORDS = 32
 MAX_PHRASE_CHARACTERS = 10_000
+_UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -87,11 +90,29 @@ def words_in(phrase: str) -> tuple[str, ...]:
 
 
 def phrase_pattern(phrase: str) -> str:
-    """A Polars pattern for the phrase's words, whole and in a row, in any letter case."""
-    if len(phrase) > MAX_PHRASE_CHARACTERS or len(words := words_in(phrase)) > MAX_PHRASE_WORDS:
+    """A Polars pattern for the phrase's words, whole and in a row, in any letter case.
+
+    In a script without spaces a word may begin or end at any letter.
+    """
+    if len(phrase) > MAX_PHRASE_CHARACTERS or len(words_in(phrase)) > MAX_PHRASE_WORDS:
         raise LumpsplitError(
             f"A phrase after `has` may have at most {MAX_PHRASE_WORDS} words and "
             f"{MAX_PHRASE_CHARACTERS:,} characters. Shorten it."
         )
     # `\b` would mean the same, but sends text with any accent to a far slower matcher.
-    return r"(?i)(?:^|\W)" + r"\W+".join(words) + r"(?:\W|$)"
+    edge, runs = rf"[\W{UNSPACED}]", spaced_phrase(phrase).split()
+    pattern = "(?i)" + ("" if _is_unspaced(runs[0]) else f"(?:^|{edge})") + runs[0]
+    for before, run in pairwise(runs):
+        pattern += (r"\W+" if _is_unspaced(before) == _is_unspaced(run) else r"\W*") + run
+    return pattern + ("" if _is_unspaced(runs[-1]) else f"(?:{edge}|$)")
+
+
+def spaced_phrase(phrase: str) -> str:
+    """What to look for in a text that has one space around each word and each unspaced run."""
+    runs = _UNSPACED_RUN.sub(r" \1 ", " ".join(words_in(phrase))).split()
+    start, end = ("" if _is_unspaced(run) else " " for run in (runs[0], runs[-1]))
+    return start + " ".join(runs) + end
+
+
+def _is_unspaced(run: str) -> bool:
+    return bool(_UNSPACED_RUN.match(run))

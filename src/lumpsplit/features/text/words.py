@@ -1,8 +1,12 @@
 """The words of a text column, cut as the rule language's `has` cuts them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
+
+from lumpsplit.data.text import SPACED_WORD, UNSPACED_RUN
 
 # English words that hold a sentence together and say nothing of its subject.
 _STOP_WORDS = """
@@ -17,27 +21,30 @@ _STOP_WORDS = """
     wasn we were what when where whether which while who whom whose why will with within without
     would yet you your yours yourself
 """
+_LONGEST_PIECE = 8
+# One ideograph means something; one or two kana or Thai letters seldom do.
+_MEANINGFUL = r"^\P{M}.{2}|\p{Han}"
+
+_WORD = pl.col("word")
 
 
 def count_words(texts: pl.Series, known: list[str] | None = None) -> tuple[csr_array, list[str]]:
-    """How often each word occurs in each text (rows by words), and the words, sorted.
+    """How often each word occurs in each text, as (texts, words), and the words, sorted.
 
-    Words are in lower case. Stop words, single letters and words that occur in only one text
-    are dropped; or, given `known` words, all others are. A missing text has no words.
+    Words are in lower case. In a script without spaces, the pieces that texts share stand in for
+    them. Stop words, single letters and words that occur in only one text are dropped; or, given
+    `known` words, all others are. A missing text has no words.
     """
-    word = pl.col("word")
+    # `has` knows no lower case for the dotted capital I.
+    texts = texts.cast(pl.String).str.to_lowercase().str.replace_all("İ".lower(), "İ", literal=True)
+    words = _matches(texts, SPACED_WORD).filter(
+        ~_WORD.is_in(_STOP_WORDS.split()) & ~_WORD.str.contains(r"^[a-z0-9_]$")
+    )
     counts = (
-        texts.cast(pl.String)
-        .str.to_lowercase()
-        .str.replace_all("İ".lower(), "İ", literal=True)  # `has` knows no lower case for it
-        .str.extract_all(r"\w+")
-        .to_frame("word")
-        .with_row_index("row")
-        .explode("word")
-        .filter(~word.is_in(_STOP_WORDS.split()) & ~word.str.contains(r"^[a-z0-9_]$"))
+        pl.concat([words, *_pieces(_matches(texts, UNSPACED_RUN), known)])
         .group_by("row", "word")
         .len()
-        .filter(pl.len().over("word") > 1 if known is None else word.is_in(known))
+        .filter(pl.len().over("word") > 1 if known is None else _WORD.is_in(known))
     )
     vocabulary = (
         counts["word"].unique().sort() if known is None else pl.Series(known, dtype=pl.String)
@@ -52,3 +59,33 @@ def count_words(texts: pl.Series, known: list[str] | None = None) -> tuple[csr_a
     )
     matrix.sort_indices()
     return matrix, vocabulary.to_list()
+
+
+def _matches(texts: pl.Series, pattern: str) -> pl.DataFrame:
+    found = texts.str.extract_all(pattern).to_frame("word").with_row_index("row")
+    return found.explode("word").drop_nulls()
+
+
+def _pieces(runs: pl.DataFrame, known: list[str] | None) -> Iterator[pl.DataFrame]:
+    """The row of each occurrence of a character n-gram, for one length after another.
+
+    A piece is left out if a longer one around it is in as many texts, so that what remains is
+    mostly whole words: these are the closed frequent substrings, found level by level.
+    """
+    rest = pl.col("rest")
+    starts = runs.with_columns(at=pl.int_ranges(_WORD.str.len_chars())).explode("at")
+    starts = starts.select("row", rest=_WORD.str.slice("at", _LONGEST_PIECE))
+    shorter = starts.select("row", word=rest, texts="row").clear()
+    for length in range(1, _LONGEST_PIECE + 2 if runs.height else 0):
+        starts = starts.filter(rest.str.len_chars() >= length)
+        starts = starts.with_columns(word=rest.str.head(length))
+        if known is not None:
+            yield starts.filter(_WORD.is_in(known)).select("row", "word")
+            continue
+        starts = starts.with_columns(texts=pl.col("row").n_unique().over("word"))
+        starts = starts.filter(pl.col("texts") > 1)
+        longer = starts.select("word", "texts").unique().filter(_WORD.str.contains(_MEANINGFUL))
+        ends = pl.concat(longer.with_columns(e) for e in (_WORD.str.head(-1), _WORD.str.slice(1)))
+        closed = shorter.join(ends, on=["word", "texts"], how="anti")
+        yield closed.filter(_WORD.str.contains(_MEANINGFUL)).select("row", "word")
+        shorter = starts.drop("rest")

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lumpsplit.rules.literals import phrase_pattern
+from lumpsplit.data.text import UNSPACED
+from lumpsplit.rules.literals import phrase_pattern, spaced_phrase
 
 # Up to this many, a pattern for each phrase is quicker than rewriting the texts.
 _FEW_PHRASES = 4
@@ -64,7 +65,7 @@ def _answers(texts: pl.Series, questions: Sequence[_Question]) -> Iterable[pl.Se
         for asked in questions:
             yield texts.str.contains("|".join(map(phrase_pattern, asked.phrases)))
         return
-    forms = _plain(pl.Series(phrases))
+    forms = _in_one_case(pl.Series(map(spaced_phrase, phrases)))
     form_of, rows_with = dict(zip(phrases, forms, strict=True)), _find(texts, forms.unique())
     missing = texts.is_null().arg_true()
     for asked in questions:
@@ -78,7 +79,7 @@ def _answers(texts: pl.Series, questions: Sequence[_Question]) -> Iterable[pl.Se
 def _find(texts: pl.Series, forms: pl.Series) -> dict[str, NDArray[np.uint32]]:
     """The rows that have each phrase, for those that any row has."""
     found = (
-        _plain(texts)
+        _in_one_case(_spaced(texts))
         .str.extract_many(forms.to_list(), overlapping=True)
         .to_frame("form")
         .with_row_index("row")
@@ -92,10 +93,15 @@ def _find(texts: pl.Series, forms: pl.Series) -> dict[str, NDArray[np.uint32]]:
     return dict(zip(found["form"], rows, strict=False))
 
 
-def _plain(texts: pl.Series) -> pl.Series:
-    """Each text in one letter case, with one space before and after every word."""
-    # Lone spaces are most of the gaps, and matching them would double the time.
-    spaced = (" " + texts + " ").str.replace_all(r"\W\W+|[^\w ]", " ")
+def _spaced(texts: pl.Series) -> pl.Series:
+    """With one space before and after each word, and each run of a script without spaces."""
+    if texts.str.len_bytes().sum() > texts.str.len_chars().sum():
+        texts = texts.str.replace_all(f"[{UNSPACED}]+", " $0 ")
+    # Most separators are lone spaces, and matching them would double the time.
+    return (" " + texts + " ").str.replace_all(r"\W\W+|[^\w ]", " ")
+
+
+def _in_one_case(texts: pl.Series) -> pl.Series:
     # Patterns know no small form of the dotted capital I, so a sign takes its place.
-    lower = spaced.str.replace_all("\u0130", "!", literal=True).str.to_lowercase()
+    lower = texts.str.replace_all("\u0130", "!", literal=True).str.to_lowercase()
     return lower.str.replace_many(_TWINS)

@@ -5,13 +5,14 @@ from unicodedata import combining, normalize
 
 from lumpsplit.rules import model
 from lumpsplit.rules.functions import SHARED_WORDS, listed_words
-from lumpsplit.rules.literals import phrase_pattern, words_in
+from lumpsplit.rules.literals import phrase_pattern, spaced_phrase, words_in
 from lumpsplit.rules.sql.alphabet import cases_of
 from lumpsplit.rules.sql.engines.standard import Engine
 from lumpsplit.rules.sql.syntax import chain
 
 # The dotted capital I has no other case, yet `lower` makes it an i. A sign takes its place.
 _DOTTED_I, _SIGN = "\u0130", "!"
+_VOICING_MARKS = "\u3099\u309a"
 
 
 class SqlWords:
@@ -47,6 +48,9 @@ class SqlWords:
         """For the letters that matter."""
         engine = self._engine
         letters = {each for letter in self._letters() for each in cases_of(letter)}
+        # A phrase may end at any kana, and must not match one whose voicing mark is stored apart.
+        voiced = {normalize("NFC", letter + mark) for letter in letters for mark in _VOICING_MARKS}
+        letters |= {letter for letter in voiced if len(letter) == 1}
         forms = {normalize("NFD", letter): normalize("NFC", letter) for letter in letters}
         for apart in sorted((form for form in forms if combining(form[-1])), reverse=True):
             pair = f"{engine.quote(apart)}, {engine.quote(forms[apart])}"
@@ -64,5 +68,5 @@ class SqlWords:
 
 
 def _plain_phrase(phrase: str) -> str:
-    words = ("".join(cases_of(letter)[0] for letter in word) for word in words_in(phrase))
-    return f" {' '.join(words)} ".replace(_DOTTED_I, _SIGN)
+    small = "".join(cases_of(letter)[0] for letter in spaced_phrase(phrase))
+    return small.replace(_DOTTED_I, _SIGN)

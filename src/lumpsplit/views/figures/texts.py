@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from lumpsplit.data.labels import label_codes
 from lumpsplit.data.sampling import first_of_each
+from lumpsplit.data.text import UNSPACED
 from lumpsplit.explain.words import word_weights
 from lumpsplit.features.text.words import count_words
 from lumpsplit.views import style
@@ -69,7 +70,7 @@ def informative_words(columns: pl.DataFrame, labels: pl.Series) -> dict[str, Wei
 def word_figure(
     texts: pl.Series, groups: Groups, weights: Sequence[Weights], first: Sequence[str], caption: str
 ) -> Figure:
-    """The share of each part's texts that have each word: the `first`, then the most telling."""
+    """The share of each part's texts that have each word: the `first`, then the weightiest."""
     counts, vocabulary = count_words(texts)
     has, parts = counts.sign(), range(len(groups.names))
     shares = np.array([has[groups.of_rows == part].mean(axis=0) for part in parts])
@@ -102,8 +103,13 @@ def highlighted(text: str, weights: Weights) -> list[Span]:
     """An excerpt around the weightiest word, cut into runs of plain text and marked words."""
     text = printable(" ".join(text[:_LONGEST_TEXT].split()))
     top = next(iter(weights.values()), 0.0)
-    scored = [(weights.get(found[0].lower(), 0.0), found) for found in re.finditer(r"\w+", text)]
-    marked = [(weight / top, found) for weight, found in scored if weight > _FAINTEST * top > 0]
+    strengths = {
+        word: weight / top for word, weight in weights.items() if weight > _FAINTEST * top > 0
+    }
+    pieces = [word for word in strengths if re.match(f"[{UNSPACED}]", word) and word in text]
+    words = "|".join([*sorted(pieces, key=len, reverse=True), rf"[^\W{UNSPACED}]+"])
+    scored = ((strengths.get(found[0].lower()), found) for found in re.finditer(words, text))
+    marked = [(strength, found) for strength, found in scored if strength]
     peak = max(marked, key=lambda pair: pair[0])[1].end() if marked else 0
     start = 0 if peak < _EXCERPT else text.find(" ", peak - _LEAD_IN, peak) + 1 or peak - _LEAD_IN
     end = start + _EXCERPT
