@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog, stays, typical_length
+from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog
 from lumpsplit.cluster.regimes.search import find_regimes, some_of_each
 from lumpsplit.cluster.regimes.signals import LazySignals
 from lumpsplit.cluster.regimes.states import have_one_mix
@@ -18,6 +18,10 @@ from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.splits import Split
 from lumpsplit.evidence.split_test import FEWEST_ROWS, SplitTest
 from lumpsplit.features.arrays import Ints, Mask
+from lumpsplit.features.timeseries.runs import (
+    median_run,
+    run_numbers,
+)
 
 _LIKELY = 0.75
 _SEEN_ONCE = 0.85  # the most confidence that a regime gets if it never came back
@@ -111,7 +115,7 @@ class RegimeTests:
         if signals is None:
             return None
         sides = first[signals.rows], second[signals.rows]
-        if any(typical_length(stays(signals.runs, side)[side]) < BLOCK / 2 for side in sides):
+        if any(median_run(run_numbers(signals.runs, side)[side]) < BLOCK / 2 for side in sides):
             return None
         positions = some_of_each(*sides)
         return signals.read(positions), sides[1][positions]

@@ -39,6 +39,19 @@ def clearest_valley(scores: Floats) -> Valley:
     return Valley(*_anywhere(scores[None])[0].tolist())
 
 
+def kernel_density(
+    scores: Floats, positions: Floats, bandwidth: float, weights: Floats | float = 1.0
+) -> Floats:
+    """The Gaussian kernel sum of `scores` (rows,) at each of the `positions`. It is never zero."""
+    return (np.exp(-(((scores - positions[:, None]) / bandwidth) ** 2) / 2) * weights).sum(1) + 1e-9
+
+
+def valley_ratio(scores: Floats, low: float, high: float) -> float:
+    """The least density between two groups' centres, over that of the thinner group."""
+    density = kernel_density(scores, np.linspace(low, high, 9), 0.1 * (high - low) or 1)
+    return float(density[2:-2].min() / min(density[:3].max(), density[-3:].max()))
+
+
 def best_cuts(scores: Floats) -> tuple[Floats, Floats]:
     """For each row of scores, the strength of its clearest valley and where that lies."""
     found = _anywhere(scores)

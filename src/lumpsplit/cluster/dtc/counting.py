@@ -6,8 +6,12 @@ import numpy as np
 
 from lumpsplit.cluster.choosing import best_centres
 from lumpsplit.cluster.kmeans import assign
+from lumpsplit.evidence.valley import valley_ratio
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.neighbours import distances
+from lumpsplit.features.timeseries.runs import (
+    mean_runs,
+)
 
 _MOST_CLUSTERS = 12
 _STARTS = 3
@@ -79,6 +83,7 @@ def _judged(near: WindowNeighbours, centres: Floats) -> Grouping | None:
     valley = _fullest_valley(near.points, clusters, centres)
     if _confusion(whole) > _POSSIBLE[0] or valley > _POSSIBLE[1]:
         return None
+    in_time = clusters[np.argsort(near.starts)]
     by_chance = np.outer(shuffled.sum(0), shuffled.sum(0))
     own, other = np.sort(distances(near.points, centres), axis=1)[:, :2].T
     return Grouping(
@@ -86,7 +91,7 @@ def _judged(near: WindowNeighbours, centres: Floats) -> Grouping | None:
         information=float((shuffled * np.log(shuffled / by_chance)).sum()),
         silhouette=float(np.mean(1 - own / other)),
         valley=valley,
-        visits=_fewest_visits(clusters[np.argsort(near.starts)]),
+        visits=float((np.bincount(in_time) / mean_runs(in_time).clip(1)).min()),
         firm=_confusion(whole) < _FIRM[0] and valley < _FIRM[1],
         despite_shuffling=_confusion(shuffled) < _FIRM[0],
     )
@@ -104,14 +109,6 @@ def _confusion(transitions: Floats) -> float:
     return float(np.triu(transitions / np.outer(stays, stays), 1).max())
 
 
-def _fewest_visits(in_time: Ints) -> float:
-    """Visits count by their length, so that a flicker hardly adds one."""
-    firsts = np.flatnonzero(np.diff(in_time, prepend=-1))
-    lengths = np.diff(firsts, append=len(in_time))
-    squares = np.bincount(in_time[firsts], lengths**2.0)
-    return float((np.bincount(in_time) ** 2 / np.maximum(squares, 1)).min())
-
-
 def _fullest_valley(points: Floats, clusters: Ints, centres: Floats) -> float:
     """The least density between a centre and its nearest, over that at the thinner of the two."""
     nearest = np.argsort(distances(centres, centres), axis=1)[:, 1]
@@ -120,6 +117,5 @@ def _fullest_valley(points: Floats, clusters: Ints, centres: Floats) -> float:
         line = centres[other] - centres[one]
         theirs = points[(clusters == one) | (clusters == other)]
         along = (theirs - centres[one]) @ line / (line @ line)
-        density = np.exp(-(((along[:, None] - np.linspace(0, 1, 9)) / 0.1) ** 2) / 2).sum(0) + 1e-9
-        valleys.append(density[2:-2].min() / min(density[:3].max(), density[-3:].max()))
+        valleys.append(valley_ratio(along, 0, 1))
     return float(max(valleys))

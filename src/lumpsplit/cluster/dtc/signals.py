@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.states.signals import noise_reaches, smoothed, stepping_and_resting
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.scaling import Scale
+from lumpsplit.features.timeseries.drift import drifting_sensors
 from lumpsplit.features.timeseries.windows import Windows
 
 _FARTHEST = 8  # in spreads; a wilder reading would take over the reconstruction error
@@ -62,9 +62,7 @@ class ScaledSignals:
     @cached_property
     def drifting(self) -> Mask:
         """The channels that neither step nor rest on levels, as a room's temperature."""
-        reaches = noise_reaches(self.values)
-        calm = smoothed(self.values.astype(float), reaches)
-        return ~np.logical_or(*stepping_and_resting(calm, reaches, self.stretches))
+        return drifting_sensors(self.values, self.stretches)
 
     def cut(self, windows: Windows) -> Floats:
         """Windows by steps by channels."""

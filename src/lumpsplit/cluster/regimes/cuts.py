@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog, stays, typical_length
+from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog
 from lumpsplit.cluster.regimes.window_features import TraitTable, WindowFeature
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import (
+    median_run,
+    run_numbers,
+)
 from lumpsplit.jit import njit
 
 _TRAITS = 12
@@ -47,7 +51,7 @@ class RegimeCut:
         weights /= weights @ shifts[positions]
 
         # A side may hold several regimes, and the boundary lies between the nearest two.
-        scores, visits = weights @ means, stays(table.record.runs[table.record.blocks], upper)
+        scores, visits = weights @ means, run_numbers(table.record.runs[table.record.blocks], upper)
         levels = (np.bincount(visits, scores * used) / np.bincount(visits, used).clip(1))[visits]
         low, high = np.quantile(levels[below], 1 - _NEAR), np.quantile(levels[above], _NEAR)
         apart = max(high - low, 0.3)
@@ -61,7 +65,7 @@ class RegimeCut:
             weights / apart,
             float(offset),
             odds,
-            typical_length(visits),
+            median_run(visits),
         )
 
     def block_scores(self, table: TraitTable) -> Floats:

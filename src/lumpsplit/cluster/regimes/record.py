@@ -6,6 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import (
+    run_ages,
+    run_numbers,
+)
 
 BLOCK = 20  # rows
 _EXCERPT_ROWS = 24_000
@@ -22,7 +26,7 @@ class WindowedLog:
 
     def cut_at(self, sides: Mask | Ints) -> "WindowedLog":
         """The same rows, with a run for each visit to a side."""
-        return WindowedLog(self.values, stays(self.runs, sides))
+        return WindowedLog(self.values, run_numbers(self.runs, sides))
 
     @cached_property
     def blocks(self) -> Ints:
@@ -30,7 +34,7 @@ class WindowedLog:
         lengths = np.bincount(self.runs)
         counts = np.maximum(np.rint(lengths / BLOCK).astype(int), 1)
         run = np.repeat(np.arange(len(lengths)), counts)
-        return (np.cumsum(lengths) - lengths)[run] + ages(run) * lengths[run] // counts[run]
+        return (np.cumsum(lengths) - lengths)[run] + run_ages(run) * lengths[run] // counts[run]
 
     @cached_property
     def sizes(self) -> Ints:
@@ -61,7 +65,7 @@ class WindowedLog:
 
 def runs_of(positions: Ints, series: Ints) -> Ints:
     """Number the unbroken runs among these places, given the series of every place."""
-    return stays(series[positions], positions - np.arange(len(positions)))
+    return run_numbers(series[positions], positions - np.arange(len(positions)))
 
 
 def stays(runs: Ints, sides: Mask | Ints) -> Ints:
@@ -75,12 +79,6 @@ def ages(runs: Ints) -> Ints:
     """How many rows of its run are before each."""
     lengths = np.bincount(runs)
     return np.arange(len(runs)) - (np.cumsum(lengths) - lengths)[runs]
-
-
-def typical_length(runs: Ints) -> float:
-    """That of the run in which the middle row lies, were the runs sorted by length."""
-    lengths = np.sort(np.bincount(runs))
-    return float(lengths[np.searchsorted(np.cumsum(lengths), len(runs) / 2)])
 
 
 def excerpt(positions: Ints, most: int = _EXCERPT_ROWS) -> Ints:

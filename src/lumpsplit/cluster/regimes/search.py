@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from lumpsplit.cluster.regimes.cuts import RegimeCut
-from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog, excerpt, typical_length
+from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog
 from lumpsplit.cluster.regimes.signals import LazySignals
 from lumpsplit.cluster.regimes.validation import (
     SHORTEST_VISIT,
@@ -19,7 +19,12 @@ from lumpsplit.cluster.regimes.validation import (
 )
 from lumpsplit.cluster.regimes.window_features import Aspect, TraitTable
 from lumpsplit.cluster.states.pipeline import thread_pools
+from lumpsplit.evidence.bisections import otsu
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import (
+    excerpt,
+    median_run,
+)
 
 MOST_REGIMES = 8
 _FEWEST_ROWS = 400
@@ -29,7 +34,7 @@ _ROUNDS = 6
 _BEYOND_CHANCE = 3.0  # standard errors
 _SAME_START = 0.6
 _PROMISING = -0.2
-_ROWS_A_SIDE = 10_000
+_ROWS_FITTED, _ROWS_A_SIDE = 24_000, 10_000
 _ROWS_AT_A_GLANCE = 6_000
 _LASTING = 0.25
 
@@ -102,7 +107,7 @@ def _joined(signals: LazySignals, labels: Ints, most: int) -> Regimes | None:
 def _pieces(signals: LazySignals, most: int = MOST_REGIMES) -> Ints:
     """A side that holds several regimes blurs a cut, so one that leads to others may be unclear."""
     whole, positions = np.zeros(len(signals), int), np.arange(len(signals))
-    found = _best_cut(signals.read(excerpt(positions))) if most > 1 else None
+    found = _best_cut(signals.read(excerpt(positions, _ROWS_FITTED))) if most > 1 else None
     if found is None:
         return whole
     (cut, margin), record = found, signals.read(positions)
@@ -116,7 +121,7 @@ def _pieces(signals: LazySignals, most: int = MOST_REGIMES) -> Ints:
 
 
 def _could_hold_regimes(runs: Ints) -> bool:
-    return len(runs) >= _FEWEST_ROWS and typical_length(runs) >= SHORTEST_VISIT
+    return len(runs) >= _FEWEST_ROWS and median_run(runs) >= SHORTEST_VISIT
 
 
 def _best_cut(record: WindowedLog) -> tuple[RegimeCut, float] | None:
@@ -149,14 +154,7 @@ def _starts(table: TraitTable) -> Iterator[Mask]:
             if all(abs(calm @ other) < _SAME_START for other in taken):
                 left[aspect] -= 1
                 taken.append(calm)
-                yield calm > _two_means_boundary(calm)
-
-
-def _two_means_boundary(values: Floats) -> float:
-    ordered = np.sort(values - values.mean())
-    below = np.arange(1, len(values))
-    between = np.cumsum(ordered)[:-1] ** 2 / (below * (len(values) - below))
-    return float(ordered[between.argmax()] + values.mean())
+                yield otsu(calm[None])[0]
 
 
 def _settled(table: TraitTable, upper: Mask) -> tuple[RegimeCut, Mask] | None:

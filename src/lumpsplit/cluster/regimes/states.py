@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from lumpsplit.cluster.regimes.record import stays, typical_length
 from lumpsplit.cluster.regimes.search import MOST_REGIMES, find_regimes
 from lumpsplit.cluster.regimes.signals import LazySignals
 from lumpsplit.cluster.regimes.validation import SHORTEST_VISIT
 from lumpsplit.cluster.states.pipeline import largest_first, rare_states
 from lumpsplit.features.arrays import Ints, group_means, renumbered
+from lumpsplit.features.timeseries.runs import (
+    median_run,
+    run_numbers,
+)
 
 _LEVELS_OF_A_PULSE = 3
 _OFTEN = 0.1  # of a state's ends
@@ -18,8 +21,8 @@ def with_regimes(signals: LazySignals, states: Ints, most: int | None = None) ->
     """Each row's state or regime, given its state, with at `most` so many regular ones."""
     labels = states[signals.rows]
     regular = np.flatnonzero(~rare_states(states)).tolist()
-    visits = stays(signals.runs, labels)
-    brief = [s for s in regular if typical_length(visits[labels == s]) < SHORTEST_VISIT / 2]
+    visits = run_numbers(signals.runs, labels)
+    brief = [s for s in regular if median_run(visits[labels == s]) < SHORTEST_VISIT / 2]
     searches = [[state] for state in regular if state not in brief]
     # The levels between which a signal pulses are no states if its rhythm is what changes.
     searches += [own for own in _pulses(labels, brief) if 2 <= len(own) <= _LEVELS_OF_A_PULSE]

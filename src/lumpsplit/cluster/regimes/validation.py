@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lumpsplit.cluster.regimes.cuts import RegimeCut
-from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog, ages, stays, typical_length
+from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog
 from lumpsplit.cluster.regimes.window_features import (
     LEVELS,
     MOVEMENT,
@@ -14,6 +14,11 @@ from lumpsplit.cluster.regimes.window_features import (
     WindowFeature,
 )
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import (
+    median_run,
+    run_ages,
+    run_numbers,
+)
 
 SHORTEST_VISIT = 70  # rows. Briefer ones are the phases of a rhythm.
 _WINDOWS = (25, 200)
@@ -73,10 +78,10 @@ class RegimeTest:
 
 def _verdict(table: TraitTable, cut: RegimeCut, scores: Floats, upper: Mask) -> RegimeTest | None:
     """None if a side has too few windows."""
-    visits = stays(table.record.runs, upper)
+    visits = run_numbers(table.record.runs, upper)
     window = int(np.clip(_typical_visit(visits, upper) / 3, *_WINDOWS))
     lengths = np.bincount(visits)[visits]
-    windows = stays(visits, ages(visits) * np.maximum(lengths // window, 1) // lengths)
+    windows = run_numbers(visits, run_ages(visits) * np.maximum(lengths // window, 1) // lengths)
     known = ~np.isnan(scores)
     sizes, counts = np.bincount(windows), np.bincount(windows, known)
     kept = counts >= window / 2
@@ -99,9 +104,9 @@ def _verdict(table: TraitTable, cut: RegimeCut, scores: Floats, upper: Mask) -> 
 def held_out_scores(table: TraitTable, upper: Mask, *, by_visit: bool) -> Floats | None:
     """Each row's score by a cut that was fitted on the other half of each visit, or on others."""
     record = table.record
-    visits = stays(record.runs, upper)
+    visits = run_numbers(record.runs, upper)
     lengths = np.bincount(visits)
-    later = 2 * ages(visits) >= lengths[visits]
+    later = 2 * run_ages(visits) >= lengths[visits]
     if by_visit:
         sides, turns = upper[np.cumsum(lengths) - 1], np.zeros(len(lengths), bool)
         for side in (sides, ~sides):
@@ -153,11 +158,11 @@ def contrast(
 
 def is_lasting(upper: Mask, runs: Ints, shortest: float = SHORTEST_VISIT) -> bool:
     mixed = upper.any() and not upper.all()
-    return bool(mixed and _typical_visit(stays(runs, upper), upper) >= shortest)
+    return bool(mixed and _typical_visit(run_numbers(runs, upper), upper) >= shortest)
 
 
 def _typical_visit(visits: Ints, upper: Mask) -> float:
-    return min(typical_length(visits[side]) for side in (upper, ~upper))
+    return min(median_run(visits[side]) for side in (upper, ~upper))
 
 
 def steps_between(record: WindowedLog, upper: Mask) -> bool:
@@ -169,7 +174,7 @@ def steps_between(record: WindowedLog, upper: Mask) -> bool:
 def _is_settling(upper: Mask, runs: Ints) -> bool:
     """Whether the lesser side only opens or closes runs, as the transient after a step does."""
     lesser = upper if upper.mean() < 0.5 else ~upper
-    visits = stays(runs, upper)
+    visits = run_numbers(runs, upper)
     opens, closes = np.zeros((2, visits[-1] + 1), bool)
     opens[visits[np.diff(runs, prepend=-1) != 0]] = True
     closes[visits[np.diff(runs, append=-1) != 0]] = True
@@ -194,7 +199,7 @@ def _is_discrete(trait: WindowFeature, upper: Mask, record: WindowedLog) -> bool
     """
     if trait.aspect == "trend":  # a long lag would blur the turn
         trait = trait._replace(lag=min(trait.lag, 4))
-    values, visits = trait.of(record), stays(record.runs, upper)
+    values, visits = trait.of(record), run_numbers(record.runs, upper)
     lengths, known = np.bincount(visits), ~np.isnan(values)
     ends = np.cumsum(lengths)
     sums, counts = (np.append(0, np.cumsum(x, dtype=float)) for x in (np.nan_to_num(values), known))

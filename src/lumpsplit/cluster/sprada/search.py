@@ -12,11 +12,13 @@ from lumpsplit.cluster.sprada.growing import Regions
 from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.resolution import Resolution
 from lumpsplit.cluster.sprada.separation import Separation
-from lumpsplit.cluster.states import signals
 from lumpsplit.data.time_index import Clock
 from lumpsplit.evidence.cross_fit import RowTimes, Sample
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, renumbered
 from lumpsplit.features.encoding import Features
+from lumpsplit.features.scaling import z_scores
+from lumpsplit.features.timeseries.smoothing import noise_reaches, smoothed
+from lumpsplit.features.timeseries.steps import stepping_and_resting
 
 _FARTHEST = 8  # in spreads; or each wild reading would use up a leaf
 _UNEVEN = 2.5
@@ -40,9 +42,9 @@ def search(
     everything = np.ones(features.values.shape[1], bool)
     if clock is None:
         return _refined(features.take(rows), everything, None, method, rng)
-    reaches = signals.noise_reaches(features.values)
-    calm = replace(features, values=signals.smoothed(features.values, reaches))
-    stepping, resting = signals.stepping_and_resting(calm.values, reaches, clock.stretches)
+    reaches = noise_reaches(features.values)
+    calm = replace(features, values=smoothed(features.values, reaches))
+    stepping, resting = stepping_and_resting(calm.values, reaches, clock.stretches)
     sample, timeline = calm.take(rows), RowTimes(rows, np.zeros_like(rows))
     draft = _refined(sample, stepping, timeline, method, rng)
     if not draft.regions.any() and (resting & ~stepping).any():
@@ -108,7 +110,7 @@ def _refined(
 
 def _unlike_a_bell(points: Floats) -> Floats:
     """For each column, how far its ECD is from a bell's, and at least as far as chance takes it."""
-    standard = (points - points.mean(0)) / (points.std(0) + 1e-12)
+    standard = z_scores(points)
     bell = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
     areas = np.abs(inverse_ecds(standard) - bell[:, None]).mean(0)
     return np.clip(areas * np.sqrt(len(points)), 1, 2.5) ** 2

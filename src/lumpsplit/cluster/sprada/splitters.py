@@ -6,6 +6,7 @@ import numpy as np
 
 from lumpsplit.cluster.kmeans import assign
 from lumpsplit.cluster.som.maps import train_bilevel_map, train_map
+from lumpsplit.evidence.bisections import otsu
 from lumpsplit.features.arrays import Floats, Ints
 
 Splitter = Callable[[Floats, np.random.Generator], Ints]
@@ -19,9 +20,7 @@ def two_means(points: Floats, rng: np.random.Generator) -> Ints:
     centred = points - points.mean(0)
     gram = centred.T @ centred
     along = centred @ np.linalg.eigh(gram)[1][:, -1]
-    ordered, below = np.sort(along), np.arange(1, len(along))
-    gains = np.cumsum(ordered)[:-1] ** 2 / (below * below[::-1])
-    upper = along > ordered[gains.argmax()]
+    upper = otsu(along[None])[0]
     for _ in range(_ROUNDS):
         if upper.all() or not upper.any():
             break

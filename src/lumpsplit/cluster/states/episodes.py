@@ -4,13 +4,19 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from lumpsplit.cluster.states.paths import is_passage, visit_starts
-from lumpsplit.cluster.states.signals import OFF_THE_SCALE, RARE, running_mean
+from lumpsplit.cluster.states.paths import is_passage
 from lumpsplit.evidence.split_test import CLEAR
 from lumpsplit.evidence.valley import clearest_valley
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import (
+    run_lengths,
+    run_starts,
+)
+from lumpsplit.features.timeseries.smoothing import running_mean
 
+RARE = 0.02  # a group with less than this share of the rows is an episode, not a regular state
 FEWEST_ROWS = 5
+_OFF_THE_SCALE = 4  # standard deviations of a single sensor
 _SUSPECT, _MISFIT = 2.2, 3.2  # in spreads beyond the usual distance from a state's centre
 _SUSPECTS_COMPARED = 400
 _ALIKE = 0.7  # as a cosine
@@ -52,7 +58,7 @@ def find_episodes(points: Floats, residuals: Floats, states: Ints, *, in_time: b
 def joined_in_time(states: Ints, rare: Mask) -> Ints:
     """Rare groups that follow straight on one another are one episode, seen in several states."""
     for _ in range(int(rare.sum())):
-        visits = states[visit_starts(states)]
+        visits = states[run_starts(states)]
         before, after = visits[:-1], visits[1:]
         touching = rare[before] & rare[after]
         # Groups that also turn up by themselves are different things that once met.
@@ -74,7 +80,7 @@ def _lengths(residuals: Floats) -> Floats:
 
 def _off_the_scale(points: Floats) -> Iterator[Mask]:
     """Rows in which one sensor reads beyond every state, past a valley."""
-    for sign, far in ((1, points > OFF_THE_SCALE), (-1, points < -OFF_THE_SCALE)):
+    for sign, far in ((1, points > _OFF_THE_SCALE), (-1, points < -_OFF_THE_SCALE)):
         counts = np.count_nonzero(far, axis=0)
         for column in np.flatnonzero(counts >= FEWEST_ROWS):
             readings = sign * points[:, column]
@@ -129,14 +135,14 @@ def _beyond_valley(scores: Floats, expected: int) -> Mask:
 def _runs(residuals: Floats) -> list[Mask]:
     """Stretches of time in which most rows fit no state. Those that lie one way are one kind."""
     radii = _lengths(residuals)
-    misfits = (radii > misfit_limit(residuals.shape[1])) | (np.abs(residuals) > OFF_THE_SCALE).any(
+    misfits = (radii > misfit_limit(residuals.shape[1])) | (np.abs(residuals) > _OFF_THE_SCALE).any(
         1
     )
     if misfits.sum() < FEWEST_ROWS:
         return []
     inside = (running_mean(misfits[:, None] * 1.0, 2)[:, 0] > 0.5) & (radii > 0)
-    starts = visit_starts(inside * 1)
-    lengths = np.diff(starts, append=len(inside)) * inside[starts]
+    starts = run_starts(inside)
+    lengths = run_lengths(inside) * inside[starts]
     # Where tails are heavy, misfits often fall side by side by chance.
     by_chance = (
         2 * np.log(100 * len(inside)) / -np.log(np.clip((misfits & ~inside).mean(), 1e-9, 0.9))

@@ -3,6 +3,9 @@
 import numpy as np
 
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import (
+    run_starts,
+)
 from lumpsplit.jit import njit
 
 _LASTING = 5  # rows a visit
@@ -24,15 +27,10 @@ def steady_path(log_likelihoods: Floats, guess: Ints) -> Ints:
     return path
 
 
-def visit_starts(states: Ints) -> Ints:
-    """Where each unbroken stay in one state begins."""
-    return np.flatnonzero(np.diff(states, prepend=states[0] - 1))
-
-
 def is_passage(inside: Mask, states: Ints) -> bool:
     """Whether these rows keep turning up on the way from one lasting state to another."""
     others = states[~inside]
-    if not len(others) or len(visit_starts(others)) > len(others) / _LASTING:
+    if not len(others) or len(run_starts(others)) > len(others) / _LASTING:
         return False
     entries = np.flatnonzero(inside[1:] & ~inside[:-1])
     following = np.cumsum(~inside)[entries]

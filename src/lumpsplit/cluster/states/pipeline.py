@@ -12,10 +12,9 @@ from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.resolution import Resolution
 from lumpsplit.cluster.sprada.search import Draft, search
 from lumpsplit.cluster.sprada.space import StateSpace
-from lumpsplit.cluster.states.episodes import FEWEST_ROWS, find_episodes, joined_in_time
+from lumpsplit.cluster.states.episodes import FEWEST_ROWS, RARE, find_episodes, joined_in_time
 from lumpsplit.cluster.states.mixture import StudentTMixture
 from lumpsplit.cluster.states.paths import is_passage, steady_path
-from lumpsplit.cluster.states.signals import RARE
 from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask, renumbered

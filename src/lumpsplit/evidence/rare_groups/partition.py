@@ -47,13 +47,14 @@ def _valley(values: Floats, smooth: Mask) -> tuple[int, float] | None:
     if not len(columns):
         return None
     levels = quantiles(values[:2_000, columns], np.linspace(0.01, 0.99, 99).tolist())
-    centred, below = levels - levels.mean(0), np.arange(1, len(levels))[:, None]
-    between = np.cumsum(centred, 0)[:-1] ** 2 / (below * (len(levels) - below))
-    explained = np.nan_to_num(between / (centred.var(0) + 1e-12))
-    level, column = np.unravel_index(explained.argmax(), explained.shape)
-    if explained[level, column] < _TWO_HUMPS:
+    upper = otsu(levels.T).T
+    covariances = ((levels - levels.mean(0)) * upper).mean(0)
+    explained = covariances**2 / (levels.var(0) * upper.var(0) + 1e-12)
+    best = explained.argmax()
+    if explained[best] < _TWO_HUMPS:
         return None
-    return int(columns[column]), float(levels[level : level + 2, column].mean())
+    level = upper[:, best].argmax()
+    return int(columns[best]), float(levels[level - 1 : level + 1, best].mean())
 
 
 def _by_column(values: Floats, column: int, cut: float) -> Mask:

@@ -8,6 +8,10 @@ import polars as pl
 from lumpsplit.data.time_index import Clock
 from lumpsplit.evidence.rare_groups.detect import RareGroup
 from lumpsplit.evidence.rare_groups.partition import quantiles
+from lumpsplit.features.timeseries.runs import (
+    run_lengths,
+    run_starts,
+)
 from lumpsplit.features.timeseries.signal import numbers_of
 
 _BRIEF, _LONGEST_GAP = 5, 16  # rows
@@ -37,8 +41,9 @@ def is_passed_through(rare_group: RareGroup, frame: pl.DataFrame, clock: Clock) 
     Then its visits are brief, and come from one side of it and leave by the other.
     """
     positions = np.sort(clock.positions[rare_group.rows])
-    firsts = positions[np.diff(positions, prepend=-2) > 1]
-    lasts = positions[np.diff(positions, append=len(clock.rows) + 1) > 1]
+    skipped = positions - np.arange(len(positions))
+    firsts = positions[run_starts(skipped)]
+    lasts = firsts + run_lengths(skipped) - 1
     if len(firsts) < _FEWEST_VISITS or np.median(lasts - firsts) >= _BRIEF:
         return False
     before, after = np.maximum(firsts - 1, 0), np.minimum(lasts + 1, len(clock.rows) - 1)
