@@ -2,9 +2,19 @@
 
 import os
 from pathlib import Path
+from typing import Any
+
+from typer import Option
+
+from lumpsplit.cli import options
+from lumpsplit.cli.output import tell
 
 # Spelt out here because importing `workflow` loads Numba, which `label` must not wait for.
 RULEBOOK = "rulebook.rules"
+
+
+def file_option(description: str, metavar: str = "FILE") -> Any:
+    return Option(metavar=metavar, parser=options.path, help=description)
 
 
 def is_folder(path: str) -> bool:
@@ -28,3 +38,4 @@ def write_text(content: str, out: str) -> None:
 
     with replacing(out) as temporary:
         temporary.write_bytes(content.encode())
+    tell(f"Wrote {out}.")

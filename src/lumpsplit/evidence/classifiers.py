@@ -1,6 +1,7 @@
 """Scores that tell two sets of rows apart, above zero for the `upper` set, and how well they do.
 
-`values` is (rows, features), and the two sets are weighted alike throughout.
+`values` is (rows, features); `upper`, `folds` and scores are (rows,). The sets are weighted alike.
+With scikit-learn's regression, AUC and trees, a whole review takes about twice as long.
 """
 
 import numpy as np
@@ -32,10 +33,7 @@ def plane_scores(values: Floats, upper: Mask) -> Floats:
 
 
 def logistic_fit(values: Floats, upper: Mask, *, ridge: float, steps: int) -> Floats:
-    """The coefficients and then the intercept, by Newton's method with step halving.
-
-    A review makes hundreds of these fits, and importing scikit-learn takes longer than all of them.
-    """
+    """The coefficients and then the intercept (features + 1,), by Newton with step halving."""
     design = np.column_stack([values, np.ones(len(values))])
     weights = len(upper) * np.abs(contrast(upper)) / 2
     penalty = np.append(np.full(values.shape[1], ridge), 1e-6)
@@ -92,7 +90,7 @@ def error_rate(scores: Floats, upper: Mask) -> float:
 
 
 def stump_errors(values: Floats, upper: Mask) -> Floats:
-    """That of the best threshold on each feature."""
+    """The error rate of the best threshold on each feature (features,)."""
     order = np.argsort(values, axis=0)
     parted = np.cumsum(contrast(upper)[order], axis=0)[:-1]
     rises = np.diff(np.take_along_axis(values, order, axis=0), axis=0) > 0
@@ -100,6 +98,7 @@ def stump_errors(values: Floats, upper: Mask) -> Floats:
 
 
 def area_under_roc(scores: Floats, upper: Mask) -> float:
+    """Mann and Whitney's U over the number of pairs, with ties counted as half."""
     lower = np.sort(scores[~upper])
     beaten = lower.searchsorted(scores[upper], "left") + lower.searchsorted(scores[upper], "right")
     return float(beaten.mean() / 2 / len(lower))

@@ -1,10 +1,11 @@
 """Held-out scores from extremely randomised trees (Geurts, Ernst and Wehenkel, 2006).
 
-scikit-learn takes about 50 ms to fit one such forest, and a review fits dozens.
+With scikit-learn's, which take 50 ms a call, a whole review takes about twice as long.
 """
 
 import numpy as np
 
+from lumpsplit.evidence.classifiers import contrast
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.jit import njit
 
@@ -18,12 +19,11 @@ def forest_scores(values: Floats, upper: Mask, folds: Ints, rng: np.random.Gener
     `values` is (rows, features). The sides are weighted alike.
     """
     columns = np.ascontiguousarray(values.T, np.float32)
-    weights = np.where(upper, 1 / upper.sum(), -1 / (~upper).sum())
     tries = max(int(2 * np.sqrt(len(columns))), 3)
     votes, draws = np.zeros(len(upper)), rng.random(1 << 14 | 1)
     for fold in np.unique(folds):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        _grow(columns, weights, train, test, tries, np.roll(draws, 1009 * fold), votes)
+        _grow(columns, contrast(upper), train, test, tries, np.roll(draws, 1009 * fold), votes)
     return votes / _TREES_A_FOLD
 
 
@@ -87,8 +87,8 @@ def _grow(
 
 @njit(cache=True, nogil=True)
 def _partition(values: Floats, threshold: float, rows: Ints, start: int, stop: int) -> int:
-    for position in range(start, stop):
-        if values[rows[position]] <= threshold:
-            rows[start], rows[position] = rows[position], rows[start]
+    for at in range(start, stop):
+        if values[rows[at]] <= threshold:
+            rows[start], rows[at] = rows[at], rows[start]
             start += 1
     return start

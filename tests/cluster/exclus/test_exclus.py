@@ -164,8 +164,8 @@ def test_clusters_start_a_review_and_become_rules():
     [
         (np.zeros((399, 2)), "399 rows and the table 400"),
         (np.zeros((400, 9)), "9 columns"),
-        (np.where(np.arange(800).reshape(400, 2) == 15, np.nan, 0), "gaps .* first in row 7"),
-        (pl.DataFrame({"x": [None, *range(399)], "y": range(400)}), "gaps .* first in row 0"),
+        (np.where(np.arange(800).reshape(400, 2) == 15, np.nan, 0), "missing.* first in row 7"),
+        (pl.DataFrame({"x": [None, *range(399)], "y": range(400)}), "missing.* first in row 0"),
         (pl.DataFrame({"x": ["a"] * 400}), "'x' is not numbers"),
     ],
 )

@@ -99,7 +99,7 @@ def test_many_clusters_are_branches_less_branches(method):
 
 @pytest.mark.parametrize("method", LINKAGES)
 def test_cells_and_thinned_branches_keep_blobs(method, monkeypatch):
-    monkeypatch.setattr(linkage, "_MOST_EXACT_PLACES", 100)
+    monkeypatch.setattr(linkage, "_MOST_EXACT_POINTS", 100)
     monkeypatch.setattr(linkage, "_CELLS", 80)
     monkeypatch.setattr(estimator, "_BRANCHES_BY_DEFAULT", 40)
     table, points, groups = paper.blobs(1_000)

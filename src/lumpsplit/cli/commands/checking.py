@@ -3,10 +3,11 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Exit
 
 import lumpsplit as ls
-from lumpsplit.cli.options import Data, Json, Scheduler, path
+from lumpsplit.cli.files import file_option
+from lumpsplit.cli.options import Data, Json, Scheduler
 from lumpsplit.cli.output import print_json, print_text
 
 NO_LONGER_FITS = 3
@@ -14,9 +15,7 @@ NO_LONGER_FITS = 3
 
 def check(
     data: Data,
-    review: Annotated[
-        str, Option(metavar="DIR", parser=path, help="The review whose data to compare with.")
-    ],
+    review: Annotated[str, file_option("The review whose data to compare with.", "DIR")],
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""The command that describes each label of a table by rules."""
+"""The command that describes each label of a table by rules, or by a profile."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import lumpsplit as ls
-from lumpsplit.cli.commands.profiling import print_profiles, refuse_rule_options
-from lumpsplit.cli.files import check_output, write_text
-from lumpsplit.cli.options import Data, Group, Ignored, Json, TextColumns, Time, path
+from lumpsplit.cli.files import check_output, file_option, write_text
+from lumpsplit.cli.options import Data, Group, Ignored, Json, TextColumns, Time
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.progress import stage
 
@@ -39,25 +38,24 @@ def explain(
     max_conditions: Annotated[
         int | None, Option(metavar="N", min=1, help="The most conditions for one label.")
     ] = None,
-    out: Annotated[
-        str | None,
-        Option(metavar="FILE", parser=path, help="Also write the rules there, as a rulebook."),
-    ] = None,
+    out: Annotated[str | None, file_option("Also write the rules there, as a rulebook.")] = None,
     json: Json = False,
 ) -> None:
     """Describe each label of a table by short rules."""
-    stage("Reading the table")
-    if style is Style.profile:
-        refuse_rule_options(out, max_conditions)
-        print_profiles(*_read(data, labels, style, text or [], ignore or [], time, group)[:3], json)
-        return
     from lumpsplit.views.text.records import explanation_records
     from lumpsplit.views.text.tables import explanation_text
 
+    for option, value in (("--out", out), ("--max-conditions", max_conditions)):
+        if style is Style.profile and value is not None:
+            raise ls.LumpsplitError(f"--style profile makes no rules. Drop {option}.")
     if out is not None:
         check_output(out, data)
-    explainer = _explainer(style, max_conditions)
+    stage("Reading the table")
+    explainer = None if style is Style.profile else _explainer(style, max_conditions)
     features, given, wordy, log = _read(data, labels, style, text or [], ignore or [], time, group)
+    if explainer is None:
+        _print_profiles(features, given, wordy, json)
+        return
     if style is not Style.boxes:  # boxes span only numbers
         explainer.set_params(text=wordy)
     stage("Searching for rules")
@@ -73,11 +71,21 @@ def explain(
     records = explanation_records(explainer, given, unseen, texts)
     if out is not None:
         write_text(str(explainer.rulebook_), out)
-        tell(f"Wrote {out}.")
     if json:
         print_json({"style": style, "explanations": records})
     else:
         print_text(explanation_text(records))
+
+
+def _print_profiles(features: pl.DataFrame, labels: pl.Series, text: list[str], json: bool) -> None:
+    from lumpsplit.views.figures.profiles import profile_records, profile_text
+
+    stage("Profiling the labels")
+    profiles = list(ls.profile(features, labels, text=text).values())
+    if json:
+        print_json({"style": "profile", "explanations": profile_records(profiles)})
+    else:
+        print_text(profile_text(profiles))
 
 
 def _explainer(style: Style, max_conditions: int | None) -> Any:

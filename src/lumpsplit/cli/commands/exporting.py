@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import lumpsplit as ls
-from lumpsplit.cli.files import check_output, is_folder, rules_file, write_text
+from lumpsplit.cli.files import check_output, file_option, is_folder, rules_file, write_text
 from lumpsplit.cli.options import Json, path
 from lumpsplit.cli.output import print_file, print_json, tell
 from lumpsplit.views.wording import percent
@@ -41,13 +41,9 @@ def export(
         Option(metavar="NAME", help="duckdb (the default), postgres, sqlite or a warehouse."),
     ] = None,
     like: Annotated[
-        str | None,
-        Option(metavar="DATA", parser=path, help="Data with the columns that the rules will read."),
+        str | None, file_option("Data with the columns that the rules will read.", "DATA")
     ] = None,
-    out: Annotated[
-        str | None,
-        Option(metavar="FILE", parser=path, help="Where to write, if not to standard output."),
-    ] = None,
+    out: Annotated[str | None, file_option("Where to write, if not to standard output.")] = None,
     json: Json = False,
 ) -> None:
     """Print or write a review's rulebook or its report."""
@@ -87,7 +83,6 @@ def export(
 
     if out is not None:
         write_text(content, out)
-        tell(f"Wrote {out}.")
     if json:
         print_json({"out": out, "text": content if out is None else None, "accuracy": accuracy})
     elif out is None:

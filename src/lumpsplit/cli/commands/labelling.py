@@ -2,11 +2,9 @@
 
 from typing import Annotated
 
-from typer import Option
-
 import lumpsplit as ls
-from lumpsplit.cli.files import check_output, rules_file
-from lumpsplit.cli.options import Data, Group, Json, Rules, Scheduler, TableOut, Time, path
+from lumpsplit.cli.files import check_output, file_option, rules_file
+from lumpsplit.cli.options import Data, Group, Json, Rules, Scheduler, TableOut, Time
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
@@ -18,12 +16,7 @@ def label(
     rules: Rules,
     out: TableOut,
     carry: Annotated[
-        str | None,
-        Option(
-            metavar="FILE",
-            parser=path,
-            help="Take timers and last states from file to file in this one.",
-        ),
+        str | None, file_option("Take timers and last states from file to file in this one.")
     ] = None,
     scheduler: Scheduler = None,
     json: Json = False,
@@ -44,13 +37,9 @@ def audit(
     data: Data,
     rules: Rules,
     earlier: Annotated[
-        str | None,
-        Option(metavar="FILE|DIR", parser=path, help="A rulebook to compare the labels with."),
+        str | None, file_option("A rulebook to compare the labels with.", "FILE|DIR")
     ] = None,
-    changes: Annotated[
-        str | None,
-        Option(metavar="FILE", parser=path, help="Write the rows that change label there."),
-    ] = None,
+    changes: Annotated[str | None, file_option("Write the rows that change label there.")] = None,
     time: Time = None,
     group: Group = None,
     scheduler: Scheduler = None,

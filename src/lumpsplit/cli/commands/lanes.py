@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Option
 
 import lumpsplit as ls
-from lumpsplit.cli.files import check_output, write_text
-from lumpsplit.cli.options import Data, Json, TableOut, path
+from lumpsplit.cli.files import check_output, file_option, write_text
+from lumpsplit.cli.options import Data, Json, TableOut
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
@@ -26,9 +26,7 @@ def lanes(
     trace: Annotated[str, Option(metavar="COL", help="The id of one pass of one vehicle.")],
     out: TableOut,
     units: Annotated[Units, Option(help="The unit of every distance.")] = Units.metres,
-    picture: Annotated[
-        str | None, Option(metavar="FILE", parser=path, help="Also draw the lanes, as .html.")
-    ] = None,
+    picture: Annotated[str | None, file_option("Also draw the lanes, as .html.")] = None,
     min_spacing: Annotated[
         float | None, Option(help="The least distance between lanes; 2.2 m by default.")
     ] = None,
@@ -68,7 +66,6 @@ def lanes(
     tell(f"Wrote {counted(table.height, 'row')} to {out}.")
     if picture is not None:
         write_text(ls.plot(road).to_html(), picture)
-        tell(f"Wrote {picture}.")
     if json:
         found = {"lanes": road.lanes.to_dicts(), "lane_changes": road.lane_changes}
         files = {"out": out, "picture": picture, "rows": table.height}

@@ -1,12 +1,12 @@
 """The command that says how long each state lasted."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import lumpsplit as ls
-from lumpsplit.cli.files import check_output, is_folder, rules_file
-from lumpsplit.cli.options import Data, Group, Json, Rules, Scheduler, Time, path
+from lumpsplit.cli.files import check_output, file_option, is_folder, rules_file
+from lumpsplit.cli.options import Data, Group, Json, Rules, Scheduler, Time
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
@@ -33,9 +33,7 @@ def times(
     hole: Annotated[
         float | None, Option(metavar="SECONDS", help="A longer step counts for no state.")
     ] = None,
-    out: Annotated[
-        str | None, Option(metavar="FILE", parser=path, help="Write the table there.")
-    ] = None,
+    out: Annotated[str | None, file_option("Write the table there.")] = None,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
@@ -55,19 +53,11 @@ def times(
         options = read_state(expanded(rules)).record.options
         time, group = time or options.time, group or options.group
     stage("Reading the table")
+    order: dict[str, Any] = {"time": time, "group": group, "hole": hole, "scheduler": scheduler}
     if events:
-        table = book.events(data, time=time, group=group, hole=hole, scheduler=scheduler)
+        table = book.events(data, **order)
     else:
-        table = book.time_in_states(
-            data,
-            every,
-            offset=offset,
-            by=by,
-            time=time,
-            group=group,
-            hole=hole,
-            scheduler=scheduler,
-        )
+        table = book.time_in_states(data, every, offset=offset, by=by, **order)
     if out is not None:
         write_table(in_seconds(table), out)
         tell(f"Wrote {counted(table.height, 'row')} to {out}.")

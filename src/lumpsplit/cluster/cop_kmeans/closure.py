@@ -19,7 +19,7 @@ class Closure:
     pairs: Pairs
     groups: Ints  # of each row
     apart: Graph
-    reasons: Ints  # for each edge of `apart`, a place in `pairs.cannot_link`
+    reasons: Ints  # for each edge of `apart`, an index into `pairs.cannot_link`
 
     def pairs_behind(self, edges: Ints) -> Pairs:
         """The cannot-links that gave these edges, with the must-links that connect them."""

@@ -28,16 +28,16 @@ class MixedSpace:
         self.units = np.array(units)
 
     def encode(self, frame: pl.DataFrame) -> Floats:
-        # Filled column by column, so it is built lying on its side.
-        values, position = np.empty((len(self.names), frame.height)), 0
+        # Filled column by column, so it is built transposed.
+        values, start = np.empty((len(self.names), frame.height)), 0
         for column, symbols in zip(frame, self._symbols, strict=True):
             if symbols is None:
-                values[position] = _numbers(column)
+                values[start] = _numbers(column)
             else:
                 text = as_labels(column)
                 for offset, symbol in enumerate(symbols):
-                    values[position + offset] = text.eq_missing(symbol).to_numpy() * _INDICATOR
-            position += len(symbols) if symbols else 1
+                    values[start + offset] = text.eq_missing(symbol).to_numpy() * _INDICATOR
+            start += len(symbols) if symbols else 1
         return np.ascontiguousarray(values.T)
 
 

@@ -1,5 +1,6 @@
 """Say why pairs can't be kept, and what would work."""
 
+from bisect import bisect_left
 from time import monotonic
 
 import numpy as np
@@ -60,10 +61,7 @@ def fewest_clusters(graph: Graph, least: int) -> int:
     enough = least
     while not works(enough):
         least, enough = enough + 1, 2 * enough
-    while least < enough:
-        middle = (least + enough) // 2
-        least, enough = (least, middle) if works(middle) else (middle + 1, enough)
-    return enough
+    return least + bisect_left(range(least, enough), True, key=works)
 
 
 def _shrink(graph: Graph, n_colours: int, edges: Ints) -> Ints:

@@ -4,6 +4,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -15,7 +16,7 @@ from lumpsplit.cluster.cop_kmeans.columns import MixedSpace
 from lumpsplit.cluster.cop_kmeans.greedy import greedy_start
 from lumpsplit.cluster.cop_kmeans.metric import learn_axes
 from lumpsplit.cluster.cop_kmeans.model import Pairs, UnsolvedPairs, as_row_pairs, broken_pairs
-from lumpsplit.cluster.cop_kmeans.moves import fill_costs, scatter
+from lumpsplit.cluster.cop_kmeans.moves import scatter
 from lumpsplit.cluster.cop_kmeans.problem import Problem, contract, weighted_means
 from lumpsplit.cluster.cop_kmeans.solving import Solver
 from lumpsplit.cluster.parameters import drawn_seed, require_choice, require_count
@@ -136,9 +137,7 @@ class COPKMeans(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         values = self._project(self._space.encode(read_features(self, X, reset=False)))
         centres = self._project(self.cluster_centers_ * self._space.units)
-        costs = np.empty((len(values), len(centres)))
-        fill_costs(values, np.ones(len(values)), centres, costs)
-        return costs
+        return cdist(values, centres, "sqeuclidean")
 
     def _project(self, values: Floats) -> Floats:
         return values if self.axes_ is None else values @ self.axes_
@@ -151,9 +150,8 @@ class COPKMeans(ClusterMixin, BaseEstimator):
         n_groups = closure.apart.n_nodes
         sample = rng.permutation(len(values))[:_ROWS_TO_SCORE]
         tried, scores = [], []
-        for count in range(
-            min(diagnosis.fewest_clusters(closure.apart, 2), n_groups), n_groups + 1
-        ):
+        fewest = diagnosis.fewest_clusters(closure.apart, 2)
+        for count in range(min(fewest, n_groups), n_groups + 1):
             tried.append(self._best_start(values, closure, problem, count, rng))
             scores.append(mean_silhouette(values[sample], tried[-1][sample]))
             if len(scores) - np.argmax(scores) > _COUNTS_PAST_THE_BEST:

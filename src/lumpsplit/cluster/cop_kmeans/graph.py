@@ -14,8 +14,8 @@ class Graph(NamedTuple):
 
     starts: Ints
     neighbours: Ints
-    edges: Ints  # places in `ends`
-    ends: Ints  # the two nodes of each edge
+    edges: Ints  # indices into `ends`
+    ends: Ints  # (edges, 2): the two nodes of each edge
 
     @property
     def n_nodes(self) -> int:
@@ -31,12 +31,12 @@ def graph_of(ends: Ints, n_nodes: int) -> Graph:
 
 def compact(ends: Ints) -> tuple[Ints, Graph]:
     """The nodes that these edges touch, and the graph on those alone."""
-    nodes, positions = np.unique(ends, return_inverse=True)
-    return nodes, graph_of(positions.reshape(-1, 2), len(nodes))
+    nodes, renumbered = np.unique(ends, return_inverse=True)
+    return nodes, graph_of(renumbered.reshape(-1, 2), len(nodes))
 
 
 def distinct_edges(ends: Ints, n_nodes: int) -> Ints:
-    """The position of one copy of each edge, whichever way round it is written."""
+    """The index of one copy of each edge, whichever way round it is written."""
     return np.unique(_keys(ends, n_nodes), return_index=True)[1]
 
 
@@ -54,8 +54,8 @@ def paths(ends: Ints, n_nodes: int, source: int, targets: Ints) -> Ints:
             parents[node] = int(before[node])
             node = parents[node]
     steps = np.array(list(parents.items()), np.intp).reshape(-1, 2)[::-1]
-    keys, positions = np.unique(_keys(ends, n_nodes), return_index=True)
-    return positions[np.searchsorted(keys, _keys(steps, n_nodes))]
+    keys, firsts = np.unique(_keys(ends, n_nodes), return_index=True)
+    return firsts[np.searchsorted(keys, _keys(steps, n_nodes))]
 
 
 def _keys(ends: Ints, n_nodes: int) -> Ints:

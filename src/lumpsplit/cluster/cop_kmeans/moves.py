@@ -1,7 +1,8 @@
 """Kernels that move groups between clusters to lower the inertia.
 
 A group is a must-link group: a point (its mean) with a size. An edge costs its price while
-its two groups share a cluster.
+its two groups share a cluster. `points` are (groups, columns), `centres` (clusters, columns) and
+`costs` (groups, clusters); `sizes` and `labels` are (groups,), and `masses` (clusters,).
 """
 
 import numpy as np
@@ -78,6 +79,7 @@ def sweep(
     """Hartigan's rule: move each group where it adds least, given that the centres follow it.
 
     It fills empty clusters and empties none. The gain it returns holds at temperature zero.
+    See Hartigan and Wong (1979).
     """
     starts, neighbours, edges, _ = graph
     costs, gain = np.empty(len(centres)), 0.0
@@ -139,8 +141,8 @@ def swap_chains(graph: Graph, costs: Floats, labels: Ints, masses: Floats, sizes
                         chain[length], chain_of[near] = near, chains
                         length += 1
             if saved > _NOISE and flow < masses[own]:
-                for position in range(length):
-                    labels[chain[position]] = own + other - labels[chain[position]]
+                for group in chain[:length]:
+                    labels[group] = own + other - labels[group]
                 masses[own] -= flow
                 masses[other] += flow
                 gain += saved

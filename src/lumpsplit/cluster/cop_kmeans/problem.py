@@ -14,8 +14,8 @@ from lumpsplit.features.arrays import Floats, Ints
 class Problem:
     """Points are centred, and scaled so that the mean squared length of a row is one."""
 
-    points: Floats
-    sizes: Floats
+    points: Floats  # (groups, columns)
+    sizes: Floats  # (groups,)
     groups: Ints  # of each row
     hard: Graph
     linked: Graph  # the hard edges, and then the soft ones
@@ -45,7 +45,7 @@ class Problem:
 def weighted_means(
     points: Floats, sizes: Floats, labels: Ints, count: int
 ) -> tuple[Floats, Floats]:
-    """Each label's mean and its total size. An unused label's mean is zero."""
+    """Each label's mean (count, columns) and total size (count,). An unused one's mean is zero."""
     sums, masses = np.zeros((count, points.shape[1])), np.bincount(labels, sizes, count)
     add_up(points, sizes, labels, sums)
     sums /= np.maximum(masses, 1)[:, None]

@@ -12,9 +12,9 @@ _PASSES_REMEMBERED = 30
 
 @njit(cache=True)
 def repair(graph: Graph, costs: Floats, colours: Ints, weights: Floats, budget: int) -> bool:
-    """Morris's breakout: nodes flee conflicts, and a conflict that stays grows heavier.
+    """Breakout (Morris, 1993): nodes leave conflicts, and an edge gains weight while in one.
 
-    `costs` break ties. True if no conflict is left within about `budget` operations.
+    `costs` (nodes, colours) break ties. True if no conflict is left in about `budget` operations.
     """
     starts, neighbours, edges, _ = graph
     n_nodes, n_colours = costs.shape
@@ -23,7 +23,7 @@ def repair(graph: Graph, costs: Floats, colours: Ints, weights: Floats, budget: 
     memory = _PASSES_REMEMBERED * (len(edges) + costs.size)
     forget_at = budget - memory
     while waiting and budget > 0:
-        if budget < forget_at:  # old weights would drown out the conflicts of the moment
+        if budget < forget_at:  # old weights would outweigh the present conflicts
             forget_at -= memory
             for edge in range(len(weights)):
                 weights[edge] = np.ceil(weights[edge] / 2)
@@ -101,7 +101,7 @@ def _tightest(colours: Ints, left: Ints, trouble: Floats) -> int:
 def backtrack(
     graph: Graph, n_colours: int, colours: Ints, trouble: Floats, visited: Mask, budget: int
 ) -> int:
-    """Brélaz's complete search, from `colours` that are all -1.
+    """The complete search of Brélaz (1979), from `colours` that are all -1.
 
     If it is IMPOSSIBLE, so is colouring the `visited` nodes alone. Dead ends add to `trouble`,
     so that the next search starts where this one struggled.

@@ -11,7 +11,7 @@ from lumpsplit.cluster.cop_kmeans.moves import swap_chains, sweep
 from lumpsplit.cluster.cop_kmeans.problem import Problem, weighted_means
 from lumpsplit.cluster.cop_kmeans.searches import repair
 from lumpsplit.cluster.kmeans import seed_centres
-from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.arrays import Ints
 
 _ROWS_TO_SEED = 5_000
 _MOST_SWEEPS = 300
@@ -93,7 +93,7 @@ def anneal(problem: Problem, labels: Ints, count: int, rng: np.random.Generator)
     rises = _PRICE_RISE * typical * np.minimum(sizes[first], sizes[second])
     full = problem.prices()
     fines, signs, limits = np.zeros(len(ends)), np.sign(full), np.abs(full)
-    # Heat needs time to be of use, so a short schedule starts cool.
+    # A high temperature pays only over many sweeps, so a short schedule starts low.
     hottest = _FIRST_TEMPERATURE * typical * min(1, sweeps / 100)
     # Hard pairs are repaired afterwards. Soft ones get cold sweeps, to reach their full price.
     cold = np.zeros(sweeps if len(problem.soft_prices) else 0)
@@ -109,19 +109,14 @@ def anneal(problem: Problem, labels: Ints, count: int, rng: np.random.Generator)
 
 def descend(problem: Problem, labels: Ints, count: int) -> Ints:
     """Make legal moves, of one group or of a chain, until they gain next to nothing."""
+    points, sizes, graph = problem.points, problem.sizes, problem.linked
     prices, enough = problem.prices(), 0.0
     for _ in range(_MOST_SWEEPS):
         centres, masses = problem.centres(labels, count)
         enough = enough or _TOLERANCE * problem.scatter(labels, centres)
-        if _cold_sweep(problem, prices, labels, centres, masses) <= enough:
-            costs = problem.costs(centres)
-            if swap_chains(problem.linked, costs, labels, masses, problem.sizes) <= enough:
-                break
+        gain = sweep(points, sizes, graph, prices, labels, centres, masses, 0.0, np.empty(0))
+        if gain <= enough:
+            gain = swap_chains(graph, problem.costs(centres), labels, masses, sizes)
+        if gain <= enough:
+            break
     return labels
-
-
-def _cold_sweep(
-    problem: Problem, prices: Floats, labels: Ints, centres: Floats, masses: Floats
-) -> float:
-    points, sizes = problem.points, problem.sizes
-    return sweep(points, sizes, problem.linked, prices, labels, centres, masses, 0.0, np.empty(0))

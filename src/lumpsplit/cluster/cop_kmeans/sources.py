@@ -69,8 +69,8 @@ def pairs_from_groups(groups: Any, *, apart: bool = False) -> Pairs:
 
 def _together(codes: Ints) -> Ints:
     """Each row with the first of its code; the closure does the rest."""
-    _, firsts, positions = np.unique(codes, return_index=True, return_inverse=True)
-    links = np.column_stack([firsts[positions], np.arange(len(codes))])
+    _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    links = np.column_stack([firsts[inverse], np.arange(len(codes))])
     return links[(codes >= 0) & (links[:, 0] != links[:, 1])]
 
 
@@ -109,8 +109,8 @@ def _by_id(side: pl.Series, ids: pl.Series, where: str) -> pl.Series:
 
 
 def _refuse_first(is_bad: pl.Series, values: pl.Series, where: str, remedy: str) -> None:
-    for position in is_bad.arg_true().head(1):
-        value = "nothing" if values[position] is None else repr(values[position])
+    for pair in is_bad.arg_true().head(1):
+        value = "nothing" if values[pair] is None else repr(values[pair])
         raise LumpsplitError(
-            f"Pair {position + 1} in {where} has {value} under {values.name!r}. {remedy}"
+            f"Pair {pair + 1} in {where} has {value} under {values.name!r}. {remedy}"
         )

@@ -11,7 +11,7 @@ from lumpsplit.cluster.exclus.equations import (
     level_information,
     level_term,
 )
-from lumpsplit.cluster.exclus.traits import Profile, Profiles, Shares, Spread, Trait
+from lumpsplit.cluster.exclus.traits import Gaussian, Profile, Profiles, Shares, Trait
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels
 from lumpsplit.features.arrays import Floats, Ints, Mask
@@ -68,7 +68,7 @@ class Real:
         powers = (None, values, values * values)
         return np.column_stack([np.bincount(groups, power, count) for power in powers])
 
-    def traits(self, groups: Ints, count: int, wanted: list[int]) -> list[Spread]:
+    def traits(self, groups: Ints, count: int, wanted: list[int]) -> list[Gaussian]:
         """In two passes, which keeps the digits that a sum of squares loses."""
         values, groups = self._known(groups)
         rows = np.bincount(groups, minlength=count)
@@ -77,7 +77,7 @@ class Real:
         prior_mean, prior_variance, epsilon = self.prior.tolist()
         each = gaussian_divergence(means, variances + epsilon, prior_mean, prior_variance + epsilon)
         return [
-            Spread(
+            Gaussian(
                 self.column,
                 self.column,
                 information=float(rows[group] * each[group]),
@@ -100,10 +100,10 @@ class Real:
 
 
 class Levels:
-    """A boolean, a category, a column's gaps or a word, stated by one or two frequencies."""
+    """A boolean, a category, missingness or a word, stated by one or two frequencies."""
 
     def __init__(self, column: str, name: str, codes: Ints | Mask, levels: list[str]) -> None:
-        """`codes` has each row's position in `levels`, and their number where it has no value."""
+        """`codes` has each row's index in `levels`, and their number where it has no value."""
         self.column, self.name, self._levels = column, name, levels
         self._codes = codes.astype(np.uint8)
         self.cost = min(len(levels) - 1, 2)
@@ -159,7 +159,7 @@ class Attributes:
         return sums
 
     def information(self, sums: Floats) -> Floats:
-        """Equation 1 for each row of sums and each attribute."""
+        """Equation 1 for `sums` (groups, statistics), as (groups, attributes)."""
         information = np.empty((len(sums), len(self.each)))
         information_content(sums, self._starts, self._is_real, self._priors, information)
         return information
@@ -168,9 +168,9 @@ class Attributes:
         """The named groups by their chosen attributes. Rows in later groups count only as prior."""
         sizes = np.bincount(groups, minlength=len(names))
         traits: list[list[Trait]] = [[] for _ in names]
-        for position in np.unique(np.concatenate(chosen)):
-            wanting = [group for group, own in enumerate(chosen) if position in own]
-            found = self.each[position].traits(groups, len(sizes), wanting)
+        for attribute in np.unique(np.concatenate(chosen)):
+            wanting = [group for group, own in enumerate(chosen) if attribute in own]
+            found = self.each[attribute].traits(groups, len(sizes), wanting)
             for group, trait in zip(wanting, found, strict=True):
                 traits[group].append(trait)
         profiles = Profiles()
@@ -182,17 +182,17 @@ class Attributes:
 
 
 def _attributes_of(values: pl.Series, kind: Kind, epsilon: float | None) -> Iterator[Real | Levels]:
-    """Gaps are an attribute of their own, and the column's others count only its values."""
+    """Missing values are an attribute of their own, and the column's others leave them out."""
     name = values.name
     if kind is Kind.NUMERIC:
-        gaps = ~values.is_finite().fill_null(False).to_numpy()
+        missing = ~values.is_finite().fill_null(False).to_numpy()
         yield Real(values, epsilon)
     else:
         text = as_labels(values)
-        gaps = text.is_null().to_numpy()
-        yield from _words(text, gaps) if kind is Kind.TEXT else _category(text)
-    if gaps.any() and not gaps.all():
-        yield Levels(name, f"gaps in {name}", gaps, ["present", "missing"])
+        missing = text.is_null().to_numpy()
+        yield from _words(text, missing) if kind is Kind.TEXT else _category(text)
+    if missing.any() and not missing.all():
+        yield Levels(name, f"gaps in {name}", missing, ["present", "missing"])
 
 
 def _category(text: pl.Series) -> Iterator[Levels]:
@@ -200,22 +200,20 @@ def _category(text: pl.Series) -> Iterator[Levels]:
     commonest = counts.sort("count", "level", descending=[True, False])["level"].head(_MOST_LEVELS)
     levels = commonest.to_list() + ["(rarer values)"] * (counts.height > _MOST_LEVELS)
     if len(levels) > 1:
-        positions = (
-            text.cast(pl.Enum(commonest), strict=False).to_physical().fill_null(_MOST_LEVELS)
-        )
-        codes = np.where(text.is_null().to_numpy(), len(levels), positions.to_numpy())
+        ranks = text.cast(pl.Enum(commonest), strict=False).to_physical().fill_null(_MOST_LEVELS)
+        codes = np.where(text.is_null().to_numpy(), len(levels), ranks.to_numpy())
         yield Levels(text.name, text.name, codes, levels)
 
 
-def _words(text: pl.Series, gaps: Mask) -> Iterator[Levels]:
+def _words(text: pl.Series, missing: Mask) -> Iterator[Levels]:
     """A boolean for each of the words that come nearest to being in half of the texts."""
     from lumpsplit.features.text.words import count_words  # SciPy is slow to import
 
     counts, words = count_words(text)
     by_word = counts.tocsc()
     having = np.diff(by_word.indptr)
-    balance = np.minimum(having, (~gaps).sum() - having)
+    balance = np.minimum(having, (~missing).sum() - having)
     for word in np.argsort(-balance, kind="stable")[: min(_MOST_WORDS, (balance > 0).sum())]:
-        codes = gaps * np.uint8(2)
+        codes = missing * np.uint8(2)
         codes[by_word.indices[by_word.indptr[word] : by_word.indptr[word + 1]]] = 1
         yield Levels(text.name, f'{text.name} has "{words[word]}"', codes, ["no", "yes"])

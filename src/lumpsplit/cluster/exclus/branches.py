@@ -1,6 +1,5 @@
 """The branches of a dendrogram that may be cut, and the information on each side of each cut."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,9 +30,9 @@ class Cluster(NamedTuple):
 class Splits:
     """Every way to cut one branch from a cluster, with each attribute's information."""
 
-    branches: Ints
-    inside: Floats
-    outside: Floats
+    branches: Ints  # (cuts,)
+    inside: Floats  # (cuts, attributes)
+    outside: Floats  # (cuts, attributes)
 
 
 class Branches:
@@ -65,14 +64,14 @@ class Branches:
         return [Cluster(top, tuple(own)) for top, own in holes.items()]
 
     def labels(self, cuts: Cuts) -> Ints:
-        """For each row, the position in `cuts` of its cluster."""
+        """For each row, the index in `cuts` of its cluster."""
         owners = np.empty(len(self._parents), np.intp)
-        for position, cut in enumerate(cuts):
-            owners[cut : self._ends[cut]] = position
+        for cluster, cut in enumerate(cuts):
+            owners[cut : self._ends[cut]] = cluster
         return owners[self._of_rows]
 
     def information(self, cuts: Cuts) -> Floats:
-        """Equation 1 for each cluster and each attribute."""
+        """Equation 1, as (clusters, attributes)."""
         return np.array([self.information_of(cluster) for cluster in self.clusters(cuts)])
 
     def splits(self, cluster: Cluster) -> Splits:
@@ -107,8 +106,7 @@ class Branches:
 
 
 def with_cut(cuts: Cuts, branch: int) -> Cuts:
-    position = bisect_right(cuts, branch)
-    return (*cuts[:position], branch, *cuts[position:])
+    return tuple(sorted((*cuts, branch)))
 
 
 def without_cut(cuts: Cuts, branch: int) -> Cuts:
@@ -150,7 +148,7 @@ def _count_rows(sizes: Ints, parents: Ints) -> None:
 
 @njit(cache=True)
 def _lay_out(merges: Ints, sizes: Ints, kept: Mask, firsts: Ints, homes: Ints) -> None:
-    """Give each node the position of its first row, and the smallest kept node that holds it."""
+    """Give each node the index of its first row, and the smallest kept node that holds it."""
     for merge in range(len(merges) - 1, -1, -1):
         node = len(merges) + 1 + merge
         first = firsts[node]

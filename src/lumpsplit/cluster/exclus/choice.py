@@ -10,7 +10,10 @@ MOST_STATISTICS = 1_000  # binds only where beta is near 1 or alpha is huge
 
 
 class Chooser:
-    """An exact knapsack, in which an attribute costs one or two statistics."""
+    """An exact knapsack, in which an attribute costs one or two statistics.
+
+    `costs` are (attributes,), and `information` is (clusters, attributes).
+    """
 
     def __init__(self, costs: Ints, alpha: float, beta: float, most_each: int | None) -> None:
         """`most_each` limits the attributes of one cluster."""
@@ -29,8 +32,8 @@ class Chooser:
         chosen: list[Ints] = []
         for own, taken in zip(information[::-1], takes[::-1], strict=True):
             picks = [
-                positions[np.argsort(-own[positions], kind="stable")[:count]]
-                for positions, count in zip(self._by_cost, taken[left], strict=True)
+                indices[np.argsort(-own[indices], kind="stable")[:count]]
+                for indices, count in zip(self._by_cost, taken[left], strict=True)
             ]
             chosen.append(np.concatenate(picks))
             left -= self.costs[chosen[-1]].sum()
@@ -55,7 +58,7 @@ class Chooser:
         count = len(information)
         totals = np.full((count + 1, len(self._complexities_for(count))), -np.inf)
         takes = np.zeros((count, totals.shape[1], 2), np.intp)
-        ones, twos = (np.sort(information.take(positions, axis=1)) for positions in self._by_cost)
+        ones, twos = (np.sort(information.take(indices, axis=1)) for indices in self._by_cost)
         scratch = np.empty(totals.shape[1]), np.zeros_like(takes[0])
         _knapsack(ones, twos, self._most_each, totals, takes, *scratch)
         statistics = np.arange(count, totals.shape[1])

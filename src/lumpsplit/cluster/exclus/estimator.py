@@ -1,4 +1,4 @@
-"""ExClus as a scikit-learn estimator."""
+"""ExClus (Vankwikelberge, Kang, Heiter and Lijffijt, 2021) as a scikit-learn estimator."""
 
 import time
 from math import ceil
@@ -137,7 +137,7 @@ class ExClus(ClusterMixin, BaseEstimator):
         return self._keep(search.from_scratch().cuts, search)
 
     def predict(self, X: Any) -> Ints:
-        """The cluster of the most similar fitted row, since new rows have no place on the map."""
+        """The cluster of the most similar fitted row, since new rows have no point on the map."""
         check_is_fitted(self, "labels_")
         frame = read_features(self, X, reset=False)
         frame = frame.rename(dict(zip(frame.columns, self._landmarks.columns, strict=True)))
@@ -219,9 +219,9 @@ class ExClus(ClusterMixin, BaseEstimator):
         chosen = chooser.attributes(self._branches.information(cuts)[order])
         names = [str(cluster) for cluster in range(len(cuts))]
         self.profiles_: Profiles = self._attributes.profiles(self.labels_, names, chosen)
-        position = self._landmarks.get_column_index
+        column_index = self._landmarks.get_column_index
         self.attributes_ = [
-            list(dict.fromkeys(position(trait.column) for trait in profile.traits))
+            list(dict.fromkeys(column_index(trait.column) for trait in profile.traits))
             for profile in self.profiles_.values()
         ]
         terms = self._attributes.costs[np.concatenate(chosen)].sum(), self.alpha_, self.beta_

@@ -1,4 +1,4 @@
-"""The dendrogram of a map. Rows at the same place are one leaf, so they are never parted."""
+"""The dendrogram of a map. Rows at the same point are one leaf, so they are never parted."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,15 +12,15 @@ from lumpsplit.features.arrays import Floats, Ints, group_means
 
 LINKAGES = ("ward", "single", "average", "complete")
 
-_MOST_EXACT_PLACES = 5_000  # their matrix of distances takes 200 MB
+_MOST_EXACT_POINTS = 5_000  # their matrix of distances takes 200 MB
 _CELLS = 2_000
-_PLACES_TO_FIT_CELLS = 20 * _CELLS
+_POINTS_TO_FIT_CELLS = 20 * _CELLS
 _LLOYD_ROUNDS = 4
 
 
 @dataclass(frozen=True)
 class Dendrogram:
-    leaves: Ints  # the leaf of each row
+    leaves: Ints  # (rows,): the leaf of each row
     merges: Ints  # pairs of nodes, children before parents; new nodes are numbered after the leaves
 
 
@@ -31,33 +31,31 @@ class Linker:
         order = np.lexsort(embedding.T)
         ordered = embedding[order]
         is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(1))
-        self._position_of_row = np.empty(len(order), np.intp)
-        self._position_of_row[order] = np.cumsum(is_new) - 1
+        self._point_of_row = np.empty(len(order), np.intp)
+        self._point_of_row[order] = np.cumsum(is_new) - 1
         # A power of two keeps squared distances in range without changing a digit.
-        self._positions = np.ldexp(ordered[is_new], -np.frexp(np.abs(embedding).max())[1])
+        self._points = np.ldexp(ordered[is_new], -np.frexp(np.abs(embedding).max())[1])
 
     def dendrogram(self, linkage: str) -> Dendrogram:
-        if len(self._positions) == 1:
-            return Dendrogram(self._position_of_row, np.empty((0, 2), np.intp))
+        if len(self._points) == 1:
+            return Dendrogram(self._point_of_row, np.empty((0, 2), np.intp))
         if linkage == "single":
-            return Dendrogram(self._position_of_row, single_linkage(self._positions))
+            return Dendrogram(self._point_of_row, single_linkage(self._points))
         leaves, centres = self._cells
         return Dendrogram(leaves, _chain_linkage(centres, np.bincount(leaves), linkage))
 
     @cached_property
     def _cells(self) -> tuple[Ints, Floats]:
-        """Each row's cell and the cells' centres: the places themselves, or else their k-means."""
-        positions = self._positions
-        if len(positions) <= _MOST_EXACT_PLACES:
-            return self._position_of_row, positions
-        sample = positions[
-            np.random.default_rng(0).permutation(len(positions))[:_PLACES_TO_FIT_CELLS]
-        ]
+        """Each row's cell and the cells' centres: the points themselves, or else their k-means."""
+        points = self._points
+        if len(points) <= _MOST_EXACT_POINTS:
+            return self._point_of_row, points
+        sample = points[np.random.default_rng(0).permutation(len(points))[:_POINTS_TO_FIT_CELLS]]
         centres = sample[:_CELLS]
         for _ in range(_LLOYD_ROUNDS):
             centres = _gather(sample, centres)[1]
-        cell_of_position, centres = _gather(positions, centres)
-        return cell_of_position[self._position_of_row], centres
+        cell_of_point, centres = _gather(points, centres)
+        return cell_of_point[self._point_of_row], centres
 
 
 def _gather(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
@@ -67,7 +65,10 @@ def _gather(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
 
 
 def _chain_linkage(points: Floats, rows: Ints, linkage: str) -> Ints:
-    """Follow nearest neighbours until two are each other's. SciPy's can't weigh points by rows."""
+    """The merges (points - 1, 2), by the nearest-neighbour chain (Murtagh, 1983).
+
+    SciPy's can't weigh the `points` (points, dimensions) by their `rows`.
+    """
     sizes, count = rows.astype(float), len(points)
     distances = cdist(points, points, "sqeuclidean" if linkage == "ward" else "euclidean")
     if linkage == "ward":
@@ -93,7 +94,7 @@ def _chain_linkage(points: Floats, rows: Ints, linkage: str) -> Ints:
 
 
 def _lance_williams(distances: Floats, sizes: Floats, one: int, other: int, linkage: str) -> Floats:
-    """The distance from the union of two clusters to each cluster."""
+    """The distance from the union of two clusters to each cluster (Lance and Williams, 1967)."""
     if linkage == "complete":
         return np.maximum(distances[one], distances[other])
     both = sizes[one] + sizes[other]

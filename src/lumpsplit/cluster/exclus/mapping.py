@@ -28,7 +28,7 @@ _MOST_DIMENSIONS = 3
 
 
 def read_embedding(embedding: Any, n_rows: int) -> Floats:
-    """A user's map as an array, with a row of coordinates for each row of the table."""
+    """A user's map as an array (rows, dimensions)."""
     frame = as_frame(embedding)
     if frame.height != n_rows:
         raise LumpsplitError(
@@ -46,11 +46,11 @@ def read_embedding(embedding: Any, n_rows: int) -> Floats:
                 f"The embedding's column {column.name!r} is not numbers. Pass coordinates alone."
             )
     points = np.column_stack([column.cast(pl.Float64) for column in frame.iter_columns()])
-    gaps = np.flatnonzero(~np.isfinite(points).all(1))
-    if len(gaps):
+    incomplete = np.flatnonzero(~np.isfinite(points).all(1))
+    if len(incomplete):
         raise LumpsplitError(
-            f"The embedding has gaps (missing, NaN or infinite) in {len(gaps):,} of its rows, "
-            f"first in row {gaps[0]}. Drop those rows from both it and the table."
+            f"The embedding is missing, NaN or infinite in {len(incomplete):,} of its rows, "
+            f"first in row {incomplete[0]}. Drop those rows from both it and the table."
         )
     return points
 
@@ -71,7 +71,7 @@ class LandmarkSpace:
         self.landmarks = _rounded(self._scale.apply(features, together).values)
 
     def blocks(self, frame: pl.DataFrame) -> Iterator[Floats]:
-        """The rows' points, a few at a time, with NaN for gaps."""
+        """The rows' points, a few at a time, with NaN for missing values."""
         for rows in frame.iter_slices(_CELLS_AT_ONCE // self.landmarks.shape[1]):
             yield _rounded(self._scale.measure(self._encoder.encode(rows)).values)
 

@@ -101,8 +101,8 @@ class Search:
             for each in (*zip(*pairs, strict=True), [outer.joined(inner) for outer, inner in pairs])
         )
         best = None
-        for position in np.argsort(outers + inners - unions, kind="stable")[:_EXACT_TRIES]:
-            merged = self._scored(without_cut(solution.cuts, pairs[position][1].top))
+        for pair in np.argsort(outers + inners - unions, kind="stable")[:_EXACT_TRIES]:
+            merged = self._scored(without_cut(solution.cuts, pairs[pair][1].top))
             best = merged if best is None or merged.beats(best) else best
         return best
 
@@ -142,10 +142,10 @@ class Search:
         if cuts != WHOLE and len(hopeful) > _EXACT_TRIES:
             hopeful = hopeful[np.argpartition(-surpluses[hopeful], _EXACT_TRIES)[:_EXACT_TRIES]]
         ranked = hopeful[np.argsort(-surpluses[hopeful], kind="stable")]
-        for position in ranked[1:]:
-            if surpluses[position] <= needed or self.is_late():
+        for candidate in ranked[1:]:
+            if surpluses[candidate] <= needed or self.is_late():
                 break
-            if (tried := self._scored(with_cut(cuts, int(candidates[position])))).beats(best):
+            if (tried := self._scored(with_cut(cuts, int(candidates[candidate])))).beats(best):
                 best = tried
                 needed = chooser.surplus_to_beat(best.score * _ROUNDING, price, len(cuts) + 1)
         return best

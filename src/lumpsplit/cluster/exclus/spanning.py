@@ -1,6 +1,7 @@
 """Exact single linkage, from the minimum spanning tree that Borůvka's rounds find in a k-d tree.
 
 Unlike a triangulation, this needs no care for collinear points and works in any dimension.
+SciPy's and scikit-learn's single linkage take quadratic time.
 """
 
 import numpy as np
@@ -16,7 +17,7 @@ _MIXED = -1
 
 
 def single_linkage(points: Floats) -> Ints:
-    """The pairs that merge, in order. Merge number i makes the node `len(points) + i`."""
+    """The pairs that merge (points - 1, 2), in order. Merge i makes the node `len(points) + i`."""
     order = KDTree(points, _LEAF_POINTS, compact_nodes=False).indices
     starts, ends, lengths = _spanning_edges(points[order])
     shortest = np.argsort(lengths, kind="stable")

@@ -10,12 +10,12 @@ class Trait:
     """One attribute of a group, against all rows."""
 
     column: str
-    name: str  # the column's, unless the attribute is its gaps or one of its words
+    name: str  # the column's, unless the attribute is its missing values or one of its words
     information: float  # in nats, over all the group's rows
 
 
 @dataclass(frozen=True)
-class Spread(Trait):
+class Gaussian(Trait):
     """A real attribute. The group's figures are None if it has no value."""
 
     mean: float | None

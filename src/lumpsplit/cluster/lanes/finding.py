@@ -59,11 +59,8 @@ def find_lanes(
     names = [find_column(name, frame.columns) for name in (along, offset, trace)]
     if len(set(names)) < len(names):
         raise LumpsplitError("One column is named twice. Give along, offset and trace one each.")
-    x, y, codes = (
-        _distances(frame[names[0]]),
-        _distances(frame[names[1]]),
-        codes_of(frame[names[2]]),
-    )
+    x, y = (_distances(frame[name]) for name in names[:2])
+    codes = codes_of(frame[names[2]])
     rows = np.flatnonzero(np.isfinite(x) & np.isfinite(y) & (codes >= 0))
     if not len(rows):
         raise LumpsplitError(f"No row has all of {', '.join(map(repr, names))}. Check the columns.")

@@ -13,7 +13,10 @@ FARTHEST = 4.0
 def follow(
     offsets: Floats, lengths: Floats, starts: Ints, levels: Floats, penalty: float, chosen: Ints
 ) -> None:
-    """Viterbi: choose a level for each point, where a change of level in a trace has a cost."""
+    """Choose a level for each point, where a change of level in a trace has a cost (Viterbi, 1967).
+
+    `offsets`, `lengths` and `chosen` are (points,), and `starts` is (traces + 1,).
+    """
     costs = np.empty(len(levels))
     for trace in range(len(starts) - 1):
         first, count = starts[trace], starts[trace + 1] - starts[trace]
@@ -35,21 +38,14 @@ def follow(
 
 
 @njit(cache=True)
-def cost_between(positions: Floats, weights: Floats, low: int, high: int) -> float:
-    """The squared distances of the places between two lanes to the nearer of the two."""
-    total = 0.0
-    for position in range(low + 1, high):
-        miss = min(
-            positions[position] - positions[low], positions[high] - positions[position], FARTHEST
-        )
-        total += weights[position] * miss * miss
-    return total
-
-
-@njit(cache=True)
-def fill_gap_costs(positions: Floats, weights: Floats, spacing: float, costs: Floats) -> None:
-    """`cost_between` for every two places that are far enough apart to be neighbouring lanes."""
-    for low in range(len(positions)):
-        for high in range(low + 1, len(positions)):
-            if positions[high] - positions[low] >= spacing:
-                costs[low, high] = cost_between(positions, weights, low, high)
+def fill_costs_between(grid: Floats, weights: Floats, spacing: float, costs: Floats) -> None:
+    """For each two offsets of the `grid` (cells,) that are far enough apart to be neighbouring
+    lanes, the squared distances of those between them to the nearer one: `costs` (cells, cells)."""
+    for low in range(len(grid)):
+        for high in range(low + 1, len(grid)):
+            if grid[high] - grid[low] >= spacing:
+                total = 0.0
+                for cell in range(low + 1, high):
+                    miss = min(grid[cell] - grid[low], grid[high] - grid[cell], FARTHEST)
+                    total += weights[cell] * miss * miss
+                costs[low, high] = total

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lumpsplit.cluster.lanes.kernels import FARTHEST, fill_gap_costs
+from lumpsplit.cluster.lanes.kernels import FARTHEST, fill_costs_between
 from lumpsplit.cluster.lanes.traces import TraceSegments
 from lumpsplit.features.arrays import Floats, Ints
 
 _GRID = 0.1  # metres
-_LEAST_SPREAD = 0.2  # metres; no driver is steadier
+_LEAST_DEVIATION = 0.2  # metres; no driver is steadier
 _STRAYS = 1e-3  # per metre of offset: the density of pieces that follow no lane
 _SOLID_PIECE = 0.5
 _ROUNDS = 50
@@ -45,19 +45,19 @@ def nearest_lane(offsets: Floats, centres: Floats) -> Ints:
 def _best_of_each_count(pieces: TraceSegments, spacing: float) -> Iterator[Floats]:
     """For k = 1, 2, …, the spaced centres on a grid with the least squared distance, exactly."""
     cells, cell_of = np.unique(np.round(pieces.offsets / _GRID), return_inverse=True)
-    # A far place at either end gives the outer lanes a neighbour that is nearest to nothing.
+    # A far offset at either end gives the outer lanes a neighbour that is nearest to nothing.
     far = 2 * FARTHEST + spacing
-    positions = np.concatenate([[cells[0] * _GRID - far], cells * _GRID, [cells[-1] * _GRID + far]])
-    gaps = np.full((len(positions), len(positions)), np.inf)
-    fill_gap_costs(positions, np.pad(np.bincount(cell_of, pieces.weights), 1), spacing, gaps)
-    gaps, costs, to_end = gaps[1:-1, 1:-1], gaps[0, 1:-1], gaps[1:-1, -1]
+    grid = np.concatenate([[cells[0] * _GRID - far], cells * _GRID, [cells[-1] * _GRID + far]])
+    between = np.full((len(grid), len(grid)), np.inf)
+    fill_costs_between(grid, np.pad(np.bincount(cell_of, pieces.weights), 1), spacing, between)
+    between, costs, to_end = between[1:-1, 1:-1], between[0, 1:-1], between[1:-1, -1]
     befores: list[Ints] = []
     while np.isfinite(costs).any():
         chosen = [(costs + to_end).argmin()]
         for before in reversed(befores):
             chosen.append(before[chosen[-1]])
         yield cells[chosen[::-1]] * _GRID
-        with_one_more = costs[:, None] + gaps
+        with_one_more = costs[:, None] + between
         befores.append(with_one_more.argmin(0))
         costs = with_one_more.min(0)
 
@@ -77,11 +77,11 @@ def _settle(pieces: TraceSegments, centres: Floats) -> Floats:
 
 
 def _bic(pieces: TraceSegments, centres: Floats) -> float:
-    """Schwarz's criterion for lanes that share one spread but not one amount of traffic."""
+    """The criterion of Schwarz (1978), for lanes with one variance but unequal traffic."""
     lanes, total = nearest_lane(pieces.offsets, centres), pieces.weights.sum()
     shares = np.bincount(lanes, pieces.weights, len(centres)) / total
     misses = np.minimum(np.abs(pieces.offsets - centres[lanes]), FARTHEST)
-    variance = max(pieces.weights @ misses**2 / total, _LEAST_SPREAD**2)
-    bells = np.exp(-((pieces.offsets[:, None] - centres) ** 2) / (2 * variance))
-    density = bells @ shares / np.sqrt(2 * np.pi * variance) + _STRAYS
+    variance = max(pieces.weights @ misses**2 / total, _LEAST_DEVIATION**2)
+    gaussians = np.exp(-((pieces.offsets[:, None] - centres) ** 2) / (2 * variance))
+    density = gaussians @ shares / np.sqrt(2 * np.pi * variance) + _STRAYS
     return float(-2 * pieces.weights @ np.log(density) + 2 * len(centres) * np.log1p(total))

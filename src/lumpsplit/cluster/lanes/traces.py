@@ -22,7 +22,7 @@ _ROUNDS = 4
 
 @dataclass(frozen=True)
 class TraceSegments:
-    """Stretches of traces that stay in one lane. Each is one must-link group."""
+    """The parts of traces that stay in one lane, each a must-link group. Both are (segments,)."""
 
     offsets: Floats
     weights: Floats  # as evidence, up to one: a trace's points share its driver and its receiver

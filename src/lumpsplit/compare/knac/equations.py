@@ -1,4 +1,4 @@
-"""Equations 1 to 5 of KnAC. Labels run down a matrix, and clusters across."""
+"""Equations 1 to 5 of KnAC. `counts` and matrices of scores are (labels, clusters)."""
 
 import numpy as np
 
@@ -22,12 +22,12 @@ def split_scores(counts: Ints) -> Floats:
 
 
 def merge_scores(counts: Ints) -> Floats:
-    """Equation 2: each label's spread over the clusters, as a unit vector."""
+    """Equation 2: each label's distribution over the clusters, as a unit vector."""
     return _unit(counts, axis=1)
 
 
 def similarity(counts: Ints) -> Floats:
-    """H sim: the cosine between each two labels' spreads over the clusters."""
+    """H sim: the cosine between each two labels' distributions, as (labels, labels)."""
     scores = merge_scores(counts)
     return scores @ scores.T
 

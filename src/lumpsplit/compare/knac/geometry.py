@@ -23,7 +23,7 @@ LINKAGES = (*_OVER_PAIRS, "centroid")
 
 class Geometry:
     def __init__(self, points: Floats, labels: Codes, order: Rows) -> None:
-        """`order` is a random order of the rows, from which the sample is taken."""
+        """`points` are (rows, features). The sample is taken in the random `order`."""
         sample = head_with_all_groups(order, labels, _EXACT_ROWS, _KEPT_OF_EACH_LABEL)
         self.rows = np.sort(sample[:_MOST_ROWS])
         self._between = pairwise_distances(points[self.rows])

@@ -48,7 +48,7 @@ def read_rows(
 
 
 def from_arrow(table: Any) -> pl.DataFrame:
-    """Wide decimals come as `WIDE_DECIMAL`, and a zone gets the name of a place with its offset."""
+    """Wide decimals come as `WIDE_DECIMAL`, and a zone gets the name of one with its offset."""
     return frame_of(map(_series, table.column_names, table.columns), table.num_rows)
 
 

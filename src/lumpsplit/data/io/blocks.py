@@ -95,7 +95,7 @@ def _find_encoding(content: Iterable[bytes]) -> str:
 
 
 def _as_prose(block: bytes) -> bytes:
-    """What chardet is shown. It knows languages, and figures and repeats drown their letters."""
+    """What chardet is shown. It knows languages, and figures and repeats outweigh their letters."""
     informative = islice(filterfalse(bytes.isascii, BytesIO(block)), _SAMPLE_LINES)
     lines = chain([_LEAD_IN], islice(BytesIO(block), _HEAD_LINES), informative)
     return b"".join(dict.fromkeys(_FIGURES.sub(b"", line) for line in lines))

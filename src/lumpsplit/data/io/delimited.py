@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 
 import polars as pl
@@ -154,13 +153,13 @@ def _regular_columns(
     """The fast way, for rows of equal length with regular quoting; None for any others."""
     as_text: Schema = dict.fromkeys(schema, pl.String)
     for dtypes in [schema] if schema == as_text else [schema, as_text]:
-        with suppress(pl.exceptions.PolarsError):
-            try:
-                rows = _whole_rows(content(), skipped)
-                frames = (_split_regular(block, separator, dtypes) for block in rows)
-                return columns_of(frames, store) or None
-            except _Irregular:
-                return None
+        try:
+            rows = _whole_rows(content(), skipped)
+            return columns_of((_split_regular(r, separator, dtypes) for r in rows), store) or None
+        except _Irregular:
+            break
+        except pl.exceptions.PolarsError:
+            continue
     return None
 
 

@@ -74,14 +74,10 @@ def _opened(raw: bytes) -> Iterator[Any]:
 
 
 def _sheet_name(sheet: str | int, names: Sequence[str]) -> str:
-    """A sheet is given by its name, or else by its place from 1."""
-    numbered = {str(position): name for position, name in enumerate(names, 1)}
-    name = str(sheet)
-    return (
-        numbered[name]
-        if name in numbered and name not in names
-        else find_name(name, names, "sheet")
-    )
+    """A sheet is given by its name, or else by its number from 1."""
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    known = numbered | {name: name for name in names}
+    return known.get(str(sheet)) or find_name(str(sheet), names, "sheet")
 
 
 def _first_table(sheets: Sequence[Any], notes: Notes) -> Any:

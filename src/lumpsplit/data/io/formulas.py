@@ -10,9 +10,9 @@ _BEFORE, _SIGN = r"""['"\s]*""", r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
 _NUMBER = r"[-+](?:[\d.,' \xa0\u202f$€£¥%]+(?:[eE][-+]?\d+)?|inf|Inf|-)?(?:;|\Z)"
 _FORMULA = rf"(?={_BEFORE}+(?!{_NUMBER}){_SIGN}.)"
 # Where fields are separated by semicolons, a cell also starts after one, or after a line end.
-_PLACES = [(r"(?:\A|(?<=;))", _FORMULA), (r"(?<=[\t\r\n])", r"""(?=['" ]*+=.)""")]
+_CELL_STARTS = [(r"(?:\A|(?<=;))", _FORMULA), (r"(?<=[\t\r\n])", r"""(?=['" ]*+=.)""")]
 _UNGUARDED, _GUARDED = (
-    re.compile("|".join(start + guard + formula for start, formula in _PLACES), re.DOTALL)
+    re.compile("|".join(start + guard + formula for start, formula in _CELL_STARTS), re.DOTALL)
     for guard in ("", "'")
 )
 # What Polars can rule out first, since it is much faster but can't look ahead.

@@ -31,9 +31,7 @@ class Pivoted:
     """A row for each time and machine, in order of time."""
 
     columns: list[ChunkedColumn]  # the cells of a row, and then each tag's where it was logged
-    details: list[
-        ChunkedColumn
-    ]  # such as each reading's unit and quality, which only the output has
+    details: list[ChunkedColumn]  # only for output, such as each reading's unit and quality
     last_logged: dict[str, pl.Series]  # for each tag, the row of its machine's latest reading
 
     def held(self, values: ChunkedColumn) -> ChunkedColumn:
@@ -97,16 +95,16 @@ def pivoted(
     if not is_given and uses.names_one_of(details):
         return None
 
-    def spread(column: pl.Series, name: str, of_tag: pl.DataFrame) -> pl.Series:
-        positions = pl.repeat(None, rows.height, dtype=pl.UInt32, eager=True)
-        return column.gather(positions.scatter(of_tag["row"], of_tag["reading"])).alias(name)
+    def widened(column: pl.Series, name: str, of_tag: pl.DataFrame) -> pl.Series:
+        sources = pl.repeat(None, rows.height, dtype=pl.UInt32, eager=True)
+        return column.gather(sources.scatter(of_tag["row"], of_tag["reading"])).alias(name)
 
     by_tag = {key[0]: each for key, each in readings.group_by("tag", maintain_order=True)}
     own = [table[name].gather(rows["reading"]) for name in others if name not in details]
     names = distinct_names([*(column.name for column in own), *map(str, by_tag)], notes)[len(own) :]
     named = dict(zip(names, by_tag.values(), strict=True))
-    wide = [spread(table[long[1]], name, each) for name, each in named.items()]
-    beside = [spread(table[d], f"{n} {d}", each) for n, each in named.items() for d in details]
+    wide = [widened(table[long[1]], name, each) for name, each in named.items()]
+    beside = [widened(table[d], f"{n} {d}", each) for n, each in named.items() for d in details]
     logged = {
         name: rows.select(
             pl.when(pl.col("row").is_in(each["row"].implode()))
@@ -130,11 +128,7 @@ def _time_among(names: Sequence[str], read: Callable[[str], ChunkedColumn]) -> C
     choices = [
         *(column for column in columns if column.dtype == pl.Datetime),
         *(column for column in columns if column.dtype.is_temporal()),
-        *(
-            column
-            for column in columns
-            if column.dtype.is_numeric() and TIME_NAME.search(column.name)
-        ),
+        *(each for each in columns if each.dtype.is_numeric() and TIME_NAME.search(each.name)),
     ]
     return choices[0] if choices else None
 
@@ -155,9 +149,8 @@ def _tells_machines(column: pl.Series, readings: pl.DataFrame) -> bool:
         return False
     table = readings.with_columns(cell=column).sort("time", maintain_order=True)
     changes = table["cell"].rle_id()[-1]
-    is_side_by_side = table.n_unique(["time", "tag", "cell"]) > 1.5 * table.n_unique(
-        ["time", "tag"]
-    )
+    moments = table.n_unique(["time", "tag"])
+    is_side_by_side = table.n_unique(["time", "tag", "cell"]) > 1.5 * moments
     return is_side_by_side or changes > _INTERLEAVED * table.height
 
 

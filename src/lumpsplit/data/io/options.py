@@ -1,4 +1,4 @@
-"""What a user can say about a file, where its content leaves room for doubt."""
+"""What a user can say about a file, where its content is ambiguous."""
 
 import os
 import re

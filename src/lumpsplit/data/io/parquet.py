@@ -1,4 +1,4 @@
-"""Read Parquet files as one table, any stretch of rows at a time."""
+"""Read Parquet files as one table, any range of rows at a time."""
 
 from __future__ import annotations
 
@@ -56,8 +56,8 @@ class ParquetRows:
     def _stored(self, names: list[str]) -> pl.DataFrame:
         if self.needs_arrow:
             return arrow.read_rows(self.file, names, self.start, self.rows)
-        positions = {name: at for at, name in enumerate(self.own)}
-        chosen = pl.nth([positions[name] for name in names])
+        indices = {name: at for at, name in enumerate(self.own)}
+        chosen = pl.nth([indices[name] for name in names])
         return _scan(self.file, self.own).select(chosen).slice(self.start, self.rows).collect()
 
     def split(self, most: int) -> Iterator[ParquetRows]:
@@ -106,11 +106,11 @@ def _describe(source: arrow.Source) -> tuple[pl.Schema, int, bool]:
     return schema, _scan(source).select(pl.len()).collect().item(), False
 
 
-def _overflows(source: arrow.Source, position: int) -> bool:
+def _overflows(source: arrow.Source, column_index: int) -> bool:
     """Spark's INT96 times are read as nanoseconds, which end in 2262, unless Arrow wrote them."""
     if "ARROW:schema" in pl.read_parquet_metadata(source):
         return False
-    ticks = pl.nth(position).to_physical()
+    ticks = pl.nth(column_index).to_physical()
     is_capped = (ticks == pl.Int64.max()) | (ticks == pl.Int64.min())
     return _scan(source).select(is_capped.any()).collect(engine="streaming").item()
 

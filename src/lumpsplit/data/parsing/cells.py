@@ -59,7 +59,7 @@ class _Column:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether most of its values are numbers."""
-        sample = self.known.spread(_SAMPLE)
+        sample = self.known.evenly(_SAMPLE)
         if 2 * sample.str.contains(r"\d").sum() <= sample.len():
             return False
         readings = respell(ChunkedColumn(SpillStore(), [sample])).values()

@@ -68,13 +68,8 @@ def find_layout(said: bool | int | None, uses: Uses, notes: Notes, head: Sequenc
     above = [row for at, row in rows.items() if at < top]
     below = {at: row for at, row in rows.items() if at > top}
     has_header = _is_header(header, [*below.values()], figures, uses) if said is None else said
-    if (
-        said is None
-        and above
-        and not has_header
-        and len(above[-1]) == 1
-        and not is_comment(above[-1])
-    ):
+    has_one_name = above and len(above[-1]) == 1 and not is_comment(above[-1])
+    if said is None and has_one_name and not has_header:
         raise LumpsplitError(
             f"The header {quoted(*above[-1])} has one name, but the row {quoted(*header)} has "
             f"{width} fields. Name every column, and quote values that hold the separator."

@@ -57,10 +57,10 @@ def find_records(
         raise LumpsplitError(ONLY_A_HEADER)
     if sum(ends) - n_empty - n_repeated == len(cells[0]):
         return None
-    positions = (pl.int_range(part.rows, eager=True) for part in parts)
+    numbers = (pl.int_range(part.rows, eager=True) for part in parts)
     return (
         (rows < end) & ~rows.is_in(others.implode())
-        for rows, end, others in zip(positions, ends, dropped, strict=True)
+        for rows, end, others in zip(numbers, ends, dropped, strict=True)
     )
 
 
@@ -118,21 +118,21 @@ def _is_remark(text: str, above: list[list[str]], is_among_figures: bool) -> boo
     return is_apart and len(text.split()) > max((len(v.split()) for v in values), default=1)
 
 
-def _is_summary(cells: list[ChunkedColumn], row: Row, position: int) -> bool:
+def _is_summary(cells: list[ChunkedColumn], row: Row, n_above: int) -> bool:
     """Whether a row called `Total` has the sums or means of those above. A firm is so called."""
     figures = [(column, cell) for column, cell in zip(cells, row, strict=True) if cell][1:]
     is_blank_beside = len(figures) + 1 < len(row)
-    if position < _FEWEST_ROWS_SUMMED and len(figures) < 2 and not is_blank_beside:
+    if n_above < _FEWEST_ROWS_SUMMED and len(figures) < 2 and not is_blank_beside:
         return False  # small numbers often add up by chance
-    may_be_mean = position >= _FEWEST_ROWS_AVERAGED or any(map(_MEAN.fullmatch, row))
-    return any(_sums_up(column, cell, position, may_be_mean) for column, cell in figures)
+    may_be_mean = n_above >= _FEWEST_ROWS_AVERAGED or any(map(_MEAN.fullmatch, row))
+    return any(_sums_up(column, cell, n_above, may_be_mean) for column, cell in figures)
 
 
-def _sums_up(column: ChunkedColumn, cell: str, position: int, may_be_mean: bool) -> bool:
+def _sums_up(column: ChunkedColumn, cell: str, n_above: int, may_be_mean: bool) -> bool:
     """Allowing for rounding."""
     for reading in respell(column.map(lambda piece: printed(piece).str.strip_chars())).values():
         numbers = reading.map(lambda digits: digits.cast(pl.Float64)).whole()
-        above, stated = numbers.head(position).drop_nulls(), numbers[position]
+        above, stated = numbers.head(n_above).drop_nulls(), numbers[n_above]
         if stated is not None and above.len():
             total = float(above.sum())
             margin = 1e-3 * abs(stated) + 0.005 * (not cell.isdigit())
@@ -144,12 +144,12 @@ def _sums_up(column: ChunkedColumn, cell: str, position: int, may_be_mean: bool)
 
 def _where_all(columns: Sequence[Kept], row: Row, end: int) -> list[int]:
     """Where rows before `end` equal `row`. A column or two rule most out, and spare the rest."""
-    positions = _is_cell(columns[0]().head(end), row[0]).arg_true()
+    matching = _is_cell(columns[0]().head(end), row[0]).arg_true()
     for fetch, cell in zip(columns[1:], row[1:], strict=True):
-        if positions.is_empty():
+        if matching.is_empty():
             break
-        positions = positions.filter(_is_cell(fetch()[positions], cell))
-    return positions.to_list()
+        matching = matching.filter(_is_cell(fetch()[matching], cell))
+    return matching.to_list()
 
 
 def _is_cell(column: pl.Series, cell: str) -> pl.Series:

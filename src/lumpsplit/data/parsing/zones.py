@@ -20,7 +20,7 @@ def zones_with(offsets: Sequence[tuple[datetime, timedelta]]) -> Iterator[str]:
     """The zones that have each offset at its moment, given in UTC. Fixed offsets come first."""
     hours = offsets[0][1] // _HOUR
     fixed = [f"Etc/GMT{-hours:+d}" if hours else "UTC"] * (hours in _WIDEST_ZONES)
-    for name in chain(fixed, _positions()):
+    for name in chain(fixed, _regional_zones()):
         zone = ZoneInfo(name)
         if all(at.replace(tzinfo=UTC).astimezone(zone).utcoffset() == by for at, by in offsets):
             yield name
@@ -35,5 +35,6 @@ def zone_of_offset(offset: timedelta) -> str:
     return "UTC"
 
 
-def _positions() -> Iterator[str]:
+def _regional_zones() -> Iterator[str]:
+    """A generator, since listing them is slow and a fixed offset often serves."""
     yield from sorted(name for name in available_timezones() if "/" in name)

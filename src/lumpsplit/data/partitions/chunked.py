@@ -96,7 +96,7 @@ class ChunkedColumn:
                 break
         return found
 
-    def spread(self, about: int) -> pl.Series:
+    def evenly(self, about: int) -> pl.Series:
         """Values that are not missing, at even steps from the first to the last."""
         step, passed, found = 1 + self.count // about, 0, []
         for piece in self:

@@ -165,9 +165,9 @@ class Partitioned:
         """The number of each partition's first row."""
         return [0, *accumulate(self.sizes[:-1])]
 
-    def only(self, positions: Sequence[int]) -> Partitioned:
+    def only(self, partitions: Sequence[int]) -> Partitioned:
         """The table of just these partitions."""
-        return Partitioned(self.schema, [self._parts[at] for at in positions], self.scheduler)
+        return Partitioned(self.schema, [self._parts[at] for at in partitions], self.scheduler)
 
     def settled(self) -> Partitioned:
         """The table with its rows in one order for good, which a Dask frame does not promise."""
@@ -222,9 +222,9 @@ class Partitioned:
         """The rows of these numbers, once each and in order. Other partitions are not read."""
         numbers, starts = np.unique(np.fromiter(rows, np.int64)), self.starts
         homes = np.searchsorted(starts, numbers, side="right") - 1
-        positions = np.unique(homes).tolist() or [0]
-        inner = [numbers[homes == at] - starts[at] for at in positions]
-        return pl.concat(self.only(positions).map(_gathered, columns, inner))
+        wanted = np.unique(homes).tolist() or [0]
+        inner = [numbers[homes == at] - starts[at] for at in wanted]
+        return pl.concat(self.only(wanted).map(_gathered, columns, inner))
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         """Each partition in turn, in this process."""
@@ -268,8 +268,8 @@ class _DaskPartitions(Partitioned):
     def sizes(self) -> list[int]:
         return list(self.map(len, self.schema.names()[:1]))
 
-    def only(self, positions: Sequence[int]) -> Partitioned:
-        return _DaskPartitions(self._frame.partitions[list(positions)], self.scheduler)
+    def only(self, partitions: Sequence[int]) -> Partitioned:
+        return _DaskPartitions(self._frame.partitions[list(partitions)], self.scheduler)
 
     def settled(self) -> Partitioned:
         return Partitioned.of_frames(self.batches(), self.scheduler)
@@ -316,12 +316,12 @@ def partitioned(
         table.read_options = opened.options
         return table
     if isinstance(data, pl.LazyFrame):
-        lazy = data.select(pl.nth(_positions(needed, data.collect_schema().names())))
+        lazy = data.select(pl.nth(_column_indices(needed, data.collect_schema().names())))
         schema = lazy.collect_schema()
         batches = lazy.collect_batches(chunk_size=rows or _rows_at_once(len(schema)))
         parts = [*map(store.keep_rows, batches)] or [store.keep_rows(pl.DataFrame(schema=schema))]
     elif cluster.is_dask_frame(data):
-        data = data[list(data.columns[_positions(needed, [*map(str, data.columns)])])]
+        data = data[list(data.columns[_column_indices(needed, [*map(str, data.columns)])])]
         if (scheduler := scheduler or cluster.current_client()) is None:
             parts = cluster.map_frame_here(data, store.keep_rows)
         elif all(map(is_plain, cluster.schema_of(data).values())):
@@ -370,7 +370,7 @@ def _rows_at_once(columns: int, bytes_per_row: float = 1) -> int:
     return min(1 << fitting.bit_length() >> 1, _MOST_ROWS) or 1
 
 
-def _positions(needed: Callable[[list[str]], list[str]], names: list[str]) -> list[int]:
+def _column_indices(needed: Callable[[list[str]], list[str]], names: list[str]) -> list[int]:
     """One column stays even if none is needed, or the rows would be lost."""
     chosen = set(needed(names))
     return [at for at, name in enumerate(names) if name in chosen] or [0][: len(names)]

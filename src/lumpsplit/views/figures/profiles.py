@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lumpsplit.cluster.exclus.traits import Profile, Shares, Spread, Trait
+from lumpsplit.cluster.exclus.traits import Gaussian, Profile, Shares, Trait
 from lumpsplit.views import style
 from lumpsplit.views.style import Figure, plain
 from lumpsplit.views.wording import counted, percent, printable
@@ -140,7 +140,7 @@ def _panel(
         bars = [_bars(trait.shares, style.bars(group)), _bars(trait.overall_shares, _GREY)]
         names = [plain(level, letters // len(trait.levels)) for level in trait.levels]
         return bars, style.named_axis(names, range=[-0.5, len(names) - 0.5]), {"range": [0, 1.45]}
-    assert isinstance(trait, Spread)
+    assert isinstance(trait, Gaussian)
     curves = [_curve(trait.overall_mean, trait.overall_deviation, trait, _GREY["color"])]
     if trait.mean is not None and trait.deviation is not None:
         curves.append(_curve(trait.mean, trait.deviation, trait, style.colour(group)))
@@ -152,7 +152,7 @@ def _bars(shares: tuple[float, ...], marker: dict[str, Any]) -> dict[str, Any]:
     return {"type": "bar", "y": list(shares), "marker": marker, "textfont": {"size": 11}, **numbers}
 
 
-def _curve(mean: float, deviation: float, trait: Spread, colour: str) -> dict[str, Any]:
+def _curve(mean: float, deviation: float, trait: Gaussian, colour: str) -> dict[str, Any]:
     width = float(np.hypot(deviation, trait.blur))
     # In units of the overall deviation, so that heights are near one whatever the column's units.
     heights = np.exp(-(_DEVIATIONS**2) / 2) * trait.overall_deviation / width
@@ -181,7 +181,7 @@ def _contrast(trait: Trait) -> str:
             f"“{level}” in {percent(own)} (all rows {percent(overall)})"
             for level, own, overall in stated
         )
-    assert isinstance(trait, Spread)
+    assert isinstance(trait, Gaussian)
     overall = _plus_minus(trait.overall_mean, trait.overall_deviation)
     if trait.mean is None or trait.deviation is None:
         return f"no values (all rows {overall})"
