@@ -20,7 +20,7 @@ Data = Annotated[
     Argument(
         metavar="DATA",
         parser=path,
-        help="A CSV, Parquet, Excel or JSON Lines file, a folder of Parquet, or a quoted glob.",
+        help="A CSV, Parquet, Excel, JSON Lines or .h5ad file, a Parquet folder, or a quoted glob.",
     ),
 ]
 Folder = Annotated[str, Argument(metavar="DIR", parser=path, help="A review folder.")]

@@ -1,6 +1,7 @@
 """Take whatever a caller holds as a Polars frame or series, without cleaning it."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import timezone
 from decimal import Decimal
 from numbers import Real
@@ -16,6 +17,8 @@ from lumpsplit.data.parsing.layout import check_names
 from lumpsplit.data.parsing.zones import zone_of_offset
 from lumpsplit.data.stored_types import WIDE_DECIMAL, is_plain, plain
 from lumpsplit.errors import LumpsplitError
+
+_VECTORS = (np.ndarray, list, tuple)
 
 
 def as_frame(data: Any) -> pl.DataFrame:
@@ -79,11 +82,20 @@ def _from_other_library(data: Any) -> pl.DataFrame:
 
 
 def _from_columns(named: Iterable[tuple[Any, Any]]) -> pl.DataFrame:
-    columns = [_stored_series(values, str(name)) for name, values in named]
+    columns = [_column(values, str(name)) for name, values in named]
     check_names(column.name for column in columns)
     if len({column.len() for column in columns}) > 1:
         raise LumpsplitError("The columns differ in length. Give each one value per row.")
     return pl.DataFrame(columns)
+
+
+def _column(values: Any, name: str) -> pl.Series:
+    """It may have a vector in each row."""
+    if isinstance(values, np.ndarray) and values.ndim == 2 and values.shape[1] > 1:
+        return pl.Series(name, values) if values.dtype.kind in "iuf" else _column([*values], name)
+    if isinstance(values, list | tuple) and any(isinstance(cell, _VECTORS) for cell in values):
+        return _from_objects(list(values)).alias(name)
+    return _stored_series(values, name)
 
 
 def _from_rows(rows: Any) -> pl.DataFrame:
@@ -150,11 +162,26 @@ def _from_objects(values: list[Any]) -> pl.Series:
     types = set(map(type, values)) - {type(None)}
     if len(types) > 1 and all(issubclass(kind, Real | Decimal) for kind in types):
         return _from_numbers(values)
+    if types and all(issubclass(kind, _VECTORS) for kind in types):
+        with suppress(
+            TypeError, ValueError, OverflowError
+        ):  # Polars would give all lists the first one's type
+            return pl.Series(_arrow_lists(values))
     if len(types) == 1:
         series = pl.Series(values, strict=False)
         if series.dtype != pl.Object and series.count() == sum(v is not None for v in values):
             return series
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _arrow_lists(values: list[Any]) -> Any:
+    import pyarrow as pa  # slow to import
+
+    return pa.array([cell.tolist() if _needs_list(cell) else cell for cell in values])
+
+
+def _needs_list(cell: Any) -> bool:
+    return isinstance(cell, np.ndarray) and (cell.ndim != 1 or cell.dtype.char not in "fd")
 
 
 def _from_numbers(values: list[Any]) -> pl.Series:

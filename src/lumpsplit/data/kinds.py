@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import permutations
 
+import numpy as np
 import polars as pl
 
 from lumpsplit.data.text import is_prose
+from lumpsplit.data.vectors import vector_sums, why_no_vectors
 from lumpsplit.errors import LumpsplitError
 
-MAX_COLUMNS = 5_000
+MAX_COLUMNS = 60_000
 TIME_REASON = "it holds times"
 
+_ID_REASON = "it is an id: most of its values occur once"
 _ROWS_TO_SPOT_AN_ID = 20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|serial|no|nr))$|[a-z]I[Dd]$")
 TIME_NAME = re.compile(
@@ -51,15 +54,26 @@ def present(values: pl.Series) -> pl.Series:
 
 def kind_of(values: pl.Series) -> Kind:
     """The kind of a column, from its type and its values."""
-    known = present(values)
-    if known.dtype == pl.Boolean:
+    dtype = values.dtype
+    if dtype.is_nested():
+        return Kind.EMBEDDING
+    if dtype == pl.Boolean:
         return Kind.BOOLEAN
-    if known.dtype.is_temporal():
+    if dtype.is_temporal():
         return Kind.TIME
-    if known.dtype.is_numeric():
-        two_valued = known.len() and ((known == known.min()) | (known == known.max())).all()
+    if dtype.is_numeric():
+        known = known_numbers(values)
+        two_valued = len(known) and ((known == known.min()) | (known == known.max())).all()
         return Kind.BOOLEAN if two_valued else Kind.NUMERIC
-    return Kind.TEXT if is_prose(known.cast(pl.String)) else Kind.CATEGORICAL
+    return Kind.TEXT if is_prose(values.drop_nulls().cast(pl.String)) else Kind.CATEGORICAL
+
+
+def known_numbers(values: pl.Series) -> np.ndarray:
+    """`present`, in NumPy, whose calls cost far less when there are thousands of columns."""
+    if values.dtype in (pl.Int128, pl.UInt128) or values.dtype.is_decimal():
+        values = values.cast(pl.Float64)
+    numbers = (values.drop_nulls() if values.has_nulls() else values).to_numpy()
+    return numbers[np.isfinite(numbers)]
 
 
 def choose_columns(
@@ -71,10 +85,7 @@ def choose_columns(
     for which the caller leaves them out. Ids, row numbers and times are left out because
     they look like structure in every table.
     """
-    if frame.width > MAX_COLUMNS:
-        raise LumpsplitError(
-            f"The table has {frame.width:,} columns; the limit is {MAX_COLUMNS:,}. Pass fewer."
-        )
+    check_width(frame.width - len(skip or {}))
     kinds: dict[str, Kind] = {}
     left_out = dict(skip or {})
     for name in sorted(set(frame.columns) - set(left_out)):
@@ -83,7 +94,7 @@ def choose_columns(
             if name in text and frame[name].dtype != pl.String:
                 raise LumpsplitError(f"{name!r} holds no text, so it can't be read as words.")
             kind = Kind.TEXT if name in text else kind_of(frame[name])
-            reason = _why_misleading(present(frame[name]), kind)
+            reason = _why_misleading(frame[name], kind)
         if reason is None:
             kinds[name] = kind
         else:
@@ -93,6 +104,13 @@ def choose_columns(
         if part.name not in (skip or {}) and _is_part_of(part, moments):
             left_out[part.name] = f"it holds days or hours, and {moments.name!r} the times"
     return Columns(kinds, left_out)
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise LumpsplitError(
+            f"The table has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Pass fewer."
+        )
 
 
 def clock_among(left_out: Mapping[str, str]) -> str | None:
@@ -117,31 +135,33 @@ def _why_blank(values: pl.Series) -> str | None:
     if is_pattern(values.name):
         return "its name reads as a pattern; rename it"
     if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary):
-        return "it holds lists or objects"
-    known = present(values)
-    if known.is_empty():
+        if reason := why_no_vectors(values):
+            return reason
+        values = vector_sums(values)
+    known = known_numbers(values) if values.dtype.is_float() else values.drop_nulls()
+    if not len(known):
         return "it is empty"
     return "it never changes" if (known == known[0]).all() else None
 
 
-def _why_misleading(known: pl.Series, kind: Kind) -> str | None:
-    if kind is Kind.TIME or (kind is Kind.NUMERIC and _is_clock(known)):
+def _why_misleading(values: pl.Series, kind: Kind) -> str | None:
+    if kind is Kind.TIME or (kind is Kind.NUMERIC and _is_clock(values)):
         return TIME_REASON
-    if known.len() < _ROWS_TO_SPOT_AN_ID:
-        return None
-    if kind is Kind.CATEGORICAL and known.n_unique() > known.len() / 2:
-        return "it is an id: most of its values occur once"
-    if kind is Kind.NUMERIC and (known.cast(pl.Float64) % 1 == 0).all():
-        distinct = known.unique().cast(pl.Float64).to_numpy()
-        nearly_unique = len(distinct) > 0.8 * known.len()
+    if kind is Kind.CATEGORICAL and (count := values.count()) >= _ROWS_TO_SPOT_AN_ID:
+        return _ID_REASON if values.drop_nulls().n_unique() > count / 2 else None
+    known = known_numbers(values) if kind is Kind.NUMERIC else np.empty(0)
+    if len(known) >= _ROWS_TO_SPOT_AN_ID and (known == known.round()).all():
+        distinct = np.unique(known).astype(float)
+        nearly_unique = len(distinct) > 0.8 * len(known)
         if nearly_unique and distinct.max() - distinct.min() < 1.1 * len(distinct):
             return "it numbers the rows"
-        if nearly_unique and _ID_NAME.search(known.name):
-            return "it is an id: most of its values occur once"
+        if nearly_unique and _ID_NAME.search(values.name):
+            return _ID_REASON
     return None
 
 
-def _is_clock(known: pl.Series) -> bool:
-    if not TIME_NAME.search(known.name):
+def _is_clock(values: pl.Series) -> bool:
+    if not TIME_NAME.search(values.name):
         return False
-    return any(known.cast(pl.Float64).is_between(*span).all() for span in _CLOCK_RANGES)
+    known = known_numbers(values)
+    return any(low <= known.min() and known.max() <= high for low, high in _CLOCK_RANGES)

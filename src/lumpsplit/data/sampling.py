@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT, Kind
+from lumpsplit.data.vectors import vector_sums
 
 Rows = NDArray[np.intp]
 _MANY_VALUES = 12
@@ -16,8 +17,13 @@ def shuffled_rows(frame: pl.DataFrame, kinds: dict[str, Kind], seed: int) -> Row
     Sorting first makes the order the same after a shuffle or a change of units.
     """
     keys = sorted(kinds, key=lambda name: kinds[name] is not Kind.NUMERIC)
-    order = sorted_rows([frame[name] for name in keys]) if keys else np.arange(frame.height)
+    by = [_sortable(frame[name], kinds[name]) for name in keys]
+    order = sorted_rows(by) if keys else np.arange(frame.height)
     return np.random.default_rng(seed).permutation(order)
+
+
+def _sortable(column: pl.Series, kind: Kind) -> pl.Series:
+    return vector_sums(column) if kind is Kind.EMBEDDING else column
 
 
 def sorted_rows(by: list[pl.Series]) -> Rows:
@@ -47,7 +53,7 @@ def originals(frame: pl.DataFrame, kinds: dict[str, Kind]) -> Rows:
         return rows
     equal_by_chance = np.full(frame.height, float(frame.height))
     for column, kind in zip(table.iter_columns(), kinds.values(), strict=True):
-        if kind is Kind.TEXT:
+        if kind in LATENT:
             equal_by_chance *= column.is_null().to_numpy()
         elif kind is not Kind.CATEGORICAL and column.n_unique() > _MANY_VALUES:
             alike = column.to_frame("value").select(pl.len().over("value")).to_series()

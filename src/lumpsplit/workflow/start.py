@@ -14,10 +14,12 @@ from lumpsplit.compare.rare_parts import with_rare_groups
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.io.options import ReadOptions, with_defaults
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import as_names, find_column, find_columns
+from lumpsplit.data.matrices import Matrix, as_matrix
+from lumpsplit.data.names import as_names, find_column, find_columns, match_column
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.data.uses import uses_of
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.features.components import WIDEST
 from lumpsplit.features.text.embeddings_model import full_name
 from lumpsplit.progress import stage
 from lumpsplit.rules.engine.output import with_column
@@ -30,6 +32,7 @@ from lumpsplit.workflow.pairs import cluster_by_pairs, gather_pairs
 from lumpsplit.workflow.review import Review
 from lumpsplit.workflow.source import Options, Source
 from lumpsplit.workflow.spellings import rulebook_of_labels
+from lumpsplit.workflow.wide import explaining_columns, narrowed
 
 Names = str | Iterable[str] | None
 Table = pl.DataFrame | Partitioned
@@ -71,7 +74,7 @@ def review(
     With neither `labels` nor `rules`, the categories are found, and a first rulebook is written.
 
     Args:
-        data: a file, a glob, a frame or an array.
+        data: a file, a glob, a frame, a dense or sparse array, or an AnnData.
         labels: the categories, as a column's name or one value a row.
         rules: or the Rulebook that gives them, or its file.
         clusters: a clustering, in the same forms as `labels`, to replace the search for
@@ -85,7 +88,7 @@ def review(
         ignore: columns to leave out.
         important: a log's columns that are never left out.
         despite: columns, such as batch or sex, whose effects are no reason to split.
-        judge_by: the columns that decide; by default all.
+        judge_by: the columns that decide; by default all. For cells, also a key of `obsm`.
         explain_by: the columns that new rules may read; by default all.
         states: with no categories, how many to find; by default as many as the data shows.
         shortest_stay: and how long a log must stay in one, such as "30s".
@@ -120,6 +123,15 @@ def review(
     uses = uses_of(codes=[labels, clusters, group, id, *text], time=time, ignore=ignore)
     if book is not None:
         uses = uses.plus([*book.uses, *book.ordering.uses])
+    title = Path(data).name if isinstance(data, str | PathLike) else "the table"
+    named = [*uses.named, *as_names(important), *as_names(despite)]
+    judge_by, explain_by = as_names(judge_by), as_names(explain_by)
+    if (matrix := as_matrix(data)) is not None:
+        first = _labels_of(matrix, labels if labels is not None else book or clusters)
+        data, judge_by, explain_by, ignore = narrowed(
+            matrix, first, named, judge_by, explain_by, ignore, random_state
+        )
+        del matrix  # one that was read from a file is freed
     as_read, origin = opened(data, scheduler, uses)
     if not (as_read.rows and as_read.schema):
         raise LumpsplitError("The table has no rows. A review needs a header and rows below it.")
@@ -136,7 +148,7 @@ def review(
         return None if name is None else find_column(str(name), frame.columns)
 
     options = Options(
-        title=Path(data).name if isinstance(data, str | PathLike) else "the table",
+        title=title,
         text=find_columns(text, frame.columns),
         text_model=None if text_model is None else full_name(str(text_model)),
         ignore=find_columns(ignore, frame.columns) + find_columns(id, frame.columns),
@@ -159,6 +171,11 @@ def review(
     elif whole.cells is not None:
         source = replace(source, cells=whole.cells.kept())
     start, frame = Labelling(source, rulebook), source.frame
+    if frame.width > WIDEST and not explain_by:
+        kept = [*filter(None, (match_column(name, frame.columns) for name in named))]
+        readable = explaining_columns(frame, start.labels, kept, options.random_state)
+        options = options.model_copy(update={"explain_by": readable})
+        start = Labelling(replace(source, options=options), rulebook)
     start.check()
     discovering = labels is None and rules is None
     by_sprada = clusters is None and method in ("auto", "sprada")
@@ -197,12 +214,22 @@ def _first_rulebook(
     return table, rulebook_of_labels(table, "label")
 
 
+def _labels_of(matrix: Matrix, given: Any) -> pl.Series | None:
+    """From a rulebook, a column's name or one value a row."""
+    if isinstance(given, Rulebook):
+        return given.label(matrix.frame(given.inputs))
+    if isinstance(given, str):
+        frame = matrix.frame([given])
+        return frame[find_column(given, frame.columns)]
+    return None if given is None else _one_a_row(given, "label", matrix)
+
+
 def _columns_of(table: Table) -> pl.DataFrame:
     """A frame that has the table's columns, and its rows too if they are in memory."""
     return table if isinstance(table, pl.DataFrame) else pl.DataFrame(schema=table.schema)
 
 
-def _one_a_row(values: Any, name: str, table: Table) -> pl.Series:
+def _one_a_row(values: Any, name: str, table: Table | Matrix) -> pl.Series:
     series = as_series(values, name)
     rows = table.height if isinstance(table, pl.DataFrame) else table.rows
     if series.len() != rows:

@@ -13,6 +13,7 @@ import polars as pl
 from lumpsplit.data.io.blocks import Bytes, Text
 from lumpsplit.data.io.delimited import read_delimited
 from lumpsplit.data.io.excel import read_workbook
+from lumpsplit.data.io.h5ad import is_h5ad
 from lumpsplit.data.io.joining import NO_ROWS, joined
 from lumpsplit.data.io.json_lines import read_json
 from lumpsplit.data.io.long_form import long_columns, pivoted
@@ -98,6 +99,8 @@ def open_table(
     """The table in parts. Parquet stays where it is; the others are put on the shelf."""
     options = options_of(path)
     with naming(path):
+        if is_h5ad(path):
+            raise LumpsplitError("It holds cells, which only review, label, audit and check take.")
         files = find_files(expanded(path))
     formats, notes = set(map(format_of, files)), Notes()
     if formats == {"Parquet"} and all(map(_can_be_scanned, files)):

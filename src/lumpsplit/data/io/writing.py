@@ -20,6 +20,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from lumpsplit.data.io.formulas import escape_formulas
+from lumpsplit.data.io.h5ad import is_h5ad
 from lumpsplit.data.io.parquet import CSV_CELLS
 from lumpsplit.data.io.paths import expanded, inner_suffix
 from lumpsplit.data.parsing.mixed import MIXED, is_literal, text_of
@@ -97,6 +98,8 @@ def write_batches(
         ".jsonl": _write_json_lines,
     }
     write = writers.get(inner_suffix(Path(path)))
+    if is_h5ad(path):
+        raise LumpsplitError(f"Only `label` writes {path}, and only from cells. Name a .csv file.")
     if write is None:
         raise LumpsplitError(
             f"Can't tell the format of {path}. End its name in {', '.join(writers)} or .csv.gz."

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.compare.advice.recommendation import Part, Recommendation
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.sampling import first_of_each
+from lumpsplit.data.vectors import summarised
 from lumpsplit.features.arrays import Ints
 from lumpsplit.rules.engine.evaluation import readings_in
 from lumpsplit.rules.model import Column, Expression, Has
 from lumpsplit.rules.tree import walk
-from lumpsplit.views.figures import charts, texts
+from lumpsplit.views.figures import charts, dots, texts
 from lumpsplit.views.figures.charts import Groups
 from lumpsplit.views.figures.quantities import (
     Quantity,
@@ -60,14 +61,36 @@ class Case:
             test.operand.name for test in self._word_tests if isinstance(test.operand, Column)
         ]
         known = [name for name, kind in (self.kinds or {}).items() if kind is Kind.TEXT]
+        if Kind.EMBEDDING in (self.kinds or {}).values():  # it may be of a text that is no evidence
+            some = self.recommendation.frame.head(_MOST_TEXTS)
+            known += [column.name for column in some if kind_of(column) is Kind.TEXT]
         return next(iter(searched + known), None)
 
     @cached_property
     def weights(self) -> list[texts.Weights]:
         return texts.part_weights(*self._texts)
 
+    @cached_property
+    def markers(self) -> list[str]:
+        """The genes that best mark each part, if the rows are cells."""
+        frame = self.recommendation.frame
+        genes = [name for name in summarised(frame) if name != self.recommendation.target]
+        if not genes or len(self.parts) < 2:
+            return []
+        return dots.genes_to_draw(frame[genes][self._rows], self._groups, self.columns)
+
     def figure(self) -> Figure:
+        if self.markers:
+            return self._dot_plot()
         return self._merge_figure() if self.recommendation.kind == "merge" else self._split_figure()
+
+    def _dot_plot(self) -> Figure:
+        which = "The best markers of each part; the rules read those in bold."
+        if self.recommendation.kind == "merge":
+            which = "The markers in which the labels differ most, of the many that were tried."
+        caption = f"{which} A dot's area is the share of rows above zero, and its shade the mean."
+        genes = self.recommendation.frame[self.markers][self._rows]
+        return dots.dot_plot(genes, self._groups, self.columns, caption)
 
     def _split_figure(self) -> Figure:
         if self._word_tests:

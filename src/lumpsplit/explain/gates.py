@@ -1,0 +1,44 @@
+"""Gates: thresholds on one to three marker genes, which tell the parts of a label apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.kinds import Kind
+from lumpsplit.explain.partition import PartStep, assign_parts
+from lumpsplit.explain.search.shortest import RuleSearch
+from lumpsplit.features.arrays import Ints
+from lumpsplit.features.markers import best_markers
+from lumpsplit.rules.logic import all_of, opposite
+
+_GENES_TRIED, _GENES_A_GATE = 6, 3
+_WORTH_ANOTHER = 0.03  # in fidelity, for which one more gene or a less plain gate is taken
+
+
+def gate_steps(
+    frame: pl.DataFrame, genes: Sequence[str], parts: Ints
+) -> tuple[list[PartStep], float]:
+    """A step for each part, and their fidelity. One part is whatever the others' gates leave.
+
+    Gates read the genes that a part expresses, since a gene that is not seen may have dropped out.
+    """
+    count, values = int(parts.max()) + 1, frame[list(genes)].to_numpy()
+    searches = []
+    for part in range(count):
+        own = [genes[at] for at in best_markers(values, parts == part, _GENES_TRIED)]
+        searches.append(RuleSearch(frame, dict.fromkeys(own, Kind.NUMERIC)))
+    best: tuple[list[PartStep], float] = [], 0.0
+    smallest_first = np.argsort(np.bincount(parts), kind="stable").tolist()
+    for most in range(1, _GENES_A_GATE + 1):
+        gates = {n: searches[n].best(parts == n, max_conditions=most) for n in smallest_first}
+        for rest in smallest_first[::-1]:
+            marks = {part: gate for part, gate in gates.items() if gate and part != rest}
+            if len(marks) < count - 1:
+                continue
+            steps = [PartStep(part, gate) for part, gate in marks.items()]
+            steps.append(PartStep(rest, all_of(map(opposite, marks.values()))))
+            right = np.bincount(parts, assign_parts(frame, steps) == parts) / np.bincount(parts)
+            if right.mean() > best[1] + _WORTH_ANOTHER:
+                best = steps, float(right.mean())
+    return best
