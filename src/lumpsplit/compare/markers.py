@@ -7,12 +7,16 @@ from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.merges import Merge
+from lumpsplit.compare.scoring import SURE
 from lumpsplit.compare.splits import Split
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.vectors import is_summary
+from lumpsplit.explain.gates import gate_steps
+from lumpsplit.explain.partition import PartStep
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.scaling import z_scores
 
+_FAITHFUL = 0.9
 _BEYOND_CHANCE = 5.5  # in standard errors: the best of 60,000 columns gets there once in 400 times
 _FOLLOWS = 4  # likewise, for the best of a few hundred
 
@@ -22,6 +26,14 @@ def genes_of(dataset: Dataset) -> list[str]:
     numbers = [n for n, kind in dataset.readable.items() if kind in (Kind.NUMERIC, Kind.BOOLEAN)]
     are_all = len(numbers) == len(dataset.readable)
     return numbers if are_all and any(map(is_summary, dataset.kinds)) else []
+
+
+def gates_for(dataset: Dataset, split: Split, rows: Ints, parts: Ints) -> list[PartStep]:
+    """None for other tables, nor for a sure split that only longer rules could give."""
+    if not (genes := genes_of(dataset)):
+        return []
+    steps, fidelity = gate_steps(dataset.frame[genes][rows], genes, parts)
+    return steps if fidelity >= _FAITHFUL or split.confidence < SURE else []
 
 
 def one_marker(labelled: LabelledSample, split: Split) -> str | None:
