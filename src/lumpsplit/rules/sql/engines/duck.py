@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from lumpsplit.data.text import UNSPACED_RANGES
 from lumpsplit.rules.sql.engines.standard import MAY_BE_NUMBER, NO_LABELS, Engine, decimal
 from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
@@ -11,6 +12,7 @@ _WORD = (
     r"\pL\pM\p{Nd}\p{Nl}\p{Pc}\x{200c}\x{200d}\x{24b6}-\x{24e9}"
     r"\x{1f130}-\x{1f149}\x{1f150}-\x{1f169}\x{1f170}-\x{1f189}"
 )
+_UNSPACED = "".join(rf"\x{{{low:x}}}-\x{{{high:x}}}" for low, high in UNSPACED_RANGES)
 
 
 class DuckDB(Engine):
@@ -61,6 +63,7 @@ class DuckDB(Engine):
         return f'{bracketed(text, Binding.ATOM)} COLLATE "binary"'
 
     def spaced(self, text: str) -> str:
+        text = rf"regexp_replace({text}, '[{_UNSPACED}]+', ' \0 ', 'g')"
         # Lone spaces are most of the gaps, and matching them would double the time.
         gaps = f"[^{_WORD}]{{2,}}|[^{_WORD} ]"
         return f"regexp_replace(' ' || {text} || ' ', '{gaps}', ' ', 'g')"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from lumpsplit.data.text import UNSPACED_RANGES
 from lumpsplit.rules.sql.alphabet import word_ranges
 from lumpsplit.rules.sql.engines.standard import MAY_BE_NUMBER, NO_LABELS, Engine, decimal
 from lumpsplit.rules.sql.layout import QueryLayout
@@ -81,8 +82,12 @@ class PostgreSQL(Engine):
 
     def spaced(self, text: str) -> str:
         # Its own `\w` depends on the locale, and nowhere takes in combining marks.
-        word = "".join(f"{_escaped(low)}-{_escaped(high)}" for low, high in word_ranges())
-        return f"regexp_replace(' ' || {self.exact(text)} || ' ', E'[^{word}]+', ' ', 'g')"
+        word, unspaced = (
+            "".join(f"{_escaped(low)}-{_escaped(high)}" for low, high in ranges)
+            for ranges in (word_ranges(), UNSPACED_RANGES)
+        )
+        text = rf"regexp_replace({self.exact(text)}, E'[{unspaced}]+', E' \\& ', 'g')"
+        return f"regexp_replace(' ' || {text} || ' ', E'[^{word}]+', ' ', 'g')"
 
     def microseconds(self, clock: str) -> str:
         return f"round(EXTRACT(epoch FROM {clock}) * 1000000)"

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import polars as pl
 
+from lumpsplit.data.text import UNSPACED
 from lumpsplit.rules.sql.alphabet import word_ranges
 from lumpsplit.rules.sql.engines.standard import WORD_SIGNS, Engine, decimal
 from lumpsplit.rules.sql.layout import QueryLayout
@@ -119,18 +120,23 @@ class SQLite(Engine):
 
     def spaced(self, text: str) -> str:
         # With no regular expressions, a loop takes each distinct unusual character in turn.
-        text, loop = self.steps.name(text), f"{self.steps.prefix}_loop"
+        text = self.steps.name(_without_brackets(text))
+        loop = f"{self.steps.prefix}_loop"
         words, rest = f"{loop}_words", f"{loop}_rest"
         first = f"substr({rest}, 1, 1)"
         wide = "".join(f"{chr(low)}-{chr(high)}" for low, high in word_ranges() if low > 127)
         is_letter = f"unicode({rest}) > 127 AND {first} GLOB '[{wide}]'"
-        cleaned = when(is_letter, words, f"replace({words}, {first}, ' ')")
+        # Unspaced letters go in angle brackets, of which only those at a run's ends will be left.
+        marked = f"replace({words}, {first}, '<' || {first} || '>')"
+        letter = when(f"{first} GLOB '[{UNSPACED}]'", marked, words)
+        cleaned = when(is_letter, letter, f"replace({words}, {first}, ' ')")
+        runs = _without_brackets(f"replace({words}, '><', '')")
         return (
             f"(WITH RECURSIVE {loop} ({words}, {rest}) AS ("
             f"SELECT ' ' || {text} || ' ', ltrim({text}, '{_PLAIN}') UNION ALL"
             f" SELECT {cleaned}, ltrim(replace({rest}, {first}, ''), '{_PLAIN}')"
             f" FROM {loop} WHERE length({rest}) > 0)"
-            f" SELECT replace(replace(replace({words}, ' ', '<>'), '><', ''), '<>', ' ')"
+            f" SELECT replace(replace(replace({runs}, ' ', '<>'), '><', ''), '<>', ' ')"
             f" FROM {loop} WHERE length({rest}) = 0)"
         )
 
@@ -212,3 +218,7 @@ class SQLite(Engine):
 
 def _nulls(names: Sequence[str]) -> str:
     return ", ".join(f"NULL AS {name}" for name in names)
+
+
+def _without_brackets(text: str) -> str:
+    return f"replace(replace({text}, '<', ' '), '>', ' ')"

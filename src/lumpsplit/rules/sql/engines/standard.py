@@ -167,7 +167,7 @@ class Engine(ABC):
 
     @abstractmethod
     def spaced(self, text: str) -> str:
-        """The words of the text, with one space before and after each."""
+        """With one space around each word, and each run of a script without spaces."""
 
     def contains(self, text: str, part: str) -> str:
         return f"strpos({text}, {self.quote(part)}) > 0"
