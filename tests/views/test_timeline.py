@@ -12,7 +12,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views import style
 from lumpsplit.views.report.html import report_html
-from lumpsplit.views.timeline.figure import Timeline, timeline
+from lumpsplit.views.timeline.figure import timeline
 from tests.views.made_up import overview, recommendation, table
 
 TAGS = "</script><img src=x onerror=ran=1><b>$x$ %{y}"
@@ -141,7 +141,7 @@ def test_one_row_and_views_beside_it_can_be_drawn(view):
 def test_a_label_keeps_its_colour_in_every_view_and_lends_it_to_its_clusters():
     log = table().with_columns(t=np.arange(600), unit=np.arange(600) % 3)
     shown = overview(log, labels=("b", "a", None), time="t", group="unit")
-    drawn = Timeline.of_review(shown, {"a": 4, "b": 2})
+    drawn = shown.timeline({"a": 4, "b": 2})
     for machine, label, position in [(0, "b", 2), (1, "a", 4), (2, "(no label)", style.NO_LABEL)]:
         figure = drawn.figure(machine=machine)
         for name in (label, str(machine)):

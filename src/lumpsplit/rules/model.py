@@ -7,7 +7,7 @@ from datetime import date
 from enum import Enum
 from typing import Literal
 
-from lumpsplit.rules.printing import Binding, Piece, Printable, show_value
+from lumpsplit.rules.printing import Piece, Precedence, Printable, show_value
 from lumpsplit.rules.spelling import LongNumber as LongNumber
 from lumpsplit.rules.spelling import Value, quote, spell_name
 
@@ -20,7 +20,7 @@ class Column(Printable):
     name: str
 
     def printed(self, parts: list[Piece]) -> Piece:
-        return Piece(spell_name(self.name), Binding.ATOM)
+        return Piece(spell_name(self.name), Precedence.ATOM)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Constant(Printable):
 
     def printed(self, parts: list[Piece]) -> Piece:
         is_number = not isinstance(self.value, bool | str | date)
-        return Piece(show_value(self.value), Binding.NUMBER if is_number else Binding.ATOM)
+        return Piece(show_value(self.value), Precedence.NUMBER if is_number else Precedence.ATOM)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _Unary(Printable):
 @dataclass(frozen=True)
 class Negate(_Unary):
     def printed(self, parts: list[Piece]) -> Piece:
-        return Piece(f"-{parts[0].at(Binding.ATOM)}", Binding.ATOM)
+        return Piece(f"-{parts[0].at(Precedence.ATOM)}", Precedence.ATOM)
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,9 @@ class Arithmetic(Printable):
 
     def printed(self, parts: list[Piece]) -> Piece:
         # The right side keeps its brackets: floating-point sums depend on their order.
-        binding = Binding.SUM if self.operator in "+-" else Binding.PRODUCT
-        return Piece(f"{parts[0].at(binding)} {self.operator} {parts[1].at(binding + 1)}", binding)
+        precedence = Precedence.SUM if self.operator in "+-" else Precedence.PRODUCT
+        left, right = parts[0].at(precedence), parts[1].at(precedence + 1)
+        return Piece(f"{left} {self.operator} {right}", precedence)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Call(Printable):
         return self.arguments
 
     def printed(self, parts: list[Piece]) -> Piece:
-        return Piece(f"{self.function}({', '.join(part.text for part in parts)})", Binding.ATOM)
+        return Piece(f"{self.function}({', '.join(part.text for part in parts)})", Precedence.ATOM)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Compare(Printable):
         return (self.left, self.right)
 
     def printed(self, parts: list[Piece]) -> Piece:
-        return _test(parts[0], f"{self.operator} {parts[1].at(Binding.SUM)}")
+        return _test(parts[0], f"{self.operator} {parts[1].at(Precedence.SUM)}")
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class Has(_Unary):
 @dataclass(frozen=True)
 class Not(_Unary):
     def printed(self, parts: list[Piece]) -> Piece:
-        return Piece(f"not {parts[0].at(Binding.NOT)}", Binding.NOT)
+        return Piece(f"not {parts[0].at(Precedence.NOT)}", Precedence.NOT)
 
 
 @dataclass(frozen=True)
@@ -136,13 +137,13 @@ class _Connective(Printable):
 @dataclass(frozen=True)
 class And(_Connective):
     def printed(self, parts: list[Piece]) -> Piece:
-        return _joined(parts, " and ", Binding.AND) if parts else Piece("true", Binding.ATOM)
+        return _joined(parts, " and ", Precedence.AND) if parts else Piece("true", Precedence.ATOM)
 
 
 @dataclass(frozen=True)
 class Or(_Connective):
     def printed(self, parts: list[Piece]) -> Piece:
-        return _joined(parts, " or ", Binding.OR) if parts else Piece("false", Binding.ATOM)
+        return _joined(parts, " or ", Precedence.OR) if parts else Piece("false", Precedence.ATOM)
 
 
 Expression = (
@@ -170,7 +171,7 @@ class Rule(Printable):
 
     def printed(self, parts: list[Piece]) -> Piece:
         certainty = "" if self.certainty == 1 else f" certainty {show_value(self.certainty)}"
-        return Piece(f"{spell_name(self.target)} = {_outcome(self)}{certainty}", Binding.OR)
+        return Piece(f"{spell_name(self.target)} = {_outcome(self)}{certainty}", Precedence.OR)
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,7 @@ class Amendment(Printable):
 
     def printed(self, parts: list[Piece]) -> Piece:
         listed = ", ".join("uncovered" if old is None else quote(old) for old in self.sources)
-        return Piece(f"{spell_name(self.target)}: {listed} -> {_outcome(self)}", Binding.OR)
+        return Piece(f"{spell_name(self.target)}: {listed} -> {_outcome(self)}", Precedence.OR)
 
 
 def _outcome(statement: Rule | Amendment) -> str:
@@ -194,10 +195,10 @@ def _outcome(statement: Rule | Amendment) -> str:
 
 
 def _test(subject: Piece, predicate: str) -> Piece:
-    return Piece(f"{subject.at(Binding.SUM)} {predicate}", Binding.TEST)
+    return Piece(f"{subject.at(Precedence.SUM)} {predicate}", Precedence.TEST)
 
 
-def _joined(parts: list[Piece], word: str, binding: Binding) -> Piece:
+def _joined(parts: list[Piece], word: str, precedence: Precedence) -> Piece:
     if len(parts) == 1:
         return parts[0]
-    return Piece(word.join(part.at(binding) for part in parts), binding)
+    return Piece(word.join(part.at(precedence) for part in parts), precedence)

@@ -11,7 +11,7 @@ from lumpsplit.rules.spelling import LongNumber, Value, quote
 from lumpsplit.rules.traversal import fold
 
 
-class Binding(IntEnum):
+class Precedence(IntEnum):
     """How tightly a piece of text holds together, loosest first."""
 
     OR = 0
@@ -26,11 +26,11 @@ class Binding(IntEnum):
 
 class Piece(NamedTuple):
     text: str
-    binding: Binding
+    precedence: Precedence
 
-    def at(self, binding: int) -> str:
+    def at(self, precedence: int) -> str:
         """In brackets, unless it holds together at least this tightly."""
-        return self.text if self.binding >= binding else f"({self.text})"
+        return self.text if self.precedence >= precedence else f"({self.text})"
 
 
 class Printable:

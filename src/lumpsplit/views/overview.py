@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import polars as pl
 
@@ -13,11 +13,9 @@ from lumpsplit.compare.advice.recommendation import Label, Recommendation, Withh
 from lumpsplit.compare.scoring import WORTH_SHOWING
 from lumpsplit.data.kinds import Kind
 from lumpsplit.rules.rulebook import Rulebook
-
-if TYPE_CHECKING:
-    from lumpsplit.views.palette import Palette
-    from lumpsplit.views.style import Figure
-    from lumpsplit.views.timeline.figure import Timeline
+from lumpsplit.views.palette import Palette, palette_for
+from lumpsplit.views.style import Figure
+from lumpsplit.views.timeline.figure import CLUSTERS, LABELS, Timeline
 
 T = TypeVar("T")
 
@@ -96,3 +94,20 @@ class Overview:
             self.extent.sizes if self.extent else dict(self.labels.alias("").value_counts().rows())
         )
         return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0] or "")))
+
+    @property
+    def palette(self) -> Palette:
+        return palette_for(list(self.sizes), self.recommendations, {})
+
+    def timeline(self, palette: Palette | None = None) -> Timeline:
+        """The labels above the clusters or, if the labels were discovered, those alone."""
+        palette = palette or self.palette
+        if self.extent:
+            return self.extent.timeline(palette)
+        if self.states:
+            return Timeline({LABELS: self.states}, self.rulebook.hole, palette)
+        logs = {
+            title: StateLog.of_labels(self.frame, self.kinds, labels, self.time, self.group)
+            for title, labels in {LABELS: self.labels, CLUSTERS: self.clusters()}.items()
+        }
+        return Timeline(logs, self.rulebook.hole, palette)

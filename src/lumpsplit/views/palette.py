@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from lumpsplit.cluster.states import summary
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.views.style import MOST_PARTS, NO_LABEL, is_hollow
 
@@ -50,3 +51,11 @@ def palette_for(
 def names_drawn(recommendation: Recommendation) -> Sequence[Label]:
     """The name under which each part takes its colour."""
     return recommendation.labels if recommendation.kind == "merge" else recommendation.names
+
+
+def colour_positions(log: summary.StateLog, palette: Palette | None) -> list[int]:
+    """Each state's position among the colours. With no palette, they take them in turn."""
+    return [
+        NO_LABEL if name == summary.NO_LABEL else (palette or {}).get(name, state)
+        for state, name in enumerate(log.names)
+    ]

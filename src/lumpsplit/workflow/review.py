@@ -30,7 +30,6 @@ from lumpsplit.rules.model import Expression
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.views.overview import Overview
-from lumpsplit.views.palette import palette_for
 from lumpsplit.workflow.auto import next_step
 from lumpsplit.workflow.decisions import Decision, Step
 from lumpsplit.workflow.labelling import Labelling
@@ -294,11 +293,7 @@ class Review:
 
     def timeline(self) -> Timeline:
         """A log's signals over time, under bands for its labels and its clusters."""
-        from lumpsplit.views.timeline.figure import Timeline
-
-        if self._extent is None:
-            return Timeline.of_review(self.overview())
-        return self._extent.timeline(palette_for(list(self.overview().sizes), self._open, {}))
+        return self.overview().timeline()
 
     def save(self, path: str | PathLike[str], *, report: bool = True) -> None:
         """Write the review folder, unless that would lose something that is in it.

@@ -125,7 +125,7 @@ class ViewCache:
     @cached_property
     def timeline(self) -> Timeline:
         stage("Putting the log in order")
-        return Timeline.of_review(self.overview, self.palette)
+        return self.overview.timeline(self.palette)
 
     @cached_property
     def audit(self) -> Audit:

@@ -23,7 +23,7 @@ from lumpsplit.rules.temporal.carry_state import map_with_state
 from lumpsplit.rules.temporal.past import Memory, Past
 from lumpsplit.rules.temporal.reordering import ROW, follows_time, in_table_order, in_time_order
 
-Outputs = Callable[[Any, dict[str, TargetOutcome]], list[pl.Series]]
+Outputs = Callable[[ParsedRules, dict[str, TargetOutcome]], list[pl.Series]]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from os import PathLike
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -18,11 +17,9 @@ from lumpsplit.data.io.outputs import refuse_to_replace
 from lumpsplit.data.io.paths import expanded
 from lumpsplit.data.io.writing import replacing
 from lumpsplit.errors import LumpsplitError
+from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.temporal.past import BackInTime, Memory
-
-if TYPE_CHECKING:
-    from lumpsplit.rules.rulebook import Rulebook
 
 StrPath = str | PathLike[str]
 
@@ -31,7 +28,7 @@ _MACHINES = "machines"
 
 
 @contextmanager
-def carrying(book: Rulebook, path: StrPath | None, *others: object) -> Iterator[Memory | None]:
+def carrying(book: ParsedRules, path: StrPath | None, *others: object) -> Iterator[Memory | None]:
     """The memory in the file, or a new one, which replaces the file if the block succeeds.
 
     `others` are the files that it must not replace.
@@ -51,13 +48,13 @@ def carrying(book: Rulebook, path: StrPath | None, *others: object) -> Iterator[
     _write(book, path, memory)
 
 
-def _fingerprint(book: Rulebook) -> str:
+def _fingerprint(book: ParsedRules) -> str:
     """Comments and layout may change from day to day."""
     lines = [show(line.statement) for table in book.tables for line in table.lines]
     return sha256(repr((lines, book.ordering, book.fills)).encode()).hexdigest()
 
 
-def _write(book: Rulebook, path: StrPath, memory: Memory) -> None:
+def _write(book: ParsedRules, path: StrPath, memory: Memory) -> None:
     tables = {json.dumps(key): table for key, table in memory.tails.items()}
     if memory.machines is not None:
         tables[_MACHINES] = memory.machines
@@ -72,7 +69,7 @@ def _write(book: Rulebook, path: StrPath, memory: Memory) -> None:
         pl.DataFrame(cells).write_parquet(temporary, metadata={_FORMAT: json.dumps(record)})
 
 
-def _read(book: Rulebook, path: StrPath) -> Memory:
+def _read(book: ParsedRules, path: StrPath) -> Memory:
     try:
         content = expanded(path).read_bytes()
         record = json.loads(pl.read_parquet_metadata(content)[_FORMAT])

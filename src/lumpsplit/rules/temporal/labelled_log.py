@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,12 +19,10 @@ from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.engine import streaming
 from lumpsplit.rules.engine.outcomes import TargetOutcome
+from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.temporal.holes import Holes, sampled_steps
 from lumpsplit.rules.temporal.past import Ordering
 from lumpsplit.rules.temporal.reordering import ROW, follows_time, in_time_order
-
-if TYPE_CHECKING:
-    from lumpsplit.rules.rulebook import Rulebook
 
 _ROWS_TO_FIND_A_CLOCK = 10_000
 _FEW_MACHINES = 2**16
@@ -44,7 +42,7 @@ class LabelledLog:
 
 
 def labelled_log(
-    book: Rulebook, data: Any, given: Ordering, by: str | None, scheduler: Any
+    book: ParsedRules, data: Any, given: Ordering, by: str | None, scheduler: Any
 ) -> LabelledLog:
     """What is `given` goes before the rulebook's own `time`, `group` and `hole` lines."""
     time, group = given.time or book.time, given.group or book.group
@@ -115,7 +113,7 @@ def _only_clock(table: Partitioned) -> str | None:
 
 
 def _batches(
-    book: Rulebook, table: Partitioned, columns: dict[str, str], target: str | None
+    book: ParsedRules, table: Partitioned, columns: dict[str, str], target: str | None
 ) -> Iterator[pl.DataFrame]:
     labels = streaming.results(book, table, partial(_labels, target))
     frames = table.batches([*{*columns.values()}])
@@ -126,7 +124,9 @@ def _batches(
         )
 
 
-def _labels(by: str | None, book: Rulebook, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
+def _labels(
+    by: str | None, book: ParsedRules, decisions: dict[str, TargetOutcome]
+) -> list[pl.Series]:
     targets = {"label": book.target, "by": by}
     return [decisions[name].coded().alias(role) for role, name in targets.items() if name]
 

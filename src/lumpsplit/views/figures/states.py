@@ -6,8 +6,7 @@ import numpy as np
 
 from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.views import style
-from lumpsplit.views.palette import Palette
-from lumpsplit.views.state_colours import colour_positions
+from lumpsplit.views.palette import Palette, colour_positions
 from lumpsplit.views.style import Figure, plain
 from lumpsplit.views.text.state_table import state_records, stay
 from lumpsplit.views.timeline.axis import listed

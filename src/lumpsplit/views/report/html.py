@@ -15,10 +15,9 @@ from lumpsplit.views.figures.case import Case
 from lumpsplit.views.figures.contingency import review_heat_map
 from lumpsplit.views.figures.states import ecd_curves
 from lumpsplit.views.overview import Overview
-from lumpsplit.views.palette import palette_for
 from lumpsplit.views.text import verdict
 from lumpsplit.views.text.examples import examples_of
-from lumpsplit.views.timeline.figure import SLICES, Timeline
+from lumpsplit.views.timeline.figure import SLICES
 from lumpsplit.views.timeline.tables import stays
 
 _MOST_CASES, _MOST_MACHINES, _SLICES_IN_ALL = 24, 6, 2_000
@@ -27,10 +26,7 @@ _LONGEST_TEXT = 2_000
 
 def report_html(overview: Overview, folder: str | None = None) -> str:
     """With the review's `folder`, commands are for the shell; without, for Python."""
-    palette, extent = (
-        palette_for(list(overview.sizes), overview.recommendations, {}),
-        overview.extent,
-    )
+    palette, extent = overview.palette, overview.extent
     # The columns left out have a table of their own.
     warnings = [line for line in overview.warnings if not line.startswith("Left out ")]
     cases = [Case(each, overview.kinds, palette) for each in overview.recommendations[:_MOST_CASES]]
@@ -38,7 +34,7 @@ def report_html(overview: Overview, folder: str | None = None) -> str:
     if overview.time and (
         extent.has_times if extent else len(present(overview.frame[overview.time]))
     ):
-        timeline = extent.timeline(palette) if extent else Timeline.of_review(overview, palette)
+        timeline = overview.timeline(palette)
         machines: Sequence[str | None] = timeline.machines[:_MOST_MACHINES] or (None,)
         slices = max(_SLICES_IN_ALL // len(machines), SLICES)
         states = [timeline.figure(machine=each, slices=slices) for each in machines]

@@ -9,8 +9,7 @@ import numpy as np
 from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.cluster.states.visits import Order, Visits
 from lumpsplit.features.arrays import Floats, Ints
-from lumpsplit.views.palette import Palette
-from lumpsplit.views.state_colours import colour_positions
+from lumpsplit.views.palette import Palette, colour_positions
 from lumpsplit.views.style import NO_LABEL
 
 MOST_LANES = 16

@@ -17,9 +17,7 @@ from lumpsplit.data.kinds import choose_columns, clock_among
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import find_column, suggest
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.views.overview import Overview
 from lumpsplit.views.palette import Palette
-from lumpsplit.views.state_colours import palette_of
 from lumpsplit.views.style import Figure
 from lumpsplit.views.timeline.axis import Moment, TimeAxis
 from lumpsplit.views.timeline.bands import Band
@@ -72,20 +70,6 @@ class Timeline:
             names = frame[log.group].gather(order.rows[order.machines]).cast(pl.String)
             self.machines = names.fill_null("(none)").to_list()
         self.untimed = frame.height - len(order.rows)
-
-    @classmethod
-    def of_review(cls, overview: Overview, palette: Palette | None = None) -> Timeline:
-        """The labels above the clusters or, if the labels were discovered, those alone."""
-        hole, palette = overview.rulebook.hole, palette or palette_of(overview)
-        if overview.states:
-            return cls({LABELS: overview.states}, hole, palette)
-        bands = {LABELS: overview.labels, CLUSTERS: overview.clusters()}
-        frame, kinds, time, group = overview.frame, overview.kinds, overview.time, overview.group
-        logs = {
-            title: StateLog.of_labels(frame, kinds, labels, time, group)
-            for title, labels in bands.items()
-        }
-        return cls(logs, hole, palette)
 
     @cached_property
     def usual_signals(self) -> list[str]:

@@ -16,7 +16,7 @@ from lumpsplit.features.arrays import Ints
 from lumpsplit.progress import stage
 from lumpsplit.rules.engine import streaming
 from lumpsplit.rules.engine.outcomes import UNDECIDABLE, TargetOutcome
-from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.parsed import ParsedRules
 
 MAX_LABELS = 1_000
 
@@ -28,7 +28,7 @@ class FullLabels:
     sizes: Ints
 
     @classmethod
-    def of(cls, rulebook: Rulebook, table: Partitioned) -> FullLabels:
+    def of(cls, rulebook: ParsedRules, table: Partitioned) -> FullLabels:
         """It reads only the columns that the rules read."""
         stage("Labelling every row")
         numbers: dict[Label, int] = {}
@@ -71,14 +71,14 @@ class FullLabels:
         return np.array([*positions, -1], np.int16)[self.codes]
 
 
-def too_many_labels(rulebook: Rulebook, count: str) -> LumpsplitError:
+def too_many_labels(rulebook: ParsedRules, count: str) -> LumpsplitError:
     return LumpsplitError(
         f"{rulebook.target!r} has {count} different labels; the limit is "
         f"{MAX_LABELS:,}. Is it an id or a measurement? Name a column of categories."
     )
 
 
-def _ends(book: Rulebook, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
+def _ends(book: ParsedRules, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
     decision = decisions[book.target]
     undecidable = (decision.outcomes.reasons == UNDECIDABLE).to_numpy()[decision.causes]
     return [decision.labels().alias("label"), pl.Series(UNDECIDABLE, undecidable)]
