@@ -22,7 +22,7 @@ class DitheredSample:
 
     def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
         features = sample.features
-        steps, few = find_steps(features, sample.grid)
+        steps, few = find_steps(features, sample.grid, is_log=sample.timeline is not None)
         self.varying = np.ptp(features.values, axis=0) > 0
         self.values = (features.values - features.values.mean(0))[:, self.varying]
         self._shared = sample.shared[np.ix_(self.varying, self.varying)]

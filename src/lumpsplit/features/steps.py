@@ -11,7 +11,9 @@ _JITTER = 0.02  # as a share of the column's range
 _COMMON = 0.02  # the share of the rows that makes a value a common one
 
 
-def find_steps(features: Features, grid: Floats | None = None) -> tuple[Floats, Mask]:
+def find_steps(
+    features: Features, grid: Floats | None = None, *, is_log: bool = False
+) -> tuple[Floats, Mask]:
     """Each feature's step, and whether it has so few that its whole range counts as one.
 
     `grid` is the step in the whole table, for features that have many there. Rows that use
@@ -31,14 +33,14 @@ def find_steps(features: Features, grid: Floats | None = None) -> tuple[Floats, 
     rises.sort(axis=0)
     steps = rises[rows - np.maximum(levels // 2, 1), np.arange(len(levels))]
     for feature in np.flatnonzero(~few & (levels < 0.7 * rows)):
-        steps[feature] = max(steps[feature], _between_common_values(ordered[:, feature]))
+        steps[feature] = max(steps[feature], _between_common_values(ordered[:, feature], is_log))
     if grid is not None:
         on_grid = grid > _JITTER * spans
         few, steps = few & ~on_grid, np.where(few & on_grid, grid, np.maximum(steps, grid))
     return np.where(features.of_kind(*LATENT), 0, np.where(few, spans, steps)), few
 
 
-def _between_common_values(ordered: Floats) -> float:
+def _between_common_values(ordered: Floats, is_log: bool) -> float:
     """The step of a reading that mostly rests on a grid, though some values lie off it."""
     values, counts = np.unique(ordered, return_counts=True)
     common = counts >= max(3, _COMMON * len(ordered))
@@ -46,5 +48,6 @@ def _between_common_values(ordered: Floats) -> float:
     if len(rises) < 2 or counts[common].sum() < 0.3 * len(ordered):
         return 0.0
     step = np.median(rises[rises > 0.1 * np.quantile(rises, 0.8)])
-    # Two resting values are two states; it takes equal steps to make a grid.
-    return float(step) if np.isclose(rises, step, rtol=0.2).sum() >= 2 else 0.0
+    # Two resting values are two states; it takes equal steps to make a grid. In a log,
+    # three are states too, as reverse, rest and forward are.
+    return float(step) if np.isclose(rises, step, rtol=0.2).sum() >= 2 + is_log else 0.0

@@ -1,20 +1,17 @@
 """Columns that went empty, froze, or changed their scale."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.features.arrays import Floats, Ints, Mask
-from lumpsplit.features.timeseries.runs import run_starts
+from lumpsplit.features.arrays import Floats, Mask
+from lumpsplit.features.timeseries.frozen import FEWEST_READINGS, LONGER, Holds
 from lumpsplit.workflow.check.period import DRIFTING, EXCERPT_ROWS, Period
 from lumpsplit.workflow.check.result import Finding
 from lumpsplit.workflow.check.states import has_swelled
 
-_LONGER = 4  # times the longest run in the reviewed data
-_LEAST_RUN, _LEAST_SHARE = 12, 0.05  # rows, and of its machine's rows
-_RESTING_VALUES = 2  # such as a valve's two ends, whose long runs say nothing about other values
 _MORE_MISSING = 0.25  # of the time
 _QUANTILES = 0.1, 0.5, 0.99
 _SETTINGS = 12  # the most values of a column that is set, and not measured
@@ -36,29 +33,13 @@ def is_counter(period: Period, name: str) -> bool:
     return bool(min((steps > 0).sum(), (steps < 0).sum()) == 0 and np.count_nonzero(steps) > 10)
 
 
-@dataclass(frozen=True)
-class _Runs:
-    """Each run of one value on one machine. Missing values are passed over."""
-
-    values: Floats
-    rows: Ints
-    amounts: Floats  # the sum of its rows' weights
-    notable: Mask  # whether it is long enough to matter
-
-    @classmethod
-    def of(cls, period: Period, values: Floats | Mask, weights: Floats | None = None) -> "_Runs":
-        known = np.flatnonzero(~np.isnan(values))
-        values, machines = values[known] * 1.0, period.machines[known]
-        firsts = run_starts(values, machines)
-        readings = np.diff(firsts, append=len(known))
-        rows = known[firsts + readings - 1] - known[firsts] + 1
-        of_machine = np.bincount(period.machines)[machines[firsts]]
-        notable = (readings >= _LEAST_RUN) & (rows >= _LEAST_SHARE * of_machine)
-        amounts = readings if weights is None else np.add.reduceat(weights[known], firsts)
-        unread = rows // EXCERPT_ROWS * EXCERPT_ROWS * (period.stride - 1)
-        return cls(
-            values[firsts].astype(float), rows + unread, amounts * (1 + unread / rows), notable
-        )
+def _holds(period: Period, values: Floats | Mask, chances: Floats | float = 1.0) -> Holds:
+    """A hold that spans excerpts is taken to go on between them."""
+    holds = Holds.of(values, period.machines, chances)
+    unread = holds.rows // EXCERPT_ROWS * EXCERPT_ROWS * (period.stride - 1)
+    return replace(
+        holds, rows=holds.rows + unread, amounts=holds.amounts * (1 + unread / holds.rows)
+    )
 
 
 def _dead(name: str, old: Period, new: Period) -> Finding | None:
@@ -70,9 +51,9 @@ def _dead(name: str, old: Period, new: Period) -> Finding | None:
     )
     if not is_now.any():
         return None
-    usual, runs = _Runs.of(old, was), _Runs.of(new, is_now)
+    usual, runs = _holds(old, was), _holds(new, is_now)
     longest = runs.rows[runs.notable & (runs.values == 1)].max(initial=0)
-    is_long = longest > _LONGER * usual.rows[usual.values == 1].max(initial=0)
+    is_long = longest > LONGER * usual.rows[usual.values == 1].max(initial=0)
     if not is_long and not has_swelled(old, was, new, is_now, _MORE_MISSING):
         return None
     before, now = old.share(was), new.share(is_now)
@@ -82,18 +63,15 @@ def _dead(name: str, old: Period, new: Period) -> Finding | None:
 
 def _frozen(name: str, old: Period, new: Period) -> Finding | None:
     """A run is measured by the changes that it lacks, so standing still at rest is no fault."""
-    if not _Runs.of(new, new.numbers(name)).notable.any():
+    if not _holds(new, new.numbers(name)).notable.any():
         return None
     usual, runs = (
-        _Runs.of(each, each.numbers(name), _chance_of_change(name, old, each))
-        for each in (old, new)
+        _holds(each, each.numbers(name), _chance_of_change(name, old, each)) for each in (old, new)
     )
-    longest = pl.DataFrame({"value": usual.values, "most": usual.amounts}).group_by("value").max()
-    anywhere = longest["most"].top_k(_RESTING_VALUES + 1).to_numpy().min()
-    for at in np.flatnonzero(runs.notable):
+    for at in runs.outlasting(usual):
         value, rows = runs.values[at], int(runs.rows[at])
         own = usual.amounts[usual.values == value].max(initial=0)
-        if runs.amounts[at] > max(_LONGER * max(own, anywhere), _LEAST_RUN):
+        if runs.amounts[at] > LONGER * own:
             message = (
                 f"{name} stays at {value:.6g} for {rows:,} rows in which it would usually move."
             )
@@ -152,5 +130,7 @@ def _sizes(values: Floats) -> Floats:
     """The logarithms of a low, a middle and a high reading. Zero is the same in most units."""
     sizes = np.abs(values[~np.isnan(values) & (values != 0)])
     return (
-        np.log(np.quantile(sizes, _QUANTILES)) if len(sizes) >= _LEAST_RUN else np.full(3, np.nan)
+        np.log(np.quantile(sizes, _QUANTILES))
+        if len(sizes) >= FEWEST_READINGS
+        else np.full(3, np.nan)
     )

@@ -1,0 +1,33 @@
+"""Flatten a sensor's flicker about its resting value, such as 0 to 4 W on a 2 kW machine."""
+
+import numpy as np
+import polars as pl
+
+from lumpsplit.data.time_index import Clock
+from lumpsplit.features.timeseries.runs import median_run, run_numbers
+from lumpsplit.features.timeseries.signal import Signal
+
+_RESTING = 0.1  # the least share of the readings
+_DEADBAND = 0.0025  # of the range: the accuracy of a good instrument
+_BRIEF = 10  # readings
+_LASTING = 0.5  # as a persistence
+
+
+def without_flicker(column: pl.Series, clock: Clock) -> pl.Series:
+    """Readings that leave the commonest value only briefly, and by next to nothing, take it."""
+    signal = Signal.of(column, clock)
+    if not signal.is_measured:
+        return column
+    levels, counts = np.unique(signal.values, return_counts=True)
+    if counts.max() < _RESTING * len(signal.values):
+        return column
+    rest = levels[counts.argmax()]
+    off = np.abs(signal.values - rest)
+    near = (off > 0) & (off <= _DEADBAND * np.ptp(np.quantile(signal.values, [0.001, 0.999])))
+    if not near.any() or median_run(run_numbers(near)[near]) > _BRIEF:
+        return column
+    if signal.persistence() < _LASTING:
+        return column
+    sources = np.arange(column.len())
+    sources[clock.rows[signal.positions[near]]] = clock.rows[signal.positions[off.argmin()]]
+    return column.gather(sources)
