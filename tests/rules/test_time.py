@@ -9,7 +9,7 @@ import pytest
 
 from lumpsplit import LumpsplitError, Rulebook
 from lumpsplit.rules import model
-from lumpsplit.rules.engine.labelling import Labeller, decide
+from lumpsplit.rules.engine.labelling import decide_in
 from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.rules.temporal.history import History
 from lumpsplit.rules.temporal.past import BackInTime, Memory, Ordering, Past
@@ -21,10 +21,10 @@ def book_of(headers, statements):
 
 
 def in_batches(book, batches):
-    labellers = [Labeller(table, book.targets, book.ordering, None) for table in book.tables]
     memory, labels = Memory(), []
     for batch in batches:
-        labels += decide(labellers, batch, memory=memory)[book.target].labels().to_list()
+        past = Past(batch, book.ordering, memory)
+        labels += decide_in(book.labellers, batch, past)[book.target].labels().to_list()
         memory = pickle.loads(pickle.dumps(memory))
     return labels
 

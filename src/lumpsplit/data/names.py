@@ -24,8 +24,12 @@ def find_column(name: str, columns: Sequence[str]) -> str:
 def find_name(name: str, known: Sequence[str], kind: str) -> str:
     found = match_column(name, known)
     if found is None:
-        raise LumpsplitError(f"There is no {kind} {name!r}. {suggest(name, known)}")
+        raise LumpsplitError(absent(name, known, kind))
     return found
+
+
+def absent(name: str, known: Sequence[str], kind: str) -> str:
+    return f"There is no {kind} {name!r}. {suggest(name, known)}"
 
 
 def find_columns(names: str | Iterable[str] | None, columns: Sequence[str]) -> tuple[str, ...]:

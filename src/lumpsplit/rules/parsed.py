@@ -11,7 +11,7 @@ from lumpsplit.rules.engine.uses import uses_in
 from lumpsplit.rules.engine.verbatim import Verbatim
 from lumpsplit.rules.model import Amendment, Rule
 from lumpsplit.rules.syntax.parsing import Document, parse_document
-from lumpsplit.rules.tables import Table, inputs_of, main_target, tables_of
+from lumpsplit.rules.tables import Table, tables_of
 from lumpsplit.rules.temporal.past import Ordering
 
 
@@ -37,7 +37,8 @@ class ParsedRules:
     @cached_property
     def target(self) -> str:
         """The target that `label` gives: that of the `label` line, or else the last."""
-        return main_target(self._document, self.tables)
+        chosen = self._document.headers.get("label", self.targets[-1]).casefold()
+        return next(target for target in self.targets if target.casefold() == chosen)
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -90,8 +91,7 @@ class ParsedRules:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The input columns that labelling reads, as the rulebook spells them."""
-        order = self.ordering.columns if self.looks_back else ()
-        return tuple(dict.fromkeys([*inputs_of(self.tables), *order]))
+        return tuple(dict.fromkeys(name for name, _ in self.uses if name is not None))
 
     @cached_property
     def uses(self) -> tuple[tuple[str | None, Use], ...]:
@@ -106,4 +106,4 @@ class ParsedRules:
     @cached_property
     def labellers(self) -> tuple[Labeller, ...]:
         targets = self.targets
-        return tuple(Labeller(table, targets, self.ordering, self.file) for table in self.tables)
+        return tuple(Labeller(table, targets, self.file) for table in self.tables)

@@ -15,13 +15,14 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.audit import auditing
 from lumpsplit.rules.audit.results import Audit
 from lumpsplit.rules.engine import changes, streaming
+from lumpsplit.rules.engine.output import write_rows
 from lumpsplit.rules.engine.verbatim import VERBATIM_LINE
 from lumpsplit.rules.model import Amendment, Rule
 from lumpsplit.rules.parsed import ParsedRules
 from lumpsplit.rules.printing import show, show_comment, show_value
 from lumpsplit.rules.spelling import spell_name
 from lumpsplit.rules.syntax.files import read_rules
-from lumpsplit.rules.syntax.parsing import position
+from lumpsplit.rules.syntax.parsing import line_name
 from lumpsplit.rules.tables import looks_back
 from lumpsplit.rules.temporal.carry_file import carrying
 from lumpsplit.rules.temporal.events import all_events
@@ -180,8 +181,8 @@ class Rulebook(ParsedRules):
         """Stream the rows whose label differs from that under `earlier` into a file; how many."""
         before = _as_book(earlier)
         refuse_to_replace(path, data, self.file, before.file)
-        table = streaming.table_for([self, before], data, scheduler, whole=True)
-        return changes.write_changes(self, before, table.settled(), path)
+        table = streaming.table_for([self, before], data, scheduler, whole=True).settled()
+        return write_rows(table, changes.changed_rows(self, before, table), path)
 
     def to_sql(
         self, table: str | Sequence[str], dialect: str = "duckdb", *, like: Any = None
@@ -253,8 +254,8 @@ class Rulebook(ParsedRules):
     def _refuse_verbatim(self, language: str) -> None:
         if number := self._document.verbatim_above:
             raise LumpsplitError(
-                f"{position(self.file, number)}: `{VERBATIM_LINE}` can't be written as {language}. "
-                "Delete the line, and check the labels that change."
+                f"{line_name(self.file, number)}: `{VERBATIM_LINE}` can't be written as "
+                f"{language}. Delete the line, and check the labels that change."
             )
 
     def _order_lines(self, ordering: Ordering | None) -> list[str]:

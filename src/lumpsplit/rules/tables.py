@@ -1,6 +1,6 @@
 """Sort a rulebook's statements into one table for each target."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -70,25 +70,9 @@ def tables_of(document: Document) -> tuple[Table, ...]:
 
 
 def carried(column: str, length: float | None) -> model.Call:
-    """What a `fill` line makes rules read in the position of a column."""
+    """What a `fill` line makes rules read in place of a column."""
     limit = () if length is None else (model.Constant(length),)
     return model.Call("last_known", (model.Column(column), *limit))
-
-
-def main_target(document: Document, tables: Sequence[Table]) -> str:
-    """The target of the `label` line, or else the last."""
-    chosen = document.headers.get("label", tables[-1].target).casefold()
-    return next(table.target for table in tables if table.target.casefold() == chosen)
-
-
-def inputs_of(tables: Sequence[Table]) -> Iterator[str]:
-    """The names that the data must supply, with repeats."""
-    earlier: list[str] = []
-    for table in tables:
-        if not table.rules:
-            yield table.target
-        yield from (name for name in table.reads if match_column(name, earlier) is None)
-        earlier.append(table.target)
 
 
 def _filled(line: Line, fills: Mapping[str, float | None], earlier: Sequence[str]) -> Line:

@@ -7,7 +7,7 @@ from lumpsplit.cluster.states import summary
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.views.style import MOST_PARTS, NO_LABEL, is_hollow
 
-Palette = Mapping[Label, int]  # each name's position among the colours of `style`
+Palette = Mapping[Label, int]  # each name's index among the colours of `style`
 
 _HUES = ("blue", "orange", "green", "pink", "blue", "orange") * 2
 
@@ -25,12 +25,10 @@ def palette_for(
     def give(name: Label, freed: Sequence[Label] = ()) -> None:
         if name in palette:
             return
-        uses = Counter(position for other, position in palette.items() if other not in freed)
+        uses = Counter(at for other, at in palette.items() if other not in freed)
         beside = {palette.get(other) for card in cards if name in card for other in card}
-        hues = {
-            _HUES[position] for position in beside if position is not None and position != NO_LABEL
-        }
-        had, least = earlier.get(name), min(uses[position] for position in range(MOST_PARTS))
+        hues = {_HUES[at] for at in beside if at is not None and at != NO_LABEL}
+        had, least = earlier.get(name), min(uses[at] for at in range(MOST_PARTS))
         # A label that an undo brings back may find its colour taken.
         if had is not None and had not in beside and (least or not uses[had]):
             palette[name] = had
@@ -53,8 +51,8 @@ def names_drawn(recommendation: Recommendation) -> Sequence[Label]:
     return recommendation.labels if recommendation.kind == "merge" else recommendation.names
 
 
-def colour_positions(log: summary.StateLog, palette: Palette | None) -> list[int]:
-    """Each state's position among the colours. With no palette, they take them in turn."""
+def state_colours(log: summary.StateLog, palette: Palette | None) -> list[int]:
+    """Each state's index among the colours. With no palette, they take them in turn."""
     return [
         NO_LABEL if name == summary.NO_LABEL else (palette or {}).get(name, state)
         for state, name in enumerate(log.names)

@@ -23,7 +23,7 @@ _LONGEST_NAME, _LONGEST_CELL, _LETTERS_IN_A_ROW = 40, 40, 300
 class RowPage:
     columns: list[str]
     cells: list[list[str]]
-    start: int  # the position of the first among `total`
+    start: int  # the index of the first among `total`
     total: int
     hidden_columns: int
 
@@ -42,9 +42,9 @@ class RowList:
         columns = {name: column.gather(rows) for name, column in said.items()}
         return cls(frame, pl.DataFrame({"row": np.asarray(rows), **columns}), first)
 
-    def sorted(self, position: int, *, descending: bool) -> RowList:
-        """By the column at this place of a page."""
-        column = self._columns([position])[0]
+    def sorted(self, column_index: int, *, descending: bool) -> RowList:
+        """By the column at this index of a page."""
+        column = self._columns([column_index])[0]
         if column.dtype.is_nested() or column.dtype == pl.Object:
             raise LumpsplitError(f"The values of {column.name!r} have no order. Sort by another.")
         order = column.fill_nan(None) if column.dtype.is_float() else column
@@ -70,11 +70,11 @@ class RowList:
         leading = (name for name in self.first if name in self.frame)
         return list(dict.fromkeys([*leading, *self.frame.columns]))[:_MOST_COLUMNS]
 
-    def _columns(self, positions: Sequence[int]) -> list[pl.Series]:
+    def _columns(self, indices: Sequence[int]) -> list[pl.Series]:
         own, names = self.own, self._names
         return [
             own.to_series(at) if at < own.width else self.frame[names[at - own.width]][own["row"]]
-            for at in positions
+            for at in indices
         ]
 
 

@@ -37,6 +37,10 @@ def bars(part: int) -> dict[str, Any]:
     return {"color": colour(part), "line": outline, "pattern": {"shape": "/", "size": 5}}
 
 
+def line(part: int) -> dict[str, Any]:
+    return {"color": colour(part), "dash": "dot" if is_hollow(part) else "solid"}
+
+
 def plain(text: str, most: int = 44) -> str:
     """A user's text, in which Plotly will find no tag, formula or template."""
     escaped = escape(shortened(printable(text), most), quote=False)
@@ -61,6 +65,11 @@ def named_axis(names: list[str], title: str = "", **settings: Any) -> dict[str, 
     """Names at 0, 1, 2, …, which stay apart even where shortening makes two of them equal."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
     return axis(title, **ticks, **settings)
+
+
+def suffix(panel: int) -> str:
+    """Plotly numbers the axes of panels 0, 1, 2, … as x, x2, x3, …"""
+    return str(panel + 1) if panel else ""
 
 
 def figure(traces: list[dict[str, Any]], caption: str, height: int = 340, **layout: Any) -> Figure:

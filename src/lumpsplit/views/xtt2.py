@@ -10,7 +10,7 @@ from lumpsplit.rules import model
 from lumpsplit.rules.printing import show, show_value
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.syntax.parsing import Line
-from lumpsplit.rules.tree import children, columns_in
+from lumpsplit.rules.tree import columns_in
 
 OTHER_TESTS = "other tests"
 
@@ -51,7 +51,7 @@ class DecisionTable:
 
 @dataclass(frozen=True)
 class Link:
-    """The table at place `reader` reads the target of the earlier one at `source`."""
+    """The table at index `reader` reads the target of the earlier one at `source`."""
 
     source: int
     reader: int
@@ -67,21 +67,21 @@ def decision_tables(book: Rulebook) -> Diagram:
     """The rulebook's tables in the order in which they run. No text in them is escaped."""
     tables: list[DecisionTable] = []
     links: list[Link] = []
-    positions: dict[str, int] = {}
+    indices: dict[str, int] = {}
     for table in book.tables:
-        earlier = list(positions)
+        earlier = list(indices)
         stages: tuple[Sequence[Line], ...] = (table.rules, table.amendments)
         for lines in filter(None, stages):
             names = {name for line in lines for name in columns_in(line.statement.condition)}
             read = {match_column(name, earlier) for name in names}
-            sources = sorted(positions[target] for target in read if target is not None)
+            sources = sorted(indices[target] for target in read if target is not None)
             if lines is table.amendments and table.rules:
                 sources.append(len(tables) - 1)
             links += [Link(source, len(tables)) for source in sources]
             tables.append(_table(table.target, lines))
         if not table.lines:
             tables.append(_table(table.target, ()))
-        positions[table.target] = len(tables) - 1
+        indices[table.target] = len(tables) - 1
     return Diagram(tuple(tables), tuple(links))
 
 
@@ -154,7 +154,7 @@ def _brief(test: model.Expression) -> str:
         case model.Compare(symbol, model.Column(), right):
             return f"{_SIGNS[symbol]} {show(right)}"
         case model.In(model.Column()) | model.IsMissing(model.Column()) | model.Has(model.Column()):
-            return show(test).removeprefix(f"{show(children(test)[0])} ")
+            return show(test).removeprefix(f"{show(test.operand)} ")
     return show(test)
 
 

@@ -13,7 +13,7 @@ FONT_SIZE = 12.5
 _MOST_TABLES, _MOST_ROWS = 24, 50
 _CELL_CHARACTERS, _CELL_LINES = 34, 4
 _CHARACTER, _LEADING, _PADDING = 0.61 * FONT_SIZE, 17, 9  # the font has one width
-_TITLE, _GAP, _LANE = 28, 22, 14
+_TITLE, _MARGIN, _LANE = 28, 22, 14
 _HEAD, _DECISION_HEAD, _DECISION = "#eef1f5", "#d5e7f3", "#f0f6fb"
 
 
@@ -123,7 +123,7 @@ def _add_table(sheet: Sheet, table: DecisionTable, left: float) -> tuple[float, 
         sheet.height += height
     if left_out := len(table.rows) - len(rows):
         _add_note(sheet, f"and {counted(left_out, 'more row')}", left)
-    sheet.height += _GAP
+    sheet.height += _MARGIN
     return middles[0], middles[-1]
 
 

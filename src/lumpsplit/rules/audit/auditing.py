@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -12,18 +12,17 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.names import find_column, match_column
-from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.data.time_index import measures_time
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.audit.counter import ExampleCounter
 from lumpsplit.rules.audit.details import details_of
-from lumpsplit.rules.audit.flicker import ended_stays
+from lumpsplit.rules.audit.flicker import ended_runs
 from lumpsplit.rules.audit.inspection import Inspection
 from lumpsplit.rules.audit.results import Audit, Details, LineCount
 from lumpsplit.rules.audit.tally import Tally
 from lumpsplit.rules.engine.changes import count_changes
-from lumpsplit.rules.engine.labelling import decide, decide_in
+from lumpsplit.rules.engine.labelling import decide_in
 from lumpsplit.rules.engine.outcomes import UNCOVERED, UNDECIDABLE, TargetOutcome
 from lumpsplit.rules.engine.streaming import columns_read, table_for
 from lumpsplit.rules.parsed import ParsedRules
@@ -54,9 +53,9 @@ class _Totals:
         self.rows.update(other.rows)
         self.holds.update(other.holds)
         self.wins.update(other.wins)
-        for kind, sightings in other.seen.items():
-            if self.seen.setdefault(kind, sightings) is not sightings:
-                self.seen[kind].absorb(sightings)
+        for kind, counter in other.seen.items():
+            if self.seen.setdefault(kind, counter) is not counter:
+                self.seen[kind].absorb(counter)
 
     def audit(self, book: ParsedRules, details: Details | Callable[[], Details]) -> Audit:
         lines = sorted((line.number, line.text) for table in book.tables for line in table.lines)
@@ -74,7 +73,8 @@ class _Totals:
 def count(book: ParsedRules, frame: pl.DataFrame) -> Audit:
     """An audit that leaves the details until they are asked for."""
     tallies = {target: Tally() for target in book.targets}
-    totals = _Totals.of(decide(book.labellers, frame, tallies)[book.target], tallies)
+    decisions = decide_in(book.labellers, frame, Past(frame, book.ordering), tallies)
+    totals = _Totals.of(decisions[book.target], tallies)
     return totals.audit(book, partial(_details_of, book, frame.clone()))
 
 
@@ -82,19 +82,20 @@ def audit(
     book: ParsedRules, data: Any, earlier: ParsedRules | None, given: Ordering, scheduler: Any
 ) -> Audit:
     books = [book] if earlier is None else [book, earlier]
-    needed = partial(columns_read, books, [*given.columns, *book.ordering.columns])
-    table = table_for(
-        books,
-        data,
-        scheduler,
-        also=Ordering(given.time or book.time, given.group or book.group).uses,
-    )
-    columns, ordering = needed(table.schema.names()), _ordering(book, given, table.schema)
+    wanted = Ordering(given.time or book.time, given.group or book.group, book.hole)
+    table = table_for(books, data, scheduler, also=wanted.uses)
+    columns = columns_read(books, [*given.columns, *book.ordering.columns], table.schema.names())
+    ordering = _ordering(book, given, wanted, table.schema)
     is_in_order = ordering is None or follows_time(table, columns, ordering)
     if earlier is not None or not is_in_order:
         table = table.settled()
+    ordered, read, has_order = table, columns, ordering is not None
+    if ordering is not None and not is_in_order:
+        ordered = in_time_order(table, columns, ordering)
+        read = ordered.schema.names()
+    work, rehearsal = partial(_inspect, book, has_order), partial(_rehearse, book, has_order)
     totals = _Totals()
-    for part in _inspect_all(book, table, columns, ordering, is_in_order):
+    for part in map_with_state(ordered, ordering or Ordering(), (work, read), (rehearsal, read)):
         totals.absorb(part)
         stage(f"Audited {totals.rows['all']:,} rows")
     if earlier is not None:
@@ -108,8 +109,10 @@ def _details_of(book: ParsedRules, frame: pl.DataFrame) -> Details:
     return audit(book, frame, None, Ordering(), None).details
 
 
-def _ordering(book: ParsedRules, given: Ordering, schema: pl.Schema) -> Ordering | None:
-    """The order in which stays are measured; None if the data lacks the rulebook's."""
+def _ordering(
+    book: ParsedRules, given: Ordering, ordering: Ordering, schema: pl.Schema
+) -> Ordering | None:
+    """The order in which runs are measured; None if the data lacks the rulebook's."""
     names = schema.names()
 
     def is_time(name: str) -> bool:
@@ -119,7 +122,6 @@ def _ordering(book: ParsedRules, given: Ordering, schema: pl.Schema) -> Ordering
         find_column(name, names)
     if given.time is not None and not is_time(given.time):
         raise LumpsplitError(f"{given.time!r} holds neither dates nor numbers. Name another time.")
-    ordering = Ordering(given.time or book.time, given.group or book.group, book.hole)
     if book.looks_back:
         if ordering != book.ordering:
             raise LumpsplitError(
@@ -131,27 +133,12 @@ def _ordering(book: ParsedRules, given: Ordering, schema: pl.Schema) -> Ordering
     return ordering if is_there and (ordering.time is None or is_time(ordering.time)) else None
 
 
-def _inspect_all(
-    book: ParsedRules,
-    table: Partitioned,
-    columns: list[str],
-    ordering: Ordering | None,
-    is_in_order: bool,
-) -> Iterator[_Totals]:
-    has_order = ordering is not None
-    work, rehearsal = partial(_inspect, book, has_order), partial(_rehearse, book, has_order)
-    if ordering is not None and not is_in_order:
-        table = in_time_order(table, columns, ordering)
-        columns = table.schema.names()
-    return map_with_state(table, ordering or Ordering(), (work, columns), (rehearsal, columns))
-
-
 def _rehearse(
     book: ParsedRules, has_order: bool, frame: pl.DataFrame, past: Past, start: int
 ) -> None:
     if has_order:
         labels = decide_in(book.labellers, frame, past)[book.target].labels()
-        ended_stays(labels, row_numbers(frame, start), past)
+        ended_runs(labels, row_numbers(frame, start), past)
 
 
 def _inspect(
@@ -165,21 +152,21 @@ def _inspect(
 
     missing: dict[str, dict[str, np.ndarray]] = {}
     for target, inspection in inspections.items():
-        missing[target] = inspection.gaps(missing)
+        missing[target] = inspection.missing_inputs(missing)
     unlabelled = ExampleCounter(why=pl.String, input=pl.String)
     reasons = decision.outcomes.reasons
     uncovered, unexplained = (
         (reasons == why).to_numpy()[decision.causes] for why in (UNCOVERED, UNDECIDABLE)
     )
-    for name, positions in missing[book.target].items():
-        unlabelled.add(numbers[positions], why=UNDECIDABLE, input=name)
-        unexplained[positions] = False
+    for name, rows in missing[book.target].items():
+        unlabelled.add(numbers[rows], why=UNDECIDABLE, input=name)
+        unexplained[rows] = False
     unlabelled.add(numbers[unexplained], why=UNDECIDABLE, input=None)
     unlabelled.add(numbers[uncovered], why=UNCOVERED, input=None)
 
-    stays = ExampleCounter(label=pl.String, short=pl.Boolean)
+    runs = ExampleCounter(label=pl.String, short=pl.Boolean)
     if has_order:
-        ended = ended_stays(decision.labels(), numbers, past)
-        stays.add(ended["row"], label=ended["label"], short=ended["short"])
-    totals.seen = {"losses": losses, "unlabelled": unlabelled, "stays": stays}
+        ended = ended_runs(decision.labels(), numbers, past)
+        runs.add(ended["row"], label=ended["label"], short=ended["short"])
+    totals.seen = {"losses": losses, "unlabelled": unlabelled, "runs": runs}
     return totals

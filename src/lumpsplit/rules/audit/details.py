@@ -29,16 +29,16 @@ def details_of(
     take: Callable[[Iterable[int]], pl.DataFrame],
 ) -> Details:
     """`winners` are the lines that win a row, and `take` fetches rows by their numbers."""
-    unlabelled, stays = seen["unlabelled"].by("why", "input"), seen["stays"]
+    unlabelled, runs = seen["unlabelled"].by("why", "input"), seen["runs"]
     largest = pl.int_range(pl.len()).over("line") < _MOST_RIVALS
-    all_stays = stays.by("label").select("label", stays="rows")
-    short = stays.by("label", "short").filter("short")
+    all_runs = runs.by("label").select("label", stays="rows")
+    short = runs.by("label", "short").filter("short")
     tables = {
         Example: unlabelled.filter(why=UNCOVERED),
         MissingInput: unlabelled.filter(why=UNDECIDABLE).drop("why"),
         Overlap: seen["losses"].by("line", "holder").filter(pl.col("holder") != NO_LINE),
         Shadow: seen["losses"].by("line", "taker").filter(~pl.col("line").is_in(list(winners))),
-        Flicker: short.join(all_stays, on="label", maintain_order="left").select(
+        Flicker: short.join(all_runs, on="label", maintain_order="left").select(
             "label", "stays", "rows", "examples"
         ),
     }

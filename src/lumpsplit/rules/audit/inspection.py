@@ -10,12 +10,12 @@ from lumpsplit.data.names import match_column
 from lumpsplit.rules import model
 from lumpsplit.rules.audit.counter import ExampleCounter
 from lumpsplit.rules.audit.tally import Tally
+from lumpsplit.rules.engine.evaluation import readings_in
 from lumpsplit.rules.engine.outcomes import TargetOutcome
 from lumpsplit.rules.functions import is_time_call
-from lumpsplit.rules.printing import show
 from lumpsplit.rules.syntax.parsing import Line
 from lumpsplit.rules.tables import Table
-from lumpsplit.rules.tree import children, walk
+from lumpsplit.rules.tree import children
 
 NO_LINE = 0
 
@@ -62,22 +62,24 @@ class Inspection(Tally):
             self._unamended = part.rows.copy()
         listed = part.outcomes.giving(line.statement.sources)
         lost = np.flatnonzero(holding & listed.take(self._unamended) & ~listed.take(part.rows))
-        positions = part.causes[lost].astype(np.intp) - part.outcomes.first_amendment
-        if len(positions := positions[named := positions >= 0]):
-            takers = np.array([each.number for each in self._table.amendments])[positions]
+        amendments = part.causes[lost].astype(np.intp) - part.outcomes.first_amendment
+        if len(amendments := amendments[named := amendments >= 0]):
+            takers = np.array([each.number for each in self._table.amendments])[amendments]
             self._lose(line, lost[named], takers, can_overlap=False)
 
-    def gaps(self, earlier: Mapping[str, Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
-        """For each missing input, the positions of the rows that it leaves undecidable.
+    def missing_inputs(
+        self, earlier: Mapping[str, Mapping[str, np.ndarray]]
+    ) -> dict[str, np.ndarray]:
+        """For each missing input, the rows that it leaves undecidable.
 
         An earlier target that is itself undecidable is traced to its own inputs.
         """
         found: dict[str, list[np.ndarray]] = defaultdict(list)
         for name, pieces in self._missing.items():
-            positions = untraced = np.concatenate(pieces)
+            rows = untraced = np.concatenate(pieces)
             target = match_column(name, list(earlier))
             for cause, stuck in () if target is None else earlier[target].items():
-                found[cause].append(positions[np.isin(positions, stuck, kind="table")])
+                found[cause].append(rows[np.isin(rows, stuck, kind="table")])
                 untraced = untraced[~np.isin(untraced, stuck, kind="table")]
             found[name].append(untraced)
         return {
@@ -98,11 +100,7 @@ def _needs(condition: model.Expression) -> set[str]:
     def parts(node: model.Expression) -> tuple[model.Expression, ...]:
         return () if isinstance(node, model.IsMissing) or is_time_call(node) else children(node)
 
-    return {
-        node.name if isinstance(node, model.Column) else show(node)
-        for node in walk(condition, parts)
-        if isinstance(node, model.Column) or is_time_call(node)
-    }
+    return set(readings_in(condition, parts))
 
 
 def _is_missing(values: pl.Series) -> np.ndarray:

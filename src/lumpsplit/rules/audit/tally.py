@@ -12,7 +12,7 @@ from lumpsplit.rules.syntax.parsing import Line
 class Tally:
     """Rows counted by line number, and those on which several conditional rules hold.
 
-    A table runs on one stretch of a frame after another, and calls these methods in order.
+    A table runs on one slice of a frame after another, and calls these methods in order.
     """
 
     def __init__(self) -> None:
@@ -21,7 +21,7 @@ class Tally:
         self.overlapping = 0
 
     def begin(self, start: int, columns: pl.DataFrame, part: TargetOutcome) -> None:
-        """A stretch starts at row `start`. The table reads `columns`, and changes `part`."""
+        """A slice starts at row `start`. The table reads `columns`, and changes `part`."""
         self._part = part
         self._n_holding = np.zeros(len(part.rows), part.rows.dtype)
 

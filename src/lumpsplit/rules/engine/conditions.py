@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.names import find_column, match_column
+from lumpsplit.data.names import absent, match_column
 from lumpsplit.data.text import tidy
 from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
@@ -17,10 +17,10 @@ from lumpsplit.rules.engine.phrases import WordTests
 from lumpsplit.rules.engine.uses import uses_by
 from lumpsplit.rules.engine.verbatim import verbatim_names
 from lumpsplit.rules.spelling import quote
-from lumpsplit.rules.syntax.parsing import Line, position
+from lumpsplit.rules.syntax.parsing import Line, blaming
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.temporal.history import History
-from lumpsplit.rules.temporal.past import BackInTime, Past
+from lumpsplit.rules.temporal.past import Past
 from lumpsplit.rules.tree import walk
 
 FALSE, TRUE, UNKNOWN = 0, 1, 2
@@ -56,22 +56,18 @@ class CompiledConditions:
         names = [*earlier, *(name for name in frame.columns if name not in earlier)]
         columns = {}
         for name, line in self._table.reads.items():
-            try:
-                found = match_column(name, list(earlier)) or find_column(name, names)
-            except LumpsplitError as error:
-                raise self._at(line, self._why_absent(name, line, str(error))) from None
+            with blaming(self._file, line):
+                found = match_column(name, list(earlier)) or match_column(name, names)
+                if found is None:
+                    raise LumpsplitError(self._why_absent(name, line, names))
             columns[name] = earlier[found] if found in earlier else self._input(name, frame[found])
         read = pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
         if not self._table.looks_back:
             return read
         history = History(read, past, self._table.target)
         for line in self._table.lines:
-            try:
+            with blaming(self._file, line):
                 history.add(line.statement.condition)
-            except BackInTime:
-                raise
-            except LumpsplitError as error:
-                raise self._at(line, str(error)) from None
         return history.columns
 
     def compile(self, columns: pl.DataFrame) -> Compiled:
@@ -99,26 +95,22 @@ class CompiledConditions:
 
     def _compile(self, line: Line, schema: Schema, words: WordTests, clean: set[str]) -> pl.Expr:
         condition = line.statement.condition or model.Constant(True)
-        try:
+        with blaming(self._file, line):
             truth = to_polars(condition, schema, words, clean)
-        except LumpsplitError as error:
-            raise self._at(line, str(error)) from None
         return truth.cast(pl.UInt8).fill_null(UNKNOWN).alias(str(line.number))
 
-    def _why_absent(self, name: str, line: Line, message: str) -> str:
+    def _why_absent(self, name: str, line: Line, names: Sequence[str]) -> str:
         if match_column(name, self._targets) is not None:
             return (
                 f"There is no column {name!r}, and the target of that name is not decided yet. "
                 "A rule reads only the targets that start above its own."
             )
+        message = absent(name, names, "column")
         for node in walk(line.statement.condition):
             match node:
                 case model.Compare("==" | "!=", _, model.Column(right)) if right == name:
                     return f"{message} If it is a value, put it in quotes: {quote(name)}."
         return message
-
-    def _at(self, line: Line, message: str) -> LumpsplitError:
-        return LumpsplitError(f"{position(self._file, line.number)}: {message}")
 
 
 def truths(compiled: Compiled, columns: pl.DataFrame) -> Iterator[np.ndarray]:

@@ -28,6 +28,7 @@ from lumpsplit.rules.engine.verbatim import verbatim_names
 from lumpsplit.rules.functions import SHARED_WORDS, find_function, is_time_call, listed_words
 from lumpsplit.rules.literals import answer_if_missing, as_codes, as_label, phrase_pattern, trimmed
 from lumpsplit.rules.printing import show
+from lumpsplit.rules.traversal import Parts
 from lumpsplit.rules.tree import check_depth, children, fold, walk
 
 Schema = Mapping[str, pl.DataType]
@@ -69,9 +70,9 @@ def values_of(node: model.Expression, frame: pl.DataFrame, wanted: Type | None =
     return _run([term.read_as(wanted or term.type)], frame, words)[0]
 
 
-def readings_in(expression: model.Expression | None) -> tuple[str, ...]:
+def readings_in(expression: model.Expression | None, parts: Parts | None = None) -> tuple[str, ...]:
     """The names of the columns and of the outermost functions of time that it reads."""
-    nodes = () if expression is None else walk(expression, _parts)
+    nodes = () if expression is None else walk(expression, parts or _parts)
     read = (node for node in nodes if isinstance(node, model.Column) or is_time_call(node))
     return tuple(dict.fromkeys(map(_name_of, read)))
 
@@ -87,7 +88,7 @@ def _schema_for(nodes: Sequence[model.Expression], frame: pl.DataFrame) -> Schem
 
 
 def _run(compiled: list[pl.Expr], frame: pl.DataFrame, words: WordTests) -> list[pl.Series]:
-    named = [expr.alias(str(position)) for position, expr in enumerate(compiled)]
+    named = [expr.alias(str(at)) for at, expr in enumerate(compiled)]
     return [
         result if result.len() == frame.height else result.new_from_index(0, frame.height)
         for result in words.with_answers(frame).select(named)

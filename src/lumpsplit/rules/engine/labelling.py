@@ -14,7 +14,7 @@ from lumpsplit.rules.engine.outcomes import Outcomes, TargetOutcome
 from lumpsplit.rules.model import KEEP
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.temporal.keeping import keep_by_amendment, keep_by_rules
-from lumpsplit.rules.temporal.past import Memory, Ordering, Past
+from lumpsplit.rules.temporal.past import Past
 
 _ROWS_AT_ONCE = 1 << 18  # few enough to stay in the processor's cache
 
@@ -22,10 +22,8 @@ _ROWS_AT_ONCE = 1 << 18  # few enough to stay in the processor's cache
 class Labeller:
     """Runs one table, and keeps what can serve the next frame too."""
 
-    def __init__(
-        self, table: Table, targets: Sequence[str], ordering: Ordering, file: str | None
-    ) -> None:
-        self.table, self.ordering = table, ordering
+    def __init__(self, table: Table, targets: Sequence[str], file: str | None) -> None:
+        self.table = table
         self._conditions = CompiledConditions(table, targets, file)
         self._other_targets = [target for target in targets if target != table.target]
         self._outcomes = Outcomes(table)
@@ -108,26 +106,13 @@ class Labeller:
                 tally.wins[line.number] += wins
 
 
-def decide(
-    labellers: Sequence[Labeller],
-    frame: pl.DataFrame,
-    tallies: Mapping[str, Tally] | None = None,
-    memory: Memory | None = None,
-) -> dict[str, TargetOutcome]:
-    """Every target's decision. Counts for an audit go into each target's tally, if given.
-
-    With one `memory` for a run of frames, rules about time see them as one table.
-    """
-    return decide_in(labellers, frame, Past(frame, labellers[0].ordering, memory), tallies)
-
-
 def decide_in(
     labellers: Sequence[Labeller],
     frame: pl.DataFrame,
     past: Past,
     tallies: Mapping[str, Tally] | None = None,
 ) -> dict[str, TargetOutcome]:
-    """Like `decide`, for a caller that looks back too."""
+    """Every target's decision. Counts for an audit go into each target's tally, if given."""
     decisions: dict[str, TargetOutcome] = {}
     earlier: dict[str, pl.Series] = {}
     for labeller in labellers:
@@ -140,16 +125,16 @@ def decide_in(
 
 
 def _numbered(column: pl.Series, is_verbatim: bool) -> tuple[list[str | None], np.ndarray]:
-    """The label of each distinct value, and each row's position among them from 1; 0 if null."""
+    """The label of each distinct value, and each row's code among them from 1; 0 if null."""
     if column.dtype != pl.String and not column.dtype.is_numeric():
         column = as_labels(column)
     distinct = column.drop_nulls().unique()
     if distinct.dtype == pl.String:
-        positions = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32)
+        codes = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32)
     else:
-        positions = column.replace_strict(distinct, pl.int_range(distinct.len(), eager=True))
+        codes = column.replace_strict(distinct, pl.int_range(distinct.len(), eager=True))
     if is_verbatim and distinct.dtype == pl.String:
         labels = distinct.str.strip_chars().replace("", None)
     else:
         labels = as_labels(distinct)
-    return labels.to_list(), positions.fill_null(-1).to_numpy() + 1
+    return labels.to_list(), codes.fill_null(-1).to_numpy() + 1

@@ -16,13 +16,13 @@ _USES = {Type.NUMBER: Use.NUMBER, Type.TEXT: Use.TEXT, Type.TIME: Use.TIME, Type
 
 def uses_in(tables: Sequence[Table], ordering: Ordering) -> Iterator[tuple[str | None, Use]]:
     """Each use of an input column."""
-    yield from ordering.uses
     earlier: list[str] = []
     for table in tables:
         if not table.rules:
             yield table.target, Use.TEXT
         yield from (use for use in uses_by(table) if match_column(use[0], earlier) is None)
         earlier.append(table.target)
+    yield from ordering.uses
 
 
 def uses_by(table: Table) -> Iterator[tuple[str, Use]]:

@@ -21,36 +21,37 @@ class Certainties:
     """Takes the targets in the order in which they run."""
 
     def __init__(self) -> None:
-        self._doubtful: set[Declared] = set()
+        self._uncertain: set[Declared] = set()
         self._n_pairs = 0
 
     def adding_up(self, target: HmrTarget) -> list[list[Conclusion]]:
         """The groups of like rules that can hold together, and so overtake a rival."""
         rules = target.conclusions
-        doubts = {rule: frozenset(self._doubtful & rule.premise.allowed.keys()) for rule in rules}
+        # The attributes that each rule reads whose own values may be uncertain.
+        reads = {rule: frozenset(self._uncertain & rule.premise.allowed.keys()) for rule in rules}
         groups = list(self._groups(rules))
-        if len(set(doubts.values())) > 1:
+        if len(set(reads.values())) > 1:
             for stronger, weaker in self._overlapping(rules):
-                if stronger.position != weaker.position and not doubts[stronger] <= doubts[weaker]:
-                    raise _multiplied(stronger, doubts[stronger] - doubts[weaker])
+                if stronger.code != weaker.code and not reads[stronger] <= reads[weaker]:
+                    raise _multiplied(stronger, reads[stronger] - reads[weaker])
         for rule in (rule for group in groups for rule in group):
-            if any(doubts.values()):
-                raise _multiplied(rule, frozenset().union(*doubts.values()))
-        if any(rule.certainty < 1 or doubts[rule] for rule in rules):
-            self._doubtful.add(target.attribute)
+            if any(reads.values()):
+                raise _multiplied(rule, frozenset().union(*reads.values()))
+        if any(rule.certainty < 1 or reads[rule] for rule in rules):
+            self._uncertain.add(target.attribute)
         return groups
 
     def _groups(self, rules: Sequence[Conclusion]) -> Iterator[list[Conclusion]]:
         alike = defaultdict(list)
         for rule in rules:
-            alike[rule.position, rule.certainty].append(rule)
+            alike[rule.code, rule.certainty].append(rule)
         reach = {key: together(key[1], len(group)) for key, group in alike.items()}
-        for (position, certainty), group in alike.items():
+        for (code, certainty), group in alike.items():
             if len(group) == 1 or certainty == 1:
                 continue
             self._count(len(alike), group[0])
-            rivals = (key for key in alike if key[0] != position and reach[key] >= certainty)
-            if not any(rival < reach[position, certainty] for _, rival in rivals):
+            rivals = (key for key in alike if key[0] != code and reach[key] >= certainty)
+            if not any(rival < reach[code, certainty] for _, rival in rivals):
                 continue
             adding = list(dict.fromkeys(rule for pair in self._overlapping(group) for rule in pair))
             if len(adding) > MAX_ADDING:
@@ -77,8 +78,8 @@ class Certainties:
             )
 
 
-def _multiplied(rule: Conclusion, doubts: frozenset[Declared]) -> Refusal:
-    name = min(attribute.word for attribute in doubts)
+def _multiplied(rule: Conclusion, reads: frozenset[Declared]) -> Refusal:
+    name = min(attribute.word for attribute in reads)
     return Refusal(
         f"Whether this rule wins depends on how certain {name!r} is, and a rulebook doesn't "
         f"multiply certainties along tables. Make the rules of {name!r} certain, or keep the "

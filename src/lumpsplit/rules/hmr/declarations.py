@@ -18,20 +18,20 @@ Thing = TypeVar("Thing")
 
 @dataclass(frozen=True, eq=False)
 class Domain:
-    """A symbol is known by its place among `symbols`, so every set of values is intervals."""
+    """A value's code is itself or, for a symbol, its index, so every set of values is intervals."""
 
     numbers: Intervals
     symbols: tuple[str, ...] = ()
     ranks: tuple[float, ...] = ()  # of the symbols, if they are ordered
 
     @cached_property
-    def _positions(self) -> dict[Atom, int]:
+    def _codes(self) -> dict[Atom, int]:
         rows: tuple[tuple[Atom, ...], ...] = (self.symbols, self.ranks)
         return {each: at for row in rows for at, each in enumerate(row)}
 
-    def position_of(self, atom: Atom) -> float | None:
+    def code_of(self, atom: Atom) -> float | None:
         if self.symbols:
-            return self._positions.get(atom)
+            return self._codes.get(atom)
         if isinstance(atom, str):
             return None
         following = bisect_right(self.numbers, (atom, LARGEST))
@@ -55,26 +55,26 @@ class Declared:
 
     @property
     def other(self) -> float | None:
-        """The position of the symbol that stands for any text outside the domain."""
-        return None if self.note.other is None else self.domain.position_of(self.note.other)
+        """The code of the symbol that stands for any text outside the domain."""
+        return None if self.note.other is None else self.domain.code_of(self.note.other)
 
     @property
     def is_bounded(self) -> bool:
         return self.other is None and self.domain.numbers != EVERY_NUMBER
 
-    def position_of(self, atom: object) -> float:
-        position = self.domain.position_of(atom) if isinstance(atom, str | float) else None
-        if position is None:
+    def code_of(self, atom: object) -> float:
+        code = self.domain.code_of(atom) if isinstance(atom, str | float) else None
+        if code is None:
             raise LumpsplitError(
                 f"{_spelt(atom)} is not in the domain of {self.word!r}, so the engine would skip "
                 "the whole table. Correct the value, or add it to the type."
             )
-        return position
+        return code
 
-    def text_at(self, position: float) -> str:
+    def text_at(self, code: float) -> str:
         if not self.domain.symbols:
-            return as_label(position)
-        symbol = self.domain.symbols[int(position)]
+            return as_label(code)
+        symbol = self.domain.symbols[int(code)]
         return self.note.meanings.get(symbol, symbol)
 
 

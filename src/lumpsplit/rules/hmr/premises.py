@@ -119,21 +119,21 @@ def test_of(attribute: Declared, values: Intervals, is_bounded: bool) -> model.E
     else:  # name the few that fail, if no value outside the domain can come
         n_passing = sum(high - low + 1 for low, high in common(values, attribute.domain.numbers))
         negated = not is_bounded and n_passing > max(_FEW, len(attribute.domain.symbols) / 2)
-    positions = positions_in(attribute, complement(values) if negated else values)
-    return _among(column, [attribute.text_at(position) for position in positions], negated)
+    codes = codes_in(attribute, complement(values) if negated else values)
+    return _among(column, [attribute.text_at(code) for code in codes], negated)
 
 
-def positions_in(attribute: Declared, values: Intervals) -> list[int]:
-    """The positions of the symbols among the values."""
+def codes_in(attribute: Declared, values: Intervals) -> list[int]:
+    """The codes of the symbols among the values."""
     spans = common(values, attribute.domain.numbers)
-    return [position for low, high in spans for position in range(ceil(low), floor(high) + 1)]
+    return [code for low, high in spans for code in range(ceil(low), floor(high) + 1)]
 
 
 def _passing(attribute: Declared, operator: str, given: Given) -> Intervals:
     if operator not in ("in", "notin"):
         if operator != "eq":
             _must_be_ordered(attribute)
-        return satisfying(ORDERINGS.get(operator, "=="), attribute.position_of(given))
+        return satisfying(ORDERINGS.get(operator, "=="), attribute.code_of(given))
     if not isinstance(given, tuple):
         raise LumpsplitError(f"`{operator}` needs a list. Put its values in square brackets.")
     if any(isinstance(item, ValueRange) for item in given):
@@ -141,7 +141,7 @@ def _passing(attribute: Declared, operator: str, given: Given) -> Intervals:
     ends = (
         (item.low, item.high) if isinstance(item, ValueRange) else (item, item) for item in given
     )
-    spans = [(attribute.position_of(low), attribute.position_of(high)) for low, high in ends]
+    spans = [(attribute.code_of(low), attribute.code_of(high)) for low, high in ends]
     if any(low > high for low, high in spans):
         raise LumpsplitError(
             "A range runs from its lower end to its higher. Write two, or turn it."

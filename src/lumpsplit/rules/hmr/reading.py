@@ -9,13 +9,13 @@ from lumpsplit.rules.hmr.certainties import Certainties, together
 from lumpsplit.rules.hmr.declarations import Declared
 from lumpsplit.rules.hmr.intervals import EVERY_NUMBER
 from lumpsplit.rules.hmr.notation import START, UNSET, unused
-from lumpsplit.rules.hmr.premises import ALWAYS, NEVER, Premise, positions_in, test_of
+from lumpsplit.rules.hmr.premises import ALWAYS, NEVER, Premise, codes_in, test_of
 from lumpsplit.rules.hmr.syntax import Refusal, parse
 from lumpsplit.rules.hmr.targets import Conclusion, HmrTarget, targets_in
 from lumpsplit.rules.logic import all_of
 from lumpsplit.rules.printing import show, show_comment
 from lumpsplit.rules.spelling import spell_name
-from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS, position
+from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS, line_name
 
 
 def rules_of_hmr(text: str, file: str | None = None) -> str:
@@ -35,7 +35,7 @@ def rules_of_hmr(text: str, file: str | None = None) -> str:
                 )
         return "".join(lines)
     except Refusal as refusal:
-        raise LumpsplitError(f"{position(file, refusal.line)}: {refusal}") from None
+        raise LumpsplitError(f"{line_name(file, refusal.line)}: {refusal}") from None
 
 
 def _check_names(targets: Sequence[HmrTarget]) -> None:
@@ -95,17 +95,17 @@ class _Translation:
                 enough = model.Compare(">=", n_holding, model.Constant(float(n_rules)))
                 certainty = together(group[0].certainty, n_rules)
                 rule = model.Rule(
-                    attribute.name, attribute.text_at(group[0].position), enough, certainty
+                    attribute.name, attribute.text_at(group[0].code), enough, certainty
                 )
                 yield f"{show(rule)}  # rules of one value and certainty add up"
-        # A gap may leave a rule undecided, and the row with it, if no weaker rule could fire.
+        # A missing value may leave a rule undecided, and the row too, if no weaker one could fire.
         needed_below: list[set[Declared]] = [set() if adding else set(target.reads)]
         for weaker in reversed(rules[1:]):
             needed_below.append(needed_below[-1] & weaker.premise.allowed.keys())
         for each, may_lack in zip(rules, reversed(needed_below), strict=False):
             condition = self._condition(each.premise, may_lack)
             rule = model.Rule(
-                attribute.name, attribute.text_at(each.position), condition, each.certainty
+                attribute.name, attribute.text_at(each.code), condition, each.certainty
             )
             yield f"{show(rule)}  {_source(each)}"
 
@@ -120,7 +120,7 @@ class _Translation:
         waiting: dict[str, str] = {}
         for rule, sources in changes:
             if sources:
-                value = target.attribute.text_at(rule.position)
+                value = target.attribute.text_at(rule.code)
                 if value in changed:
                     value = waiting.setdefault(value, unused(f" {value} (amended)", taken))
                 rest = {
@@ -157,16 +157,16 @@ def _sources(rule: Conclusion, start: Declared, target: Declared) -> tuple[str |
     """The input labels that the rule changes."""
     if start in rule.premise.nulls:
         return (None,)
-    positions = positions_in(start, rule.premise.allowed.get(start, EVERY_NUMBER))
-    is_other = (start.other in positions, rule.position == target.other)
+    codes = codes_in(start, rule.premise.allowed.get(start, EVERY_NUMBER))
+    is_other = (start.other in codes, rule.code == target.other)
     if start.name != target.name or not start.domain.symbols or is_other[0] != is_other[1]:
         raise Refusal(
             f"{start.word!r} is noted as the labels that {target.word!r} starts from, and this "
             "rule doesn't fit that. Remove `role=start` from its desc.",
             rule.line,
         )
-    texts = (start.text_at(at) for at in positions if at != start.other)
-    return tuple(text for text in texts if text != target.text_at(rule.position))
+    texts = (start.text_at(at) for at in codes if at != start.other)
+    return tuple(text for text in texts if text != target.text_at(rule.code))
 
 
 def _source(rule: Conclusion) -> str:

@@ -18,15 +18,15 @@ _GRAMMAR = r"""
 ?start: (XTYPE | XATTR) "[" _some{field} "]" "."                        -> declaration
       | "xschm" name ["/" name] ":" names "==>" names "."               -> schema
       | "xrule" name "/" NUMBER ":" tests "==>" decisions _unread "." ["#" number] -> rule
-field: NAME ":" value
+field: NAME ":" value                                                   -> several
 names: "[" _some{name} "]"                                              -> several
 tests: "[" _some{test} "]"                                              -> several
 test: name NAME value
 decisions: "[" _some{decision} "]"                                      -> several
-decision: name "set" value
+decision: name "set" value                                              -> several
 _unread: actions? links?
-actions: "**>" names                                                    -> unread
-links: ":" (item | "[" _some{item} "]")                                 -> unread
+actions: "**>" names                                                    -> several
+links: ":" (item | "[" _some{item} "]")                                 -> several
 ?value: atom | "[" _some{item} "]"                                      -> several
 ?item: atom | atom "to" atom                                            -> span
      | name "/" number                                                  -> ranked
@@ -209,12 +209,6 @@ class _Builder(Transformer):
     def rule(self, table: str, number: Token, tests: Any, decisions: Any, *rest: Any) -> HmrRule:
         return HmrRule(table, number.value, tests, decisions, 1.0 if rest[-1] is None else rest[-1])
 
-    def field(self, name: Token, value: Given) -> tuple[str, Given]:
-        return name.value, value
-
-    def decision(self, attribute: str, value: Given) -> tuple[str, Given]:
-        return attribute, value
-
     def test(self, attribute: str, word: Token, value: Given) -> tuple[str, str, Given]:
         if word in _SET_OPERATORS:
             raise Refusal(
@@ -232,9 +226,6 @@ class _Builder(Transformer):
 
     def several(self, *items: Any) -> tuple[Any, ...]:
         return items
-
-    def unread(self, *_: Any) -> None:
-        return None
 
     def name(self, token: Token) -> str:
         return token.value.strip("'")

@@ -19,7 +19,7 @@ class Conclusion:
     line: int
     rule: str
     premise: Premise
-    position: float  # of its value in the domain
+    code: float  # of its value in the domain
     certainty: float
 
 
@@ -52,10 +52,10 @@ def targets_in(statements: Sequence[tuple[int, syntax.Statement]]) -> list[HmrTa
                 premise = premise_of(rule.tests, attributes)
                 _check(rule, premise, *declared(tables, rule.table, "xschm"))
                 for name, given in rule.decisions:
-                    position = _concluded(attributes[name], given, attributes)
+                    code = _concluded(attributes[name], given, attributes)
                     source = f"{rule.table}/{rule.number}"
                     if rule.certainty > 0:  # or else it never fires
-                        conclusion = Conclusion(line, source, premise, position, rule.certainty)
+                        conclusion = Conclusion(line, source, premise, code, rule.certainty)
                         targets[name].conclusions.append(conclusion)
     for target in targets.values():
         target.conclusions.sort(key=lambda conclusion: -conclusion.certainty)
@@ -87,24 +87,24 @@ def _concluded(attribute: Declared, given: Given, attributes: Mapping[str, Decla
     if isinstance(given, tuple):
         if len(given) > 1 or not isinstance(given[0], str | float):
             raise LumpsplitError("The rule concludes a set, and a label is one value. Choose one.")
-        position = attribute.position_of(given[0])
+        code = attribute.code_of(given[0])
     elif given in ("null", "any") or given in attributes:
         raise LumpsplitError(
             f"The engine takes {given!r} for a keyword or an attribute, and only a constant can "
             "be a label. Conclude a symbol of another name."
         )
     else:
-        position = attribute.position_of(given)
-    if not attribute.text_at(position).strip():
+        code = attribute.code_of(given)
+    if not attribute.text_at(code).strip():
         raise LumpsplitError("A label can't be blank. Give it a name.")
-    return position
+    return code
 
 
 def _in_order(targets: list[HmrTarget]) -> list[HmrTarget]:
     """Each after those that it reads, and otherwise as written."""
-    positions = {target.attribute: at for at, target in enumerate(targets)}
+    indices = {target.attribute: at for at, target in enumerate(targets)}
     needs = {
-        at: [positions[attribute] for attribute in target.reads if attribute in positions]
+        at: [indices[attribute] for attribute in target.reads if attribute in indices]
         for at, target in enumerate(targets)
     }
     sorter = TopologicalSorter(needs)

@@ -56,19 +56,19 @@ def pieces_of(intervals: Intervals) -> list[Values]:
     """Few `Values` that allow exactly these numbers between them."""
     points = frozenset(low for low, high in intervals if low == high)
     spans: list[tuple[float, float]] = []
-    gaps: list[list[float]] = []
+    left_out: list[list[float]] = []
     for low, high in intervals:
         if low == high:
             continue
         if spans and after(spans[-1][1]) == before(low):
             spans[-1] = (spans[-1][0], high)
-            gaps[-1].append(before(low))
+            left_out[-1].append(before(low))
         else:
             spans.append((low, high))
-            gaps.append([])
+            left_out.append([])
     pieces = [
-        Values(without=frozenset(gap), low=low, high=high)
-        for (low, high), gap in zip(spans, gaps, strict=True)
+        Values(without=frozenset(numbers), low=low, high=high)
+        for (low, high), numbers in zip(spans, left_out, strict=True)
     ]
     return [*pieces, Values(only=points)] if points else pieces
 

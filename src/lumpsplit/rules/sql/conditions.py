@@ -11,12 +11,7 @@ from lumpsplit.rules.engine.terms import (
     is_code_beside_text,
     may_be_code,
 )
-from lumpsplit.rules.functions import (
-    SHARED_WORDS,
-    find_function,
-    is_time_call,
-    listed_words,
-)
+from lumpsplit.rules.functions import SHARED_WORDS, find_function, is_time_call, listed_words
 from lumpsplit.rules.literals import accent_forms, answer_if_missing, as_codes, as_label, trimmed
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.sql.engines.standard import Engine

@@ -46,9 +46,11 @@ class Inputs:
             label_text(pl.lit(None), dtype)  # refuses lists and the like
         if dtype in (pl.Datetime, pl.Time):
             raise self.engine.refusal(f"the times in {name!r} as labels", "Convert them to text.")
-        label, steps = self.engine.label(x, dtype), self.engine.steps
+        engine, steps = self.engine, self.engine.steps
+        may_be_number = dtype is None or dtype.is_numeric()
+        label = engine.label(x, dtype) if may_be_number else engine.tidy(engine.text(x))
         is_expected = dtype == pl.Boolean or (dtype is None and are_truths)
-        if dtype in (None, pl.Boolean) and (truth := self.engine.truth_label(x, name, is_expected)):
+        if dtype in (None, pl.Boolean) and (truth := engine.truth_label(x, name, is_expected)):
             label = f"COALESCE({steps.name(truth)}, {steps.name(label)})"
         return steps.name(label, name)
 

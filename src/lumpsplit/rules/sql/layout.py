@@ -8,7 +8,7 @@ class QueryLayout:
     table: str
     columns: list[str] | None  # the table's, if they are known
     renamed: dict[str, str]  # NAME_before for each column that is known to be named like a target
-    doubtful: dict[str, str]  # the same for the other targets, if the table's columns are unknown
+    may_clash: dict[str, str]  # the same for the other targets, if the table's columns are unknown
     targets: dict[str, str]  # the working column of each
     order: str | None  # the working column that puts the rows back in the table's order
 

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from lumpsplit.rules.printing import Precedence
 from lumpsplit.rules.sql.engines.standard import LARGEST, Engine
-from lumpsplit.rules.sql.syntax import Binding, bracketed, case, infix, when
+from lumpsplit.rules.sql.syntax import bracketed, case, infix, when
 
 _SHORT_SUM = 4
 _SMALLEST = math.ulp(0.0)
@@ -42,7 +43,7 @@ class SqlArithmetic:
         return self._engine.steps.tidy(sql) if "CASE" in sql else sql
 
     def negated(self, number: Number) -> Number:
-        return replace(number, sql=f"-{bracketed(number.sql, Binding.ATOM)}")
+        return replace(number, sql=f"-{bracketed(number.sql, Precedence.ATOM)}")
 
     def total(self, terms: Sequence[Number], signs: Sequence[str]) -> Number:
         """The terms, added and subtracted from left to right."""
@@ -117,7 +118,7 @@ class SqlArithmetic:
         return Number(steps.name(when(is_safe, " + ".join(names), carefully), "sum"))
 
     def _operand(self, number: Number) -> str:
-        return bracketed(self._engine.steps.short(number.sql), Binding.ATOM)
+        return bracketed(self._engine.steps.short(number.sql), Precedence.ATOM)
 
     # Scaling by powers of two is exact, and the outer test makes sure that it stays in range.
     def _overflow(self, symbol: str, a: str, b: str) -> tuple[str, str]:

@@ -66,7 +66,7 @@ def to_sql(book: ParsedRules, table: str | Sequence[str], dialect: str, like: An
         table=".".join(map(engine.name, parts)),
         columns=None if frame is None else list(map(engine.name, columns)),
         renamed=quoted(renamed),
-        doubtful=quoted(kept_names([*columns, *others], others)),
+        may_clash=quoted(kept_names([*columns, *others], others)),
         targets={engine.name(target): label for target, label in labels.items()},
         order=engine.row_number() if book.looks_back and engine.keeps_order else None,
     )

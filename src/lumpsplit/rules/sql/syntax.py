@@ -2,30 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
+
+from lumpsplit.rules.printing import Precedence
 
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|--.*|\d[\d.]*e[-+]?\d+|\w+|\|\||\S""")
 _OPENERS, _CLOSERS = ("(", "CASE"), (")", "END")
 _TERMS_IN_A_ROW = 100  # a chain is a deep tree to an engine, and SQLite stops at 1,000 levels
-
-
-class Binding(IntEnum):
-    OR = 1
-    AND = 2
-    NOT = 3
-    TEST = 4
-    SUM = 5
-    PRODUCT = 6
-    ATOM = 7
-
-
-_BINDINGS = {
-    "OR": Binding.OR,
-    "AND": Binding.AND,
-    "NOT": Binding.NOT,
-    **dict.fromkeys(["<", ">", "=", "IS", "IN", "~", "GLOB", "LIKE", "BETWEEN"], Binding.TEST),
-    **dict.fromkeys(["+", "-", "||"], Binding.SUM),
-    **dict.fromkeys(["*", "/", "%"], Binding.PRODUCT),
+_PRECEDENCES = {
+    "OR": Precedence.OR,
+    "AND": Precedence.AND,
+    "NOT": Precedence.NOT,
+    **dict.fromkeys(["<", ">", "=", "IS", "IN", "~", "GLOB", "LIKE", "BETWEEN"], Precedence.TEST),
+    **dict.fromkeys(["+", "-", "||"], Precedence.SUM),
+    **dict.fromkeys(["*", "/", "%"], Precedence.PRODUCT),
 }
 
 
@@ -37,16 +26,18 @@ def tokens(sql: str) -> Iterator[tuple[str, int]]:
         yield token, depth
 
 
-def bracketed(sql: str, needed: int = Binding.SUM) -> str:
+def bracketed(sql: str, needed: int = Precedence.SUM) -> str:
     """In brackets, unless it binds as tightly as needed. The default suits a test's operand."""
-    outermost = (_BINDINGS.get(token, Binding.ATOM) for token, depth in tokens(sql) if not depth)
-    return sql if min(outermost, default=Binding.ATOM) >= needed else f"({sql})"
+    outermost = (
+        _PRECEDENCES.get(token, Precedence.ATOM) for token, depth in tokens(sql) if not depth
+    )
+    return sql if min(outermost, default=Precedence.ATOM) >= needed else f"({sql})"
 
 
 def infix(left: str, symbol: str, right: str) -> str:
-    binding = _BINDINGS[symbol[0]]
-    left = bracketed(left, max(binding, Binding.SUM))
-    return f"{left} {symbol} {bracketed(right, binding + 1)}"
+    precedence = _PRECEDENCES[symbol[0]]
+    left = bracketed(left, max(precedence, Precedence.SUM))
+    return f"{left} {symbol} {bracketed(right, precedence + 1)}"
 
 
 def chain(symbol: str, operands: Sequence[str]) -> str:
@@ -55,7 +46,7 @@ def chain(symbol: str, operands: Sequence[str]) -> str:
         return chain(symbol, [f"({chain(symbol, part)})" for part in in_parts(operands)])
     if len(operands) == 1:
         return operands[0]
-    return f" {symbol} ".join(bracketed(each, _BINDINGS[symbol]) for each in operands)
+    return f" {symbol} ".join(bracketed(each, _PRECEDENCES[symbol]) for each in operands)
 
 
 def in_parts(operands: Sequence[str]) -> list[Sequence[str]]:
@@ -63,7 +54,7 @@ def in_parts(operands: Sequence[str]) -> list[Sequence[str]]:
 
 
 def negated(truth: str) -> str:
-    return f"NOT {bracketed(truth, Binding.ATOM)}"
+    return f"NOT {bracketed(truth, Precedence.ATOM)}"
 
 
 def is_known(sql: str) -> str:

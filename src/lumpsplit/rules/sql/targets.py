@@ -1,17 +1,15 @@
 """One target's rules and amendments, as a few CASE expressions that follow one another."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
-from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.literals import accent_forms
 from lumpsplit.rules.sql.conditions import SqlConditions
 from lumpsplit.rules.sql.inputs import Inputs
 from lumpsplit.rules.sql.series import Series
 from lumpsplit.rules.sql.syntax import case, chain, when
-from lumpsplit.rules.syntax.parsing import Line, position
+from lumpsplit.rules.syntax.parsing import Line, blaming
 from lumpsplit.rules.tables import Table
 
 
@@ -58,7 +56,7 @@ class SqlTarget:
         engine, keep = self._engine, self._spare("previous")
         arms, otherwise, keeping = [], None, None
         for line in self._table.rules:
-            with self._at(line):
+            with blaming(self._file, line):
                 value = line.statement.value
                 text = keep if value is model.KEEP else engine.quote(value)
                 keeping = keeping or (line if value is model.KEEP else None)
@@ -71,7 +69,7 @@ class SqlTarget:
         label = self._name(_case(arms, otherwise) if arms else f"CAST({otherwise} AS TEXT)")
         if keeping is None:
             return label
-        with self._at(keeping):
+        with blaming(self._file, keeping):
             earlier, found = self._series.carried(label, f"{label} IS NULL OR {label} <> {keep}")
         ends = [(found, earlier), (f"NOT {self._series.is_timed}", self._undecidable or "NULL")]
         return self._name(when(f"{label} = {keep}", case(ends), label))
@@ -79,7 +77,7 @@ class SqlTarget:
     def _amended(self, label: str, lines: Sequence[Line[model.Amendment]]) -> str:
         arms = []
         for line in lines:
-            with self._at(line):
+            with blaming(self._file, line):
                 matches, value = self._matches(label, line.statement), line.statement.value
                 if value is not model.KEEP:
                     arms.append((matches, self._engine.quote(value), line.number))
@@ -107,13 +105,6 @@ class SqlTarget:
         while text in self._values or text in self._sources:
             text += "?"
         return self._engine.quote(text)
-
-    @contextmanager
-    def _at(self, line: Line) -> Iterator[None]:
-        try:
-            yield
-        except LumpsplitError as error:
-            raise LumpsplitError(f"{position(self._file, line.number)}: {error}") from None
 
 
 def _case(arms: Sequence[tuple[str, str, int]], otherwise: str | None) -> str:

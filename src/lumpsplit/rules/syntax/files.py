@@ -5,7 +5,7 @@ from os import PathLike
 
 from lumpsplit.data.io.paths import expanded
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS, position
+from lumpsplit.rules.syntax.parsing import MAX_CHARACTERS, line_name
 
 _MAX_BYTES = 4 * MAX_CHARACTERS
 
@@ -27,5 +27,5 @@ def read_rules(path: str | PathLike[str]) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise LumpsplitError(
-            f"{position(str(path), line)}: This is not UTF-8 text. Save the rules as UTF-8."
+            f"{line_name(str(path), line)}: This is not UTF-8 text. Save the rules as UTF-8."
         ) from None

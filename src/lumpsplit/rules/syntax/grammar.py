@@ -108,9 +108,9 @@ class Fill:
 class Slip(Exception):
     """A mistake at an offset in the text."""
 
-    def __init__(self, message: str, position: int | None) -> None:
+    def __init__(self, message: str, offset: int | None) -> None:
         super().__init__(message)
-        self.position = position or 0
+        self.offset = offset or 0
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Read rules from text, and point at the place where it goes wrong."""
+"""Read rules from text, and point at where it goes wrong."""
 
 import re
 from collections.abc import Iterator
@@ -82,9 +82,20 @@ def parse_document(text: str, file: str | None = None) -> Document:
     return Document(headers, tuple(lines), fills, verbatim_above)
 
 
-def position(file: str | None, line: int) -> str:
+def line_name(file: str | None, line: int) -> str:
     """How a message names a line."""
     return f"{file}, line {line}" if file else f"Line {line}"
+
+
+@contextmanager
+def blaming(file: str | None, line: Line) -> Iterator[None]:
+    """Name the line in a mistake found inside the block, unless it has a class to be caught by."""
+    try:
+        yield
+    except LumpsplitError as error:
+        if type(error) is not LumpsplitError:
+            raise
+        raise LumpsplitError(f"{line_name(file, line.number)}: {error}") from None
 
 
 def _check_size(text: str, file: str | None) -> None:
@@ -105,15 +116,15 @@ def _reading(text: str, file: str | None) -> Iterator[str]:
             raise Slip("This is not a character. Save the rules as UTF-8.", broken.start())
         yield source
     except Slip as slip:
-        number = source.count("\n", 0, slip.position) + 1
-        excerpt = _excerpt(source, slip.position)
-        raise LumpsplitError(f"{position(file, number)}: {slip}\n{excerpt}") from None
+        number = source.count("\n", 0, slip.offset) + 1
+        excerpt = _excerpt(source, slip.offset)
+        raise LumpsplitError(f"{line_name(file, number)}: {slip}\n{excerpt}") from None
 
 
-def _excerpt(source: str, position: int) -> str:
-    """The line, cut short if it is long, with a caret under the position."""
-    before = source[:position].rpartition("\n")[2]
-    after = source[position:].partition("\n")[0]
+def _excerpt(source: str, offset: int) -> str:
+    """The line, cut short if it is long, with a caret under the offset."""
+    before = source[:offset].rpartition("\n")[2]
+    after = source[offset:].partition("\n")[0]
     if len(before) > _EXCERPT_REACH:
         before = "…" + before[-_EXCERPT_REACH:]
     if len(after) > _EXCERPT_REACH:

@@ -14,6 +14,7 @@ from lumpsplit.rules.tree import columns_in
 from lumpsplit.views import style
 from lumpsplit.views.figures.explainers import score_figure
 from lumpsplit.views.style import Figure, plain
+from lumpsplit.views.timeline.axis import listed
 
 Trace = dict[str, Any]
 
@@ -77,8 +78,8 @@ def _leading_columns(mhr: Any) -> list[str]:
     """A rule's first columns keep out the most, and so count the most."""
     weights: dict[str, float] = defaultdict(float)
     for rule in (rule for rules in mhr.rules_.values() for rule in rules):
-        for position, name in enumerate(columns_in(rule.condition), 1):
-            weights[name] += 1 / position
+        for rank, name in enumerate(columns_in(rule.condition), 1):
+            weights[name] += 1 / rank
     return sorted(sorted(mhr.columns_, key=lambda name: -weights[name])[:2])
 
 
@@ -88,8 +89,7 @@ def _column_axis(column: pl.Series) -> dict[str, Any]:
 
 def _on_axis(values: Floats, column: pl.Series) -> list[float | None]:
     """Plotly counts time in milliseconds, and leaves out what is None."""
-    scaled = values * (1000 if column.dtype.is_temporal() else 1)
-    return [None if np.isnan(value) else value for value in scaled.tolist()]
+    return listed(values * (1000 if column.dtype.is_temporal() else 1))
 
 
 def _points(sample: pl.DataFrame, shown: list[str], part: int) -> Trace:
@@ -128,12 +128,12 @@ def _dendrogram(tree: SlabDendrogram, n_boxes: int, most_leaves: int, part: int)
     for edge, height, left in zip(
         tree.removed[merges], tree.heights[merges].tolist(), tree.boxes_left[merges], strict=True
     ):
-        position = edges.index(edge)
-        west, east = tops[position : position + 2]
+        leaf = edges.index(edge)
+        west, east = tops[leaf : leaf + 2]
         bracket = [west, (west[0], height), (east[0], height), east, (None, None)]
         (made if left >= n_boxes else unmade).extend(bracket)
-        tops[position : position + 2] = [((west[0] + east[0]) / 2, height)]
-        del edges[position]
+        tops[leaf : leaf + 2] = [((west[0] + east[0]) / 2, height)]
+        del edges[leaf]
     panel = {"mode": "lines", "xaxis": "x2", "yaxis": "y2", "hoverinfo": "y+name"}
     return [
         {**panel, "x": [x for x, _ in path], "y": [y for _, y in path], "line": line}

@@ -22,7 +22,7 @@ _STRAYS = 0.002
 class Groups:
     names: Sequence[str]
     of_rows: Ints  # rows are in random order, so the first of each group are a fair sample
-    colours: Sequence[int] = ()  # each group's position among the colours, if not its own place
+    colours: Sequence[int] = ()  # each group's index among the colours, if not its own number
 
     def colour(self, group: int) -> int:
         return self.colours[group] if self.colours else group
@@ -58,7 +58,7 @@ def histogram(quantity: Quantity, groups: Groups, caption: str, *, stacked: bool
 
 def scatter(across: Quantity, up: Quantity, groups: Groups, caption: str) -> Figure:
     traces = [
-        _dots(groups, group, _spread(across, rows, 0), _spread(up, rows, 1))
+        _dots(groups, group, _jittered(across, rows, 0), _jittered(up, rows, 1))
         for group, rows in enumerate(groups.first(_MOST_DOTS))
     ]
     return style.figure(
@@ -77,14 +77,16 @@ def strips(quantities: Sequence[Quantity], groups: Groups, caption: str) -> Figu
     sampled = groups.first(_MOST_DOTS // len(quantities))
     traces, shapes, labels, axes = [], [], [], {}
     for panel, quantity in enumerate(quantities):
-        x = f"x{panel + 1 if panel else ''}"
+        x = f"x{style.suffix(panel)}"
         span = [(panel + 0.08) / len(quantities), (panel + 0.92) / len(quantities)]
         axes[f"xaxis{x[1:]}"] = _axis(quantity, 110 // len(quantities), domain=span, nticks=5)
         shapes += _thresholds(quantity, x)
         labels += _threshold_labels(quantity, x) if len(quantity.thresholds) == 1 else []
         for group, rows in enumerate(sampled):
             heights = _compact(group + _jitter(len(rows), 1))
-            traces.append({**_dots(groups, group, _spread(quantity, rows, 0), heights), "xaxis": x})
+            traces.append(
+                {**_dots(groups, group, _jittered(quantity, rows, 0), heights), "xaxis": x}
+            )
     names = [plain(name, 30) for name in groups.names]
     return style.figure(
         traces,
@@ -113,7 +115,7 @@ def _axis(quantity: Quantity, longest_title: int = 70, **settings: Any) -> dict[
 
 
 def _edges(quantity: Quantity, most: int) -> Floats:
-    """Bins of a round width, so that readings rounded to a few digits make no false comb."""
+    """Bins of a round width, so that rounded readings don't fill every other bin."""
     known = quantity.values[~np.isnan(quantity.values)]
     ends = [*(np.quantile(known, [_STRAYS, 1 - _STRAYS]) if len(known) else [0])]
     low, high = min([*ends, *quantity.thresholds]), max([*ends, *quantity.thresholds])
@@ -125,8 +127,8 @@ def _edges(quantity: Quantity, most: int) -> Floats:
     return np.arange(np.floor(low / width), np.floor(high / width) + 3) * width - grain / 2
 
 
-def _spread(quantity: Quantity, rows: Ints, seed: int) -> list[float | None]:
-    """The values, shaken apart if they are categories and would hide one another."""
+def _jittered(quantity: Quantity, rows: Ints, seed: int) -> list[float | None]:
+    """The values, with jitter if they are categories and would hide one another."""
     return _compact(quantity.values[rows] + _jitter(len(rows), seed) * bool(quantity.categories))
 
 
@@ -159,8 +161,8 @@ def _threshold_labels(quantity: Quantity, on: str) -> list[dict[str, Any]]:
     if len(quantity.thresholds) > _MOST_LABELLED_THRESHOLDS:
         return []
     along, other = on[0], "y" if on[0] == "x" else "x"
-    position = {f"{along}ref": on, f"{other}ref": "paper", other: 1, "yanchor": "bottom"}
+    anchor = {f"{along}ref": on, f"{other}ref": "paper", other: 1, "yanchor": "bottom"}
     return [
-        {**position, along: at, "text": f"<b>{show_value(at)}</b>", "showarrow": False}
+        {**anchor, along: at, "text": f"<b>{show_value(at)}</b>", "showarrow": False}
         for at in quantity.thresholds
     ]

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from lumpsplit.compare.advice.recommendation import Label
+from lumpsplit.compare.knac.equations import contingency
 from lumpsplit.data.labels import label_codes
 from lumpsplit.features.arrays import Ints
 from lumpsplit.views import style
@@ -20,7 +21,7 @@ _CLUSTERS_WITH_ROOM_FOR_COUNTS = 24
 
 @dataclass(frozen=True, eq=False)
 class Contingency:
-    """Each row's label and cluster, as places in their names. Small clusters are pooled."""
+    """Each row's label and cluster, as indices of their names. Small clusters are pooled."""
 
     labels: list[Label]
     clusters: list[str]
@@ -41,9 +42,7 @@ class Contingency:
 
     @cached_property
     def counts(self) -> Ints:
-        height, width = len(self.labels), len(self.clusters)
-        cells = self.label_of * width + self.cluster_of
-        return np.bincount(cells, minlength=height * width).reshape(height, width)
+        return contingency(self.label_of, self.cluster_of)
 
     def rows_in(self, label: int, cluster: int) -> Ints:
         return np.flatnonzero((self.label_of == label) & (self.cluster_of == cluster))
@@ -67,10 +66,8 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
     order = np.lexsort((-cells.max(0), cells.argmax(0)))
     rows, columns = rows[np.argsort(cells[:, order].argmax(1), kind="stable")], columns[order]
     cells = counts[np.ix_(rows, columns)]
-    down, across = (
-        [plain(labels[at], 48) for at in rows],
-        [plain(clusters[at], 14) for at in columns],
-    )
+    down = [plain(labels[at], 48) for at in rows]
+    across = [plain(clusters[at], 14) for at in columns]
     trace = {
         "type": "heatmap",
         "z": np.round(cells / sizes[rows, None], 3).tolist(),
@@ -108,5 +105,5 @@ def heat_map(counts: Ints, labels: Sequence[str], clusters: Sequence[str]) -> Fi
 
 
 def _largest(sizes: Ints, most: int) -> Ints:
-    """The positions of the largest that are not empty, in their own order."""
+    """The indices of the largest that are not empty, in their own order."""
     return np.sort(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))])

@@ -32,9 +32,9 @@ def score_figure(explainer: Any) -> Figure:
             "x": [getattr(scores[key], measure) for key in classes],
             "hovertext": rules,
             "hoverinfo": "x+text",
-            "marker": style.bars(position),
+            "marker": style.bars(part),
         }
-        for position, measure in enumerate(_MEASURES)
+        for part, measure in enumerate(_MEASURES)
     ]
     names = [f"{plain(str(key))} ({counted(lengths[key], 'condition')})" for key in classes]
     return style.figure(
@@ -55,18 +55,15 @@ def growth_figure(growth: pl.DataFrame) -> Figure:
             "type": "scatter",
             "mode": "lines+markers",
             "name": plain(str(rows["label"][0])),
-            "legendgroup": str(position),
+            "legendgroup": str(part),
             "showlegend": not panel,
             "x": rows["max_conditions"].to_list(),
             "y": rows[measure].to_list(),
             "xaxis": "x2" if panel else "x",
-            "marker": {**style.dots(position, size=8), "opacity": 1},
-            "line": {
-                "color": style.colour(position),
-                "dash": "dot" if style.is_hollow(position) else "solid",
-            },
+            "marker": {**style.dots(part, size=8), "opacity": 1},
+            "line": style.line(part),
         }
-        for position, rows in enumerate(classes[: style.MOST_PARTS])
+        for part, rows in enumerate(classes[: style.MOST_PARTS])
         for panel, measure in enumerate(_MEASURES)
     ]
     return style.figure(

@@ -24,7 +24,7 @@ def map_figure(exclus: Any) -> Figure:
     clusters = list(exclus.profiles_.values())
     below = profiles.rows_height(clusters)
     height = _MAP_HEIGHT + below
-    traces, layout = profiles.panels(clusters, height, prefix="Cluster ", first_axis=2)
+    traces, layout = profiles.panels(clusters, height, prefix="Cluster ", first_panel=1)
     points, labels = plane(exclus.embedding_), exclus.labels_
     drawn = _sample(np.random.default_rng(0).permutation(len(labels)), labels, _MOST_DOTS)
     for cluster, profile in enumerate(clusters):

@@ -55,15 +55,15 @@ def profile_figure(profiles: list[Profile]) -> Figure:
 
 
 def trait_figure(profile: Profile, colour: int) -> Figure:
-    """One group's attributes, two abreast, for a narrow place."""
+    """One group's attributes, two abreast, for a narrow column."""
     shown = profile.traits[: _MOST_PANELS + 1]
     lines, pitch = ceil(len(shown) / 2), _ROW_HEIGHT - _HEADING - 12
     height = lines * pitch
     traces, layout = _no_panels()
-    for position, trait in enumerate(shown):
-        line, column = divmod(position, 2)
+    for panel, trait in enumerate(shown):
+        line, column = divmod(panel, 2)
         corner = column / 2, pitch * (lines - line)
-        traces += _placed(trait, colour, layout, position + 1, corner, (0.45, pitch), height, 28)
+        traces += _placed(trait, colour, layout, panel, corner, (0.45, pitch), height, 28)
     caption = "The group, in colour, against all rows, in grey. The most informative comes first."
     margin = {"l": 4, "r": 4, "t": 4, "b": 0}
     return style.figure(traces, caption, height + 4, showlegend=False, margin=margin, **layout)
@@ -81,13 +81,13 @@ def omissions(profiles: list[Profile]) -> str:
 
 
 def panels(
-    profiles: list[Profile], height: int, prefix: str = "", first_axis: int = 1
+    profiles: list[Profile], height: int, prefix: str = "", first_panel: int = 0
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The traces and layout of a row of panels for each group, at the foot of `height` pixels."""
     shown = profiles[:_MOST_GROUPS]
     columns = max(2, min(_MOST_PANELS, max(len(each.traits) for each in shown)))
     traces, layout = _no_panels()
-    number = first_axis
+    panel = first_panel
     for group, each in enumerate(shown):
         top = _ROW_HEIGHT * (len(shown) - group)
         symbol = "◇" if style.is_hollow(group) else "●"
@@ -97,8 +97,8 @@ def panels(
         size, letters = (0.88 / columns, _ROW_HEIGHT - _HEADING), 120 // columns
         for column, trait in enumerate(each.traits[:columns]):
             corner = column / columns, top - _HEADING
-            traces += _placed(trait, group, layout, number, corner, size, height, letters)
-            number += 1
+            traces += _placed(trait, group, layout, panel, corner, size, height, letters)
+            panel += 1
     return traces, layout
 
 
@@ -110,19 +110,17 @@ def _placed(
     trait: Trait,
     colour: int,
     layout: dict[str, Any],
-    number: int,
+    panel: int,
     corner: tuple[float, int],
     size: tuple[float, int],
     height: int,
     letters: int,
 ) -> list[dict[str, Any]]:
     """A panel's traces; its axes and title join `layout`. Across is a share, and up is pixels."""
-    (left, top), suffix = corner, str(number) if number > 1 else ""
+    (left, top), suffix = corner, style.suffix(panel)
     x, y = f"x{suffix}", f"y{suffix}"
-    across, up = (
-        [left, left + size[0]],
-        [(top - size[1] + _TICKS) / height, (top - _TITLE) / height],
-    )
+    across = [left, left + size[0]]
+    up = [(top - size[1] + _TICKS) / height, (top - _TITLE) / height]
     title = f"{plain(trait.name, letters)}<br>{_nats(trait.information)}"
     layout["annotations"].append(_note(title, left, top / height, 12))
     drawn, x_axis, y_axis = _panel(trait, colour, letters)

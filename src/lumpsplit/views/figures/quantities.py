@@ -15,6 +15,7 @@ from lumpsplit.rules.functions import is_time_call
 from lumpsplit.rules.model import Arithmetic, Column, Compare, Constant, Expression
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.tree import walk
+from lumpsplit.views.timeline.signals import explained_variance
 
 _MOST_CATEGORIES = 12
 
@@ -22,7 +23,7 @@ _MOST_CATEGORIES = 12
 @dataclass(frozen=True)
 class Quantity:
     name: str
-    values: Floats  # NaN where missing; for categories, each row's position among them
+    values: Floats  # NaN where missing; for categories, each row's index among them
     thresholds: tuple[float, ...] = ()
     categories: tuple[str, ...] = ()
 
@@ -45,19 +46,10 @@ def quantities_in(conditions: Iterable[Expression], rows: pl.DataFrame) -> list[
 
 
 def most_different(rows: pl.DataFrame, parts: Ints, least: float = 0.0) -> list[Quantity]:
-    """Columns of numbers, by the share of their spread that the parts explain, down to `least`."""
+    """Columns of numbers, by the share of variance that the parts explain, down to `least`."""
     columns = [_number(Column(name), [], rows) for name in rows.columns]
-    shares = np.array([_explained(column.values, parts) for column in columns])
+    shares = np.array([explained_variance(column.values, parts) for column in columns])
     return [columns[at] for at in np.argsort(-shares, kind="stable") if shares[at] >= least]
-
-
-def _explained(values: Floats, parts: Ints) -> float:
-    known = ~np.isnan(values)
-    if not known.any() or not np.ptp(values[known]):
-        return 0.0
-    centred = (values[known] - values[known].mean()) / np.ptp(values[known])
-    sums, sizes = np.bincount(parts[known], centred), np.bincount(parts[known])
-    return float((sums**2 / np.maximum(sizes, 1)).sum() / (centred @ centred))
 
 
 def _quantity(subject: Expression, limits: list[float], rows: pl.DataFrame) -> Quantity:
@@ -78,8 +70,8 @@ def categories_of(column: pl.Series) -> Quantity:
     cells = as_labels(column).alias("cell")
     counts = cells.value_counts().sort("count", "cell", descending=[True, False])
     kept = counts["cell"].head(_MOST_CATEGORIES).sort(nulls_last=True).to_list()
-    positions = {cell: position for position, cell in enumerate(kept)}
-    values = np.array([positions.get(cell, len(kept)) for cell in cells], float)
+    codes = {cell: code for code, cell in enumerate(kept)}
+    values = np.array([codes.get(cell, len(kept)) for cell in cells], float)
     names = ["(missing)" if cell is None else cell for cell in kept]
     return Quantity(column.name, values, (), (*names, *["(others)"] * (counts.height > len(kept))))
 

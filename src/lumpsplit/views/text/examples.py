@@ -25,7 +25,7 @@ class Examples:
 
 
 def examples_of(case: Case, *, few: bool = False) -> Examples:
-    """The columns that the rules read come first; a text is cut down to its telling words."""
+    """The columns that the rules read come first; a text is cut down to its informative words."""
     frame, text = case.recommendation.frame, case.text_column
     raw = case.recommendation.raw
     known = [name for name in frame.columns if name in (case.kinds or {})]
@@ -34,13 +34,13 @@ def examples_of(case: Case, *, few: bool = False) -> Examples:
     each = (2 if text or len(case.parts) > 3 else 3) - few
     rows = [
         ExampleRow(
-            position,
+            index,
             kind,
             int(case.recommendation.numbers([row])[0]),
             [cell((raw if name in raw else frame)[name][row]) for name in columns],
-            highlighted(str(frame[text][row] or ""), case.weights[position]) if text else [],
+            highlighted(str(frame[text][row] or ""), case.weights[index]) if text else [],
         )
-        for position, part in enumerate(case.parts)
+        for index, part in enumerate(case.parts)
         for kind, own in (("typical", part.typical), ("borderline", part.borderline))
         for row in own[:each]
     ]

@@ -32,7 +32,7 @@ def worded(summary: pl.DataFrame) -> list[dict[str, Any]]:
     return records
 
 
-def stay(record: dict[str, Any]) -> str:
+def in_brief(record: dict[str, Any]) -> str:
     """Such as "29%, 41 visits of about 3 min"."""
     if not record.get("visits"):
         return percent(record["share"])
@@ -41,7 +41,8 @@ def stay(record: dict[str, Any]) -> str:
 
 
 def states_text(log: StateLog) -> str:
-    lines = (f"{each['rows']:>12,}  {each['state']}  ({stay(each)})" for each in state_records(log))
+    records = state_records(log)
+    lines = (f"{each['rows']:>12,}  {each['state']}  ({in_brief(each)})" for each in records)
     return "\n".join([f"{'rows':>12}  state", *map(printable, lines)])
 
 

@@ -21,7 +21,7 @@ Trace = dict[str, Any]
 
 
 class Drawing:
-    """A `span` of ticks of one `machine`, which is its first place and the one after its last."""
+    """A `span` of ticks of one `machine`, given by its first time index and its last plus one."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Drawing:
     def add_band(self, title: str, band: Band) -> None:
         edges = band.edges(self._edges(self._slices // 2), self._slices)
         names, traces = [], []
-        for position, lane in enumerate(band.lanes):
+        for level, lane in enumerate(band.lanes):
             share = lane.share(self._order, self._in_view)
             names.append(f"{plain(lane.name, 44)} ({percent(share)})")
             if np.diff(lane.rows_before(self._in_view))[0]:
@@ -55,7 +55,7 @@ class Drawing:
                 fill = _tint(lane.colour) if style.is_hollow(lane.colour) else line["color"]
                 paint = {"fill": "toself", "fillcolor": fill, "line": line}
                 hover = {"hoveron": "fills", "hoverinfo": "text", "text": plain(lane.name, 80)}
-                y = (position + 0.36 - 0.72 * heights).round(2)
+                y = (level + 0.36 - 0.72 * heights).round(2)
                 traces.append({**self._points(x, y, lane.name, "lines"), **paint, **hover})
         axis = style.named_axis(names, range=[len(names) - 0.5, -0.5], tickfont={"size": 12})
         self._add(title, _LANE * len(names), axis, traces)
@@ -79,14 +79,14 @@ class Drawing:
         for panel, (title, height, axis) in enumerate(self._panels):
             top -= _TITLE
             domain = [(top - height) / whole, top / whole]
-            axes[f"yaxis{_suffix(panel)}"] = {**axis, "domain": domain, "fixedrange": True}
+            axes[f"yaxis{style.suffix(panel)}"] = {**axis, "domain": domain, "fixedrange": True}
             titles.append(_title(title, domain[1]))
             top -= height
         xaxis = style.axis(
             self._axis.title,
             type="date" if self._axis.is_dates else "linear",
             range=self._axis.shown(np.array(self._span)),
-            anchor=f"y{_suffix(len(self._panels) - 1)}",
+            anchor=f"y{style.suffix(len(self._panels) - 1)}",
             hoverformat=self._axis.hover_format,
             showgrid=False,
             ticks="outside",
@@ -100,7 +100,7 @@ class Drawing:
         return style.figure(self._traces, caption, whole + _AXIS, showlegend=False, **layout)
 
     def _edges(self, slices: int) -> Ints:
-        """Places that cut the view into slices of equal time, none of them empty."""
+        """Time indices that cut the view into slices of equal time, none of them empty."""
         # The row on either side of the view, to which the lines run on, is a slice of its own.
         inner = self._in_view - self._first
         first, stop = max(inner[0] - 1, 0), min(inner[1] + 1, len(self._begins))
@@ -110,13 +110,13 @@ class Drawing:
         return self._first + np.unique(np.concatenate([[first, stop], inner, cuts]))
 
     def _points(self, x: Floats, y: Floats, name: str, mode: str) -> Trace:
-        position = {"x": self._axis.shown(x), "y": listed(y)}
-        return {"type": "scatter", "name": plain(name), "mode": mode, **position}
+        points = {"x": self._axis.shown(x), "y": listed(y)}
+        return {"type": "scatter", "name": plain(name), "mode": mode, **points}
 
     def _add(self, title: str, height: int, axis: dict[str, Any], traces: list[Trace]) -> None:
         # Plotly draws no axis that has no trace.
         for trace in traces or [{"type": "scatter", "x": [], "y": []}]:
-            self._traces.append({**trace, "yaxis": f"y{_suffix(len(self._panels))}"})
+            self._traces.append({**trace, "yaxis": f"y{style.suffix(len(self._panels))}"})
         self._panels.append((title, height, axis))
 
 
@@ -124,10 +124,10 @@ def _outline(begins: Floats, ends: Floats, heights: Floats) -> tuple[Floats, Flo
     """Marks that touch are one shape, and NaN parts the shapes."""
     opens = begins != np.append(np.nan, ends[:-1])
     closes, always = np.roll(opens, -1), np.ones(len(begins), bool)
-    floor, gap = np.zeros(len(begins)), np.full(len(begins), np.nan)
+    floor, breaks = np.zeros(len(begins)), np.full(len(begins), np.nan)
     kept = np.column_stack([opens, always, always, closes, closes])
-    x = np.column_stack([begins, begins, ends, ends, gap])
-    return x[kept], np.column_stack([floor, heights, heights, floor, gap])[kept]
+    x = np.column_stack([begins, begins, ends, ends, breaks])
+    return x[kept], np.column_stack([floor, heights, heights, floor, breaks])[kept]
 
 
 def _tint(colour: int) -> str:
@@ -135,15 +135,6 @@ def _tint(colour: int) -> str:
     return f"rgba({red},{green},{blue},0.3)"
 
 
-def _suffix(panel: int) -> str:
-    return str(panel + 1) if panel else ""
-
-
 def _title(name: str, y: float) -> dict[str, Any]:
-    position = {"xref": "paper", "yref": "paper", "x": 0, "y": y, "xanchor": "left"}
-    return {
-        **position,
-        "yanchor": "bottom",
-        "text": f"<b>{plain(name, 70)}</b>",
-        "showarrow": False,
-    }
+    corner = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+    return {**corner, "x": 0, "y": y, "text": f"<b>{plain(name, 70)}</b>", "showarrow": False}

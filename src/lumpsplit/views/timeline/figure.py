@@ -15,7 +15,7 @@ from lumpsplit.cluster.states.visits import Order
 from lumpsplit.data.frames import as_frame, as_series
 from lumpsplit.data.kinds import choose_columns, clock_among
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import find_column, suggest
+from lumpsplit.data.names import absent, find_column, suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.views.palette import Palette
 from lumpsplit.views.style import Figure
@@ -90,10 +90,8 @@ class Timeline:
 
         A view with more rows than twice its `slices` shows the extremes of each slice.
         """
-        position = self._position_of(machine)
-        first, stop = np.append(
-            self._order.machines[position : position + 2], len(self._order.rows)
-        )[:2]
+        index = self._index_of(machine)
+        first, stop = np.append(self._order.machines[index : index + 2], len(self._order.rows))[:2]
         low = self._order.begins[first] if start is None else self._axis.tick(start)
         high = self._order.ends[stop - 1] if end is None else self._axis.tick(end)
         if low > high and start is not None and end is not None:
@@ -104,7 +102,7 @@ class Timeline:
             drawing.add_band(title, band)
         for name in self._chosen(signals):
             drawing.add_signal(name, self._signal(name))
-        return drawing.figure(self._caption(position))
+        return drawing.figure(self._caption(index))
 
     def plot(self, signals: str | Iterable[str] | None = None, **view: Any) -> go.Figure:
         """`figure`, as a Plotly object."""
@@ -123,10 +121,10 @@ class Timeline:
 
     def _band(self, title: str) -> Band:
         if title not in self.bands:
-            raise LumpsplitError(f"There is no band {title!r}. {suggest(title, list(self.bands))}")
+            raise LumpsplitError(absent(title, list(self.bands), "band"))
         return self.bands[title]
 
-    def _position_of(self, machine: Any) -> int:
+    def _index_of(self, machine: Any) -> int:
         if machine is None:
             return 0
         if str(machine) not in self.machines:

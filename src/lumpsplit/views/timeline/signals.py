@@ -7,7 +7,7 @@ from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.cluster.states.visits import Order
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
-from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
+from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _BLOCK = 32
 _ROWS_TO_RANK = 20_000
@@ -20,7 +20,7 @@ class SignalEnvelope:
         self._blocks = {pick: pick.reduceat(self._values, blocks) for pick in (np.fmin, np.fmax)}
 
     def line(self, edges: Ints) -> tuple[Floats, Floats]:
-        """Ticks and values for the slices between these places, with NaN where the line breaks."""
+        """Ticks and values for the slices between these time indices; NaN breaks the line."""
         firsts, lasts, order = edges[:-1], edges[1:] - 1, self._order
         low, high = self._extremes(firsts, lasts)
         falls = self._values[firsts] > self._values[lasts]
@@ -67,10 +67,17 @@ def informative_sensors(log: StateLog) -> list[str]:
     for name, kind in log.kinds.items():
         if kind in (Kind.NUMERIC, Kind.BOOLEAN):
             values = readings(log.frame[name], rows)
-            known = ~np.isnan(values)
-            if known.any():
-                values = values / (np.abs(values[known]).max() or 1)
-                means = group_means(values[known, None], states[known], len(log.names))
-                share = means[states[known]].var() / (values[known].var() + 1e-300)
-                shares[name] = share * (1 if kind is Kind.NUMERIC else 0.5)
+            if not np.isnan(values).all():
+                weight = 1 if kind is Kind.NUMERIC else 0.5
+                shares[name] = weight * explained_variance(values, states)
     return sorted(shares, key=lambda name: -shares[name])
+
+
+def explained_variance(values: Floats, parts: Ints) -> float:
+    """The share of the variance of `values` (rows,) that lies between `parts`: eta squared."""
+    known = ~np.isnan(values)
+    if not known.any() or not np.ptp(values[known]):
+        return 0.0
+    centred = (values[known] - values[known].mean()) / np.ptp(values[known])
+    sums, sizes = np.bincount(parts[known], centred), np.bincount(parts[known])
+    return float((sums**2 / np.maximum(sizes, 1)).sum() / (centred @ centred))

@@ -15,7 +15,7 @@ class Stay:
     """No text in it is escaped."""
 
     state: str
-    colour: int  # a place among the colours of `style`
+    colour: int  # an index among the colours of `style`
     share: float
     in_all: str
     visits: int

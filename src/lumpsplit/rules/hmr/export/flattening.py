@@ -4,13 +4,11 @@ A rule's rows are those where it is true and every stronger rule is false. A row
 stronger rule can't be decided is then in no rule, and the engine leaves it null, as labelling does.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules import model
 from lumpsplit.rules.engine.uses import long_id_in
 from lumpsplit.rules.hmr.export.amendments import Amendments
@@ -21,7 +19,7 @@ from lumpsplit.rules.hmr.export.regions import TruthRegions
 from lumpsplit.rules.hmr.notation import MAX_STATEMENTS, unused
 from lumpsplit.rules.hmr.values import ANY, NULL, Values
 from lumpsplit.rules.parsed import ParsedRules
-from lumpsplit.rules.syntax.parsing import Line, position
+from lumpsplit.rules.syntax.parsing import Line, blaming
 from lumpsplit.rules.tables import Table
 from lumpsplit.rules.tree import walk
 
@@ -50,7 +48,7 @@ def flat_tables(book: ParsedRules, like: pl.DataFrame | None) -> list[FlatTable]
     if len(lines) > MAX_STATEMENTS:
         raise too_large()
     for line in lines:
-        with _at(book.file, line):
+        with blaming(book.file, line):
             _refuse_time_and_words(line.statement)
     flattener = _Flattener(book, like, len(lines))
     tables = [flat for table in book.tables for flat in flattener.tables_for(table)]
@@ -101,7 +99,7 @@ class _Flattener:
         left = EVERY_ROW
         for line in rules:
             rule = line.statement
-            with _at(self._file, line):
+            with blaming(self._file, line):
                 won = self._covers.both(left, self._regions.where(rule.condition, True))
                 left = self._covers.both(left, self._regions.where(rule.condition, False))
             wins.setdefault(rule.value, []).append(won)
@@ -110,7 +108,7 @@ class _Flattener:
     def _amended(self, labelled: RowLabels, amendments: Amendments) -> RowLabels:
         for line, sources in amendments.reaching(labelled):
             amendment = line.statement
-            with _at(self._file, line):
+            with blaming(self._file, line):
                 if line.number not in self._sides:
                     self._sides[line.number] = (
                         self._regions.where(amendment.condition, True),
@@ -163,11 +161,3 @@ def _refuse_time_and_words(statement: model.Rule | model.Amendment) -> None:
         is_other_call = isinstance(node, model.Call) and node.function not in _ROW_FUNCTIONS
         if is_other_call or isinstance(node, model.Has) or long_id_in(node):
             raise cannot_say(node)
-
-
-@contextmanager
-def _at(file: str | None, line: Line) -> Iterator[None]:
-    try:
-        yield
-    except LumpsplitError as error:
-        raise LumpsplitError(f"{position(file, line.number)}: {error}") from None

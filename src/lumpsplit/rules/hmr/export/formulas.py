@@ -112,19 +112,19 @@ def _solve(
 
 
 def _first(span: tuple[float, float], reached: Callable[[float], bool]) -> int:
-    """The position of the first float in the span that has `reached`, or the place after it."""
-    low, high = map(_position_of, span)
+    """The ordinal of the first float in the span that has `reached`, or else the one after it."""
+    low, high = map(_ordinal_of, span)
     # A range may be at most 2⁶³ long, so the side of zero is settled first.
     if low < 0 < high:
         low, high = (low, 0) if reached(0.0) else (0, high)
     return low + bisect_left(range(low, high + 1), True, key=lambda at: reached(_float_at(at)))
 
 
-def _position_of(number: float) -> int:
+def _ordinal_of(number: float) -> int:
     """Floats numbered in order, with 0 for zero."""
     (bits,) = struct.unpack("q", struct.pack("d", abs(number)))
     return -bits if number < 0 else bits
 
 
-def _float_at(position: int) -> float:
-    return math.copysign(struct.unpack("d", struct.pack("q", abs(position)))[0], position)
+def _float_at(ordinal: int) -> float:
+    return math.copysign(struct.unpack("d", struct.pack("q", abs(ordinal)))[0], ordinal)

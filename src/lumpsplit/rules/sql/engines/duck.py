@@ -5,7 +5,7 @@ import polars as pl
 from lumpsplit.data.text import UNSPACED_RANGES
 from lumpsplit.rules.sql.engines.standard import MAY_BE_NUMBER, NO_LABELS, Engine, decimal
 from lumpsplit.rules.sql.layout import QueryLayout
-from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
+from lumpsplit.rules.sql.syntax import case, when
 
 # `\w` as Polars reads it. In RE2 it is ASCII only.
 _WORD = (
@@ -17,10 +17,12 @@ _UNSPACED = "".join(rf"\x{{{low:x}}}-\x{{{high:x}}}" for low, high in UNSPACED_R
 
 class DuckDB(Engine):
     title = "DuckDB"
+    collation = '"binary"'
     stops_at_overflow = False
     slides_windows = True
     trims_slowly = True
     normaliser = "nfc_normalize"
+    containing = "contains({}, {})"
 
     def real(self, value: float) -> str:
         digits = decimal(value)
@@ -33,16 +35,11 @@ class DuckDB(Engine):
             arms.append((f"typeof({x}) = 'FLOAT'", super().number(x, pl.Float32())))
         return case(arms, self.to_double(x))
 
-    def clock(self, x: str, zone: str | None) -> str:
-        plain = super().clock(x, zone)
-        return plain if zone is None else f"COALESCE({self._in_zone(x, zone)}, {plain})"
-
-    def instant(self, x: str) -> str:
-        return self._in_zone(x, "UTC")
+    def in_zone(self, x: str, zone: str) -> str:
+        local = f"timezone({self.quote(zone)}, CAST({x} AS TIMESTAMPTZ))"
+        return when(f"typeof({x}) = 'TIMESTAMP WITH TIME ZONE'", local)
 
     def label(self, x: str, dtype: pl.DataType | None) -> str:
-        if dtype is not None and not dtype.is_numeric():
-            return self.tidy(self.text(x))
         x = self.steps.name(x)
         is_float = f"regexp_matches(typeof({x}), '^(FLOAT|DOUBLE|DECIMAL.*)$')"
         number = self.steps.name(when(is_float, self.to_double(x)))
@@ -59,17 +56,11 @@ class DuckDB(Engine):
     def round(self, number: str) -> str:
         return f"round({number})"
 
-    def exact(self, text: str) -> str:
-        return f'{bracketed(text, Binding.ATOM)} COLLATE "binary"'
-
     def spaced(self, text: str) -> str:
         text = rf"regexp_replace({text}, '[{_UNSPACED}]+', ' \0 ', 'g')"
-        # Lone spaces are most of the gaps, and matching them would double the time.
-        gaps = f"[^{_WORD}]{{2,}}|[^{_WORD} ]"
-        return f"regexp_replace(' ' || {text} || ' ', '{gaps}', ' ', 'g')"
-
-    def contains(self, text: str, part: str) -> str:
-        return f"contains({text}, {self.quote(part)})"
+        # Lone spaces are most of the separators, and matching them would double the time.
+        separators = f"[^{_WORD}]{{2,}}|[^{_WORD} ]"
+        return f"regexp_replace(' ' || {text} || ' ', '{separators}', ' ', 'g')"
 
     def microseconds(self, clock: str) -> str:
         return f"epoch_us({clock})"
@@ -86,13 +77,9 @@ class DuckDB(Engine):
 
     def query(self, layout: QueryLayout) -> str:
         # A RENAME of a column that the table lacks does nothing.
-        renames = [f"{old} AS {new}" for old, new in (layout.renamed | layout.doubtful).items()]
+        renames = [f"{old} AS {new}" for old, new in (layout.renamed | layout.may_clash).items()]
         working = ", ".join(name for step in self.steps.columns for name in step)
         kept = f"* EXCLUDE ({working})" + (f" RENAME ({', '.join(renames)})" if renames else "")
         check = self.lacking(list(layout.renamed.values()) if layout.columns is None else [])
         first = self.with_steps([f"{self.alias}.*"], f"{layout.table} AS {self.alias}{check}")
         return self.final_select(first, [kept], layout)
-
-    def _in_zone(self, x: str, zone: str) -> str:
-        local = f"timezone({self.quote(zone)}, CAST({x} AS TIMESTAMPTZ))"
-        return when(f"typeof({x}) = 'TIMESTAMP WITH TIME ZONE'", local)

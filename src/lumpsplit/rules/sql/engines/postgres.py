@@ -8,7 +8,7 @@ from lumpsplit.data.text import UNSPACED_RANGES
 from lumpsplit.rules.sql.alphabet import word_ranges
 from lumpsplit.rules.sql.engines.standard import MAY_BE_NUMBER, NO_LABELS, Engine, decimal
 from lumpsplit.rules.sql.layout import QueryLayout
-from lumpsplit.rules.sql.syntax import Binding, bracketed, case, when
+from lumpsplit.rules.sql.syntax import case, when
 
 _LONGEST_NAME = 63  # bytes; a longer one is cut without an error
 
@@ -17,10 +17,12 @@ class PostgreSQL(Engine):
     """A cast is checked before the query runs, so a column of unknown type is read through text."""
 
     title = "PostgreSQL"
+    collation = '"C"'
     double = "float8"
     plans_slowly = True
     normaliser = "normalize"
     fence = " OFFSET 0"
+    timestamp = "{}::text::timestamp"
 
     def quote(self, text: str) -> str:
         # An E string means the same whatever `standard_conforming_strings` is.
@@ -37,16 +39,11 @@ class PostgreSQL(Engine):
             return case(arms, self.to_double(x))
         return case([*arms, (_is_of(x, "bool"), f"{x}::text::bool::int")], f"{x}::text::float8")
 
-    def clock(self, x: str, zone: str | None) -> str:
-        plain = f"{x}::text::timestamp"
-        return plain if zone is None else f"COALESCE({self._in_zone(x, zone)}, {plain})"
-
-    def instant(self, x: str) -> str:
-        return self._in_zone(x, "UTC")
+    def in_zone(self, x: str, zone: str) -> str:
+        local = f"timezone({self.quote(zone)}, {x}::text::timestamptz)"
+        return when(_is_of(x, "timestamptz"), local)
 
     def label(self, x: str, dtype: pl.DataType | None) -> str:
-        if dtype is not None and not dtype.is_numeric():
-            return self.tidy(self.text(x))
         x = self.steps.name(x)
         is_float = _is_of(x, "float4", "float8", "numeric")
         number = self.steps.name(when(is_float, self.number(x, None)))
@@ -66,9 +63,6 @@ class PostgreSQL(Engine):
 
     def is_finite(self, number: str) -> str:
         return f"abs({number}) < 'Infinity'"  # NaN is greater still
-
-    def exact(self, text: str) -> str:
-        return f'{bracketed(text, Binding.ATOM)} COLLATE "C"'
 
     def normalised(self, text: str) -> str:
         text = self.steps.name(text)  # it is slow, and ASCII has no need of it
@@ -108,7 +102,7 @@ class PostgreSQL(Engine):
         if layout.columns is not None:
             return super().query(layout)
         # No star can leave columns out, so the table's row travels through the steps as one value.
-        row, check = f"{self.steps.prefix}_row", self.lacking(list(layout.doubtful))
+        row, check = f"{self.steps.prefix}_row", self.lacking(list(layout.may_clash))
         source, carried = f"{layout.table} AS {self.alias}", self.alias
         if layout.renamed:
             # Nor can a star rename. But USING puts columns first, where a list of names reaches.
@@ -122,10 +116,6 @@ class PostgreSQL(Engine):
             )
         first = self.with_steps([f"{carried} AS {row}"], source + check)
         return self.final_select(first, [f"({row}).*"], layout)
-
-    def _in_zone(self, x: str, zone: str) -> str:
-        local = f"timezone({self.quote(zone)}, {x}::text::timestamptz)"
-        return when(_is_of(x, "timestamptz"), local)
 
 
 def _is_of(x: str, *types: str) -> str:

@@ -8,10 +8,11 @@ from decimal import Decimal
 import polars as pl
 
 from lumpsplit.data.text import UNSPACED
+from lumpsplit.rules.printing import Precedence
 from lumpsplit.rules.sql.alphabet import word_ranges
 from lumpsplit.rules.sql.engines.standard import WORD_SIGNS, Engine, decimal
 from lumpsplit.rules.sql.layout import QueryLayout
-from lumpsplit.rules.sql.syntax import Binding, bracketed, case, in_parts, listed, when
+from lumpsplit.rules.sql.syntax import bracketed, case, in_parts, listed, when
 
 _PARTS = {"year": "Y", "month": "m", "day": "d", "hour": "H", "minute": "M", "weekday": "w"}
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
@@ -22,11 +23,13 @@ class SQLite(Engine):
     """Values have types here, and columns don't. A date is ISO text, which becomes microseconds."""
 
     title = "SQLite"
+    collation = "BINARY"
     double = "REAL"
     true, false = "1", "0"  # TRUE would mean a column of that name
     stops_at_overflow = False
     trims_slowly = True
     fence = " LIMIT -1 OFFSET 0"
+    containing = "instr({}, {}) > 0"
 
     def real(self, value: float) -> str:
         # Its parser rounds twice, and misreads a few long decimals such as 988.164828.
@@ -75,8 +78,6 @@ class SQLite(Engine):
         return when(f"{zone} <> ''", f"{self.clock(x, None)} + {offset}")
 
     def label(self, x: str, dtype: pl.DataType | None) -> str:
-        if dtype is not None and not dtype.is_numeric():
-            return self.tidy(self.text(x))
         x = self.steps.name(x)
         number = self.steps.name(when(f"typeof({x}) = 'real'", x))
         # It has no shortest form of a float, and can't be trusted beyond 15 digits.
@@ -109,9 +110,6 @@ class SQLite(Engine):
         ]
         return calls[0] if len(calls) == 1 else self.extreme(function, calls)
 
-    def exact(self, text: str) -> str:
-        return f"{bracketed(text, Binding.ATOM)} COLLATE BINARY"
-
     def characters(self, codes: Sequence[int]) -> str:
         return f"char({', '.join(map(str, codes))})"
 
@@ -140,11 +138,8 @@ class SQLite(Engine):
             f" FROM {loop} WHERE length({rest}) = 0)"
         )
 
-    def contains(self, text: str, part: str) -> str:
-        return f"instr({text}, {self.quote(part)}) > 0"
-
     def part(self, unit: str, clock: str) -> str:
-        seconds = f"floor({bracketed(clock, Binding.ATOM)} / 1e6)"
+        seconds = f"floor({bracketed(clock, Precedence.ATOM)} / 1e6)"
         found = f"strftime('%{_PARTS[unit]}', {seconds}, 'unixepoch')"
         return f"({found} + 6) % 7 + 1" if unit == "weekday" else found
 
@@ -169,7 +164,7 @@ class SQLite(Engine):
             return super().query(layout)
         # No star can leave columns out, so the labels are joined to the table by its rowid.
         table, prefix = f"{layout.table} AS {self.alias}", self.steps.prefix
-        check = self.lacking([*layout.doubtful, *layout.renamed.values()])
+        check = self.lacking([*layout.may_clash, *layout.renamed.values()])
         first = self.with_steps([f"{self._rowid()} AS {prefix}_rowid"], table + check)
         joined = (
             f"\nFROM {self.last_step} CROSS JOIN {table}"
@@ -196,7 +191,7 @@ class SQLite(Engine):
     def _renaming(self, layout: QueryLayout, joined: str) -> str:
         """No star can rename either. But USING moves columns to the front, and in a UNION the
         first half, which has no rows, names them."""
-        fresh = [name for name in layout.targets if name in layout.doubtful]
+        fresh = [name for name in layout.targets if name in layout.may_clash]
         amended = {name: sql for name, sql in layout.targets.items() if name not in fresh}
         moved, names = [*layout.renamed, *amended.values()], [*layout.renamed.values(), *amended]
         values = [*amended.values(), *(f"{layout.targets[name]} AS {name}" for name in fresh)]

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.literals import BLANKS
+from lumpsplit.rules.printing import Precedence
 from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.steps import Steps
 from lumpsplit.rules.sql.syntax import bracketed, case, chain, infix, is_known, listed, when
@@ -22,6 +23,7 @@ WORD_SIGNS = "A-Za-z<>"
 _FIGURES = f"[^{WORD_SIGNS}]*[0-9][^{WORD_SIGNS}]*([eE][-+]?[0-9]+ *)?"
 MAY_BE_NUMBER = f"(?i)^({_FIGURES}| *(true|false) *)$"
 NO_LABELS = "A label column must hold text, numbers, truth values or days"
+ELSEWHERE = "Work that part out in a view, or export for duckdb, postgres or sqlite."
 
 
 class Engine(ABC):
@@ -31,8 +33,11 @@ class Engine(ABC):
     double = "DOUBLE"
     string = "TEXT"
     true, false = "TRUE", "FALSE"
+    timestamp = "CAST({} AS TIMESTAMP)"
+    containing = "strpos({}, {}) > 0"
+    collation = ""  # that compares code points, unless its default does
     stops_at_overflow = True  # instead of giving infinity
-    slides_windows = False  # whether its own sliding mean and spread are quick and accurate
+    slides_windows = False  # whether its own sliding mean and deviation are quick and accurate
     trims_slowly = False
     normaliser = ""  # its function that joins accents to their letters, if it has one
     plans_slowly = False  # if a query has many steps
@@ -84,15 +89,19 @@ class Engine(ABC):
 
     def clock(self, x: str, zone: str | None) -> str:
         """What the clock on the wall showed."""
-        return f"CAST({x} AS TIMESTAMP)"
+        plain = self.timestamp.format(x)
+        return plain if zone is None else f"COALESCE({self.in_zone(x, zone)}, {plain})"
 
-    @abstractmethod
     def instant(self, x: str) -> str:
         """The clock in UTC, or null if the time has no zone."""
+        return self.in_zone(x, "UTC")
+
+    def in_zone(self, x: str, zone: str) -> str:
+        raise self.refusal("a time with a zone", ELSEWHERE)
 
     @abstractmethod
     def label(self, x: str, dtype: pl.DataType | None) -> str:
-        """The column as `data.labels.label_text` spells it."""
+        """A column of numbers or of no known type, as `data.labels.label_text` spells it."""
 
     def code(self, x: str, number: str) -> str:
         """A column's `number` as text, and with no `.0`."""
@@ -139,7 +148,9 @@ class Engine(ABC):
 
     def exact(self, text: str) -> str:
         """Text that compares by its code points."""
-        return text
+        if not self.collation:
+            return text
+        return f"{bracketed(text, Precedence.ATOM)} COLLATE {self.collation}"
 
     def tidy(self, text: str) -> str:
         """As `data.text.tidy` leaves it."""
@@ -170,7 +181,7 @@ class Engine(ABC):
         """With one space around each word, and each run of a script without spaces."""
 
     def contains(self, text: str, part: str) -> str:
-        return f"strpos({text}, {self.quote(part)}) > 0"
+        return self.containing.format(text, self.quote(part))
 
     # Times
 

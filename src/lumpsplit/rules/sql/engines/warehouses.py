@@ -7,12 +7,11 @@ from typing import NoReturn
 import polars as pl
 import sqlglot
 
-from lumpsplit.rules.sql.engines.standard import Engine, decimal
+from lumpsplit.rules.sql.engines.standard import ELSEWHERE, Engine, decimal
 from lumpsplit.rules.sql.layout import QueryLayout
 from lumpsplit.rules.sql.syntax import when
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
-_ELSEWHERE = "Work that part out in a view, or export for duckdb, postgres or sqlite."
 
 
 class Warehouse(Engine):
@@ -22,15 +21,9 @@ class Warehouse(Engine):
     def real(self, value: float) -> str:
         return f"CAST('{decimal(value)}' AS DOUBLE)"
 
-    def clock(self, x: str, zone: str | None) -> str:
-        return super().clock(x, zone) if zone is None else self.instant(x)
-
-    def instant(self, x: str) -> NoReturn:
-        raise self.refusal("a time with a zone", _ELSEWHERE)
-
     def label(self, x: str, dtype: pl.DataType | None) -> str:
         if dtype is None or dtype.is_float():
-            raise self.refusal("labels from a column of floats or of no known type", _ELSEWHERE)
+            raise self.refusal("labels from a column of floats or of no known type", ELSEWHERE)
         return self.tidy(self.text(x))
 
     def whole(self, function: str, number: str) -> str:
@@ -42,10 +35,10 @@ class Warehouse(Engine):
         return self.quote("".join(map(chr, codes)))
 
     def spelt_number(self, label: str) -> NoReturn:
-        raise self.refusal("an input column's labels as numbers", _ELSEWHERE)
+        raise self.refusal("an input column's labels as numbers", ELSEWHERE)
 
     def spaced(self, text: str) -> NoReturn:
-        raise self.refusal("`has` or shared_words()", _ELSEWHERE)
+        raise self.refusal("`has` or shared_words()", ELSEWHERE)
 
     def part(self, unit: str, clock: str) -> str:
         if unit != "weekday":
