@@ -14,7 +14,7 @@ from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
 
 
-class Units(StrEnum):
+class DistanceUnit(StrEnum):
     metres = "metres"
     feet = "feet"
 
@@ -25,7 +25,9 @@ def lanes(
     offset: Annotated[str, Option(metavar="COL", help="The distance from its centre line.")],
     trace: Annotated[str, Option(metavar="COL", help="The id of one pass of one vehicle.")],
     out: TableOut,
-    units: Annotated[Units, Option(help="The unit of every distance.")] = Units.metres,
+    units: Annotated[
+        DistanceUnit, Option(help="The unit of every distance.")
+    ] = DistanceUnit.metres,
     picture: Annotated[str | None, file_option("Also draw the lanes, as .html.")] = None,
     min_spacing: Annotated[
         float | None, Option(help="The least distance between lanes; 2.2 m by default.")
