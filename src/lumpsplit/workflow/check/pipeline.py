@@ -12,6 +12,7 @@ from lumpsplit.data.kinds import LATENT, Kind, clock_among, kind_of
 from lumpsplit.data.names import match_column
 from lumpsplit.data.partitions.table import partitioned
 from lumpsplit.data.uses import Use
+from lumpsplit.data.vectors import is_summary
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.search.describing import GroupDescriber
 from lumpsplit.features.arrays import Mask
@@ -89,7 +90,8 @@ def _columns(source: Source, book: Rulebook) -> tuple[dict[str, Kind], Ordering]
         for name in read
         if name and name not in ordering.columns and not match_column(name, book.targets)
     }
-    return others | chosen.kinds, ordering
+    used = source.options.judging(chosen.kinds) | source.options.explaining(chosen.kinds)
+    return others | {name: used[name] for name in sorted(used) if not is_summary(name)}, ordering
 
 
 def _described_groups(
