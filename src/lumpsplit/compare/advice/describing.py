@@ -17,6 +17,7 @@ from lumpsplit.compare.advice.recommendation import (
 )
 from lumpsplit.compare.knac import equations
 from lumpsplit.compare.labelled_sample import LabelledSample
+from lumpsplit.compare.markers import gates_for
 from lumpsplit.compare.merges import Merge
 from lumpsplit.compare.out_of_core.recount import on_all_rows
 from lumpsplit.compare.regime_splits import RegimeSplit
@@ -169,6 +170,8 @@ class Describer:
         if not split.parts.any():
             return [PartStep(0, None)], dataset.frame
         rows, parts = (each[:_ROWS_TO_LEARN_FROM] for each in self._clear_cases(split))
+        if gates := gates_for(dataset, split, rows, parts):
+            return gates, dataset.frame
         plain = self._plain_steps(rows, parts)
         log = Log.of(dataset.frame, dataset.unnarrowed.readable, dataset.clock, self.ordering)
         return (log and steps_in_time(log, row_parts, rows, plain)) or (plain, dataset.frame)
