@@ -11,9 +11,10 @@ import numpy as np
 
 from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.compare.labelled_sample import LabelledSample
+from lumpsplit.compare.markers import marked_apart, one_marker
 from lumpsplit.compare.merges import Merge
 from lumpsplit.compare.splits import Split
-from lumpsplit.data.kinds import Kind
+from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.evidence.curvature import along_arc
 from lumpsplit.evidence.dithering import DitheredSample
 from lumpsplit.evidence.two_sample import are_told_apart
@@ -90,7 +91,7 @@ def drift(labelled: LabelledSample, split: Split) -> str | None:
 
     shifts = _shifts(labelled, split)
     steps = [
-        shift > _TELLING and (kind is Kind.TEXT or counts(name))
+        shift > _TELLING and (kind in LATENT or counts(name))
         for (name, kind), shift in zip(features.kinds.items(), shifts, strict=True)
     ]
     if steps[shifts.argmax()] or _follow(labelled, split, np.array(steps)[features.sources]):
@@ -177,12 +178,14 @@ SPLIT_GUARDS: tuple[Guard[Split], ...] = (
     Guard("no valley", no_valley, withholds=True),
     Guard("bend", bend, withholds=True),
     Guard("dropouts", dropouts, withholds=True),
+    Guard("one marker", one_marker, withholds=True),
     Guard("one word", one_word, withholds=True),
     Guard("drift", drift, withholds=True),
     Guard("settings", settings, withholds=False),
     Guard("touching", touching, withholds=False),
 )
 MERGE_GUARDS: tuple[Guard[Merge], ...] = (
+    Guard("marked apart", marked_apart, withholds=True),
     Guard("twins", twins, withholds=True),
     Guard("unread text", unread_text, withholds=True),
     Guard("few rows", few_rows, withholds=False),
