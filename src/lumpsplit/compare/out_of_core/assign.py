@@ -14,7 +14,7 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.data.time_index import in_order
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members, renumbered
-from lumpsplit.features.encoding import Encoder, Features
+from lumpsplit.features.encoding import COMPONENTS, Encoder, Features
 from lumpsplit.features.scaling import Scale
 from lumpsplit.jit import njit
 
@@ -65,7 +65,7 @@ class _Prototypes:
         rows = order[first_of_each(groups[order], most)]
         own = renumbered(groups[rows])
         kept = {*read, *_informative(dataset.encode(rows), own)}
-        narrow = dataset.without(dataset.kinds.keys() - kept)
+        narrow = dataset if COMPONENTS in kept else dataset.without(dataset.kinds.keys() - kept)
         if Kind.TEXT not in narrow.kinds.values():
             narrow = replace(narrow, text_model=None)
         encoded = narrow.encode(rows)
