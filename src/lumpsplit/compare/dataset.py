@@ -22,6 +22,7 @@ from lumpsplit.evidence.rare_groups.transients import across_gaps, is_passed_thr
 from lumpsplit.explain.temporal.lag_features import Log
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
+from lumpsplit.features.timeseries.cleaning import TrustedLog
 from lumpsplit.features.timeseries.signal import numbers_of
 from lumpsplit.rules.temporal.past import Ordering
 
@@ -42,6 +43,7 @@ class Dataset:
     seed: int = 0
     text_model: str | None = None
     despite: tuple[str, ...] = ()  # columns whose effects on the others are no evidence
+    trusted: TrustedLog | None = None  # a log's readings, less the false ones
     wider: "Dataset | None" = None  # the one that this narrows, and whose work it shares
     whole: SampleIndex | None = None  # the table, if the frames are only a sample of it
 
@@ -56,6 +58,11 @@ class Dataset:
     def unnarrowed(self) -> "Dataset":
         """With every column of evidence, since one whose level only drifts may still move."""
         return self.wider.unnarrowed if self.wider else self
+
+    @property
+    def signals(self) -> pl.DataFrame:
+        """For tests of how readings move: with no gap filled, and none frozen or wrapped."""
+        return self.trusted.unwrapped if self.trusted else self.raw
 
     @property
     def ordering(self) -> Ordering:
@@ -76,10 +83,10 @@ class Dataset:
     def encoder(self) -> Encoder:
         return Encoder(self.filled, self.kinds, self.order, self.text_model)
 
-    def encode(self, rows: Ints | None = None) -> Features:
+    def encode(self, rows: Ints | None = None, labels: Ints | None = None) -> Features:
         """These rows, or all."""
         columns = self.filled[list(self.kinds)]
-        return self.encoder.encode(columns if rows is None else columns[rows])
+        return self.encoder.encode(columns if rows is None else columns[rows], labels)
 
     @cached_property
     def rare_groups(self) -> tuple[RareGroup, ...]:

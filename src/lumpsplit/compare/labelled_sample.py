@@ -80,14 +80,14 @@ class LabelledSample:
         groups = np.where(is_usual, self.labels, self.count + self.hiding)
         self.all_positions = members(groups, self.count + len(self.hidden))[: self.count]
 
-        encoded = dataset.encode(self.rows)
+        encoded = dataset.encode(self.rows, self.labels)
         self._scale = Scale.fit(encoded.take(is_usual), self.labels[is_usual])
         features = self._scale.apply(encoded, groups)
         shared = shared_covariance(features.values, groups)
         timeline = (
             None if dataset.clock is None else self._timeline(dataset.clock.positions[self.rows])
         )
-        steps, self.stepped = find_steps(features)
+        steps, self.stepped = find_steps(features, is_log=timeline is not None)
         informative = informative_features(features, self.labels)
         self.sample = Sample(features, informative, shared, timeline, steps * ~self.stepped)
 
@@ -156,7 +156,8 @@ class LabelledSample:
 
     def values(self, rows: Ints) -> Floats:
         """Any rows of the table, prepared as the sample is."""
-        return self._scale.apply(self.dataset.encode(rows), self.all_labels[rows] + 1).values
+        labels = self.all_labels[rows]
+        return self._scale.apply(self.dataset.encode(rows, labels), labels + 1).values
 
     @cached_property
     def visit_starts(self) -> Ints:

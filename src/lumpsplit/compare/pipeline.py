@@ -11,6 +11,7 @@ from lumpsplit.compare.factors import common_factor
 from lumpsplit.compare.guards import Guard, Tested
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.merges import Merge, compare_rows, proposed_pairs
+from lumpsplit.compare.plateau_splits import PLATEAU_GUARDS, plateau_splits
 from lumpsplit.compare.regime_splits import RegimeSplit, RegimeTests
 from lumpsplit.compare.scoring import LIKELY, SURE, WORTH_A_HINT, WORTH_SHOWING, confidence
 from lumpsplit.compare.splits import MOST_PARTS, Split, among_peers, best_split, rare_split
@@ -61,6 +62,9 @@ class Adviser:
         scored = (self._scored(each) for each in self._first_cuts if each.label not in divided)
         hints = 0 if labelled.given else min(1 + labelled.count // _LABELS_A_HINT, _MOST_HINTS)
         found = {split.label: split for split in self._shown(scored, guards.SPLIT_GUARDS, hints)}
+        for held in self._shown(plateau_splits(labelled), PLATEAU_GUARDS):
+            if held.confidence >= min(found.get(held.label, held).confidence, SURE):
+                found[held.label] = held
         for label, split in found.items():
             found[label] = self._cut_further(split) if split.confidence >= SURE else split
         for number, hidden in enumerate(labelled.hidden):

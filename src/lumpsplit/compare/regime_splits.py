@@ -71,7 +71,9 @@ def signals_of(dataset: Dataset) -> LazySignals | None:
     dataset = dataset.unnarrowed
     if dataset.clock is None:
         return None
-    return LazySignals.of(dataset.raw, dataset.kinds, dataset.clock, dataset.encoder.missing_codes)
+    return LazySignals.of(
+        dataset.signals, dataset.kinds, dataset.clock, dataset.encoder.missing_codes
+    )
 
 
 class RegimeTests:

@@ -10,6 +10,7 @@ from lumpsplit.data.kinds import Kind, known_numbers
 from lumpsplit.data.vectors import as_vectors, summary_name
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.circular import find_circle
 from lumpsplit.features.components import WIDEST, Components, embedding_axes, rows_to_fit
 
 COMPONENTS = summary_name("principal components")
@@ -40,7 +41,7 @@ class Features:
 
 
 class Encoder:
-    """Encodes any rows alike, with NaN for missing values. It never sees the labels.
+    """Encodes any rows alike, with NaN for missing values. It is fitted with no labels.
 
     Hundreds of columns become one source, `COMPONENTS`, but for a few that are plainly bimodal.
     """
@@ -84,6 +85,11 @@ class Encoder:
             elif kind is Kind.NUMERIC and (codes := _missing_codes(frame[name])):
                 self.missing_codes[name] = codes
         self.reduced = _crowd(kinds) if len(order) else []
+        self._circles = {
+            name: find_circle(name, readings(frame[name], self.missing_codes))
+            for name in kinds.keys() - self.reduced
+            if kinds[name] is Kind.NUMERIC
+        }
         if self.reduced:
             fitted = frame[self.reduced][order[: rows_to_fit(len(self.reduced))]]
             values, sources = self._side_by_side(fitted, self.reduced)
@@ -95,8 +101,12 @@ class Encoder:
         """Whether a column of categories may have some that are too rare to be features."""
         return self._levels[column].len() == _LEVELS_KEPT
 
-    def encode(self, frame: pl.DataFrame) -> Features:
+    def encode(self, frame: pl.DataFrame, labels: Ints | None = None) -> Features:
+        """With the rows' `labels`, no label is broken at the seam of a circular column."""
         kinds, (values, sources) = self._kinds, self._side_by_side(frame, self._kinds)
+        for at, name in enumerate(kinds):
+            if circle := self._circles.get(name):
+                values[:, sources == at] = circle.read(values[:, sources == at], labels)
         if self.reduced:
             step = max(_VALUES_AT_ONCE // len(self.reduced), 1_000)
             batches = (frame.slice(start, step) for start in range(0, frame.height or 1, step))

@@ -143,7 +143,7 @@ class Labelling:
         names = [name for name in signals if name not in important]
         others = [name for name in signals if name in important]
         found = drifting_columns(
-            dataset.raw, dataset.filled, names, dataset.clock, self.filled.codes, others
+            dataset.signals, dataset.filled, names, dataset.clock, self.filled.codes, others
         )
         return found if len(found) < len(dataset.kinds) else []
 

@@ -23,7 +23,7 @@ from lumpsplit.data.names import find_column, match_column
 from lumpsplit.data.parsing.categories import in_one_spelling
 from lumpsplit.data.partitions.table import Cells, Partitioned
 from lumpsplit.data.time_index import Clock
-from lumpsplit.features.timeseries.cleaning import clean_log
+from lumpsplit.features.timeseries.cleaning import clean_log, trusted_log
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.temporal.past import Past
 from lumpsplit.workflow.logs.filling import fills_for, safe_fills
@@ -190,12 +190,13 @@ class Source:
         )
         if time is None or clock is None:
             return dataset, chosen.left_out
-        log = clean_log(alike, chosen.kinds, clock, important)
+        trusted = trusted_log(alike, chosen.kinds, clock)
+        log = clean_log(trusted.frame, chosen.kinds, clock, important)
         kinds = {name: kind for name, kind in chosen.kinds.items() if name not in log.left_out}
         fills = safe_fills(frame, kinds, time, clock)
         judging, readable = options.judging(kinds), options.explaining(kinds)
         dataset = replace(dataset, kinds=judging, readable=readable, filled=log.frame, fills=fills)
-        return dataset, chosen.left_out | log.left_out
+        return replace(dataset, trusted=trusted), chosen.left_out | log.left_out
 
     def important(self, rulebook: Rulebook) -> set[str]:
         """The columns that count however empty, repeated or slow they are."""

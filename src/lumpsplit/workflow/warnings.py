@@ -63,6 +63,8 @@ def _about_columns(now: Labelling) -> Iterator[str]:
         doubt := doubt_about_order(dataset.raw, dataset.kinds, dataset.time, dataset.group)
     ):
         yield doubt
+    if dataset.time and dataset.trusted:
+        yield from (each.warning(dataset.raw[dataset.time]) for each in dataset.trusted.freezes)
     for column, codes in dataset.encoder.missing_codes.items():
         code = " and ".join(f"{each:g}" for each in codes)
         yield (
