@@ -59,7 +59,7 @@ def test_sigterm_stops_a_write_and_leaves_no_file(tmp_path, out):
     endless = f"""
 import itertools, os, signal, time
 from lumpsplit.cli import main
-from lumpsplit.rules import streaming
+from lumpsplit.rules.engine import streaming
 
 def labelled(*arguments, real=streaming.labelled, **options):
     frame = next(real(*arguments, **options))

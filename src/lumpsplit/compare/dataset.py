@@ -20,11 +20,14 @@ from lumpsplit.evidence.rare_groups.detect import (
 )
 from lumpsplit.evidence.rare_groups.transients import across_gaps, is_passed_through
 from lumpsplit.explain.temporal.lag_features import Log
+from lumpsplit.features.adjustment import Design, Effects
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
 from lumpsplit.features.timeseries.cleaning import TrustedLog
 from lumpsplit.features.timeseries.signal import numbers_of
 from lumpsplit.rules.temporal.past import Ordering
+
+_ROWS_FOR_EFFECTS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +86,35 @@ class Dataset:
     def encoder(self) -> Encoder:
         return Encoder(self.filled, self.kinds, self.order, self.text_model)
 
-    def encode(self, rows: Ints | None = None, labels: Ints | None = None) -> Features:
-        """These rows, or all."""
+    @cached_property
+    def design(self) -> Design | None:
+        return Design(self.filled[list(self.despite)]) if self.despite else None
+
+    def nuisances(self, rows: Ints) -> pl.DataFrame:
+        return self.filled[list(self.despite)][rows]
+
+    def encode(self, rows: Ints | None = None) -> Features:
+        """These rows, or all, less the effects of `despite` as they show with no labels in view."""
+        features = self.encode_as_given(rows)
+        if self._effects is None:
+            return features
+        rows = np.arange(self.raw.height) if rows is None else rows
+        return self._effects.removed(features, self.nuisances(rows), np.full(len(rows), -1))
+
+    @cached_property
+    def _effects(self) -> Effects | None:
+        if not self.despite:
+            return None
+        rows = self.order[:_ROWS_FOR_EFFECTS]
+        return self.effects(rows, self.encode_as_given(rows), np.zeros_like(rows))
+
+    def effects(self, rows: Ints, encoded: Features, labels: Ints) -> Effects | None:
+        """Those of `despite`, as these rows show them within their labels."""
+        if self.design is None:
+            return None
+        return Effects.fit(self.design, self.nuisances(rows), encoded.values, labels)
+
+    def encode_as_given(self, rows: Ints | None = None, labels: Ints | None = None) -> Features:
         columns = self.filled[list(self.kinds)]
         return self.encoder.encode(columns if rows is None else columns[rows], labels)
 

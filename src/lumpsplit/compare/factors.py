@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.splits import Split
 from lumpsplit.features.arrays import Floats, mean_shift
@@ -13,6 +14,7 @@ from lumpsplit.features.neighbours import distances
 _PARALLEL = 0.6  # the share of the longer of two shifts that the other makes too
 _CLEAR = 3.0  # the strength of a valley
 _MARKS = 0.7  # the share of a switch's variance that the parts explain
+_FOLLOWS = 0.5  # the share of the parts' variance that a nuisance explains
 _ACROSS = 0.25  # of the distance between the labels
 
 
@@ -41,6 +43,17 @@ def common_factor(labelled: LabelledSample, splits: Sequence[Split]) -> Factor |
     features = labelled.sample.features
     source = np.bincount(features.sources, (shifts[parallel[middle]] ** 2).sum(0)).argmax()
     return Factor(list(features.kinds)[source], tuple(labels))
+
+
+def follows_despite(labelled: LabelledSample, split: Split) -> str | None:
+    """A guard against what is left of a nuisance, such as a wider spread at one site."""
+    dataset = labelled.dataset
+    if dataset.design is None:
+        return None
+    nuisances = dataset.nuisances(labelled.rows[split.positions])
+    if dataset.design.explained(nuisances, split.test.upper * 1.0) < _FOLLOWS:
+        return None
+    return f"the parts follow {listing(dataset.despite)}"
 
 
 def _shift(labelled: LabelledSample, split: Split) -> Floats:

@@ -17,6 +17,7 @@ from lumpsplit.evidence.cross_fit import RowTimes, Sample
 from lumpsplit.evidence.neighbourhood import Neighbourhood, informative_features
 from lumpsplit.evidence.split_test import FEWEST_ROWS
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members
+from lumpsplit.features.encoding import Features
 from lumpsplit.features.neighbours import distances
 from lumpsplit.features.numerics import shared_covariance, typical, whitening
 from lumpsplit.features.scaling import Scale
@@ -80,7 +81,9 @@ class LabelledSample:
         groups = np.where(is_usual, self.labels, self.count + self.hiding)
         self.all_positions = members(groups, self.count + len(self.hidden))[: self.count]
 
-        encoded = dataset.encode(self.rows, self.labels)
+        encoded = dataset.encode_as_given(self.rows, self.labels)
+        self._effects = dataset.effects(self.rows, encoded, self.labels)
+        encoded = self._adjusted(encoded, self.rows)
         self._scale = Scale.fit(encoded.take(is_usual), self.labels[is_usual])
         features = self._scale.apply(encoded, groups)
         shared = shared_covariance(features.values, groups)
@@ -156,8 +159,13 @@ class LabelledSample:
 
     def values(self, rows: Ints) -> Floats:
         """Any rows of the table, prepared as the sample is."""
-        labels = self.all_labels[rows]
-        return self._scale.apply(self.dataset.encode(rows, labels), labels + 1).values
+        encoded = self._adjusted(self.dataset.encode_as_given(rows, self.all_labels[rows]), rows)
+        return self._scale.apply(encoded, self.all_labels[rows] + 1).values
+
+    def _adjusted(self, encoded: Features, rows: Ints) -> Features:
+        if self._effects is None:
+            return encoded
+        return self._effects.removed(encoded, self.dataset.nuisances(rows), self.all_labels[rows])
 
     @cached_property
     def visit_starts(self) -> Ints:

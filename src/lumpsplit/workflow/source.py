@@ -204,7 +204,12 @@ class Source:
         marking = (
             (rare_group.columns for rare_group in self.whole.rare_groups) if self.whole else ()
         )
-        return {*self.options.important, *filter(None, read)}.union(*marking)
+        return {
+            *self.options.important,
+            *self.options.judge_by,
+            *self.options.explain_by,
+            *filter(None, read),
+        }.union(*marking)
 
 
 def _numbers_rows(sample: pl.Series, rows: int) -> bool:

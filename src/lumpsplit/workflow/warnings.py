@@ -43,7 +43,8 @@ def _about_rows(now: Labelling) -> Iterator[str]:
         divided = listed(listing([label]) for label in labels)
         yield (
             f"One factor, marked best by {column!r}, divides {divided} alike. "
-            "It cuts across your labels, so it is no reason to split any of them."
+            "It cuts across your labels, so it is no reason to split any of them. "
+            "To look beyond it, review again `despite` the column that holds it."
         )
     sizes, small = now.filled.sizes, now.findings.too_small
     sampled = dict(zip(now.filled.names, np.bincount(now.filled.codes + 1)[1:], strict=True))
