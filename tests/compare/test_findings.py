@@ -172,8 +172,9 @@ def test_counts_cover_all_rows_though_the_search_samples():
     frame, truth, _ = blobs([40_000, 2_000, 30_000])
     review = ls.review(frame, np.where(truth == 2, "b", "a"))
     (split,) = review.recommendations
-    assert sorted(part.rows for part in split.parts) == pytest.approx([2_000, 40_000], abs=20)
     rows = split.rows()
+    assert sorted(rows["part"].value_counts()["count"]) == pytest.approx([2_000, 40_000], abs=20)
+    assert sum(part.rows for part in split.parts) == 42_000
     for part, rule in zip(split.parts, split.rules, strict=True):
         picked = ls.Rulebook.parse(str(rule)).label(rows).is_not_null()
         assert part.precision == pytest.approx((rows["part"] == part.name).filter(picked).mean())

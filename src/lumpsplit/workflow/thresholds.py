@@ -3,21 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 from math import floor, isfinite, log10
 from numbers import Real
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from lumpsplit.compare.advice.recommendation import Part, Recommendation
+from lumpsplit.compare.advice.recommendation import Recommendation, listing
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.partition import PartStep, assign_parts
-from lumpsplit.explain.scoring import score
+from lumpsplit.explain.partition import PartStep
 from lumpsplit.explain.temporal.lag_features import outside_calls
-from lumpsplit.rules.engine.evaluation import readings_in
-from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Not, Or
-from lumpsplit.rules.printing import show
-from lumpsplit.rules.tree import fold, walk
+from lumpsplit.rules.model import Column, Compare, Constant, Expression
+from lumpsplit.rules.printing import show, show_value
+from lumpsplit.rules.tree import fold, walk, with_children
 
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -38,7 +35,9 @@ class Entry(NamedTuple):
 
 def thresholds_of(recommendation: Recommendation) -> list[Threshold]:
     """Each once, in the order of the rules. A merge applies no condition, and so has none."""
-    nodes = (node for _, test in recommendation.steps if test for node in walk(test, outside_calls))
+    applied = [test for _, test in recommendation.steps]
+    tests = [part.condition for part in recommendation.parts if part.condition in applied] + applied
+    nodes = (node for test in tests if test for node in walk(test, outside_calls))
     return list(dict.fromkeys(filter(None, map(_threshold, nodes))))
 
 
@@ -54,29 +53,24 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
     if not moves:
         return recommendation
 
+    for low, high in permutations(old, 2):
+        below, above = moves.get(low, low.value), moves.get(high, high.value)
+        if low.subject == high.subject and low.value < high.value and below >= above:
+            raise LumpsplitError(
+                f"The thresholds for {low.subject} cross: {show_value(below)} must be below "
+                f"{show_value(above)}."
+            )
+
     steps = tuple(PartStep(part, _moved(test, moves)) for part, test in recommendation.steps)
-    read = dict.fromkeys(name for _, test in steps for name in readings_in(test))
-    own = recommendation.row_parts >= 0
-    frame, truth = recommendation.frame[list(read)].filter(own), recommendation.row_parts[own]
-
-    def recounted(position: int, part: Part) -> Part:
-        condition = _moved(part.condition, moves)
-        counted = score(condition, frame, truth == position)
-        return replace(
-            part, condition=condition, precision=counted.precision, coverage=counted.coverage
-        )
-
-    # A part that keeps the label gets no amendment: it is whatever the others leave.
-    names, label = recommendation.names, recommendation.labels[0]
-    kept = names.index(label) if label in names else -1
-    assigned = assign_parts(frame, [step for step in steps if step.part != kept])
-    hits = np.bincount(truth, np.where(assigned < 0, kept, assigned) == truth)
-    return replace(
-        recommendation,
-        steps=steps,
-        parts=tuple(recounted(*each) for each in enumerate(recommendation.parts)),
-        fidelity=float(np.mean(hits / np.bincount(truth))),
-    )
+    parts = tuple(replace(p, condition=_moved(p.condition, moves)) for p in recommendation.parts)
+    moved = replace(recommendation, steps=steps, parts=parts).counted()
+    for part, before in zip(moved.parts, recommendation.parts, strict=True):
+        if before.rows and not part.rows:
+            raise LumpsplitError(
+                f"With those thresholds {listing([part.name])} would get no rows. "
+                "Choose numbers that lie between the parts."
+            )
+    return moved
 
 
 def typed_threshold(text: str) -> float:
@@ -105,13 +99,8 @@ def _threshold(node: Expression) -> Threshold | None:
 
 def _moved(condition: Expression | None, moves: Mapping[Threshold, float]) -> Expression | None:
     def rebuilt(node: Expression, below: list[Expression]) -> Expression:
-        match node:
-            case And() | Or():
-                return type(node)(tuple(below))
-            case Not():
-                return Not(below[0])
-            case Compare() if (threshold := _threshold(node)) and threshold in moves:
-                return replace(node, right=Constant(moves[threshold]))
-        return node
+        if (threshold := _threshold(node)) and threshold in moves:
+            below[1] = Constant(moves[threshold])
+        return with_children(node, below) if below else node
 
-    return condition and fold(condition, rebuilt)
+    return condition and fold(condition, rebuilt, outside_calls)

@@ -19,13 +19,12 @@ from lumpsplit.compare.knac import equations
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.markers import gates_for
 from lumpsplit.compare.merges import Merge
-from lumpsplit.compare.out_of_core.recount import on_all_rows
+from lumpsplit.compare.out_of_core.partitions import on_all_rows
 from lumpsplit.compare.regime_splits import RegimeSplit
 from lumpsplit.compare.scoring import LIKELY
 from lumpsplit.compare.splits import Split
 from lumpsplit.data.sampling import first_of_each
-from lumpsplit.explain.partition import PartStep, assign_parts, learn_steps
-from lumpsplit.explain.scoring import score
+from lumpsplit.explain.partition import PartStep, learn_steps
 from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.temporal.lag_features import Log
 from lumpsplit.explain.temporal.steps import steps_in_time
@@ -68,13 +67,9 @@ class Describer:
         parts = renumbered[split.parts]
         names = part_names(label, marks, np.bincount(parts).tolist(), joined, self.names)
 
-        rows = row_parts >= 0
-        row_parts = np.where(rows, renumbered[row_parts], -1)
         # A part that keeps the label gets no amendment: it is whatever the others leave.
-        kept = names.index(label) if label in names else -1
-        assigned = assign_parts(frame.filter(rows), [s for s in steps if s.part != kept])
-        assigned[assigned < 0] = kept
-        hits = np.bincount(assigned[assigned == row_parts[rows]], minlength=len(names))
+        steps.sort(key=lambda step: names[step.part] == label)
+        row_parts = np.where(row_parts >= 0, renumbered[row_parts], -1)
         evidence = Evidence(
             basis="gap",
             sentence=_split_sentence(split, label, joined) + _remarks(split.cautions),
@@ -94,7 +89,7 @@ class Describer:
             kind="move" if any(joined) else "split",
             labels=(label,),
             confidence=split.confidence,
-            fidelity=float(np.mean(hits / np.bincount(row_parts[rows]))),
+            fidelity=0.0,
             parts=self._parts(names, marks, joined, row_parts, split.positions, frame),
             evidence=evidence,
             target=self.target,
@@ -104,7 +99,7 @@ class Describer:
             raw=labelled.dataset.raw,
             row_parts=row_parts,
         )
-        return on_all_rows(found, labelled, [split.label], self.ordering)
+        return on_all_rows(found, labelled, [split.label], self.ordering).counted()
 
     def merge(self, merge: Merge) -> Recommendation:
         labelled = self.labelled
@@ -149,13 +144,13 @@ class Describer:
             parts=parts,
             evidence=evidence,
             target=self.target,
-            names=(merged_name(labels, [part.rows for part in parts], self.names),),
+            names=(merged_name(labels, labelled.sizes[list(merge.labels)].tolist(), self.names),),
             steps=(PartStep(0, None),),
             frame=labelled.dataset.frame,
             raw=labelled.dataset.raw,
             row_parts=row_parts,
         )
-        return on_all_rows(found, labelled, merge.labels, self.ordering)
+        return on_all_rows(found, labelled, merge.labels, self.ordering).counted()
 
     def _clear_cases(self, split: Split) -> tuple[Ints, Ints]:
         """The rows and their parts, less stragglers in the gap, to which no rule should bend."""
@@ -188,10 +183,10 @@ class Describer:
 
     def _parts_of_all_rows(self, split: Split) -> Ints:
         """The rows that were not tested take the part of the nearest that was."""
-        if isinstance(split, RegimeSplit):
-            return split.row_parts
         labelled, parts = self.labelled, split.parts
         row_parts = np.full(len(labelled.all_labels), -1)
+        if isinstance(split, RegimeSplit):  # which has no part for a row with no time
+            row_parts = split.row_parts.copy()
         row_parts[labelled.rows[split.positions]] = parts
         unseen = np.flatnonzero((labelled.all_labels == split.label) & (row_parts < 0))
         if len(unseen):
@@ -213,8 +208,8 @@ class Describer:
         positions: Ints,
         table: pl.DataFrame,
     ) -> tuple[Part, ...]:
+        """With their examples, and not yet counted."""
         labelled = self.labelled
-        frame, parts = table.filter(row_parts >= 0), row_parts[row_parts >= 0]
         tested, points = labelled.rows[positions], labelled.points[positions]
         if looked_back := table.columns[labelled.dataset.frame.width :]:
             points = _ranks(table[looked_back][tested])
@@ -226,19 +221,8 @@ class Describer:
             margin = np.abs(np.delete(reach[own], part, axis=1).min(1, initial=1e9) - central)
             typical = tested[own][np.argsort(central)[:_EXAMPLES]].tolist()
             edge = [row for row in tested[own][np.argsort(margin)].tolist() if row not in typical]
-            counted = score(mark, frame, parts == part)
-            described.append(
-                Part(
-                    name=name,
-                    rows=int((parts == part).sum()),
-                    condition=mark,
-                    precision=counted.precision,
-                    coverage=counted.coverage,
-                    joins=joined[part] is not None,
-                    typical=tuple(typical),
-                    borderline=tuple(edge[:_EXAMPLES]),
-                )
-            )
+            examples = tuple(typical), tuple(edge[:_EXAMPLES])
+            described.append(Part(name, 0, mark, 0.0, 0.0, joined[part] is not None, *examples))
         return tuple(described)
 
     def _split_score(self, split: Split) -> float:

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -13,12 +13,15 @@ from lumpsplit.compare.out_of_core.sample_index import SampleIndex
 from lumpsplit.compare.scoring import SURE, Statistics
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.partition import PartStep
-from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.explain.scoring import covered_by_each
+from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.rules.engine.evaluation import readings_in
 from lumpsplit.rules.engine.output import with_targets
+from lumpsplit.rules.logic import all_of, opposite
 from lumpsplit.rules.model import Amendment, Expression, Rule
 
 Label = str | None  # None is the uncovered rows
-
+Conditions = Sequence[Expression | None]
 
 _FAITHFUL = 0.9
 _SMALL_PART = 0.1  # of the recommendation's rows
@@ -50,10 +53,10 @@ class Part:
     """One group into which a split divides a label, or one of the labels that a merge joins."""
 
     name: str
-    rows: int
+    rows: int  # that accepting gives it
     condition: Expression | None  # what marks it among the recommendation's rows, if anything does
-    precision: float
-    coverage: float
+    precision: float  # of the rows that it gets, the share that belong in it
+    coverage: float  # of the rows that belong in it, the share that it gets
     joins: bool = False  # whether `name` is another label, with which these rows belong
     typical: tuple[int, ...] = ()  # rows of the recommendation's `frame`, from zero
     borderline: tuple[int, ...] = ()
@@ -79,11 +82,19 @@ class Evidence:
         return self.sentence
 
 
+class PartitionRows(NamedTuple):
+    """A recommendation's rows in one partition of the table."""
+
+    rows: Ints  # numbered within the partition
+    parts: Ints  # that each belongs in; -1 where only the rules can say
+    holds: Sequence[Mask]  # for each of the conditions that were asked about
+
+
 class Behind(NamedTuple):
     """The rows of a table that is too large for memory."""
 
     whole: SampleIndex
-    parts: Callable[[], Iterator[Ints]]  # for each partition, each row's part or -1
+    partitions: Callable[[Conditions], Iterator[PartitionRows]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +110,7 @@ class Recommendation:
         evidence: one `sentence`, and the figures behind it.
         names: those that accepting gives, unless the user has any.
         breaks: the user's pairs of rows that it goes against.
+        kept: the rows that no part gets, which keep the old label.
     """
 
     kind: Literal["split", "merge", "move"]
@@ -115,6 +127,7 @@ class Recommendation:
     row_parts: Ints = field(repr=False)  # for each of its rows, the part or -1
     breaks: tuple[tuple[int, int], ...] = ()
     behind: Behind | None = field(default=None, repr=False)  # if `frame` is only a sample
+    kept: int = 0
 
     @cached_property
     def id(self) -> str:
@@ -163,18 +176,51 @@ class Recommendation:
 
     def amendments(self, names: Sequence[str] | None = None) -> list[Amendment]:
         """The lines that accepting adds to the rulebook."""
-        names = self.names if names is None else names
-        if len(names) != len(self.names):
-            wanted = "one name" if len(self.names) == 1 else f"{len(self.names)} names, one a part"
-            raise LumpsplitError(f"This {self.kind} takes {wanted}, not {len(names)}.")
-        return [
-            amendment
-            for part, condition in self.steps
-            for amendment in relabel(self.target, self.labels, names[part], condition)
-        ]
+        names = self.names if names is None else self._checked(names)
+        lines: list[Amendment] = []
+        staying: list[Expression] = []
+        for part, condition in self.steps:
+            if condition and names[part] in self.labels:
+                staying.append(condition)
+            elif condition:
+                # A part that keeps the label has no line, so later lines must leave it its rows.
+                shared = (each for each in staying if self._overlap(each, condition))
+                condition = all_of([condition, *map(opposite, shared)])
+            lines += relabel(self.target, self.labels, names[part], condition)
+        return lines
+
+    def counted(self) -> Self:
+        """With the figures that accepting gives, on every row of the table."""
+        is_merge, count = self.kind == "merge", len(self.parts)
+        tests = [p.condition for p in self.parts] if is_merge else [s.condition for s in self.steps]
+        sizes, given, scored, hits = np.zeros((4, count), int)
+        total = 0
+        for rows, parts, holds in self._partitions(tests):
+            taken = holds if is_merge else self._assigned(holds, rows) == np.c_[:count]
+            total += len(rows)
+            sizes += np.bincount(parts + 1, minlength=count + 1)[1:]
+            for part, own in enumerate(taken):
+                given[part] += np.count_nonzero(own)
+                scored[part] += np.count_nonzero(parts[own] >= 0)
+                hits[part] += np.count_nonzero(parts[own] == part)
+        # With no rule there is nothing to accept, and the parts are shown as they were found.
+        shown = sizes if is_merge or not self.steps else given
+        figures = zip(self.parts, shown, hits / np.maximum(scored, 1), hits / sizes, strict=True)
+        return replace(
+            self,
+            parts=tuple(
+                replace(part, rows=int(rows), precision=float(precision), coverage=float(coverage))
+                for part, rows, precision, coverage in figures
+            ),
+            fidelity=1.0 if is_merge else float(np.mean(hits / sizes)),
+            kept=total - int(shown.sum()),
+        )
 
     def rows(self) -> pl.DataFrame:
-        """The table's rows behind it, with each one's `row` number (from zero) and `part`."""
+        """The table's rows behind it, with each one's `row` number (from zero) and `part`.
+
+        That is the part in which it belongs, which is what the rules are scored against.
+        """
         return pl.concat(self.stream())
 
     def stream(self) -> Iterator[pl.DataFrame]:
@@ -182,15 +228,12 @@ class Recommendation:
         if self.behind is None:
             yield self._of_frame(np.flatnonzero(self.row_parts >= 0), [])
             return
-        table = self.behind.whole.table
-        for position, (start, parts) in enumerate(
-            zip(table.starts, self.behind.parts(), strict=True)
-        ):
-            rows = np.flatnonzero(parts >= 0)
+        table, tests = self.behind.whole.table, [step.condition for step in self.steps]
+        for position, (rows, parts, holds) in enumerate(self._partitions(tests)):
             if len(rows) or not position:
-                yield self._with_parts(
-                    table.only([position]).collect()[rows], start + rows, parts[rows]
-                )
+                parts = np.where(parts < 0, self._assigned(holds, rows).clip(0), parts)
+                frame = table.only([position]).collect()[rows]
+                yield self._with_parts(frame, table.starts[position] + rows, parts)
 
     def numbers(self, rows: Sequence[int] | Ints) -> Ints:
         """The table's own numbers for these rows of `frame`."""
@@ -207,6 +250,43 @@ class Recommendation:
         ]
         rows = np.array([row for row, _ in marked], int)
         return self._of_frame(rows, [pl.Series("example", [kind for _, kind in marked])])
+
+    def _partitions(self, conditions: Conditions) -> Iterator[PartitionRows]:
+        """A table in memory is one partition."""
+        if self.behind:
+            return self.behind.partitions(conditions)
+        rows = np.flatnonzero(self.row_parts >= 0)
+        return iter([PartitionRows(rows, self.row_parts[rows], self._holds(conditions))])
+
+    def _holds(self, conditions: Conditions) -> list[Mask]:
+        """On its rows of `frame`."""
+        read = dict.fromkeys(name for each in conditions for name in readings_in(each))
+        own = self.frame[list(read) or self.frame.columns[:1]].filter(self.row_parts >= 0)
+        return covered_by_each(conditions, own)
+
+    def _overlap(self, first: Expression, second: Expression) -> bool:
+        return bool(np.all(self._holds([first, second]), axis=0).any())
+
+    def _assigned(self, holds: Sequence[Mask], rows: Ints) -> Ints:
+        """The part of the first step that holds; failing that, one that keeps the label, or -1."""
+        label = self.labels[0]
+        assigned = np.full(len(rows), self.names.index(label) if label in self.names else -1)
+        for step, own in reversed(list(zip(self.steps, holds, strict=True))):
+            assigned[own] = step.part
+        return assigned
+
+    def _checked(self, names: Sequence[str]) -> Sequence[str]:
+        if len(names) != len(self.names):
+            wanted = "one name" if len(self.names) == 1 else f"{len(self.names)} names, one a part"
+            raise LumpsplitError(f"This {self.kind} takes {wanted}, not {len(names)}.")
+        first_of: dict[str, str] = {}
+        for name, own in zip(names, self.names, strict=True):
+            # Two parts of a move may belong with one label.
+            if first_of.setdefault(name, own) != own:
+                raise LumpsplitError(
+                    f"{listing([name])} is given to two parts. Give each part a name of its own."
+                )
+        return names
 
     def _of_frame(self, rows: Ints, more: list[pl.Series]) -> pl.DataFrame:
         return self._with_parts(self.raw[rows], self.numbers(rows), self.row_parts[rows], *more)
