@@ -1,5 +1,6 @@
 """COP-KMeans (Wagstaff, Cardie, Rogers and Schroedl 2001) as a scikit-learn estimator."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, Self
 
@@ -31,6 +32,7 @@ _METRIC_ROUNDS = 2
 _HEAVIEST = 1e100  # so that sums of weights stay finite
 
 
+@dataclass(eq=False, repr=False)
 class COPKMeans(ClusterMixin, BaseEstimator):
     """k-means that keeps must-link pairs of rows together and cannot-link pairs apart.
 
@@ -53,22 +55,13 @@ class COPKMeans(ClusterMixin, BaseEstimator):
         broken_: the soft `Pairs` that were not kept.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | str = 8,
-        n_init: int = 10,
-        *,
-        metric: str = "euclidean",
-        assignment: str = "search",
-        max_seconds: float = 60.0,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_init = n_init
-        self.metric = metric
-        self.assignment = assignment
-        self.max_seconds = max_seconds
-        self.random_state = random_state
+    n_clusters: int | str = 8
+    n_init: int = 10
+    _: KW_ONLY
+    metric: str = "euclidean"
+    assignment: str = "search"
+    max_seconds: float = 60.0
+    random_state: Any = 0
 
     def fit(
         self,

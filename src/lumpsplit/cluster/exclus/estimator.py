@@ -1,6 +1,7 @@
 """ExClus (Vankwikelberge, Kang, Heiter and Lijffijt, 2021) as a scikit-learn estimator."""
 
 import time
+from dataclasses import KW_ONLY, dataclass
 from math import ceil
 from typing import Any, Self
 
@@ -36,6 +37,7 @@ _BRANCHES_BY_DEFAULT = 2_000
 _BRANCHES_TIMES_ATTRIBUTES = 2_000_000
 
 
+@dataclass(eq=False, repr=False)
 class ExClus(ClusterMixin, BaseEstimator):
     """Clusters that are coherent on a map, each explained by the few columns that say most.
 
@@ -66,32 +68,18 @@ class ExClus(ClusterMixin, BaseEstimator):
         left_out_: each column that can explain nothing, with the reason.
     """
 
-    def __init__(
-        self,
-        alpha: float | None = None,
-        beta: float | None = None,
-        linkage: str = "auto",
-        epsilon: float | None = None,
-        min_cluster_size: int | None = None,
-        *,
-        n_clusters: int | None = None,
-        max_attributes: int | None = None,
-        detail: float = 1.0,
-        time_limit: float | None = None,
-        mapper: Any = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.beta = beta
-        self.linkage = linkage
-        self.epsilon = epsilon
-        self.min_cluster_size = min_cluster_size
-        self.n_clusters = n_clusters
-        self.max_attributes = max_attributes
-        self.detail = detail
-        self.time_limit = time_limit
-        self.mapper = mapper
-        self.random_state = random_state
+    alpha: float | None = None
+    beta: float | None = None
+    linkage: str = "auto"
+    epsilon: float | None = None
+    min_cluster_size: int | None = None
+    _: KW_ONLY
+    n_clusters: int | None = None
+    max_attributes: int | None = None
+    detail: float = 1.0
+    time_limit: float | None = None
+    mapper: Any = "auto"
+    random_state: Any = 0
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,7 @@
 """The published KnAC as an estimator: one clustering, two thresholds and two weights."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 from typing import Any, Literal, Self
 
@@ -43,6 +43,7 @@ class Proposal:
     confidence: float
 
 
+@dataclass(eq=False, repr=False)
 class KnAC(ClassifierMixin, BaseEstimator):
     """Compare labels with one clustering, as the KnAC paper does.
 
@@ -68,30 +69,17 @@ class KnAC(ClassifierMixin, BaseEstimator):
         recommendations_: each a `Proposal`, the most confident first.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        clusterer: Any = None,
-        split_threshold: float = 0.8,
-        merge_threshold: float = 0.8,
-        silhouette_weight: float = 0.1,
-        linkage_weight: float = 0.2,
-        linkage: str = "average",
-        min_share: float = 0.02,
-        scale: bool = True,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.clusterer = clusterer
-        self.split_threshold = split_threshold
-        self.merge_threshold = merge_threshold
-        self.silhouette_weight = silhouette_weight
-        self.linkage_weight = linkage_weight
-        self.linkage = linkage
-        self.min_share = min_share
-        self.scale = scale
-        self.random_state = random_state
+    n_clusters: int | None = None
+    _: KW_ONLY
+    clusterer: Any = None
+    split_threshold: float = 0.8
+    merge_threshold: float = 0.8
+    silhouette_weight: float = 0.1
+    linkage_weight: float = 0.2
+    linkage: str = "average"
+    min_share: float = 0.02
+    scale: bool = True
+    random_state: int | None = 0
 
     def fit(self, X: Any, y: Any, *, clusters: Any = None) -> Self:
         """`clusters` is one value a row or a column's name. Unlabelled rows are ignored."""
