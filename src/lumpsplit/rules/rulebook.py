@@ -9,12 +9,13 @@ from typing import Any
 
 import polars as pl
 
+from lumpsplit.data.io.h5ad import is_h5ad
 from lumpsplit.data.io.outputs import kept_options, refuse_to_replace
 from lumpsplit.data.io.paths import expanded
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.audit import auditing
 from lumpsplit.rules.audit.results import Audit
-from lumpsplit.rules.engine import changes, streaming
+from lumpsplit.rules.engine import annotating, changes, streaming
 from lumpsplit.rules.engine.output import write_rows
 from lumpsplit.rules.engine.verbatim import VERBATIM_LINE
 from lumpsplit.rules.model import Amendment, Rule
@@ -103,6 +104,10 @@ class Rulebook(ParsedRules):
             table = streaming.table_for([self], data, scheduler, whole=True)
             return pl.concat(streaming.labelled(self, table, memory=memory))
 
+    def annotate(self, cells: Any) -> None:
+        """Add each target to an AnnData's `obs`; a column so named is kept as NAME_before."""
+        annotating.annotate(self, cells)
+
     def stream(self, data: Any, *, scheduler: Any = None) -> Iterator[pl.DataFrame]:
         """What `apply` gives, a batch of rows at a time."""
         return streaming.labelled(self, streaming.table_for([self], data, scheduler, whole=True))
@@ -112,6 +117,8 @@ class Rulebook(ParsedRules):
     ) -> streaming.Written:
         """Stream what `apply` gives into a file, which appears whole or not at all."""
         refuse_to_replace(path, data, self.file)
+        if is_h5ad(path):
+            return annotating.write_h5ad(self, data, path)
         if carry is not None and expanded(carry).resolve() == expanded(path).resolve():
             raise LumpsplitError(f"{path} can't hold both the labels and `carry`. Name two files.")
         with carrying(self, carry, data) as memory:

@@ -10,6 +10,7 @@ import polars as pl
 
 from lumpsplit.data.io.options import with_defaults
 from lumpsplit.data.io.writing import write_batches
+from lumpsplit.data.matrices import with_columns_named
 from lumpsplit.data.names import match_column
 from lumpsplit.data.partitions.spill import frame_of
 from lumpsplit.data.partitions.table import Partitioned, partitioned
@@ -75,7 +76,7 @@ def table_for(
     for book in books:
         uses = uses.plus(book.uses)
     needed = list if whole or others else partial(columns_read, books, uses.named)
-    data = with_defaults(data, books[0].reading)
+    data = with_columns_named(with_defaults(data, books[0].reading), uses.named)
     return partitioned(data, scheduler, needed=needed, uses=uses, keeps_cells=whole)
 
 

@@ -28,7 +28,8 @@ def examples_of(case: Case, *, few: bool = False) -> Examples:
     """The columns that the rules read come first; a text is cut down to its informative words."""
     frame, text = case.recommendation.frame, case.text_column
     raw = case.recommendation.raw
-    known = [name for name in frame.columns if name in (case.kinds or {})]
+    known = [name for name in case.kinds or {} if not frame[name].dtype.is_nested()]
+    known = [*case.markers, *sorted(known, key=frame.get_column_index)]
     columns = [name for name in dict.fromkeys([*case.columns, *known]) if name != text]
     columns = columns[: _MOST_COLUMNS // 2 if text else _MOST_COLUMNS]
     each = (2 if text or len(case.parts) > 3 else 3) - few
