@@ -29,7 +29,7 @@ def test_categories_gaps_and_words():
     traits = by_name(ls.profile(frame, groups, max_attributes=20)["1"])
     for name, level in [
         ("site", "south"),
-        ("gaps in probe", "missing"),
+        ("missing values in probe", "missing"),
         ('note has "noisy"', "yes"),
     ]:
         assert traits[name].information == pytest.approx(rows * entropy([0, 1, 0], shares))

@@ -44,4 +44,6 @@ def test_many_groups_and_groups_with_no_values():
     values = np.where(np.arange(90) < 3, np.nan, np.arange(90) / 7)
     profiles = ls.profile({"value": values}, np.arange(90) // 3)
     assert "first 24 of 30 groups" in ls.plot(profiles).layout.meta["caption"]
-    assert "gaps in value: “missing” in 100% (all rows 3%)" in profile_text([profiles["0"]])
+    assert "missing values in value: “missing” in 100% (all rows 3%)" in profile_text(
+        [profiles["0"]]
+    )

@@ -192,7 +192,7 @@ def _attributes_of(values: pl.Series, kind: Kind, epsilon: float | None) -> Iter
         missing = text.is_null().to_numpy()
         yield from _words(text, missing) if kind is Kind.TEXT else _category(text)
     if missing.any() and not missing.all():
-        yield Levels(name, f"gaps in {name}", missing, ["present", "missing"])
+        yield Levels(name, f"missing values in {name}", missing, ["present", "missing"])
 
 
 def _category(text: pl.Series) -> Iterator[Levels]:
