@@ -78,7 +78,7 @@ def steady(first: int) -> None:
     for kind, make in makers.items():
         invented = 0
         for frame in map(make, range(first, first + 5 * RUNS)):
-            with patch("lumpsplit.workflow.discovery.groups.signals_of", return_value=None):
+            with patch("lumpsplit.workflow.discovery.states.signals_of", return_value=None):
                 by_level = _clusters(frame)
             invented += adjusted_rand_score(by_level, _clusters(frame)) < 1
         rows.append([kind, f"{invented} of {5 * RUNS}"])
@@ -126,7 +126,7 @@ def speed(first: int) -> None:
         for given in (None, truth):
             _review(frame[:8_000], None if given is None else given[:8_000])  # compiles
             seconds = min(timed(_review, frame, given)[1] for _ in range(2))
-            with patch("lumpsplit.cluster.regimes.signals.Signals.of", return_value=None):
+            with patch("lumpsplit.cluster.regimes.signals.LazySignals.of", return_value=None):
                 blind = min(timed(_review, frame, given)[1] for _ in range(2))
             row += [f"{seconds:.2f} s", f"{seconds / blind:.2f}"]
         rows.append(row)

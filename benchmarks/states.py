@@ -1,7 +1,7 @@
 """State discovery against known states, and beside its peers: `python -m benchmarks.states`.
 
-Name parts (logs, blobs, episodes, speed, maps) to run only those. Speed needs `fast_hdbscan`, and
-maps need `minisom`.
+Name parts (logs, signals, blobs, episodes, speed, maps) to run only those. Speed needs
+`fast_hdbscan`, and maps need `minisom`.
 """
 
 import sys
@@ -13,7 +13,7 @@ import polars as pl
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
-from sklearn.preprocessing import minmax_scale
+from sklearn.preprocessing import minmax_scale, scale
 
 import lumpsplit as ls
 from benchmarks.measuring import print_table, timed
@@ -43,6 +43,16 @@ def real_logs(folder: Path = FOLDER) -> Iterator[Log]:
         yield file.split(".")[0], sensors.with_row_index("time"), states.rank("dense").to_numpy()
 
 
+def whole_logs(folder: Path = FOLDER) -> Iterator[tuple[str, pl.DataFrame, str, np.ndarray]]:
+    """Logs as they were exported, each with the name of its time column."""
+    for name, time in (("battery", "time"), ("drilling", "time"), ("mill", "t")):
+        table = ls.read_table(folder / f"{name}.csv.gz")
+        yield name, table.drop("truth"), time, table["truth"].to_numpy()
+    for take in ls.read_table(folder / "motion.csv.gz").partition_by("take"):
+        name = f"motion, take {take['take'][0]}"
+        yield name, take.drop("take", "truth"), "frame", take["truth"].to_numpy()
+
+
 def simulated_logs() -> Iterator[Log]:
     shift = simulate_shift(1)
     sensors = shift.readings.select(pl.selectors.numeric())
@@ -59,6 +69,32 @@ def logs() -> None:
         ]
         means = [float(np.mean(column)) for column in list(zip(*rows, strict=True))[1:]]
         print_table([*header, "HDBSCAN ARI", "k-means ARI"], [*rows, ["Mean", *means]])
+
+
+def signals() -> None:
+    rows = []
+    for name, frame, time, truth in whole_logs():
+        review = ls.review(frame, time=time)
+        count = len(np.unique(truth))
+        told = ls.review(frame, time=time, states=count).labels
+        found = (review.labels.fill_null(""), review.clusters, told.fill_null(""))
+        scores = [adjusted_rand_score(truth, labels) for labels in found]
+        states = f"{review.clusters.n_unique()} of {count}"
+        rows.append([name, *scores, states, _rolling_peer(frame.drop(time), truth)])
+    header = ["Log", "ARI of the rules", "Of the clusters", "Rules, told k", "States"]
+    print_table([*header, "Best k-means, told k"], rows)
+
+
+def _rolling_peer(frame: pl.DataFrame, truth: np.ndarray) -> float:
+    """k-means on the readings, or on rolling means and log spreads, whichever scores best."""
+    count, scores = len(np.unique(truth)), []
+    for size in (1, 100, 200, 400):
+        window = {"window_size": size, "min_samples": 1, "center": True}
+        means = frame.select(pl.all().rolling_mean(**window))
+        spreads = frame.select((pl.all().rolling_std(**window).fill_null(0) + 1e-3).log())
+        found = KMeans(count, n_init=3, random_state=0).fit_predict(scale(np.c_[means, spreads]))
+        scores.append(adjusted_rand_score(truth, found))
+    return max(scores)
 
 
 def _scores(frame: pl.DataFrame, truth: np.ndarray) -> list[float]:
@@ -148,6 +184,7 @@ def maps() -> None:
 if __name__ == "__main__":
     PARTS = {
         "logs": logs,
+        "signals": signals,
         "blobs": separated_blobs,
         "episodes": episodes,
         "speed": speed,

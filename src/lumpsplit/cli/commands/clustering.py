@@ -7,7 +7,18 @@ from typer import Option
 
 import lumpsplit as ls
 from lumpsplit.cli.files import check_output
-from lumpsplit.cli.options import Data, Group, Ignored, Json, TableOut, TextColumns, TextModel, Time
+from lumpsplit.cli.options import (
+    Data,
+    Group,
+    Ignored,
+    Json,
+    ShortestStay,
+    States,
+    TableOut,
+    TextColumns,
+    TextModel,
+    Time,
+)
 from lumpsplit.cli.output import print_json, print_text, tell
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
@@ -19,9 +30,8 @@ def cluster(
     method: Annotated[
         str, Option(metavar="NAME", help="sprada, kmeans, exclus or dtc.")
     ] = "sprada",
-    states: Annotated[
-        int | None, Option(metavar="N", min=1, help="So many groups, not as many as are found.")
-    ] = None,
+    states: States = None,
+    shortest_stay: ShortestStay = None,
     text: TextColumns = None,
     text_model: TextModel = None,
     time: Time = None,
@@ -49,11 +59,13 @@ def cluster(
         title=Path(data).name,
         text=tuple(find_column(name, table.columns) for name in text or ()),
         text_model=text_model,
+        states=states,
+        shortest_stay=shortest_stay,
         ignore=tuple(find_column(name, table.columns) for name in ignore or ()),
         time=time and find_column(time, table.columns),
         group=group and find_column(group, table.columns),
     )
-    log = cluster_table(table, options, method, states)
+    log = cluster_table(table, options, method)
     stage("Writing the table")
     write_with(given, log.labels.alias("cluster"), out)
     tell(f"Wrote {counted(table.height, 'row')} to {out}.")

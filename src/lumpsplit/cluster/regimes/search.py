@@ -1,7 +1,7 @@
 """Cut a record in two again and again, then join the pieces that held-out rows don't part."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 
@@ -20,6 +20,7 @@ from lumpsplit.cluster.regimes.validation import (
 from lumpsplit.cluster.regimes.window_features import Aspect, TraitTable
 from lumpsplit.cluster.states.pipeline import thread_pools
 from lumpsplit.evidence.bisections import otsu
+from lumpsplit.evidence.rare_groups.partition import quantiles
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.timeseries.runs import (
     excerpt,
@@ -37,6 +38,7 @@ _PROMISING = -0.2
 _ROWS_FITTED, _ROWS_A_SIDE = 24_000, 10_000
 _ROWS_AT_A_GLANCE = 6_000
 _LASTING = 0.25
+_FLICKER = 0.01
 
 Pieces = tuple[int, ...]
 
@@ -127,7 +129,9 @@ def _could_hold_regimes(runs: Ints) -> bool:
 def _best_cut(record: WindowedLog) -> tuple[RegimeCut, float] | None:
     if not _could_hold_regimes(record.runs):
         return None
-    table = TraitTable.of(record)
+    # A flicker that is nothing beside the signal's whole range marks no state.
+    low, high = quantiles(record.values.T[:: 1 + len(record) // 2_000], [0.01, 0.99])
+    table = TraitTable.of(replace(record, values=record.values * (high - low > _FLICKER)[:, None]))
     paths: list[Mask] = []
     best, margin = None, _PROMISING
     for start in _starts(table):

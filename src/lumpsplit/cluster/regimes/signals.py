@@ -12,7 +12,7 @@ from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import MissingCodes, readings
 
-_ROWS_FOR_SCALE = 1_000
+_ROWS_FOR_SCALE, _SPIKES = 1_000, 2
 _FARTHEST = 1e6  # in spreads, so that single precision holds any square
 
 
@@ -22,7 +22,7 @@ class LazySignals:
     rows: Ints  # the table's row at each position in time
     runs: Ints  # of each place
     origins: Floats
-    units: Floats
+    units: Floats  # how far each signal strays from its origin, spikes aside
     no_readings: MissingCodes
 
     @classmethod
@@ -46,10 +46,8 @@ class LazySignals:
         some = _numbers(frame[names].gather_every(1 + frame.height // _ROWS_FOR_SCALE), codes)
         known = [line[~np.isnan(line)] for line in some]
         origins = np.array([np.median(line) if len(line) else 0 for line in known])
-        units = [
-            np.abs(line - origin).max(initial=0) or 1
-            for line, origin in zip(known, origins, strict=True)
-        ]
+        away = [np.sort(np.abs(line - origin)) for line, origin in zip(known, origins, strict=True)]
+        units = [next(filter(None, line[-_SPIKES - 1 :]), 1) for line in away]
         return cls(frame[names], clock.rows, clock.stretches, origins, np.array(units), codes)
 
     def __len__(self) -> int:

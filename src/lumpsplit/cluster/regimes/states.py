@@ -5,16 +5,49 @@ import numpy as np
 from lumpsplit.cluster.regimes.search import MOST_REGIMES, find_regimes
 from lumpsplit.cluster.regimes.signals import LazySignals
 from lumpsplit.cluster.regimes.validation import SHORTEST_VISIT
+from lumpsplit.cluster.regimes.waves import swing_lags, wave_regimes
+from lumpsplit.cluster.states.episodes import outlying
 from lumpsplit.cluster.states.pipeline import largest_first, rare_states
-from lumpsplit.features.arrays import Ints, group_means, renumbered
-from lumpsplit.features.timeseries.runs import (
-    median_run,
-    run_numbers,
-)
+from lumpsplit.features.arrays import Floats, Ints, group_means, renumbered
+from lumpsplit.features.timeseries.runs import median_run, run_numbers
 
 _LEVELS_OF_A_PULSE = 3
 _OFTEN = 0.1  # of a state's ends
 _SAME_MIX = 0.15
+_MARKS = 0.85  # the share of a signal's variance that lies between states, if it marks them
+_AT_REST = 0.4
+
+
+def with_wave_regimes(
+    values: Floats, segments: Ints, states: Ints, count: int | None = None
+) -> Ints | None:
+    """Each row's regime, if most signals are slow waves that change their ways; otherwise None.
+
+    `values` (rows, signals) and the `states` by level are in order of time. Those states stand
+    only if a signal marks them, for a wave lingers at every turn.
+    """
+    swings = swing_lags(values, segments)
+    if not 2 * np.isfinite(swings).sum() >= len(swings) > 0:
+        return None
+    centres = group_means(values, states, int(states.max()) + 1)
+    marks = centres[states].var(0) > _MARKS * values.var(0)
+    for signal in np.flatnonzero(marks & np.isfinite(swings)):
+        lag = int(swings[signal]) // 5
+        moves = np.abs(values[lag:, signal] - values[:-lag, signal])
+        marks[signal] = np.median(moves) < _AT_REST * moves.mean()  # else a wave cut in slices
+    waves = np.isfinite(swings) & ~marks
+    if 2 * waves.sum() < len(waves):
+        return None
+    if not marks.any():
+        states = np.where(outlying(values, states, rare_states(states))[states], states + 1, 0)
+    parted, swing = states.copy(), int(np.median(swings[waves]))
+    regular = np.flatnonzero(~rare_states(states) & (np.bincount(states) > 0))
+    for state in regular:
+        rows = np.flatnonzero(states == state)
+        own = values[rows][:, waves], run_numbers(segments[rows], rows - np.arange(len(rows)))
+        regimes = wave_regimes(*own, swing, count if len(regular) == 1 else None)
+        parted[rows] = np.where(regimes, parted.max() + regimes, state)
+    return largest_first(parted) if parted.max() > states.max() else None
 
 
 def with_regimes(signals: LazySignals, states: Ints, most: int | None = None) -> Ints:

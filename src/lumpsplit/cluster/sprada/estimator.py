@@ -10,12 +10,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lumpsplit.cluster.parameters import check_number, seed_of
-from lumpsplit.cluster.sprada.grain import at_grain
+from lumpsplit.cluster.sprada.grain import at_grain, check_count
 from lumpsplit.cluster.sprada.integrity import MEASURES
 from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.splitters import SPLITTERS, Splitter
 from lumpsplit.cluster.states.novelty import KnownStates
-from lumpsplit.cluster.states.pipeline import find_states
+from lumpsplit.cluster.states.pipeline import find_levels
 from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.data.estimator_inputs import read_features
 from lumpsplit.data.kinds import Kind, choose_columns, clock_among
@@ -90,7 +90,7 @@ class SPRADA(ClusterMixin, BaseEstimator):
         self._time, self._group = time or clock_among(columns.left_out), group
         order, clock = shuffled_rows(frame, self._kinds, seed), self._clock(frame)
         self._encoder = Encoder(frame, self._kinds, order)
-        self._states = states = find_states(self._encode(frame), order, clock, seed, method)
+        self._states = states = find_levels(self._encode(frame), order, clock, seed, method)
         self._known = KnownStates(states, order, clock)
         self.labels_, self.rare_, self.left_out_ = states.labels, states.rare, columns.left_out
         self.n_clusters_, self.tree_, self.tree_rows_ = len(self.rare_), states.tree, states.sample
@@ -109,7 +109,8 @@ class SPRADA(ClusterMixin, BaseEstimator):
         Rare episodes stay apart, and are numbered after the states.
         """
         check_is_fitted(self)
-        return at_grain(self._states, n_states)
+        check_count(n_states)
+        return at_grain(self._states, n_states, ~self.rare_[self.labels_])
 
     def predict(self, X: Any) -> Ints:
         """Each row's likeliest state, however badly it fits."""

@@ -4,20 +4,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats, Mask
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.steps import find_steps
+from lumpsplit.features.timeseries.runs import run_starts
 
 _AT_REST = 0.05  # the share of rows with one exact value at which a sensor counts as resting there
 _HAZE = 0.04  # in spreads of the whole table, as is the next
 _FINEST = 1e-3
 _LEAST_WEIGHT = 0.1
+_HELD, _LEAP = 20, 1.0  # rows, and standard deviations
 _JITTER = 0.02  # as a share of a column's range
 
 
 def dither(stream: int = 0) -> np.random.Generator:
     """The noise that smears steps is always the same, so that no state hangs on a seed."""
     return np.random.default_rng(stream)
+
+
+def held_settings(features: Features, steps: Floats) -> Mask:
+    """The measurements that hold a value for long and then leap, with rows in order of time.
+
+    A coarse sensor also has a few evenly spaced values, but flickers or creeps between them.
+    """
+    held = features.of_kind(Kind.NUMERIC) & (steps > 0)
+    for column in np.flatnonzero(held):
+        values = features.values[:, column]
+        changes = run_starts(np.rint((values - np.median(values)) / steps[column]))[1:]
+        leaps = np.abs(values[changes] - values[changes - 1])
+        held[column] = 0 < len(changes) <= len(values) / _HELD and np.median(leaps) >= _LEAP
+    return held
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,8 @@ class Resolution:
     haze: Floats
 
     @classmethod
-    def of(cls, features: Features) -> "Resolution":
+    def of(cls, features: Features, settings: Mask | bool = False) -> "Resolution":
+        """The steps between `settings` (features,) are real differences, and are not smeared."""
         ordered = np.sort(features.values, axis=0)
         tied = max(int(_AT_REST * len(ordered)), min(5, len(ordered) - 1))
         rests = (ordered[tied:] == ordered[: len(ordered) - tied]).any(0)
@@ -38,7 +56,8 @@ class Resolution:
         spans = usual[-1] - usual[0]
         rises = (np.diff(usual, axis=0) > _JITTER * spans).sum(0)
         steps = np.where(switches & (rises > 0), spans / np.maximum(rises, 1), steps)
-        return cls(steps, switches, _HAZE * rests)
+        exact = np.logical_and(settings, rests)
+        return cls(steps * ~exact, switches & ~exact, _HAZE * rests)
 
     @property
     def floor(self) -> Floats:

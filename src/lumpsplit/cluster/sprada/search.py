@@ -36,25 +36,31 @@ class Draft:
 
 
 def search(
-    features: Features, rows: Ints, clock: Clock | None, method: Method, rng: np.random.Generator
+    features: Features,
+    rows: Ints,
+    settings: Mask,
+    clock: Clock | None,
+    method: Method,
+    rng: np.random.Generator,
 ) -> Draft:
     """The regions among the sampled `rows`. With a clock, the features are in its order."""
     everything = np.ones(features.values.shape[1], bool)
     if clock is None:
-        return _refined(features.take(rows), everything, None, method, rng)
+        return _refined(features.take(rows), everything, settings, None, method, rng)
     reaches = noise_reaches(features.values)
     calm = replace(features, values=smoothed(features.values, reaches))
     stepping, resting = stepping_and_resting(calm.values, reaches, clock.stretches)
     sample, timeline = calm.take(rows), RowTimes(rows, np.zeros_like(rows))
-    draft = _refined(sample, stepping, timeline, method, rng)
+    draft = _refined(sample, stepping, settings, timeline, method, rng)
     if not draft.regions.any() and (resting & ~stepping).any():
-        return _refined(sample, stepping | resting, timeline, method, rng)
+        return _refined(sample, stepping | resting, settings, timeline, method, rng)
     return draft
 
 
 def _refined(
     sample: Features,
     used: Mask,
+    settings: Mask,
     timeline: RowTimes | None,
     method: Method,
     rng: np.random.Generator,
@@ -65,10 +71,11 @@ def _refined(
     """
     if not used.any():
         together = np.zeros(len(sample.values), int)
-        return Draft(np.ones(len(used)), Tree(np.array([-1]), together), together)
+        tree = method.decompose(np.clip(sample.values, -_FARTHEST, _FARTHEST), rng)
+        return Draft(np.ones(len(used)), tree, together)
     values, gaps = sample.values[:, used], sample.missing[:, used]
     sample = Features(values, gaps, sample.sources[used], sample.kinds)
-    resolution = Resolution.of(sample)
+    resolution = Resolution.of(sample, settings[used])
     switches = resolution.switches
     evidence = Sample(sample, ~switches, np.eye(len(switches)), timeline)
     separation = Separation(evidence, resolution)

@@ -7,7 +7,7 @@ import numpy as np
 from lumpsplit.cluster.states.paths import is_passage
 from lumpsplit.evidence.split_test import CLEAR
 from lumpsplit.evidence.valley import clearest_valley
-from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
 from lumpsplit.features.timeseries.runs import (
     run_lengths,
     run_starts,
@@ -53,6 +53,13 @@ def find_episodes(points: Floats, residuals: Floats, states: Ints, *, in_time: b
     if in_time:
         keep(_runs(residuals))
     return found
+
+
+def outlying(points: Floats, states: Ints, rare: Mask) -> Mask:
+    """For each state, whether it is `rare` and lies well beyond the others' range in a feature."""
+    usual, centres = points[~rare[states]], group_means(points, states, len(rare))
+    beyond = np.maximum(centres - usual.max(0), usual.min(0) - centres)
+    return rare & (beyond > _LEAP * usual.std(0)).any(1)
 
 
 def joined_in_time(states: Ints, rare: Mask) -> Ints:

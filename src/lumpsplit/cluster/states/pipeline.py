@@ -9,12 +9,19 @@ from threadpoolctl import ThreadpoolController
 from lumpsplit.cluster.sprada.decomposition import Tree
 from lumpsplit.cluster.sprada.ecd import ecd_test
 from lumpsplit.cluster.sprada.method import Method
-from lumpsplit.cluster.sprada.resolution import Resolution
+from lumpsplit.cluster.sprada.resolution import Resolution, held_settings
 from lumpsplit.cluster.sprada.search import Draft, search
 from lumpsplit.cluster.sprada.space import StateSpace
-from lumpsplit.cluster.states.episodes import FEWEST_ROWS, RARE, find_episodes, joined_in_time
+from lumpsplit.cluster.states.episodes import (
+    FEWEST_ROWS,
+    RARE,
+    find_episodes,
+    joined_in_time,
+    outlying,
+)
 from lumpsplit.cluster.states.mixture import StudentTMixture
 from lumpsplit.cluster.states.paths import is_passage, steady_path
+from lumpsplit.cluster.states.stays import without_passing_states
 from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask, renumbered
@@ -34,6 +41,7 @@ class States:
     floor: Floats  # the least spread of a state in each feature
     tree: Tree
     sample: Ints  # the rows of the tree
+    by_motion: bool = False  # whether some differ in how the signals move
 
     @property
     def rare(self) -> Mask:
@@ -51,11 +59,11 @@ def largest_first(labels: Ints) -> Ints:
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
 
-def find_states(
-    features: Features, order: Ints, clock: Clock | None, seed: int, method: Method | None = None
+def find_levels(
+    features: Features, order: Ints, clock: Clock | None, seed: int, method: Method
 ) -> States:
-    """`order` is a random order of the rows."""
-    method, rng = method or Method(), np.random.default_rng(seed)
+    """The states that levels mark, and rare episodes. `order` is a random order of the rows."""
+    rng = np.random.default_rng(seed)
     # Threads only slow such small matrices, and would make sums depend on the machine.
     with thread_pools().limit(limits=1, user_api="blas"):
         if method.epsilon is not None:
@@ -84,9 +92,11 @@ def _by_evidence(
     space = StateSpace.fit(features.take(rows))
     placed = space.position(features)
     ordered, in_time = placed if clock is None else placed.take(clock.rows), clock is not None
-    draft = search(ordered, sampled, clock, method, rng)
+    sample = ordered.take(sampled)
+    settings = held_settings(ordered, Resolution.of(sample).steps * in_time)
+    draft = search(ordered, sampled, settings, clock, method, rng)
 
-    resolution, used = Resolution.of(ordered.take(sampled)), draft.weights > 0
+    resolution, used = Resolution.of(sample, settings), draft.weights > 0
     points = _columns(ordered.values, used)
     labels, shapes = _label_all(points, sampled, draft, resolution.floor[used], in_time)
     blurred = resolution.blurred(ordered.values)
@@ -95,7 +105,10 @@ def _by_evidence(
     for episode in find_episodes(_columns(blurred, measured), residuals, labels, in_time=in_time):
         labels[episode] = labels.max() + 1
     if clock is not None:
-        labels = joined_in_time(labels, rare_states(labels))[clock.positions]
+        labels = joined_in_time(labels, rare_states(labels))
+        kept = outlying(ordered.values, labels, rare_states(labels))
+        labels = without_passing_states(labels, ordered.values, clock.stretches, kept)
+        labels = labels[clock.positions]
     labels = largest_first(labels)
     return States(labels, placed.values, space, draft.weights, resolution.floor, draft.tree, rows)
 

@@ -1,30 +1,30 @@
 """Find the groups in a table, and start a review from them."""
 
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.choosing import check_method, cluster_rows
-from lumpsplit.cluster.regimes.states import with_regimes
-from lumpsplit.cluster.sprada.grain import at_grain
-from lumpsplit.cluster.states.pipeline import States, find_states, largest_first
+from lumpsplit.cluster.sprada.grain import check_count
+from lumpsplit.cluster.states.pipeline import largest_first
 from lumpsplit.cluster.states.summary import StateLog
+from lumpsplit.compare.advice.naming import unused_name
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.compare.regime_splits import signals_of
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.sampling import Codes
-from lumpsplit.features.arrays import Ints
 from lumpsplit.features.scaling import standardised
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Rule
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.discovery.first_rules import first_rules
-from lumpsplit.workflow.discovery.state_columns import marking_states
+from lumpsplit.workflow.discovery.shortest_stay import ShortestStay
 from lumpsplit.workflow.discovery.state_names import name_states
+from lumpsplit.workflow.discovery.states import find_states
 from lumpsplit.workflow.logs.filling import with_fills
 from lumpsplit.workflow.source import Options, Source
 
@@ -44,20 +44,54 @@ def find_clusters(
     count: int | None = None,
     shortest_stay: str | float | None = None,
 ) -> Any:
-    """One cluster for each row. Only k-means needs a `count`; with none, it takes SPRADA's."""
+    """One cluster for each row. With no `count`, k-means makes as many as there are states."""
     check_method(method)
+    stay = None if shortest_stay is None else ShortestStay(dataset, shortest_stay)
     if method in ("auto", "sprada"):
-        return _with_regimes(dataset, _states(dataset).labels)
-    if method == "exclus":
+        clusters = find_states(dataset, count, stay).labels
+    elif method == "exclus":
         from lumpsplit.cluster.exclus.estimator import ExClus  # scikit-learn is slow to import
 
-        return ExClus(random_state=dataset.seed).fit_predict(dataset.frame[list(dataset.kinds)])
-    if method == "dtc":
-        return _regimes(dataset, None)
-    if count is None and method == "kmeans":
-        count = int((~_states(dataset).rare).sum())
-    values = standardised(dataset.encode())
-    return cluster_rows(method, values, dataset.order, count or 1, dataset.seed)
+        clusters = ExClus(random_state=dataset.seed).fit_predict(dataset.frame[list(dataset.kinds)])
+    elif method == "dtc":
+        from lumpsplit.cluster.dtc.estimator import DTC
+
+        given = dataset.filled, dataset.encoder, dataset.time, dataset.group
+        clusters = DTC(count, random_state=dataset.seed).fit_encoded(*given).labels_
+    else:
+        if count is None and method == "kmeans":
+            count = int((~find_states(dataset).rare).sum())
+        values = standardised(dataset.encode())
+        clusters = cluster_rows(method, values, dataset.order, count or 1, dataset.seed)
+    if stay is None:
+        return clusters
+    lasting = stay.lasting(_numbered(as_labels(as_series(clusters, "cluster"))))
+    if count and lasting.max() + 1 < count:
+        raise LumpsplitError(
+            f"Of {count} states, only {lasting.max() + 1} can last {shortest_stay}. "
+            "Ask for fewer states, or a shorter stay."
+        )
+    return lasting
+
+
+def check_discovery(method: Any, count: Any, shortest_stay: Any, *, discovering: bool) -> None:
+    """Refuse a number of states or a shortest stay that could not be honoured."""
+    if not discovering and (count is not None or shortest_stay is not None):
+        raise LumpsplitError(
+            "states and shortest_stay shape the categories that are found. Leave them out when "
+            "labels, rules, clusters or pairs are given."
+        )
+    if isinstance(shortest_stay, bool) or not isinstance(shortest_stay, str | Real | None):
+        raise LumpsplitError(
+            f'shortest_stay must be text such as "30s" or a number, not {shortest_stay!r}.'
+        )
+    if count is None:
+        return
+    check_count(count)
+    if count > _MOST_STATES:
+        raise LumpsplitError(f"At most {_MOST_STATES} states can be named, not {count:,}.")
+    if method not in ("auto", "sprada", "kmeans", "dtc"):
+        raise LumpsplitError(f"{method} chooses its own number. Leave it out, or use sprada.")
 
 
 def with_first_rulebook(source: Source, clusters: pl.Series, *, rename: bool) -> Source:
@@ -67,60 +101,39 @@ def with_first_rulebook(source: Source, clusters: pl.Series, *, rename: bool) ->
     stage("Writing the first rules")
     rules = first_rules(dataset, states)
     names = name_states(dataset, states, rules.readings)
-    rulebook = with_fills(rules.rulebook(names, source.rulebook.target), dataset)
+    target, length = source.rulebook.target, source.options.shortest_stay
+    rulebook = rules.rulebook(names, target)
+    if length is not None:
+        now = unused_name(f"{target}_now", [name.casefold() for name in source.frame.columns])
+        rulebook = (
+            ShortestStay(dataset, length).enforced(rules.rulebook(names, now), target) or rulebook
+        )
+    rulebook = with_fills(rulebook, dataset)
     clusters = pl.Series("cluster", names).gather(states) if rename else clusters
     options = source.options.model_copy(update={"discovered": True, "search_too": True})
     return replace(source, rulebook=rulebook, clusters=clusters, options=options)
 
 
-def cluster_table(
-    frame: pl.DataFrame, options: Options, method: str, count: int | None
-) -> StateLog:
+def unlabelled(frame: pl.DataFrame, options: Options) -> tuple[Dataset, dict[str, str]]:
+    """The table as a review with no labels sees it, and why each column left out is."""
+    rulebook = one_state(frame)
+    return Source(frame, rulebook, options).prepared(rulebook)
+
+
+def cluster_table(frame: pl.DataFrame, options: Options, method: str) -> StateLog:
     """Each row's group, named by what marks it, with no rulebook and no review."""
     check_method(method)
+    check_discovery(method, options.states, options.shortest_stay, discovering=True)
     rulebook = Rulebook.from_statements([Rule("cluster", "all")])
     dataset = Source(frame, rulebook, options).prepared(rulebook)[0]
     stage("Clustering")
-    if not dataset.kinds:
-        clusters = np.zeros(frame.height, int)
-    elif count is None or method == "kmeans":
-        clusters = find_clusters(dataset, method, count)
-    elif method in ("auto", "sprada"):
-        clusters = _so_many(dataset, count)
-    elif method == "dtc":
-        clusters = _regimes(dataset, count)
-    else:
-        raise LumpsplitError(f"{method} chooses its own number. Leave it out, or use sprada.")
+    clusters = np.zeros(frame.height, int)
+    if dataset.kinds:
+        clusters = find_clusters(dataset, method, options.states, options.shortest_stay)
     states = _numbered(as_labels(as_series(clusters, "cluster")))
     readings = first_rules(dataset, states).readings if dataset.clock else None
     names = name_states(dataset, states, readings)
     return StateLog(frame, dataset.kinds, states, names, dataset.time, dataset.group)
-
-
-def _states(dataset: Dataset) -> States:
-    return find_states(marking_states(dataset).encode(), dataset.order, dataset.clock, dataset.seed)
-
-
-def _with_regimes(dataset: Dataset, states: Ints, most: int | None = None) -> Ints:
-    signals = signals_of(dataset)
-    return states if signals is None else with_regimes(signals, states, most)
-
-
-def _so_many(dataset: Dataset, count: int) -> Ints:
-    """States and regimes if there are enough of those, and otherwise pieces by level."""
-    states = _states(dataset)
-    labels = _with_regimes(dataset, states.labels, count)
-    has_regimes = not np.array_equal(labels, states.labels)
-    if has_regimes and labels.max() + 1 - states.rare.sum() == count:
-        return labels
-    return at_grain(states, count)
-
-
-def _regimes(dataset: Dataset, count: int | None) -> Any:
-    from lumpsplit.cluster.dtc.estimator import DTC  # scikit-learn is slow to import
-
-    model = DTC(count, random_state=dataset.seed)
-    return model.fit_encoded(dataset.filled, dataset.encoder, dataset.time, dataset.group).labels_
 
 
 def _numbered(clusters: pl.Series) -> Codes:
