@@ -1,6 +1,7 @@
 """Gates: thresholds on one to three marker genes, which tell the parts of a label apart."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -12,8 +13,8 @@ from lumpsplit.features.arrays import Ints
 from lumpsplit.features.markers import best_markers
 from lumpsplit.rules.logic import all_of, opposite
 
-_GENES_TRIED, _GENES_A_GATE = 6, 3
-_WORTH_ANOTHER = 0.03  # in fidelity, for which one more gene or a less plain gate is taken
+_GENES_TRIED, _GENES_A_GATE = (1, 3, 12), 3
+_WORTH_ANOTHER = 0.03  # in fidelity, for which one more gene or a weaker marker is taken
 
 
 def gate_steps(
@@ -24,14 +25,19 @@ def gate_steps(
     Gates read the genes that a part expresses, since a gene that is not seen may have dropped out.
     """
     count, values = int(parts.max()) + 1, frame[list(genes)].to_numpy()
-    searches = []
-    for part in range(count):
-        own = [genes[at] for at in best_markers(values, parts == part, _GENES_TRIED)]
-        searches.append(RuleSearch(frame, dict.fromkeys(own, Kind.NUMERIC)))
+    markers = [
+        [genes[at] for at in best_markers(values, parts == part, max(_GENES_TRIED))]
+        for part in range(count)
+    ]
     best: tuple[list[PartStep], float] = [], 0.0
     smallest_first = np.argsort(np.bincount(parts), kind="stable").tolist()
-    for most in range(1, _GENES_A_GATE + 1):
-        gates = {n: searches[n].best(parts == n, max_conditions=most) for n in smallest_first}
+    for tried, most in product(_GENES_TRIED, range(1, _GENES_A_GATE + 1)):
+        gates = {
+            part: RuleSearch(frame, dict.fromkeys(markers[part][:tried], Kind.NUMERIC)).best(
+                parts == part, max_conditions=most
+            )
+            for part in smallest_first
+        }
         for rest in smallest_first[::-1]:
             marks = {part: gate for part, gate in gates.items() if gate and part != rest}
             if len(marks) < count - 1:

@@ -10,7 +10,7 @@ from lumpsplit.features.arrays import Floats
 WIDEST = 256  # columns; the tests' time grows with the cube of their number
 
 _EMBEDDING_AXES, _ROWS_AN_AXIS = 128, 8
-_COLUMN_AXES = (10, 50)
+_COLUMN_AXES = (20, 50)
 _FARTHEST = 10  # in standard deviations
 _FEWEST_ROWS, _ROWS_A_COLUMN = 5_000, 10
 

@@ -51,11 +51,13 @@ def marker_columns(values: Any, points: Floats, labels: Ints, count: int) -> Int
 
 
 def best_markers(values: Floats, inside: Mask, count: int) -> Ints:
-    """The columns of (rows, columns) that are highest `inside`, and nearest to absent outside."""
+    """The columns of (rows, columns) that are higher `inside`, both clearly and by much.
+
+    The columns share a unit. For logarithms of counts, "by much" is the fold change.
+    """
     (mean, variance), (other, other_variance) = moments(values[inside]), moments(values[~inside])
     shifts = np.maximum(mean - other, 0)
-    effects = shifts / np.sqrt(variance + other_variance + 1e-12 * mean**2 + 1e-300)
-    merits = effects * shifts / (np.abs(mean) + np.abs(other) + 1e-300)
+    merits = shifts**3 / np.sqrt(variance + other_variance + 1e-12 * mean**2 + 1e-300)
     return np.argsort(-merits, kind="stable")[: min(count, np.count_nonzero(merits))]
 
 
