@@ -20,7 +20,7 @@ from scipy import sparse
 from benchmarks.measuring import print_table, timed
 
 GENES, TYPES, MARKERS = 20_000, 12, 60
-COUNTS_A_CELL = 1_290  # so that 5% of the matrix is filled
+COUNTS_A_CELL = 1_170  # so that 5% of the matrix is filled
 WARM_UP = 9_000  # cells; with fewer, scanpy would not compile its approximate neighbours
 
 

@@ -14,7 +14,8 @@ from lumpsplit.features.markers import best_markers
 from lumpsplit.rules.logic import all_of, opposite
 
 _GENES_TRIED, _GENES_A_GATE = (1, 3, 12), 3
-_WORTH_ANOTHER = 0.03  # in fidelity, for which one more gene or a weaker marker is taken
+# One more gene, or a weaker marker, must remove two fifths of the errors, and this share besides.
+_WORTH_ANOTHER = 0.01
 
 
 def gate_steps(
@@ -45,6 +46,6 @@ def gate_steps(
             steps = [PartStep(part, gate) for part, gate in marks.items()]
             steps.append(PartStep(rest, all_of(map(opposite, marks.values()))))
             right = np.bincount(parts, assign_parts(frame, steps) == parts) / np.bincount(parts)
-            if right.mean() > best[1] + _WORTH_ANOTHER:
+            if not best[0] or 1 - right.mean() < (1 - best[1]) * 0.6 - _WORTH_ANOTHER:
                 best = steps, float(right.mean())
     return best

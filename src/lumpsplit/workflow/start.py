@@ -178,6 +178,11 @@ def review(
         start = Labelling(replace(source, options=options), rulebook)
     start.check()
     discovering = labels is None and rules is None
+    if discovering and not start.source.prepared(rulebook)[0].readable:
+        raise LumpsplitError(
+            "The groups that are found become rules, and those can't read an embedding. "
+            "Add the text or other columns to explain by, or give labels."
+        )
     by_sprada = clusters is None and method in ("auto", "sprada")
     if options.cluster_column:
         clusters = frame[options.cluster_column]
