@@ -21,10 +21,10 @@ def as_cells(values, **obs):
     """Text as objects, which every version of AnnData can write."""
     names = [[f"{letter}{n}" for n in range(size)] for letter, size in zip("cg", values.shape)]  # noqa: B905
     rows, genes = (pd.DataFrame(index=pd.Index(each, dtype=object)) for each in names)
-    with pd.option_context("future.infer_string", False):
-        for name, column in obs.items():
-            rows[name] = pd.Categorical(np.asarray(column, object))
-        return anndata.AnnData(values, rows, genes)
+    for name, column in obs.items():
+        levels, codes = np.unique(np.asarray(column, object), return_inverse=True)
+        rows[name] = pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
+    return anndata.AnnData(values, rows, genes)
 
 
 def simulated(seed=0, depth=1.0, cells=400):
@@ -115,8 +115,7 @@ def test_labels_go_to_obs_and_the_old_ones_stay():
 
 def test_a_file_is_reviewed_and_labelled_on_the_command_line(tmp_path):
     (cells, truth), file, folder = simulated(), tmp_path / "in.h5ad", tmp_path / "review"
-    with pd.option_context("future.infer_string", False):
-        cells.write_h5ad(file)
+    cells.write_h5ad(file)
     content = file.read_bytes()
     assert run("review", file, "--labels", "kind", "--out", folder) == 0
     assert run("auto", folder) == 0
