@@ -1,11 +1,13 @@
-"""python -m benchmarks.advice.fit: fit the weights that turn statistics into confidences.
+"""python -m benchmarks.advice.fit [tables] [texts]: fit the weights that give the confidences.
 
-It learns from faults planted in the real tables, in random parts of them, and in synthetic tables.
+It learns from faults planted in the real tables, in random parts of them, and in synthetic tables;
+and for texts, in the intents of banking77 and in made-up vocabularies.
 It writes the product's `confidence.json` and, for the benchmark, the weights that each real table
 gets when it is left out.
 """
 
 import json
+import sys
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -16,17 +18,25 @@ import polars as pl
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.advice.intents import texts_of, thinned_fold, uneven_intents, vocabularies
 from benchmarks.advice.protocol import Table, cases, cut, real_tables
 from benchmarks.faults.planting import plant
 from benchmarks.faults.tables import synthetic_table
 from benchmarks.measuring import in_parallel
 from lumpsplit.compare.labelled_sample import LabelledSample, RowLabels
 from lumpsplit.compare.pipeline import tested_pairs, tested_splits
+from lumpsplit.compare.scoring import WEIGHTS
+from lumpsplit.evidence.topics import LabelTopics
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.source import Options, Source
 
 HELD_OUT = Path(__file__).with_name("held_out.json")
 SEED, CASES, PARTS, SYNTHETIC = 1, 8, 14, 240
+TEXT_SEEDS = range(240)  # benchmarks.texts reports later ones
+TOPIC_STATISTICS = [
+    *("shared words", "others' shared words", "nearer labels", "smaller part"),
+    *("larger", "labels"),
+]
 STATISTICS = {
     "split": [
         *("consensus", "balance", "unequal widths", "valley", "gap", "apart", "larger", "labels"),
@@ -136,14 +146,30 @@ def from_synthetic(seed: int) -> list[Example]:
     return found
 
 
-def fit(found: list[Example], model: str) -> dict[str, float]:
+def from_texts(seed: int) -> Iterator[Example]:
+    is_folded = seed % 4 > 0
+    planted = [uneven_intents(seed, is_folded), uneven_intents(seed + 10**6, is_folded)]
+    planted += [thinned_fold(texts_of("banking77"), 30, seed)] * (seed % 2)
+    planted += [vocabularies(seed, is_folded)] * (seed % 3 == 0)
+    for case in planted:
+        order = np.random.default_rng(seed).permutation(len(case.labels))
+        members = {name: order[case.labels[order] == name] for name in np.unique(case.labels)}
+        topics = LabelTopics(case.frame.to_series(), list(members.values()))
+        for label, (name, own) in enumerate(members.items()):
+            if found := topics.cut(label, own):
+                agreement = adjusted_rand_score(case.classes[found.positions], found.upper)
+                is_right = name in case.faulty and agreement >= 0.5
+                yield Example("topic", "texts", bool(case.faulty), is_right, found.statistics, True)
+
+
+def fit(found: list[Example], model: str, names: list[str]) -> dict[str, float]:
     """Splits are weighted as if half of all tables had a label to split."""
-    own, names = [each for each in found if each.model == model], STATISTICS[model]
+    own = [each for each in found if each.model == model]
     values = np.array([[each.statistics[name] for name in names] for each in own])
     is_faulty = np.array([each.is_faulty for each in own])
     is_right = np.array([each.is_right for each in own], bool)
     weights = np.array([1.0 if each.is_whole else _DERIVED_WEIGHT for each in own])
-    if model == "split":
+    if model in ("split", "topic"):
         weights[~is_faulty] *= weights[is_faulty].sum() / weights[~is_faulty].sum()
     if model == "alike":
         weights[~is_right] *= _CONTRIVED_WEIGHT
@@ -163,17 +189,27 @@ def collect() -> list[Example]:
     return [example for examples in found for example in examples]
 
 
-def write(found: list[Example]) -> None:
+def fit_tables() -> dict[str, dict[str, float]]:
+    found = collect()
+
     def weights(without: str | None) -> dict[str, dict[str, float]]:
         kept = [each for each in found if each.source != without]
-        return {model: fit(kept, model) for model in STATISTICS}
+        return {model: fit(kept, model, names) for model, names in STATISTICS.items()}
 
-    target = Path(str(files("lumpsplit.compare").joinpath("confidence.json")))
-    target.write_text(json.dumps(weights(None), indent=2) + "\n")
     tables = sorted({each.source for each in found} - {"synthetic"})
     lines = (f"{json.dumps(name)}: {json.dumps(weights(name))}" for name in tables)
     HELD_OUT.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    return weights(None)
+
+
+def fit_texts() -> dict[str, dict[str, float]]:
+    found = [example for seed in TEXT_SEEDS for example in from_texts(seed)]
+    return {"topic": fit(found, "topic", TOPIC_STATISTICS)}
 
 
 if __name__ == "__main__":
-    write(collect())
+    fitters, models = {"tables": fit_tables, "texts": fit_texts}, dict(WEIGHTS)
+    for kind in sys.argv[1:] or fitters:
+        models |= fitters[kind]()
+    target = Path(str(files("lumpsplit.compare").joinpath("confidence.json")))
+    target.write_text(json.dumps(models, indent=2) + "\n")

@@ -104,7 +104,7 @@ def cases(table: Table, seed: int, count: int) -> Iterator[Case]:
     pairs = list(combinations(table.classes_of(_ROWS_TO_FOLD), 2))
     findable = (pair for pair in rng.permutation(pairs) if _is_findable(table, pair))
     for pair in islice(cycle(findable), count):
-        yield _fold(table, pair, rng)
+        yield fold(table, pair, rng)
     for fault in FAULTS[1:]:
         for name in islice(cycle(rng.permutation(table.classes_of(_ROWS_TO_CUT))), count):
             yield cut(table, str(name), fault, rng)
@@ -126,7 +126,7 @@ def _is_findable(table: Table, pair: Sequence[str]) -> bool:
     )
 
 
-def _fold(table: Table, pair: Sequence[str], rng: np.random.Generator) -> Case:
+def fold(table: Table, pair: Sequence[str], rng: np.random.Generator) -> Case:
     """Thinned to the size of the larger class, so that size gives nothing away."""
     folded = np.isin(table.classes, pair)
     larger = max(int((table.classes == name).sum()) for name in pair)

@@ -10,7 +10,7 @@ from lumpsplit.explain.anchors.estimator import AnchorExplainer
 from lumpsplit.explain.rule_explainer import RuleExplainer
 from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.words import fit_linear, word_weights
-from lumpsplit.features.text.words import count_words
+from lumpsplit.features.text.words import count_features, count_words
 from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.model import Column, Has
 from lumpsplit.views.figures.texts import highlighted
@@ -97,7 +97,8 @@ def test_sentences_in_any_script_are_text_and_give_their_shared_words(word):
     counts, vocabulary = count_words(texts)
     assert word in vocabulary
     assert not {word[1:], word[:-1]} & set(vocabulary)
-    assert (count_words(texts, vocabulary)[0] != counts).nnz == 0
+    features, known = count_features(texts)
+    assert (count_features(texts, known)[0] != features).nnz == 0 < features.nnz
     for piece, column in zip(vocabulary, counts.toarray().T, strict=True):
         assert (column > 0).tolist() == [piece in text for text in texts]
 

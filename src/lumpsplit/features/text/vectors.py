@@ -9,7 +9,7 @@ from scipy.sparse.linalg import svds
 
 from lumpsplit.features.arrays import Floats
 from lumpsplit.features.text.embeddings import Embeddings
-from lumpsplit.features.text.words import count_words
+from lumpsplit.features.text.words import count_features
 
 _TOPICS = 64
 _MEANINGS = 128  # with fewer, families of like products are taken for sure splits
@@ -27,7 +27,7 @@ class Topics:
     @classmethod
     def fit(cls, texts: pl.Series) -> "Topics":
         """Fit on the first distinct texts, so that copies add no topic."""
-        counts, vocabulary = count_words(texts.unique(maintain_order=True).head(_TEXTS_TO_FIT))
+        counts, vocabulary = count_features(texts.unique(maintain_order=True).head(_TEXTS_TO_FIT))
         texts_with_word = np.bincount(counts.indices, minlength=len(vocabulary))
         rarity = 1 + np.log((1 + counts.shape[0]) / (1 + texts_with_word))
         count = _topic_count(counts.shape[0], min(_TOPICS, len(vocabulary)))
@@ -35,7 +35,7 @@ class Topics:
 
     def of(self, texts: pl.Series) -> Floats:
         """Unit vectors, so that the length of a text doesn't count; NaN where it has no words."""
-        weights = tf_idf(count_words(texts, self.vocabulary)[0], self.rarity)
+        weights = tf_idf(count_features(texts, self.vocabulary)[0], self.rarity)
         return _unit(weights @ self.directions)
 
 

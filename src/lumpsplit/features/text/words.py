@@ -1,6 +1,6 @@
 """The words of a text column, cut as the rule language's `has` cuts them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
@@ -21,27 +21,51 @@ _STOP_WORDS = """
     wasn we were what when where whether which while who whom whose why will with within without
     would yet you your yours yourself
 """
-_LONGEST_PIECE = 8
+# In letters of a script without spaces, where an ideograph counts as two. Rules read best with
+# whole words. As features, long pieces overlap, and would count one word many times.
+_LONGEST_PIECE, _LONGEST_FEATURE = 12, 4
 # One ideograph means something; one or two kana or Thai letters seldom do.
 _MEANINGFUL = r"^\P{M}.{2}|\p{Han}"
+_STEM = r"^(\p{Hangul}{2}|\p{L}{5})\p{L}+$"
 
 _WORD = pl.col("word")
 
 
-def count_words(texts: pl.Series, known: list[str] | None = None) -> tuple[csr_array, list[str]]:
+def count_words(texts: pl.Series) -> tuple[csr_array, list[str]]:
     """How often each word occurs in each text, as (texts, words), and the words, sorted.
 
     Words are in lower case. In a script without spaces, the pieces that texts share stand in for
-    them. Stop words, single letters and words that occur in only one text are dropped; or, given
-    `known` words, all others are. A missing text has no words.
+    them. Stop words, single letters and words that occur in only one text are dropped. A missing
+    text has no words.
     """
+    return _counted(texts, _without_stop_words, _LONGEST_PIECE)
+
+
+def count_features(texts: pl.Series, known: list[str] | None = None) -> tuple[csr_array, list[str]]:
+    """Like `count_words`, with short pieces only. Given `known` words, it counts just those."""
+    return _counted(texts, _without_stop_words, _LONGEST_FEATURE, known)
+
+
+def count_stems(texts: pl.Series) -> csr_array:
+    """Like `count_features`, with words cut to their first letters, which needs no dictionary.
+
+    Stop words stay, since "why" and "not" are much of what tells intents apart.
+    """
+    stems = _WORD.str.replace(_STEM, "$1")
+    return _counted(texts, lambda words: words.with_columns(stems), _LONGEST_FEATURE)[0]
+
+
+def _counted(
+    texts: pl.Series,
+    prepare: Callable[[pl.DataFrame], pl.DataFrame],
+    longest: int,
+    known: list[str] | None = None,
+) -> tuple[csr_array, list[str]]:
     # `has` knows no lower case for the dotted capital I.
     texts = texts.cast(pl.String).str.to_lowercase().str.replace_all("İ".lower(), "İ", literal=True)
-    words = _matches(texts, SPACED_WORD).filter(
-        ~_WORD.is_in(_STOP_WORDS.split()) & ~_WORD.str.contains(r"^[a-z0-9_]$")
-    )
+    words = _matches(texts, SPACED_WORD).filter(~_WORD.str.contains(r"^[a-z0-9_]$"))
     counts = (
-        pl.concat([words, *_pieces(_matches(texts, UNSPACED_RUN), known)])
+        pl.concat([prepare(words), *_pieces(_matches(texts, UNSPACED_RUN), longest, known)])
         .group_by("row", "word")
         .len()
         .filter(pl.len().over("word") > 1 if known is None else _WORD.is_in(known))
@@ -61,12 +85,16 @@ def count_words(texts: pl.Series, known: list[str] | None = None) -> tuple[csr_a
     return matrix, vocabulary.to_list()
 
 
+def _without_stop_words(words: pl.DataFrame) -> pl.DataFrame:
+    return words.filter(~_WORD.is_in(_STOP_WORDS.split()))
+
+
 def _matches(texts: pl.Series, pattern: str) -> pl.DataFrame:
     found = texts.str.extract_all(pattern).to_frame("word").with_row_index("row")
     return found.explode("word").drop_nulls()
 
 
-def _pieces(runs: pl.DataFrame, known: list[str] | None) -> Iterator[pl.DataFrame]:
+def _pieces(runs: pl.DataFrame, longest: int, known: list[str] | None) -> Iterator[pl.DataFrame]:
     """The row of each occurrence of a character n-gram, for one length after another.
 
     A piece is left out if a longer one around it is in as many texts, so that what remains is
@@ -74,11 +102,12 @@ def _pieces(runs: pl.DataFrame, known: list[str] | None) -> Iterator[pl.DataFram
     """
     rest = pl.col("rest")
     starts = runs.with_columns(at=pl.int_ranges(_WORD.str.len_chars())).explode("at")
-    starts = starts.select("row", rest=_WORD.str.slice("at", _LONGEST_PIECE))
+    starts = starts.select("row", rest=_WORD.str.slice("at", longest))
     shorter = starts.select("row", word=rest, texts="row").clear()
-    for length in range(1, _LONGEST_PIECE + 2 if runs.height else 0):
+    for length in range(1, longest + 2 if runs.height else 0):
         starts = starts.filter(rest.str.len_chars() >= length)
         starts = starts.with_columns(word=rest.str.head(length))
+        starts = starts.filter(_WORD.str.count_matches(r"\p{Han}") <= longest - length)
         if known is not None:
             yield starts.filter(_WORD.is_in(known)).select("row", "word")
             continue
