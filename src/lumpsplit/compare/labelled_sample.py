@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.knac import equations
 from lumpsplit.compare.rare_parts import hidden_parts, mixed_in
 from lumpsplit.compare.spaces import Spaces
+from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.evidence.cross_fit import RowTimes, Sample
 from lumpsplit.evidence.neighbourhood import Neighbourhood, informative_features
@@ -22,6 +23,9 @@ from lumpsplit.features.neighbours import distances
 from lumpsplit.features.numerics import shared_covariance, typical, whitening
 from lumpsplit.features.scaling import Scale
 from lumpsplit.features.steps import find_steps
+
+if TYPE_CHECKING:
+    from lumpsplit.evidence.topics import LabelTopics
 
 _SAMPLE_ROWS = 7_000
 _ROWS_A_LABEL = (300, 3_000)
@@ -141,6 +145,19 @@ class LabelledSample:
         return Spaces(
             self.sample.features, [self.positions([label]) for label in range(self.count)]
         )
+
+    @cached_property
+    def topics(self) -> "LabelTopics | None":
+        """None unless there is text whose own words are the evidence."""
+        dataset = self.dataset
+        names = [name for name, kind in dataset.kinds.items() if kind is Kind.TEXT]
+        if not names or dataset.text_model or dataset.despite:
+            return None
+        from lumpsplit.evidence.topics import LabelTopics  # scikit-learn is slow to import
+
+        joined = pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)
+        texts = dataset.filled[names][self.rows].select(joined).to_series()
+        return LabelTopics(texts, self.all_positions)
 
     def positions(self, labels: Iterable[int]) -> Ints:
         """The sampled rows of these labels, less hidden parts and a few that look mislabelled."""

@@ -13,7 +13,7 @@ from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.merges import Merge, compare_rows, proposed_pairs
 from lumpsplit.compare.plateau_splits import PLATEAU_GUARDS, plateau_splits
 from lumpsplit.compare.regime_splits import RegimeSplit, RegimeTests
-from lumpsplit.compare.scoring import LIKELY, SURE, WORTH_A_HINT, WORTH_SHOWING, confidence
+from lumpsplit.compare.scoring import LIKELY, SURE, WORTH_A_HINT, WORTH_SHOWING, Model, confidence
 from lumpsplit.compare.splits import MOST_PARTS, Split, among_peers, best_split, rare_split
 from lumpsplit.evidence.split_test import FEWEST_ROWS, SplitTest
 from lumpsplit.evidence.two_sample import TwoSamples, middle_density
@@ -117,7 +117,8 @@ class Adviser:
         alone = confidence("valley", split.statistics)
         if "others' valley" not in split.statistics:
             return replace(split, confidence=alone)
-        by_peers = confidence("split", split.statistics)
+        model: Model = "topic" if "shared words" in split.statistics else "split"
+        by_peers = confidence(model, split.statistics)
         # Nobody has claimed that the uncovered rows are one group.
         is_coarse = self._mostly_coarse or split.label == self._labelled.unlabelled
         return replace(split, confidence=max(by_peers, alone * is_coarse))

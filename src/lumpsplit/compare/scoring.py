@@ -14,7 +14,7 @@ SURE, LIKELY = 0.9, 0.7
 WORTH_SHOWING = 0.35
 WORTH_A_HINT = 0.1  # over the number of labels: the least for a table's best splits
 
-Model = Literal["split", "valley", "alike", "no gap"]
+Model = Literal["split", "topic", "valley", "alike", "no gap"]
 Statistics = Mapping[str, float]
 
 WEIGHTS: dict[str, dict[str, float]] = json.loads(
