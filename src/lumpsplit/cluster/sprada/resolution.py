@@ -24,16 +24,19 @@ def dither(stream: int = 0) -> np.random.Generator:
 
 
 def held_settings(features: Features, steps: Floats) -> Mask:
-    """The measurements that hold a value for long and then leap, with rows in order of time.
+    """The measurements that hold each of a few values for long. Rows are in order of time.
 
     A coarse sensor also has a few evenly spaced values, but flickers or creeps between them.
     """
     held = features.of_kind(Kind.NUMERIC) & (steps > 0)
     for column in np.flatnonzero(held):
         values = features.values[:, column]
-        changes = run_starts(np.rint((values - np.median(values)) / steps[column]))[1:]
+        levels = np.rint((values - np.median(values)) / steps[column])
+        common = np.unique(levels, return_counts=True)[1] >= _AT_REST * len(values)
+        changes = run_starts(levels)[1:]
         leaps = np.abs(values[changes] - values[changes - 1])
-        held[column] = 0 < len(changes) <= len(values) / _HELD and np.median(leaps) >= _LEAP
+        lasts = common.sum() > 1 and len(changes) <= len(values) / _HELD
+        held[column] = lasts and np.median(leaps) >= _LEAP
     return held
 
 
