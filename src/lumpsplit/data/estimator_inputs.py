@@ -1,27 +1,51 @@
 """Read `X` and `y` as scikit-learn expects, while keeping each column's own type."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from lumpsplit.data.frames import as_frame, as_series
 from lumpsplit.data.kinds import is_pattern
 from lumpsplit.data.labels import as_labels
+from lumpsplit.data.matrices import Matrix, Narrowing, as_matrix
 from lumpsplit.errors import LumpsplitError
 
 
-def read_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> pl.DataFrame:
-    """`X` as a frame. With `reset` its width and names are noted; without, they are checked."""
+def read_features(
+    estimator: BaseEstimator,
+    X: Any,
+    *,
+    reset: bool,
+    narrow: Callable[[Matrix], Narrowing | None] | None = None,
+) -> pl.DataFrame:
+    """`X` as a frame. With `reset` its width and names are noted; without, they are checked.
+
+    `narrow` chooses what stands for a sparse `X` that is too wide to be dense, now and later.
+    """
     is_array = isinstance(X, np.ndarray | list | tuple) or issparse(X)
     try:
         if is_array:
-            check_array(X, dtype=None, ensure_all_finite=False, estimator=estimator)
-        frame = as_frame(X)
+            sparse = get_tags(estimator).input_tags.sparse and "csr"
+            checked = check_array(
+                X, sparse, dtype=None, ensure_all_finite=False, estimator=estimator
+            )
+        matrix = as_matrix(checked) if issparse(X) else None
+        if reset:
+            estimator._narrowing = narrow(matrix) if narrow and matrix else None
+        if narrowing := getattr(estimator, "_narrowing", None):
+            if matrix is None:
+                matrix = as_matrix(csr_array(check_array(X)))
+            assert matrix is not None
+            validate_data(estimator, matrix.stored, reset=reset, skip_check_array=True)
+            return narrowing(matrix)
+        frame = matrix.frame(matrix.names) if matrix else as_frame(X)
         made_up = frame.columns == [f"x{index}" for index in range(frame.width)]
         named = hasattr(X, "columns") or not (is_array or made_up)
         validate_data(

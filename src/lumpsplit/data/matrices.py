@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -88,6 +88,9 @@ class Matrix:
 
     def embedding(self, name: str) -> pl.Series:
         return pl.Series(name, np.ascontiguousarray(self.embeddings[name]))
+
+
+Narrowing = Callable[[Matrix], pl.DataFrame]  # gives the few columns that stand for a matrix
 
 
 def as_matrix(data: Any) -> Matrix | None:
