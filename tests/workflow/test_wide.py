@@ -159,3 +159,19 @@ def test_labels_that_one_of_many_columns_tells_apart_are_not_alike():
 def test_too_many_columns_are_refused():
     with pytest.raises(ls.LumpsplitError, match="60,001 columns; the limit is 60,000"):
         ls.review(sparse.eye_array(20, 60_001), np.arange(20) % 2)
+
+
+def test_estimators_take_a_wide_sparse_array():
+    (values, truth, labels), (later, *_) = marked(300, 2_000), marked(300, 2_000, seed=1)
+    explainer = ls.RuleExplainer(forbid="x0").fit(values, truth)
+    assert explainer.score(later, truth) == explainer.score(later.toarray(), truth) > 0.97
+    assert adjusted_rand_score(truth, ls.SPRADA().fit(values).predict(later)) > 0.97
+    [split] = ls.KnAC().fit(values, labels, clusters=truth).recommendations_
+    assert (split.kind, split.labels) == ("split", ("d",))
+    with pytest.raises(ls.LumpsplitError, match="1999 features"):
+        explainer.predict(later[:, 1:])
+
+
+def test_an_embedding_is_no_attribute_of_a_profile():
+    traits = ls.profile(embedded()[0], "label")["a"].traits
+    assert {trait.column for trait in traits} == {"text"}

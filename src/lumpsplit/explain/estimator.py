@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from lumpsplit.data.estimator_inputs import read_classes, read_features
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import suggest
+from lumpsplit.data.names import as_names, suggest
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.inputs import find_columns, target_name
 from lumpsplit.explain.measures import count_conditions, distance_to
@@ -25,6 +26,7 @@ from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_r
 from lumpsplit.explain.search.bins import is_readable
 from lumpsplit.explain.search.numbers import Numbers, is_ordered
 from lumpsplit.features.arrays import Mask
+from lumpsplit.features.narrowing import to_markers
 from lumpsplit.rules.model import Expression, Rule
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.syntax.parsing import parse_condition
@@ -55,7 +57,8 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn rules for each class of `y`. Rows without a label are ignored."""
-        frame = read_features(self, X, reset=True)
+        named = [n for option in ("prefer", "forbid") for n in as_names(getattr(self, option, ()))]
+        frame = read_features(self, X, reset=True, narrow=partial(to_markers, y, named))
         self.classes_, codes = read_classes(self, y, frame.height)
         self._columns, self._target = frame.columns, target_name(y, frame)
         frame, codes = frame.filter(codes >= 0), codes[codes >= 0]

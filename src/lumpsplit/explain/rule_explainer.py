@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+from sklearn.utils import Tags
 
 from lumpsplit.cluster.parameters import require_count
 from lumpsplit.data.kinds import Kind
@@ -55,6 +56,11 @@ class RuleExplainer(Explainer):
         self.forbid = forbid
         self.text = text
         self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def growth(self, X: Any, y: Any, folds: int = 5) -> pl.DataFrame:
         """Held-out precision and coverage of each class, at each budget up to `max_conditions`."""

@@ -143,7 +143,7 @@ class Attributes:
         self.each = [
             attribute
             for values in frame.iter_columns()
-            if values.name in kinds
+            if kinds.get(values.name) not in (None, Kind.EMBEDDING)
             for attribute in _attributes_of(values, kinds[values.name], epsilon)
         ]
         self.costs = np.array([attribute.cost for attribute in self.each], np.intp)

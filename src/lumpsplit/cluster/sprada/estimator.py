@@ -25,6 +25,7 @@ from lumpsplit.data.time_index import Clock
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
+from lumpsplit.features.narrowing import to_components
 
 
 class SPRADA(ClusterMixin, BaseEstimator):
@@ -74,13 +75,13 @@ class SPRADA(ClusterMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the states of a frame or an array, gaps and text included. `y` is ignored."""
         method, seed = self._method(), seed_of(self.random_state)
-        frame = read_features(self, X, reset=True)
+        frame = read_features(self, X, reset=True, narrow=to_components)
         time, group = (
             name and find_column(name, frame.columns) for name in (self.time, self.group)
         )

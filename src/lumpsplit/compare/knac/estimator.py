@@ -21,12 +21,14 @@ from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.names import find_column
 from lumpsplit.data.sampling import Rows, shuffled_rows
+from lumpsplit.data.vectors import why_no_vectors
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.inputs import are_column, namesake
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.search.bins import is_readable
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import Encoder, Features
+from lumpsplit.features.narrowing import to_components
 from lumpsplit.features.neighbours import nearest
 from lumpsplit.features.scaling import Scale
 
@@ -84,7 +86,7 @@ class KnAC(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, *, clusters: Any = None) -> Self:
         """`clusters` is one value a row or a column's name. Unlabelled rows are ignored."""
         self._check_parameters()
-        frame = read_features(self, X, reset=True)
+        frame = read_features(self, X, reset=True, narrow=to_components)
         self._columns = frame.columns
         self.classes_, labels = read_classes(self, y, frame.height)
         if isinstance(clusters, str):
@@ -122,7 +124,7 @@ class KnAC(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def _cluster(self, points: Floats, order: Rows, seed: int) -> Any:
@@ -184,7 +186,7 @@ class KnAC(ClassifierMixin, BaseEstimator):
 
 def _feature_kinds(frame: pl.DataFrame, groupings: list[Any]) -> dict[str, Kind]:
     """The columns to cluster on. One that a grouping is named after would give it away."""
-    readable = sorted(name for name, dtype in frame.schema.items() if is_readable(dtype))
+    readable = sorted(c.name for c in frame if is_readable(c.dtype) or not why_no_vectors(c))
     kinds = {name: kind_of(frame[name]) for name in readable}
     for grouping in groupings:
         # A measurement from which the groups were cut is a feature all the same.
