@@ -273,7 +273,7 @@ class Review:
         return Overview(
             title=self._now.source.options.title,
             frame=lambda: self.data,
-            kinds=dataset.kinds,
+            kinds=dataset.kinds | dataset.readable,
             left_out=left_out,
             rulebook=self.rulebook,
             labels=lambda: self.labels,

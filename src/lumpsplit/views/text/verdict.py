@@ -8,6 +8,7 @@ from lumpsplit.cluster.states.pipeline import rare_states
 from lumpsplit.compare.advice.recommendation import Recommendation, listing
 from lumpsplit.compare.scoring import LIKELY, SURE
 from lumpsplit.data.notes import listed
+from lumpsplit.data.vectors import is_summary
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.wording import counted, percent
 
@@ -74,7 +75,7 @@ def _changes(overview: Overview) -> str:
 
 def size_line(overview: Overview) -> str:
     labels = counted(len(overview.sizes.keys() - {None}), "label")
-    columns = counted(len(overview.kinds), "column")
+    columns = next(filter(is_summary, overview.kinds), counted(len(overview.kinds), "column"))
     searched = f" ({overview.extent.searched:,} searched, all counted)" if overview.extent else ""
     return f"{counted(overview.rows, 'row')}{searched}, {labels}, checked against {columns}"
 
