@@ -26,8 +26,8 @@ from benchmarks.motions import (
 )
 from benchmarks.simulated import machine_log
 from lumpsplit.demo.shearer import simulate_shift
-from lumpsplit.workflow.discovery.groups import find_clusters, one_state
-from lumpsplit.workflow.source import Options, Source
+from lumpsplit.workflow.discovery.groups import find_clusters, unlabelled
+from lumpsplit.workflow.source import Options
 
 RUNS = 4
 VARIANTS: dict[str, Callable[[str, int, int], Log]] = {
@@ -48,8 +48,7 @@ def _review(frame: pl.DataFrame, labels: np.ndarray | None = None) -> ls.Review:
 def _clusters(frame: pl.DataFrame) -> np.ndarray:
     """What a review's `clusters` would be, without the wait for its rules."""
     options = Options(title="", time="time", group="machine" if "machine" in frame else None)
-    rulebook = one_state(frame)
-    return find_clusters(Source(frame, rulebook, options).prepared(rulebook)[0], "auto")
+    return find_clusters(unlabelled(frame, options), "auto")
 
 
 def regimes(first: int) -> None:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from lumpsplit.cluster.lanes.finding import find_lanes as find_lanes
     from lumpsplit.cluster.som.estimator import BSOM as BSOM
     from lumpsplit.cluster.som.estimator import SOM as SOM
-    from lumpsplit.cluster.sprada.estimator import SPRADA as SPRADA
     from lumpsplit.compare.advice.recommendation import Recommendation as Recommendation
     from lumpsplit.compare.knac.estimator import KnAC as KnAC
     from lumpsplit.data.io.options import TableFile as TableFile
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from lumpsplit.views.timeline.figure import timeline as timeline
     from lumpsplit.workflow.check.result import Check as Check
     from lumpsplit.workflow.check.result import Finding as Finding
+    from lumpsplit.workflow.discovery.estimator import SPRADA as SPRADA
     from lumpsplit.workflow.logs.preparation import prepare_log as prepare_log
     from lumpsplit.workflow.review import Review as Review
     from lumpsplit.workflow.review import load as load
@@ -44,7 +44,7 @@ _HOMES = {
     "DTC": "cluster.dtc.estimator",
     "ExClus": "cluster.exclus.estimator",
     "profile": "explain.profiles",
-    "SPRADA": "cluster.sprada.estimator",
+    "SPRADA": "workflow.discovery.estimator",
     "SOM": "cluster.som.estimator",
     "BSOM": "cluster.som.estimator",
     "KnAC": "compare.knac.estimator",

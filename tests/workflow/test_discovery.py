@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score as ari
 
 import lumpsplit as ls
@@ -74,6 +74,13 @@ def test_given_clusters_get_rules_and_are_kept():
     assert ari(TRUTH, review.labels) == 1
     with pytest.raises(ls.LumpsplitError, match="coarser"):
         ls.review(POINTS, clusters=range(450))
+
+
+def test_a_sure_split_of_the_only_state_gives_the_states():
+    points, truth = make_moons(600, noise=0.06, random_state=0)
+    assert ari(truth, ls.review(points).clusters) > 0.95
+    assert ari(truth, ls.SPRADA().fit_predict(points)) > 0.95
+    assert "stand apart" not in str(ls.review(points, states=1).rulebook)
 
 
 def test_three_rows_are_one_state():

@@ -17,7 +17,7 @@ from lumpsplit.workflow.source import Options
 
 
 def found(frame, **options):
-    return find_clusters(unlabelled(frame, Options(title="", time="time"))[0], "auto", **options)
+    return find_clusters(unlabelled(frame, Options(title="", time="time", **options)), "auto")
 
 
 def swaying(period):
@@ -43,7 +43,7 @@ def flickering():
 def test_slow_waves_set_their_own_time_scale(period):
     frame, truth = swaying(period)
     assert ari(truth, found(frame)) > 0.9
-    assert found(frame, count=2).max() == 1
+    assert found(frame, states=2).max() == 1
 
 
 @pytest.mark.parametrize("width", [1, 3])
@@ -52,7 +52,7 @@ def test_waves_that_swell_and_fade_by_chance_are_one_state(width):
     assert not found(as_log(*lfilter(*butter(2, [0.008, 0.02], "band"), noise))).any()
 
 
-@pytest.mark.parametrize("settings", [(-4.7, 0, 4.7), (0, 1.5, 3, 4.5)])
+@pytest.mark.parametrize("settings", [(-4.7, 0, 4.7), (0, 1.5, 3, 4.5), (0, 12.5)])
 def test_exact_values_that_last_are_states(settings):
     rng = np.random.default_rng(0)
     truth = visits(rng, len(settings), 150, 4_000)
@@ -96,6 +96,10 @@ def test_clusters_and_rules_keep_the_shortest_stay(stay, method, tmp_path):
     ("options", "cause"),
     [
         ({"shortest_stay": "soon"}, "positive length"),
+        ({"shortest_stay": timedelta(seconds=5)}, "text such as"),
+        ({"states": 2.5}, "whole number"),
+        ({"states": 2, "method": "exclus"}, "own number"),
+        ({"states": 2, "labels": np.arange(3_000) % 2}, "Leave them out"),
         ({"shortest_stay": -5}, "positive length"),
         ({"shortest_stay": "2h"}, "no room"),
         ({"shortest_stay": "20m", "states": 3}, "only 2 can last"),
@@ -111,6 +115,15 @@ def test_without_dates_a_stay_is_a_number():
     assert ari(truth, ls.review(frame.drop("time"), shortest_stay=30).clusters) == 1
     with pytest.raises(ls.LumpsplitError, match="no dates"):
         ls.review(frame.drop("time"), shortest_stay="30s")
+
+
+def test_the_estimator_finds_what_a_review_does():
+    frame, truth = swaying(50)
+    frame = frame.with_columns(frame["s0"].set(frame["time"] % 40 == 7, None), copy=frame["s1"])
+    model = ls.SPRADA(time="time").fit(frame)
+    assert ari(model.labels_, ls.review(frame, time="time", method="sprada").clusters) == 1
+    assert ari(truth, model.labels_) > 0.9
+    assert np.mean(model.predict(frame) == model.labels_) > 0.85
 
 
 def test_real_signals(shared):

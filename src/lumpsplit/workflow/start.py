@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.compare.advice.naming import unused_name
-from lumpsplit.compare.rare_parts import with_rare_groups
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.io.options import ReadOptions, with_defaults
 from lumpsplit.data.labels import as_labels
@@ -24,7 +23,12 @@ from lumpsplit.features.text.embeddings_model import full_name
 from lumpsplit.progress import stage
 from lumpsplit.rules.engine.output import with_column
 from lumpsplit.rules.rulebook import Rulebook
-from lumpsplit.workflow.discovery.groups import find_clusters, one_state, with_first_rulebook
+from lumpsplit.workflow.discovery.groups import (
+    check_discovery,
+    find_clusters,
+    one_state,
+    with_first_rulebook,
+)
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.out_of_core.open_table import is_large, opened
 from lumpsplit.workflow.out_of_core.sampling import draw_sample
@@ -114,6 +118,8 @@ def review(
         raise LumpsplitError("Give either clusters or a method that makes them, not both.")
     if not isinstance(random_state, int | np.integer) or random_state < 0:
         raise LumpsplitError(f"random_state must be a whole number from 0, not {random_state!r}.")
+    categories = (labels, rules, clusters, pairs, must_link, cannot_link)
+    check_discovery(method, states, shortest_stay, discovering=all(c is None for c in categories))
 
     stage("Reading the table")
     book = rules if isinstance(rules, Rulebook | None) else Rulebook.load(rules)
@@ -191,11 +197,7 @@ def review(
         clusters = cluster_by_pairs(start.source.prepared(rulebook)[0], options)
     elif own_method or (discovering and clusters is None):
         stage("Clustering")
-        count = options.states if discovering else 2 * len(start.names)
-        dataset = start.source.prepared(rulebook)[0]
-        clusters = find_clusters(dataset, method, count, options.shortest_stay)
-        if by_sprada:
-            clusters = with_rare_groups(clusters, dataset.rare_groups, dataset.clock)
+        clusters = find_clusters(start.source, method, 0 if discovering else len(start.names))
     if clusters is not None:
         given = as_labels(_one_a_row(clusters, "cluster", frame))
         source = replace(start.source, clusters=given)

@@ -15,7 +15,8 @@ from lumpsplit.features.timeseries.runs import excerpt, median_run, run_ages, ru
 _STEPS_AN_OCTAVE = 3
 _QUICKEST = 12  # rows a swing. The search by window features covers quicker waves.
 _FEWEST_SWINGS = 30
-_PEAK, _LEAST_VARIANCE = 0.7, 0.1
+_PEAK = 0.7
+_LEAST_SWING, _MOST_NOISE = 0.1, 0.2  # of the variance
 _MOST_AXES = 6
 _RIDGE = 0.1  # of a feature's variance, so that a quiet signal's small moves count for little
 _STAY = 8  # blocks of half a swing: the shortest stay is a period and a half
@@ -46,7 +47,8 @@ def swing_lags(values: Floats, segments: Ints) -> Floats:
     rates = (halves - halves[0]) / np.maximum(lags - 1, 1)[:, None]  # less the noise
     middle, lags = rates[side:-side], lags[side:-side]
     peaks = np.maximum(rates[: -2 * side], rates[2 * side :]) < _PEAK * middle
-    peaks &= middle * lags[:, None] > _LEAST_VARIANCE * firsts.var(0)
+    peaks &= middle * lags[:, None] > _LEAST_SWING * firsts.var(0)
+    peaks &= halves[0] < _MOST_NOISE * firsts.var(0)
     found = lags[np.where(peaks, middle, 0).argmax(0)]
     return np.where(peaks.any(0) & (found >= _QUICKEST), found, np.nan)
 

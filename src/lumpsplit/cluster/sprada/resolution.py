@@ -23,12 +23,13 @@ def dither(stream: int = 0) -> np.random.Generator:
     return np.random.default_rng(stream)
 
 
-def held_settings(features: Features, steps: Floats) -> Mask:
+def held_settings(features: Features, steps: Floats, flags: Mask | np.bool_) -> Mask:
     """The measurements that hold each of a few values for long. Rows are in order of time.
 
     A coarse sensor also has a few evenly spaced values, but flickers or creeps between them.
+    `flags` (features,) of 0 and 1 measure nothing, and a log has many that go their own ways.
     """
-    held = features.of_kind(Kind.NUMERIC) & (steps > 0)
+    held = features.of_kind(Kind.NUMERIC, Kind.BOOLEAN) & (steps > 0) & ~flags
     for column in np.flatnonzero(held):
         values = features.values[:, column]
         levels = np.rint((values - np.median(values)) / steps[column])

@@ -41,7 +41,7 @@ class States:
     floor: Floats  # the least spread of a state in each feature
     tree: Tree
     sample: Ints  # the rows of the tree
-    by_motion: bool = False  # whether some differ in how the signals move
+    by_level: bool = True  # whether their centres and covariances tell them apart
 
     @property
     def rare(self) -> Mask:
@@ -93,7 +93,9 @@ def _by_evidence(
     placed = space.position(features)
     ordered, in_time = placed if clock is None else placed.take(clock.rows), clock is not None
     sample = ordered.take(sampled)
-    settings = held_settings(ordered, Resolution.of(sample).steps * in_time)
+    flags = np.isin(np.nan_to_num(features.values[rows]), (0, 1)).all(0)
+    flags = flags if space.axes is None else np.False_
+    settings = held_settings(ordered, Resolution.of(sample).steps * in_time, flags)
     draft = search(ordered, sampled, settings, clock, method, rng)
 
     resolution, used = Resolution.of(sample, settings), draft.weights > 0

@@ -12,7 +12,6 @@ from lumpsplit.cluster.sprada.grain import check_count
 from lumpsplit.cluster.states.pipeline import largest_first
 from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.compare.advice.naming import unused_name
-from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
@@ -38,17 +37,14 @@ def one_state(frame: pl.DataFrame) -> Rulebook:
     return Rulebook.from_statements([Rule(next(t for t in targets if t not in taken), "all")])
 
 
-def find_clusters(
-    dataset: Dataset,
-    method: Any,
-    count: int | None = None,
-    shortest_stay: str | float | None = None,
-) -> Any:
-    """One cluster for each row. With no `count`, k-means makes as many as there are states."""
+def find_clusters(source: Source, method: Any, labels: int = 0) -> Any:
+    """One cluster for each row. Beside so many of the user's `labels`, they only propose advice."""
     check_method(method)
+    dataset = source.prepared(source.rulebook)[0]
+    count, shortest_stay = source.options.states, source.options.shortest_stay
     stay = None if shortest_stay is None else ShortestStay(dataset, shortest_stay)
     if method in ("auto", "sprada"):
-        clusters = find_states(dataset, count, stay).labels
+        clusters = find_states(source, stay).labels
     elif method == "exclus":
         from lumpsplit.cluster.exclus.estimator import ExClus  # scikit-learn is slow to import
 
@@ -60,13 +56,13 @@ def find_clusters(
         clusters = DTC(count, random_state=dataset.seed).fit_encoded(*given).labels_
     else:
         if count is None and method == "kmeans":
-            count = int((~find_states(dataset).rare).sum())
+            count = 2 * labels or int((~find_states(source).rare).sum())
         values = standardised(dataset.encode())
         clusters = cluster_rows(method, values, dataset.order, count or 1, dataset.seed)
     if stay is None:
         return clusters
     lasting = stay.lasting(_numbered(as_labels(as_series(clusters, "cluster"))))
-    if count and lasting.max() + 1 < count:
+    if source.options.states and lasting.max() + 1 < source.options.states:
         raise LumpsplitError(
             f"Of {count} states, only {lasting.max() + 1} can last {shortest_stay}. "
             "Ask for fewer states, or a shorter stay."
@@ -103,7 +99,9 @@ def with_first_rulebook(source: Source, clusters: pl.Series, *, rename: bool) ->
     names = name_states(dataset, states, rules.readings)
     target, length = source.rulebook.target, source.options.shortest_stay
     rulebook = rules.rulebook(names, target)
-    if length is not None:
+    if not states.any() and (source.options.states or length):
+        rulebook = source.rulebook  # which does not claim that no states stand apart
+    elif length is not None:
         now = unused_name(f"{target}_now", [name.casefold() for name in source.frame.columns])
         rulebook = (
             ShortestStay(dataset, length).enforced(rules.rulebook(names, now), target) or rulebook
@@ -114,10 +112,9 @@ def with_first_rulebook(source: Source, clusters: pl.Series, *, rename: bool) ->
     return replace(source, rulebook=rulebook, clusters=clusters, options=options)
 
 
-def unlabelled(frame: pl.DataFrame, options: Options) -> tuple[Dataset, dict[str, str]]:
-    """The table as a review with no labels sees it, and why each column left out is."""
-    rulebook = one_state(frame)
-    return Source(frame, rulebook, options).prepared(rulebook)
+def unlabelled(frame: pl.DataFrame, options: Options) -> Source:
+    """The table as a review with no labels sees it."""
+    return Source(frame, one_state(frame), options)
 
 
 def cluster_table(frame: pl.DataFrame, options: Options, method: str) -> StateLog:
@@ -125,11 +122,12 @@ def cluster_table(frame: pl.DataFrame, options: Options, method: str) -> StateLo
     check_method(method)
     check_discovery(method, options.states, options.shortest_stay, discovering=True)
     rulebook = Rulebook.from_statements([Rule("cluster", "all")])
-    dataset = Source(frame, rulebook, options).prepared(rulebook)[0]
+    source = Source(frame, rulebook, options)
+    dataset = source.prepared(rulebook)[0]
     stage("Clustering")
     clusters = np.zeros(frame.height, int)
     if dataset.kinds:
-        clusters = find_clusters(dataset, method, options.states, options.shortest_stay)
+        clusters = find_clusters(source, method)
     states = _numbered(as_labels(as_series(clusters, "cluster")))
     readings = first_rules(dataset, states).readings if dataset.clock else None
     names = name_states(dataset, states, readings)

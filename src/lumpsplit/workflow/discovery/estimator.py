@@ -15,21 +15,25 @@ from lumpsplit.cluster.sprada.integrity import MEASURES
 from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.splitters import SPLITTERS, Splitter
 from lumpsplit.cluster.states.novelty import KnownStates
-from lumpsplit.cluster.states.pipeline import find_levels
 from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.data.estimator_inputs import read_features
-from lumpsplit.data.kinds import Kind, choose_columns, clock_among
 from lumpsplit.data.names import find_column
-from lumpsplit.data.sampling import shuffled_rows
 from lumpsplit.data.time_index import Clock
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, Mask
-from lumpsplit.features.encoding import Encoder, Features
 from lumpsplit.features.narrowing import to_components
+from lumpsplit.workflow.discovery.first_rules import first_rules
+from lumpsplit.workflow.discovery.groups import unlabelled
+from lumpsplit.workflow.discovery.state_columns import marking_states
+from lumpsplit.workflow.discovery.states import featureless, find_states
+from lumpsplit.workflow.logs.filling import with_fills
+from lumpsplit.workflow.source import Options
 
 
 class SPRADA(ClusterMixin, BaseEstimator):
     """A machine's regular states and rare episodes, with no number of clusters to choose.
+
+    They are those that `review` finds with no labels.
 
     Args:
         clusterer: what splits a piece: "kmeans" (k = 2), "som" or "bsom" (3 by 3), or an object
@@ -85,18 +89,19 @@ class SPRADA(ClusterMixin, BaseEstimator):
         time, group = (
             name and find_column(name, frame.columns) for name in (self.time, self.group)
         )
-        orders = {name: "it orders the rows" for name in (time, group) if name}
-        columns = choose_columns(frame, skip=orders)
-        self._columns, self._kinds = frame.columns, columns.kinds
-        self._time, self._group = time or clock_among(columns.left_out), group
-        order, clock = shuffled_rows(frame, self._kinds, seed), self._clock(frame)
-        self._encoder = Encoder(frame, self._kinds, order)
-        self._states = states = find_levels(self._encode(frame), order, clock, seed, method)
-        self._known = KnownStates(states, order, clock)
-        self.labels_, self.rare_, self.left_out_ = states.labels, states.rare, columns.left_out
+        source = unlabelled(frame, Options(title="", time=time, group=group, random_state=seed))
+        dataset, self.left_out_ = source.prepared(source.rulebook)
+        self._states = states = find_states(source, method=method)
+        self.labels_, self.rare_ = states.labels, states.rare
         self.n_clusters_, self.tree_, self.tree_rows_ = len(self.rare_), states.tree, states.sample
         names = [f"{state} (rare)" if rare else str(state) for state, rare in enumerate(self.rare_)]
-        self.log_ = StateLog(frame, self._kinds, self.labels_, names, self._time, group)
+        self.log_ = StateLog(frame, dataset.kinds, self.labels_, names, dataset.time, group)
+        self._encoder = marking_states(dataset).encoder if dataset.kinds else None
+        self._known, self._rules = KnownStates(states, dataset.order, dataset.clock), None
+        if not states.by_level:
+            rules = first_rules(dataset, self.labels_.astype(np.intp))
+            numbers = list(map(str, range(self.n_clusters_)))
+            self._rules = with_fills(rules.rulebook(numbers, source.rulebook.target), dataset)
         return self
 
     @property
@@ -114,9 +119,16 @@ class SPRADA(ClusterMixin, BaseEstimator):
         return at_grain(self._states, n_states, ~self.rare_[self.labels_])
 
     def predict(self, X: Any) -> Ints:
-        """Each row's likeliest state, however badly it fits."""
+        """Each row's likeliest state, however badly it fits.
+
+        States that differ in motion, or curl round each other, are told by their first rules.
+        """
         frame = self._read(X)
-        return self._known.position(self._points(frame), self._clock(frame))
+        clock = Clock.of(frame, self.log_.time, self.log_.group)
+        likeliest = self._known.position(self._points(frame), clock)
+        if self._rules is None:
+            return likeliest
+        return self._rules.label(frame).cast(pl.Int64).fill_null(pl.Series(likeliest)).to_numpy()
 
     def is_novel(self, X: Any) -> Mask:
         """For each row, whether it fits no known state or episode."""
@@ -133,19 +145,11 @@ class SPRADA(ClusterMixin, BaseEstimator):
     def _read(self, X: Any) -> pl.DataFrame:
         check_is_fitted(self)
         frame = read_features(self, X, reset=False)
-        return frame.rename(dict(zip(frame.columns, self._columns, strict=True)))
-
-    def _clock(self, frame: pl.DataFrame) -> Clock | None:
-        return Clock.of(frame, self._time, self._group)
+        return frame.rename(dict(zip(frame.columns, self.log_.frame.columns, strict=True)))
 
     def _points(self, frame: pl.DataFrame) -> Floats:
-        return self._states.space.position(self._encode(frame)).values
-
-    def _encode(self, frame: pl.DataFrame) -> Features:
-        if self._kinds:
-            return self._encoder.encode(frame)
-        alike = np.zeros((frame.height, 1))  # no column varies, so there is one state
-        return Features(alike, alike > 0, np.zeros(1, int), {"": Kind.NUMERIC})
+        features = self._encoder.encode(frame) if self._encoder else featureless(frame.height)
+        return self._states.space.position(features).values
 
 
 def _splitter(clusterer: Any) -> Splitter:
