@@ -19,6 +19,7 @@ _RESTING_VALUES = 2  # such as a valve's two ends, whose long holds say nothing 
 _MOVING = 0.1  # the share of readings that differ from the last; a set point has fewer
 _END = 0.005  # the share of the other readings beyond an end of the range
 _RECURRING = 4  # holds at one value
+_LASTING = 0.5  # as a persistence
 _TOGETHER = 4  # rows
 _AS_USUAL = 2 / 3  # of the other columns
 
@@ -82,36 +83,42 @@ def find_freezes(frame: pl.DataFrame, names: Sequence[str], clock: Clock) -> lis
             others = values[values != value]
             chance = np.mean(np.diff(others) != 0)
             span = signal.positions[first], signal.positions[first + rows - 1] + 1
+            rest = [signals[other] for other in names if other != name]
             if (
                 value != 0
                 and chance >= max(_MOVING, LONGER * FEWEST_READINGS / rows)
                 and _END < np.mean(others < value) < 1 - _END
                 and np.sum(holds.rows[holds.values == value] > rows / LONGER) < _RECURRING
-                and _catches_up(signal, first, first + rows)
-                and _go_on([signals[other] for other in names if other != name], *span)
+                and catches_up(signal, *span)
+                and not any(stops_too(other, *span) for other in rest)
+                and _go_on(rest, *span)
             ):
                 found.append(Freeze(name, float(value), clock.rows[slice(*span)]))
     return found
 
 
-def _catches_up(signal: Signal, start: int, stop: int) -> bool:
-    """Whether it leaps at an end of these readings. A position that was held resumes smoothly."""
-    steps = np.abs(np.diff(signal.values))
-    if stop == len(signal.values) or signal.persistence() < 0.5:
+def catches_up(signal: Signal, start: int, stop: int) -> bool:
+    """Whether it leaps at an end of these positions. A position that was held resumes smoothly."""
+    first, after = np.searchsorted(signal.positions, [start, stop])
+    if after == len(signal.values) or signal.persistence() < _LASTING:
         return True
-    return bool(steps[[max(start - 1, 0), stop - 1]].max() > np.quantile(steps[steps > 0], 0.9))
+    steps = np.abs(np.diff(signal.values))
+    return bool(steps[[max(first - 1, 0), after - 1]].max() > np.quantile(steps[steps > 0], 0.9))
+
+
+def stops_too(signal: Signal, start: int, stop: int) -> bool:
+    """Whether it comes to rest at `start`, and stays so for most of these positions."""
+    since = signal.positions[1:][np.diff(signal.values) != 0] - start
+    moves_on = (since > _TOGETHER) & (since < 0.8 * (stop - start))
+    return bool((np.abs(since) <= _TOGETHER).any() and not moves_on.any())
 
 
 def _go_on(signals: Sequence[Signal], start: int, stop: int) -> bool:
-    """Whether none stops at `start` too, and most change about as often as they do elsewhere."""
+    """Whether most change at least half as often between these positions as elsewhere."""
     lively = []
     for signal in signals:
         moved, positions = np.diff(signal.values) != 0, signal.positions[1:]
         inside = (positions >= start) & (positions < stop)
         if inside.any() and moved[~inside].any():
             lively.append(moved[inside].mean() >= moved[~inside].mean() / 2)
-            since = positions[moved] - start
-            stays_still = not ((since > _TOGETHER) & (since < 0.8 * (stop - start))).any()
-            if stays_still and (np.abs(since) <= _TOGETHER).any():
-                return False
     return sum(lively) >= _AS_USUAL * max(len(lively), 1)

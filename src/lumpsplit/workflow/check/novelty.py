@@ -21,6 +21,8 @@ _FOLDS = 4
 _MARGIN = 1.5  # times as far as ordinary rows stray
 _TAIL = 0.001  # of a column's values, at each end, that do not count towards its range
 _BEYOND_RANGE, _FOR_DRIFT = 1.0, 2.0  # the second for a column that is all drift
+_BEYOND_AN_EDGE = 0.3  # at which readings stop short, and do not thin out
+_SHOULDER, _SOFT = 0.05, 2  # a share of the values, and the margin in widths of that tail
 _BEYOND_DRIFT = 10.0  # how far a column that drifts may wander, if it does not jump
 _JUMP = 2  # times a large step in the reviewed data
 _VALLEY = 0.5  # the most rows on the way out to a group, for each row in it
@@ -61,27 +63,43 @@ def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
     spread = was.clip(low, high).std() or was.std()
     for sign, edge in ((1, high), (-1, low)):
         beyond = np.nan_to_num(sign * (now - edge) / spread)
-        far = np.flatnonzero(beyond > _BEYOND_RANGE + _FOR_DRIFT * old.drift(name))
+        margin = np.clip(_SOFT * _softness(sign * was) / spread, _BEYOND_AN_EDGE, _BEYOND_RANGE)
+        far = np.flatnonzero(beyond > margin)
         if weights[far].sum() < 1:
             continue
         far = far[np.argsort(-beyond[far])]
         reach = beyond[far[np.searchsorted(np.cumsum(weights[far]), 1 - 1e-9)]]
         group, between = beyond > 2 / 3 * reach, (beyond > reach / 3) & (beyond <= 2 / 3 * reach)
-        if between.sum() > _VALLEY * group.sum() or reach * spread <= _MARGIN * _strays(sign * was):
+        if between.sum() > _VALLEY * group.sum():
             continue
-        if reach > _BEYOND_DRIFT * min(old.drift(name), DRIFTING) / DRIFTING or _jumps(
-            was, now, beyond > 0
-        ):
+        drift, (usual, largest), leap = old.drift(name), _steps(was), _leap(now, group | between)
+        is_far = reach > margin + _FOR_DRIFT * drift and reach * spread > _MARGIN * _strays(
+            sign * was
+        )
+        wandered = (
+            reach <= _BEYOND_DRIFT * min(drift / DRIFTING, 1)
+            and _leap(now, beyond > 0) <= _JUMP * usual
+        )
+        if (is_far and not wandered) or (new.is_log and leap > _JUMP * largest):
             yield group | between
 
 
-def _jumps(was: Floats, now: Floats, outside: Mask) -> bool:
-    """Whether a column that drifts left its range, or came back, by more than its usual steps."""
-    known = ~np.isnan(now)
-    steps, outside = np.abs(np.diff(now[known])), outside[known]
-    earlier = np.abs(np.diff(was))
-    usual = np.quantile(earlier[earlier > 0], 1 - _LEAST_SHARE)
-    return bool(steps[outside[1:] | outside[:-1]].max(initial=0) > _JUMP * usual)
+def _softness(values: Floats) -> float:
+    """The width of the upper tail: next to nothing at a limit, such as a standby load."""
+    return float(np.ptp(np.quantile(values, [1 - _SHOULDER, 1 - _TAIL])))
+
+
+def _steps(values: Floats) -> Floats:
+    """A large step from one reading to the next, and one of the very largest."""
+    steps = np.abs(np.diff(values))
+    return np.quantile(steps[steps > 0], [1 - _LEAST_SHARE, 1 - _TAIL])
+
+
+def _leap(values: Floats, chosen: Mask) -> float:
+    """The largest step to, from or among these rows."""
+    known = ~np.isnan(values)
+    steps, chosen = np.abs(np.diff(values[known])), chosen[known]
+    return float(steps[chosen[1:] | chosen[:-1]].max(initial=0))
 
 
 def _strays(values: Floats) -> float:

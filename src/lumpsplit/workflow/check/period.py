@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.states.visits import Order
-from lumpsplit.data.names import find_column
+from lumpsplit.data.names import find_column, match_column
 from lumpsplit.data.partitions.spill import frame_of
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.features.arrays import Floats, Mask
+from lumpsplit.features.timeseries.signal import Signal
 from lumpsplit.rules.engine import streaming
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.temporal.past import Ordering
@@ -38,6 +39,7 @@ class Period:
     lasts: Floats  # how long each row does
     is_log: bool
     stride: int  # one excerpt in so many was kept
+    inputs: set[str]  # the columns that the rules read
 
     @classmethod
     def of(
@@ -71,6 +73,7 @@ class Period:
             lasts=np.diff(order.elapsed),
             is_log=ordering.time is not None and not order.is_register,
             stride=stride,
+            inputs={name for name in columns if book and match_column(name, book.inputs)},
         )
 
     def __len__(self) -> int:
@@ -90,6 +93,10 @@ class Period:
         """The numbers that are not missing."""
         values = self.numbers(name)
         return values[~np.isnan(values)]
+
+    def signal(self, name: str) -> Signal:
+        known = np.flatnonzero(~np.isnan(self.numbers(name)))
+        return Signal(known, self.readings(name), self.machines[known], ordered=True)
 
     def drift(self, name: str) -> float:
         """The share of a column's variance that lies between long stretches of the period."""

@@ -1,5 +1,6 @@
 """Columns that went empty, froze, or changed their scale."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,13 @@ import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats, Mask
-from lumpsplit.features.timeseries.frozen import FEWEST_READINGS, LONGER, Holds
+from lumpsplit.features.timeseries.frozen import (
+    FEWEST_READINGS,
+    LONGER,
+    Holds,
+    catches_up,
+    stops_too,
+)
 from lumpsplit.workflow.check.period import DRIFTING, EXCERPT_ROWS, Period
 from lumpsplit.workflow.check.result import Finding
 from lumpsplit.workflow.check.states import has_swelled
@@ -15,6 +22,8 @@ from lumpsplit.workflow.check.states import has_swelled
 _MORE_MISSING = 0.25  # of the time
 _QUANTILES = 0.1, 0.5, 0.99
 _SETTINGS = 12  # the most values of a column that is set, and not measured
+_MOSTLY = 0.9
+_KEPT = 0.25  # of the readings, at values that were common
 _LEAST_FACTOR = np.log(1.3)
 
 
@@ -62,21 +71,65 @@ def _dead(name: str, old: Period, new: Period) -> Finding | None:
 
 
 def _frozen(name: str, old: Period, new: Period) -> Finding | None:
-    """A run is measured by the changes that it lacks, so standing still at rest is no fault."""
-    if not _holds(new, new.numbers(name)).notable.any():
-        return None
-    usual, runs = (
-        _holds(each, each.numbers(name), _chance_of_change(name, old, each)) for each in (old, new)
-    )
-    for at in runs.outlasting(usual):
-        value, rows = runs.values[at], int(runs.rows[at])
-        own = usual.amounts[usual.values == value].max(initial=0)
-        if runs.amounts[at] > LONGER * own:
+    """A hold that goes on may be a state too, if the column has just had one about as long."""
+    explained = 0
+    for value, span, rows in sorted(_long_holds(name, old, new), key=lambda hold: hold[1].start):
+        if _is_a_state(name, span, old, new):
+            explained = max(explained, rows)
+        elif rows > 2 * explained:
             message = (
                 f"{name} stays at {value:.6g} for {rows:,} rows in which it would usually move."
             )
             return Finding("frozen", message, column=name, now=rows)
     return None
+
+
+def _long_holds(name: str, old: Period, new: Period) -> Iterator[tuple[float, slice, int]]:
+    """The value, the rows seen, and all rows. A hold is measured by the changes that it lacks.
+
+    So standing still at rest is no fault, but the same value under another label may be one.
+    """
+    plain = Holds.of(new.numbers(name), new.machines)
+    if not plain.notable.any():
+        return
+    chances = [_chance_of_change(name, old, each) for each in (old, new)]
+    assert old.labels is not None
+    labels = [] if new.labels is None else old.labels.drop_nulls().unique().sort().to_list()
+    for label in (None, *labels):
+        usual, holds = (
+            _holds(each, each.numbers(name), chance * _has_label(each, label))
+            for each, chance in zip((old, new), chances, strict=True)
+        )
+        for at in holds.outlasting(usual):
+            value, first = holds.values[at], holds.firsts[at]
+            if holds.amounts[at] > LONGER * usual.amounts[usual.values == value].max(initial=0):
+                yield value, slice(first, first + plain.rows[at]), int(holds.rows[at])
+
+
+def _has_label(period: Period, label: str | None) -> Mask | bool:
+    return label is None or period.labels is None or period.labels.eq_missing(label).to_numpy()
+
+
+def _is_a_state(name: str, span: slice, old: Period, new: Period) -> bool:
+    """Whether a hold that has ended was the machine's doing.
+
+    Then the column resumes smoothly, or one run of a label spans it, or a sound sensor stops too.
+    """
+    signal, start, stop = new.signal(name), span.start, span.stop
+    if stop > signal.positions[-1] or new.machines[stop] != new.machines[start]:
+        return False
+    if not catches_up(signal, start, stop):
+        return True
+    if new.labels is not None and name not in new.inputs:  # or it would hold the label too
+        runs = new.labels.forward_fill().rle_id().to_numpy()
+        in_run = runs == runs[(start + stop) // 2]
+        if in_run[span].mean() > _MOSTLY and in_run.mean() < 0.5:
+            return True
+    others = (each.name for each in old.frame if each.dtype.is_numeric() and each.name != name)
+    return any(
+        stops_too(new.signal(other), start, stop) and not any(_long_holds(other, old, new))
+        for other in others
+    )
 
 
 def _chance_of_change(name: str, old: Period, period: Period) -> Floats:
@@ -118,7 +171,10 @@ def _rescaled(name: str, old: Period, new: Period) -> Finding | None:
 
 def _is_the_same_unit(was: Floats, now: Floats, drift: float) -> bool:
     """A setting keeps the grid of its levels, and a column that drifts the size of its steps."""
-    levels = np.unique(was)
+    levels, counts = np.unique(was, return_counts=True)
+    settings = levels[(counts >= FEWEST_READINGS) & (levels != 0)]
+    if np.isin(now[now != 0], settings).mean() > _KEPT:
+        return True
     if 1 < len(levels) <= _SETTINGS:
         step = np.diff(levels).min()
         return bool(np.isin(now, [levels[0] - step, *levels, levels[-1] + step]).all())
