@@ -16,6 +16,7 @@ from lumpsplit.compare.scoring import SURE
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.encoding import Features
+from lumpsplit.features.timeseries.runs import median_run
 from lumpsplit.workflow.discovery.shortest_stay import ShortestStay
 from lumpsplit.workflow.discovery.state_columns import marking_states
 from lumpsplit.workflow.labelling import Labelling
@@ -52,7 +53,14 @@ def _by_motion(dataset: Dataset, states: States, count: int | None) -> Ints:
         return states.labels
     values, in_time = states.points[clock.rows], states.labels[clock.rows]
     waves = with_wave_regimes(values, clock.stretches, in_time, count)
-    return with_regimes(signals, states.labels, count) if waves is None else waves[clock.positions]
+    if waves is None:
+        return with_regimes(signals, states.labels, count)
+    if (~states.rare).sum() == 1:
+        # Rising, resting and falling in turn make a slow wave too, and are the better account.
+        quick = with_regimes(signals, states.labels, count)
+        if 2 * median_run(quick[clock.rows]) < median_run(waves):
+            return quick
+    return waves[clock.positions]
 
 
 def _by_sure_split(source: Source, one: Ints) -> Ints:
