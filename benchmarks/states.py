@@ -19,7 +19,7 @@ import lumpsplit as ls
 from benchmarks.measuring import print_table, timed
 from benchmarks.simulated import blobs, machine_log, with_episode
 from lumpsplit.demo.shearer import simulate_shift
-from lumpsplit.workflow.discovery.state_names import tests_in
+from lumpsplit.explain.measures import tests_in
 
 FOLDER = Path(__file__).parents[2] / "shared" / "data" / "logs"
 # Each file's truth, and its other numbers that are no sensors.

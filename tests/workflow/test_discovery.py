@@ -94,3 +94,12 @@ def test_real_logs(shared):
         scores.append(ari(truth, review.clusters))
         assert agreement(review) >= 0.95
     assert np.mean(scores) >= 0.53
+
+
+def test_a_row_with_no_readings_gets_no_state():
+    values = np.where(np.random.default_rng(0).random(POINTS.shape) < 0.05, np.nan, POINTS)
+    values[:30] = np.nan
+    review = ls.review(values)
+    for labels in (review.labels, review.auto().labels):
+        assert labels[:30].null_count() == 30
+        assert labels[30:].null_count() < 5

@@ -15,7 +15,14 @@ _UNDECIDABLE = 0.5
 
 def count_conditions(rules: Iterable[Rule]) -> int:
     """An interval counts as two conditions, and a list of categories as one."""
-    return sum(_count(rule.condition) for rule in rules if rule.condition is not None)
+    return sum(len(tests_in(rule.condition)) for rule in rules)
+
+
+def tests_in(condition: Expression | None) -> list[Expression]:
+    """The conditions that `and` and `or` join."""
+    if isinstance(condition, And | Or):
+        return [test for operand in condition.operands for test in tests_in(operand)]
+    return [] if condition is None else [condition]
 
 
 def alternatives_in(condition: Expression | None) -> tuple[Expression, ...]:
@@ -38,7 +45,3 @@ def distance_to(condition: Expression, frame: pl.DataFrame, spreads: Mapping[str
             gaps = Numbers(frame[name]).values - Numbers(pl.Series([limit])).values
             return np.where(fails == 1, np.abs(gaps) / spreads[name], fails)
     return fails
-
-
-def _count(condition: Expression) -> int:
-    return sum(map(_count, condition.operands)) if isinstance(condition, And | Or) else 1

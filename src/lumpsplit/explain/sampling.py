@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import Rows, first_of_each, originals, sorted_rows
+from lumpsplit.features.arrays import Ints
 
-Codes = NDArray[np.intp]  # each row's group, from 0
+Codes = Ints  # each row's group, from 0
 
 
 def random_order(frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, seed: int) -> Rows:

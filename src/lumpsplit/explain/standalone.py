@@ -10,15 +10,13 @@ import polars as pl
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.decision_list import DecisionList
+from lumpsplit.explain.rule_lists import ListLearner, assign_parts, incomplete_columns
 from lumpsplit.explain.sampling import Codes, assign_folds, head_with_all_groups, random_order
 from lumpsplit.explain.temporal.lag_features import WORTH_A_LOOK, Line, Log, clearly_helps
 from lumpsplit.explain.word_sums import WordSums
 from lumpsplit.features.arrays import Mask
 from lumpsplit.rules.model import Rule
 from lumpsplit.rules.rulebook import Rulebook
-
-Learner = Callable[[Mask], DecisionList | WordSums]
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 600
@@ -29,6 +27,27 @@ _MOST_ROWS = 100_000
 _MOST_TEXTS = 20_000
 _KEPT_OF_EACH = 100
 _WORTH_THE_LENGTH = 0.02  # the accuracy that sums of words must add to a plain list
+
+
+class _Listed:
+    """A list learned from the `rows` of a frame, with the methods of `WordSums`."""
+
+    def __init__(
+        self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, rows: Mask
+    ) -> None:
+        learner = ListLearner(
+            frame.filter(rows), kinds, codes[rows], incomplete_columns(frame, kinds)
+        )
+        self._frame, self._steps = frame, learner.several()
+
+    def conditions(self) -> list[Line]:
+        return [*self._steps]
+
+    def label(self) -> Codes:
+        return assign_parts(self._frame, self._steps)
+
+
+Learner = Callable[[Mask], _Listed | WordSums]
 
 
 def learn_rulebook(
@@ -58,7 +77,7 @@ def learn_rulebook(
     every_code, frame, codes = codes, frame[rows], codes[rows]
     fold_of = assign_folds(frame, kinds, codes, _FOLDS, random_state)
 
-    learner: Learner = partial(DecisionList, frame, kinds, codes)
+    learner: Learner = partial(_Listed, frame, kinds, codes)
     accuracy = _held_out_accuracy(learner, codes, fold_of)
     bar = accuracy + _WORTH_THE_LENGTH
     for name in texts:
@@ -91,8 +110,8 @@ def _in_time(
     size = max(len(rows) // _ROWS_A_WINDOW, _FEWEST_IN_TIME)
     thinned[head_with_all_groups(np.arange(len(rows)), codes[rows], size, _KEPT_OF_EACH)] = True
 
-    def learner(taken: Mask) -> DecisionList:
-        return DecisionList(readings.frame[rows], readings.kinds, codes[rows], taken & thinned)
+    def learner(taken: Mask) -> _Listed:
+        return _Listed(readings.frame[rows], readings.kinds, codes[rows], taken & thinned)
 
     folds = log.folds(_FOLDS)[rows].astype(np.intp)
     # Neighbours err together, so a few hundred rows would say little.

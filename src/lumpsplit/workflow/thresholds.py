@@ -63,7 +63,7 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
 
     steps = tuple(PartStep(part, _moved(test, moves)) for part, test in recommendation.steps)
     parts = tuple(replace(p, condition=_moved(p.condition, moves)) for p in recommendation.parts)
-    moved = replace(recommendation, steps=steps, parts=parts).counted()
+    moved = replace(recommendation, steps=steps, parts=parts, exact_steps=()).counted()
     for part, before in zip(moved.parts, recommendation.parts, strict=True):
         if before.rows and not part.rows:
             raise LumpsplitError(

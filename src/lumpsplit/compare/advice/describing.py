@@ -1,6 +1,6 @@
 """Turn a split or a merge into a recommendation: rules, counts on all rows, and examples."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,11 +24,12 @@ from lumpsplit.compare.regime_splits import RegimeSplit
 from lumpsplit.compare.scoring import LIKELY
 from lumpsplit.compare.splits import Split
 from lumpsplit.data.sampling import first_of_each
-from lumpsplit.explain.partition import PartStep, learn_steps
+from lumpsplit.explain.partition import Forms, PartStep, learn_forms
+from lumpsplit.explain.search.marker import Preferences
 from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.temporal.lag_features import Log
-from lumpsplit.explain.temporal.steps import steps_in_time
-from lumpsplit.features.arrays import Floats, Ints, group_means
+from lumpsplit.explain.temporal.steps import forms_in_time
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
 from lumpsplit.features.neighbours import distances, nearest
 from lumpsplit.rules.model import And, Compare, Expression, Or
 from lumpsplit.rules.temporal.past import Ordering
@@ -37,7 +38,7 @@ from lumpsplit.rules.tree import columns_in
 _ROWS_TO_LEARN_FROM = 1_500
 _ROWS_OF_A_LABEL, _MERGE_CONDITIONS = 750, 2
 _EXAMPLES = 3
-_MIDDLE_OF_A_GAP = 0.25  # where the sides' medians are 1 apart
+_MIDDLE_OF_A_VALLEY = 0.25  # where the sides' medians are 1 apart
 _NEARLY_ALL = 0.9
 _SHALLOW = 0.7  # the density of a valley
 _NEARER = -0.4  # the logarithm of the parts' distance over that to the nearest label
@@ -49,27 +50,43 @@ class Describer:
     names: Sequence[Label]  # of the sample's labels
     target: str
     ordering: Ordering  # in which new rules would look back
+    preferred: Collection[str] = ()  # the columns that the user's rules read
 
     def split(self, split: Split, homes: Sequence[int | None]) -> Recommendation:
+        """With plain rules, unless only the exact ones give its parts."""
+        row_parts = self._parts_of_all_rows(split)
+        forms, frame = self._forms(split, row_parts)
+        found = self._split(split, homes, row_parts, forms, frame)
+        if not found.is_faithful and found.exact and found.exact.is_faithful:
+            return self._split(split, homes, row_parts, forms[1:], frame)
+        return found
+
+    def _split(
+        self,
+        split: Split,
+        homes: Sequence[int | None],
+        row_parts: Ints,
+        forms: Forms,
+        frame: pl.DataFrame,
+    ) -> Recommendation:
         labelled, label = self.labelled, self.names[split.label]
         tested = labelled.rows[split.positions]
-        row_parts = self._parts_of_all_rows(split)
-        steps, frame = self._steps(split, row_parts)
-        conditions = dict(reversed(steps))
+        conditions = dict(reversed(forms[0]))
         # Low before high, so that names can be given in the order that people expect.
         order = sorted(range(len(homes)), key=lambda part: _lower_bounds(conditions.get(part)))
         renumbered = np.argsort(order)
-        steps = [PartStep(int(renumbered[part]), condition) for part, condition in steps]
-        if len(order) == 2:
-            steps[:2] = sorted(steps[:2], key=lambda step: step.part)
         marks = [conditions.get(part) for part in order]
         joined = [None if (home := homes[part]) is None else self.names[home] for part in order]
-        parts = renumbered[split.parts]
+        parts, row_parts = renumbered[split.parts], np.append(renumbered, -1)[row_parts]
         names = part_names(label, marks, np.bincount(parts).tolist(), joined, self.names)
 
-        # A part that keeps the label gets no amendment: it is whatever the others leave.
-        steps.sort(key=lambda step: names[step.part] == label)
-        row_parts = np.where(row_parts >= 0, renumbered[row_parts], -1)
+        def in_order(form: Sequence[PartStep]) -> tuple[PartStep, ...]:
+            """A part that keeps the label comes last: it is whatever the others leave."""
+            steps = [PartStep(int(renumbered[part]), condition) for part, condition in form]
+            if len(order) == 2:
+                steps[:2] = sorted(steps[:2], key=lambda step: step.part)
+            return tuple(sorted(steps, key=lambda step: names[step.part] == label))
+
         evidence = Evidence(
             basis="gap",
             sentence=_split_sentence(split, label, joined) + _remarks(split.cautions),
@@ -94,7 +111,8 @@ class Describer:
             evidence=evidence,
             target=self.target,
             names=tuple(names),
-            steps=tuple(steps),
+            steps=in_order(forms[0]),
+            exact_steps=in_order(forms[1]) if forms[1:] else (),
             frame=frame,
             raw=labelled.dataset.raw,
             row_parts=row_parts,
@@ -112,9 +130,12 @@ class Describer:
         learnt = labelled.rows[
             positions[first_of_each(labelled.labels[positions], _ROWS_OF_A_LABEL)]
         ]
-        search = RuleSearch(labelled.dataset.frame[learnt], labelled.dataset.readable)
+        dataset = labelled.dataset
+        search = RuleSearch(dataset.frame[learnt], dataset.readable, prefer=self.preferred)
         marks = [
-            search.best(row_parts[learnt] == part, max_conditions=_MERGE_CONDITIONS)
+            search.best(
+                row_parts[learnt] == part, max_conditions=_MERGE_CONDITIONS, forbid=dataset.despite
+            )
             for part in range(len(labels))
         ]
         names = ["uncovered" if label is None else label for label in labels]
@@ -153,33 +174,38 @@ class Describer:
         return on_all_rows(found, labelled, merge.labels, self.ordering).counted()
 
     def _clear_cases(self, split: Split) -> tuple[Ints, Ints]:
-        """The rows and their parts, less stragglers in the gap, to which no rule should bend."""
-        clear = np.abs(split.test.scores) > _MIDDLE_OF_A_GAP
+        """The rows and their parts, less stragglers in the valley, to which no rule should bend."""
+        clear = np.abs(split.test.scores) > _MIDDLE_OF_A_VALLEY
         kept = np.bincount(split.parts, clear) / np.bincount(split.parts)
         clear |= (kept < _NEARLY_ALL)[split.parts]
         return self.labelled.rows[split.positions[clear]], split.parts[clear]
 
-    def _steps(self, split: Split, row_parts: Ints) -> tuple[list[PartStep], pl.DataFrame]:
-        """The steps, and the table as they read it."""
+    def _forms(self, split: Split, row_parts: Ints) -> tuple[Forms, pl.DataFrame]:
+        """The steps in each form, and the table as they read it."""
         dataset = self.labelled.dataset
         if not split.parts.any():
-            return [PartStep(0, None)], dataset.frame
+            return [[PartStep(0, None)]], dataset.frame
         rows, parts = (each[:_ROWS_TO_LEARN_FROM] for each in self._clear_cases(split))
         if gates := gates_for(dataset, split, rows, parts):
-            return gates, dataset.frame
-        plain = self._plain_steps(rows, parts)
-        log = Log.of(dataset.frame, dataset.unnarrowed.readable, dataset.clock, self.ordering)
-        return (log and steps_in_time(log, row_parts, rows, plain)) or (plain, dataset.frame)
+            return [gates], dataset.frame
+        times = dataset.clock.positions if dataset.clock else None
+        preferences = Preferences(self.preferred, dataset.despite, times)
 
-    def _plain_steps(self, rows: Ints, parts: Ints) -> list[PartStep]:
-        dataset = self.labelled.dataset
-        steps = learn_steps(dataset.frame[rows], dataset.readable, parts)
+        def learnt(own: Mask) -> Forms:
+            taken = rows[own]
+            return learn_forms(
+                dataset.frame[taken], dataset.readable, parts[own], preferences.of_rows(taken)
+            )
+
+        forms = learnt(fresh := np.ones(len(rows), bool))
         # A rule should not bend to fit a value that was carried past a change.
-        read = {name for step in steps for name in columns_in(step.condition)}
-        fresh = ~np.any([np.zeros(len(rows), bool), *(dataset.is_stale(n)[rows] for n in read)], 0)
-        if fresh.all() or len(np.unique(parts[fresh])) <= parts.max():
-            return steps
-        return learn_steps(dataset.frame[rows[fresh]], dataset.readable, parts[fresh])
+        for name in {name for form in forms for _, test in form for name in columns_in(test)}:
+            fresh &= ~dataset.is_stale(name)[rows]
+        if not fresh.all() and len(np.unique(parts[fresh])) > parts.max():
+            forms = learnt(fresh)
+        log = Log.of(dataset.frame, dataset.unnarrowed.readable, dataset.clock, self.ordering)
+        timed = log and forms_in_time(log, row_parts, rows, forms[-1], preferences)
+        return timed or (forms, dataset.frame)
 
     def _parts_of_all_rows(self, split: Split) -> Ints:
         """The rows that were not tested take the part of the nearest that was."""
@@ -237,7 +263,7 @@ class Describer:
 
 
 def _parting_axes(values: Floats, parts: Ints, labelled: LabelledSample) -> Floats:
-    """The discriminants between the parts, and the telling features for parts that curve."""
+    """The discriminants between the parts, and the informative features for parts that curve."""
     means = group_means(values, parts, int(parts.max()) + 1)
     within = np.atleast_2d(np.cov((values - means[parts]).T))
     within += labelled.sample.shared * (0.01 + len(within) / len(values))

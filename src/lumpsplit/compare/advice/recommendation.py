@@ -128,6 +128,7 @@ class Recommendation:
     breaks: tuple[tuple[int, int], ...] = ()
     behind: Behind | None = field(default=None, repr=False)  # if `frame` is only a sample
     kept: int = 0
+    exact_steps: tuple[PartStep, ...] = field(default=(), repr=False)
 
     @cached_property
     def id(self) -> str:
@@ -143,18 +144,35 @@ class Recommendation:
     @property
     def why_unsafe(self) -> str | None:
         """Why it needs a person's decision, if it does."""
-        # Fidelity would not show a small part swamped by a sliver of a large one.
-        small = _SMALL_PART * sum(part.rows for part in self.parts)
-        swamped = any(p.condition and p.rows < small and p.precision < _PRECISE for p in self.parts)
         reasons = {
             "it moves rows from one of your labels to another": self.kind == "move",
             "the boundary may be a convention that you want": self.evidence.basis == "no gap",
             "it is not sure": self.confidence < SURE,
             "it would break your pairs": bool(self.breaks),
-            "its rules don't give its parts": self.kind == "split"
-            and (self.fidelity < _FAITHFUL or swamped),
+            "its rules don't give its parts": self.kind == "split" and not self.is_faithful,
         }
         return next((reason for reason, holds in reasons.items() if holds), None)
+
+    @property
+    def is_faithful(self) -> bool:
+        """Whether its rules give its parts."""
+        # Fidelity would not show a small part swamped by a sliver of a large one.
+        small = _SMALL_PART * sum(part.rows for part in self.parts)
+        swamped = (
+            p.condition and p.rows * p.precision < small and p.precision < _PRECISE
+            for p in self.parts
+        )
+        return self.fidelity >= _FAITHFUL and not any(swamped)
+
+    @cached_property
+    def exact(self) -> Self | None:
+        """The same advice with longer rules or weighted sums, if those give its parts better."""
+        if not self.exact_steps:
+            return None
+        marks = dict(reversed(self.exact_steps))
+        parts = tuple(replace(part, condition=marks.get(n)) for n, part in enumerate(self.parts))
+        found = replace(self, parts=parts, steps=self.exact_steps, exact_steps=()).counted()
+        return found if found.fidelity > self.fidelity else None
 
     @property
     def rules(self) -> tuple[Rule, ...]:

@@ -5,6 +5,7 @@ group, and is then shaken a little. Every number lands on one that the column ho
 thresholds still fall between real values.
 """
 
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,11 +17,13 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.sampling import Rows
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.search.numbers import Numbers
-from lumpsplit.features.arrays import Floats
+from lumpsplit.features.arrays import Floats, Ints, members
 
 _BLENDED_ROWS = 8_000
 _MOST_REAL_ROWS = 2_000
 _NEIGHBOURS = 10
+_SHAKEN_ROWS, _MOST_PAIRS = 2_000, 4
+_NOISE = 0.5  # in mean distances from the median of a row's own group
 
 
 def blend(
@@ -49,6 +52,33 @@ def blend(
         sources = _shaken(values, sources, shakes)
         blended = blended.with_columns(frame[name].gather(np.concatenate([real, sources])))
     return blended, np.tile(codes, copies + 1)
+
+
+def shaken_copies(
+    frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, times: Ints | None
+) -> tuple[pl.DataFrame, Rows]:
+    """Copies of the rows with noise on their numbers, and the row that each copies.
+
+    The noise is in proportion to the spread of a row's own group. With `times`, every second copy
+    also goes on drifting as its group did from its earlier rows to its later ones.
+    """
+    pairs = int(np.clip(_SHAKEN_ROWS // (2 * frame.height), 1, _MOST_PAIRS))
+    rows = np.tile(np.arange(frame.height), 2 * pairs)
+    numeric = sorted(name for name, kind in kinds.items() if kind is Kind.NUMERIC)
+    values = np.array([Numbers(frame[name]).values for name in numeric])  # (columns, rows)
+    spreads, drifts = np.zeros((2, *values.shape))
+    with warnings.catch_warnings(action="ignore"):  # a group may lack a column altogether
+        for own in members(codes, int(codes.max()) + 1):
+            offsets = values[:, own] - np.nanmedian(values[:, own], axis=1, keepdims=True)
+            spreads[:, own] = np.nanmean(np.abs(offsets), axis=1, keepdims=True)
+            if times is not None:
+                early, late = np.array_split(offsets[:, np.argsort(times[own])], 2, axis=1)
+                drifts[:, own] = np.c_[np.nanmedian(late, axis=1) - np.nanmedian(early, axis=1)]
+    # Opposite pairs, so that a column's sign changes nothing.
+    noise = _NOISE * spreads * np.random.default_rng(0).normal(size=(pairs, *values.shape))
+    shaken = np.hstack([*(values + noise), *(values - noise + np.nan_to_num(drifts))])
+    others = (frame[name].gather(rows) for name in kinds if name not in numeric)
+    return pl.DataFrame([*map(pl.Series, numeric, shaken), *others]), rows
 
 
 def _in_spreads(column: Numbers) -> Floats:

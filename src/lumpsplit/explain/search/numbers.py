@@ -40,7 +40,7 @@ class Numbers:
     def roundest(self, low: float, high: float) -> float:
         """The roundest number in the middle half of a gap: `low` is at most it, `high` above."""
         middle, reach = low / 2 + high / 2, high / 4 - low / 4
-        if not low < middle < high or reach == 0:
+        if not low < middle < high or reach <= 1e-14 * abs(low):
             return low
         if self.dtype.is_temporal():
             moments = (floor(middle / step) * step for step in _SECONDS_IN_ROUND_TIMES)

@@ -38,14 +38,19 @@ class RuleSearch:
         self.thresholds = Thresholds(frame, {column.name: column for column in numbers})
 
     def best(
-        self, inside: Mask, *, among: Mask | None = None, max_conditions: int = 4
+        self,
+        inside: Mask,
+        *,
+        among: Mask | None = None,
+        max_conditions: int = 4,
+        forbid: Collection[str] = (),
     ) -> Expression | None:
         """The condition that best marks the `inside` rows against the other rows of `among`.
 
         It is None where nothing is better than no condition.
         """
         group = Group(inside, among)
-        formula = self.best_formula(group, max_conditions)
+        formula = self.best_formula(group, max_conditions, forbid)
         return None if formula is None else self.thresholds.finish(formula, group)
 
     def best_formula(

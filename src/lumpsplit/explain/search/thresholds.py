@@ -26,6 +26,7 @@ from lumpsplit.rules.model import And, Column, Compare, Constant, Expression, Or
 # and rounding errors would then decide its side.
 _INTO_GAP = 0.4999137
 _SLACK = 0.003  # a wider gap, and so a rounder number, may add this share to a rule's errors
+_FOR_A_LONG_NUMBER = 0.05  # the fit that a threshold with sixteen digits must gain
 
 
 class Thresholds:
@@ -80,6 +81,9 @@ class Thresholds:
             hits, covered = running[-1] - hits, len(rows) - covered
         sure_hits, sure = group.count(slot.sure)
         fits = 2 * (sure_hits + hits) / (group.head_start + sure + covered)
+        # Values that differ by a rounding error, as 4.086 and 4.086000000000003, stay together.
+        noise = np.minimum(1e-12 * np.abs(values[cuts]), 1e-9 * column.spread)
+        fits -= _FOR_A_LONG_NUMBER * (values[cuts + 1] - noise <= values[cuts])
         best = cuts[fits >= fits.max() - _SLACK * (group.perfect_fit - fits.max())]
         cut = best[np.round((values[best + 1] - values[best]) / column.spread, 9).argmax()]
         return float(values[cut]), float(values[cut + 1])

@@ -1,29 +1,23 @@
 """The first rulebook: the plainest rules that give the groups that were found."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from lumpsplit.cluster.states.pipeline import rare_states
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.decision_list import DecisionList, decidable
-from lumpsplit.explain.partition import PartStep, assign_parts
+from lumpsplit.explain.rule_lists import ListLearner, PartStep, assign_parts, incomplete_columns
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
-from lumpsplit.explain.scoring import covered_rows
-from lumpsplit.explain.search.shortest import RuleSearch
-from lumpsplit.explain.search.weighted import weighted_rule
+from lumpsplit.explain.search.marker import Preferences, missing_in
 from lumpsplit.explain.temporal.lag_features import LagFeatures, clearly_helps
 from lumpsplit.features.arrays import Ints, Mask
-from lumpsplit.features.timeseries.cleaning import share_missing
+from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.logic import all_of
-from lumpsplit.rules.model import Column, Expression, IsMissing, Rule
+from lumpsplit.rules.model import Column, Expression, IsMissing, Or, Rule
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.tree import columns_in
 from lumpsplit.views.wording import percent
-from lumpsplit.workflow.discovery.state_names import tests_in
 
 Lines = list[PartStep]  # the first whose condition holds gives the state
 
@@ -56,26 +50,29 @@ def first_rules(dataset: Dataset, states: Codes) -> FirstRules:
     """Each of the `states` has rows. In a log, the rules look back where that clearly helps."""
     if not states.any():
         return FirstRules([PartStep(0, None)], states, 1.0)
-    plain = _plainest(dataset, states, None)
-    if plain.fidelity >= _FAITHFUL or dataset.log is None:
-        return plain
-    readings = dataset.log.readings(states, plain.assigned != states)
-    timed = readings and _plainest(dataset, states, readings)
-    return timed if timed and clearly_helps(1 - timed.fidelity, 1 - plain.fidelity) else plain
+    best = _plainest(dataset, states, None)
+    if best.fidelity < _FAITHFUL and dataset.log is not None:
+        readings = dataset.log.readings(states, best.assigned != states)
+        timed = readings and _plainest(dataset, states, readings)
+        best = timed if timed and clearly_helps(1 - timed.fidelity, 1 - best.fidelity) else best
+    return _for_rows_with_readings(best, dataset)
 
 
 def _plainest(dataset: Dataset, states: Codes, readings: LagFeatures | None) -> FirstRules:
     table, kinds = (readings, readings.kinds) if readings else (dataset, dataset.readable)
-    frame = table.frame[list(kinds)]
+    frame = table.frame[list(kinds) or table.frame.columns[:1]]
     rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
-    # The few gaps that a `fill` line leaves are not worth a test for each.
-    gappy = {n for n in kinds if n not in dataset.fills and share_missing(frame[n])}
+    # The few missing values that a `fill` line leaves are not worth a test for each.
+    incomplete = incomplete_columns(frame, kinds.keys() - dataset.fills.keys())
+    preferences = Preferences(
+        (), dataset.despite, dataset.clock.positions if dataset.clock else None
+    )
+    learner = ListLearner(frame[rows], kinds, states[rows], incomplete, preferences.of_rows(rows))
     best = FirstRules([], states, -1.0)
-    learner = _Learner(frame[rows], kinds, states[rows], rare_states(states), gappy)
-    for lines in learner.plainest_first():
+    for lines in _plainest_first(learner, rare_states(states)):
         if readings:
             lines = [PartStep(*line) for line in readings.written_list(lines)]
-        assigned = assign_parts(frame, lines)
+        assigned = assign_parts(table.frame, lines)
         if (share := float(np.mean(assigned == states))) > best.fidelity + _WORTH_THE_TROUBLE:
             read = readings and readings.only(readings.read_by(test for _, test in lines))
             best = FirstRules(lines, assigned, share, read)
@@ -84,82 +81,35 @@ def _plainest(dataset: Dataset, states: Codes, readings: LagFeatures | None) -> 
     return best
 
 
-class _Learner:
-    def __init__(
-        self,
-        frame: pl.DataFrame,
-        kinds: Mapping[str, Kind],
-        states: Codes,
-        rare: Mask,
-        gappy: set[str],
-    ) -> None:
-        self._frame, self._kinds, self._states, self._gappy = frame, kinds, states, gappy
-        self._search = RuleSearch(frame, kinds)
-        self._rare, self._count = rare, len(rare)
+def _plainest_first(learner: ListLearner, rare: Mask) -> Iterator[Lines]:
+    """A rule for each state; then several; then longer ones and weighted sums."""
+    # Rare states come early, since they must not get the leftovers.
+    yield learner.one_each(_CONDITIONS_A_STATE, rare, exact=False)
+    if shortened := learner.shortened(learner.several(), _CONDITIONS_A_STATE * len(rare)):
+        yield shortened
+    yield learner.one_each(_CONDITIONS_A_STATE, rare, exact=True)
 
-    def plainest_first(self) -> Iterator[Lines]:
-        """A rule for each state; then several; then weighted sums, for states that lie aslant."""
-        everything = np.ones(len(self._states), bool)
-        errors = np.array([self._plain(state, everything)[0] for state in range(self._count)])
-        # The surest come first, and before them the episodes: those must not get the leftovers.
-        order = np.argsort(errors - (self._rare & (errors < 0.5)), kind="stable").tolist()
-        yield self._one_each(order, weighted=False)
-        several = DecisionList(self._frame, self._kinds, self._states, everything).conditions()
-        if shortened := self._shortened([PartStep(*line) for line in several]):
-            yield shortened
-        yield self._one_each(order, weighted=True)
 
-    def _one_each(self, order: list[int], *, weighted: bool) -> Lines:
-        """Each state's rule need only tell it from the rows that earlier rules have left."""
-        left = np.ones(len(self._states), bool)
-        lines: Lines = []
-        for state in order[:-1]:
-            error, condition = self._plain(state, left)
-            if weighted and error > 1 - _FAITHFUL:
-                rival_error, rival = self._weighted(state, left)
-                condition = rival if rival_error < error else condition
-            if condition is not None:
-                lines.append(PartStep(state, condition))
-                left &= ~covered_rows(condition, self._frame)
-        return [*lines, PartStep(order[-1], None)]
+def _for_rows_with_readings(rules: FirstRules, dataset: Dataset) -> FirstRules:
+    """With a test on each line that would give a state to a row with no readings at all."""
+    frame = rules.readings.frame if rules.readings else dataset.frame
+    known = _any_reading(dataset, [name for _, c in rules.lines for name in columns_in(c)])
+    lines, blank = list(rules.lines), frame.clear(1)
+    for position, (state, condition) in enumerate(rules.lines):
+        verdict = condition is None or holds(condition, blank)[0]
+        if verdict is None:  # the row is undecidable, and reaches no later line
+            break
+        if verdict and known:
+            lines[position] = PartStep(state, all_of(filter(None, [condition, known])))
+    return replace(rules, lines=lines)
 
-    def _plain(self, state: int, left: Mask) -> tuple[float, Expression | None]:
-        found = self._search.best(
-            self._states == state, among=left, max_conditions=_CONDITIONS_A_STATE
-        )
-        condition = found and decidable(found, self._gappy)
-        return self._error(condition, state, left), condition
 
-    def _weighted(self, state: int, left: Mask) -> tuple[float, Expression | None]:
-        inside = self._states[left] == state
-        if inside.all() or not inside.any():
-            return np.inf, None
-        found = weighted_rule(self._frame.filter(left), self._kinds, inside)
-        known = [IsMissing(Column(n), negated=True) for n in columns_in(found) if n in self._gappy]
-        condition = found and all_of([*known, found])
-        return self._error(condition, state, left), condition
-
-    def _error(self, condition: Expression | None, state: int, left: Mask) -> float:
-        if condition is None:
-            return np.inf
-        inside = self._states == state
-        return float(((covered_rows(condition, self._frame) != inside) & left).sum() / inside.sum())
-
-    def _shortened(self, lines: Lines) -> Lines | None:
-        """Less the lines that do least, until the rest are short enough, if they can be."""
-        holds = np.array([covered_rows(condition, self._frame) for _, condition in lines])
-        gives = np.array([state for state, _ in lines])
-        lengths = np.array([len(tests_in(condition)) for _, condition in lines])
-        kept = list(range(len(lines)))
-
-        def right(without: int | None) -> int:
-            positions = [line for line in kept if line != without]
-            return int((gives[positions][holds[positions].argmax(0)] == self._states).sum())
-
-        while lengths[kept].sum() > _CONDITIONS_A_STATE * self._count:
-            spare = [line for line in kept[:-1] if (gives[kept] == gives[line]).sum() > 1]
-            if not spare:
-                return None
-            now = right(None)
-            kept.remove(min(spare, key=lambda line: (now - right(line)) / lengths[line]))
-        return [lines[line] for line in kept] if len(set(gives)) == self._count else None
+def _any_reading(dataset: Dataset, read: Sequence[str]) -> Expression | None:
+    """That one of the columns `read` has a value, or one of the few that other rows need."""
+    names = list(dataset.readable)
+    has_value = ~missing_in(dataset.frame, names)
+    chosen = [names.index(name) for name in dict.fromkeys(read)]
+    while (gains := has_value[~has_value[:, chosen].any(1)].sum(0)).any():
+        chosen.append(int(gains.argmax()))
+    tests = tuple(IsMissing(Column(names[column]), negated=True) for column in chosen)
+    return Or(tests) if len(tests) > 1 else next(iter(tests), None)
