@@ -17,8 +17,9 @@ from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.scaling import z_scores
 
 _FAITHFUL = 0.9
-_BEYOND_CHANCE = 5.5  # in standard errors: the best of 60,000 columns gets there once in 400 times
-_FOLLOWS = 4  # likewise, for the best of a few hundred
+_GENES = 20_000  # among which the markers of cells were chosen
+_BEYOND_CHANCE = 0.8  # the standard errors past what the best of so many columns usually reaches
+_FOLLOWS = 4  # in standard errors, which the best of a few hundred genes seldom reaches
 
 
 def genes_of(dataset: Dataset) -> list[str]:
@@ -56,7 +57,8 @@ def marked_apart(labelled: LabelledSample, merge: Merge) -> str | None:
     upper = labelled.labels[merge.positions] == merge.labels[0]
     found = _rank_sums(labelled, names, merge.positions, upper)
     best = listing([names[found.argmax()]])
-    return f"{best} differs between them" if found.max() > _BEYOND_CHANCE else None
+    by_chance = np.sqrt(2 * np.log(len(dataset.encoder.reduced) or _GENES))
+    return f"{best} differs between them" if found.max() > by_chance + _BEYOND_CHANCE else None
 
 
 def _rank_sums(labelled: LabelledSample, names: list[str], positions: Ints, upper: Mask) -> Floats:

@@ -31,7 +31,7 @@ def embedding_axes(vectors: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Components:
-    """The principal components of standardised columns, as far as they stand out from noise.
+    """The principal components of standardised columns: twenty, or all that stand out from noise.
 
     Values are (rows, columns): dense with NaN for missing, or a SciPy CSR array, which stays so.
     """
@@ -39,6 +39,7 @@ class Components:
     centres: Floats
     deviations: Floats  # infinite for a column that never changes
     axes: Floats  # (columns, components)
+    clear: int  # how many of them stand out
 
     @classmethod
     def fit(cls, values: Any) -> "Components":
@@ -49,7 +50,8 @@ class Components:
         # The most that independent columns give (Marchenko and Pastur, 1967).
         rows, columns = values.shape[0], max(int(np.isfinite(deviations).sum()), 1)
         noise = moments(scaled)[1].sum() / columns * (1 + np.sqrt(columns / rows)) ** 2
-        return cls(centres, deviations, axes[:, : max((found > noise).sum(), _COLUMN_AXES[0])])
+        clear = int((found > noise).sum())
+        return cls(centres, deviations, axes[:, : max(clear, _COLUMN_AXES[0])], clear)
 
     def of(self, values: Any) -> Floats:
         """As (rows, components)."""
@@ -59,6 +61,8 @@ class Components:
 def moments(values: Any) -> tuple[Floats, Floats]:
     """Each column's mean and variance."""
     if isinstance(values, np.ndarray):
+        if len(values) and not np.isnan(values).any():
+            return values.mean(0, float), values.var(0, float)
         counts = np.maximum((~np.isnan(values)).sum(0), 1)
         means = np.nansum(values, 0, float) / counts
         return means, np.nansum((values - means) ** 2, 0) / counts
@@ -73,7 +77,7 @@ def _standardised(values: Any, centres: Floats, deviations: Floats) -> Any:
     if isinstance(values, np.ndarray):
         scores = np.clip((values - centres) / deviations, -_FARTHEST, _FARTHEST)
         return np.nan_to_num(scores.astype(np.float32), copy=False)
-    scores = values.data * (1 / deviations).astype(np.float32)[values.indices]
+    scores = (values.data / deviations[values.indices]).astype(np.float32)
     np.nan_to_num(np.clip(scores, -_FARTHEST, _FARTHEST, out=scores), copy=False)
     return type(values)((scores, values.indices, values.indptr), values.shape)
 
@@ -82,6 +86,8 @@ def _principal_axes(values: Any, count: int) -> tuple[Floats, Floats]:
     """The axes (columns, count) and the variance along each, the largest first."""
     from sklearn.utils.extmath import randomized_svd  # slow to import
 
+    if not isinstance(values, np.ndarray) and values.shape[1] > values.shape[0]:
+        values = values.tocsc()  # products then jump about in the shorter side, which stays cached
     # One more, for the mean of values that are not centred.
     axes = randomized_svd(values, min(count + 1, *values.shape), n_iter=3, random_state=0)[2].T
     scores = np.asarray(values @ axes, float)

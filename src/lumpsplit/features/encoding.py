@@ -114,8 +114,8 @@ class Encoder:
                 [self._components.of(self._side_by_side(b, self.reduced)[0]) for b in batches]
             )
             values = np.hstack([values, scores])
-            sources = np.append(sources, np.full(scores.shape[1], len(kinds)))
             kinds = {**kinds, COMPONENTS: Kind.EMBEDDING}
+            sources = np.append(sources, np.full(scores.shape[1], [*kinds].index(COMPONENTS)))
         return Features(values, np.isnan(values), sources, kinds)
 
     def _side_by_side(self, frame: pl.DataFrame, names: Iterable[str]) -> tuple[Floats, Ints]:

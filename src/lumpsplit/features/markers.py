@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members
-from lumpsplit.features.components import moments
+from lumpsplit.features.components import Components, moments
 from lumpsplit.features.neighbours import nearest
 
 _FEWEST_CELLS = 3
@@ -33,6 +33,16 @@ def variable_genes(values: Any, count: int) -> Ints:
     excess -= median_filter(excess, _GENES_OF_LIKE_MEAN)
     excess /= median_filter(np.abs(excess), _GENES_OF_LIKE_MEAN) + 1e-9
     return np.sort(genes[np.argsort(-excess, kind="stable")[:count]])
+
+
+def structured_columns(values: Any, count: int) -> Ints:
+    """Of CSR (rows, columns): those that vary most, and as many that go most with others."""
+    if values.shape[1] <= 2 * count:
+        return np.arange(values.shape[1])
+    found = Components.fit(values)
+    loadings = (found.axes[:, : found.clear] ** 2).sum(1)
+    merits = (moments(values)[1], loadings)[: 1 + bool(found.clear)]
+    return np.unique([np.argsort(-each, kind="stable")[:count] for each in merits])
 
 
 def marker_columns(values: Any, points: Floats, labels: Ints, count: int) -> Ints:

@@ -15,10 +15,10 @@ from lumpsplit.data.sampling import first_of_each
 from lumpsplit.features.arrays import Floats, Ints, renumbered
 from lumpsplit.features.components import WIDEST, Components, rows_to_fit
 from lumpsplit.features.encoding import COMPONENTS
-from lumpsplit.features.markers import marker_columns, variable_genes
+from lumpsplit.features.markers import marker_columns, structured_columns, variable_genes
 
 FEWEST_MARKERS, _MOST_MARKERS, _MARKERS_A_LABEL = 300, 1_000, 30
-_VARIABLE_GENES = 2_000
+_COLUMNS_PROJECTED = 2_000
 _ROWS_TO_SCREEN, _ROWS_A_LABEL = 7_000, 100
 
 
@@ -46,16 +46,17 @@ class LabelledRows:
 
 @dataclass(frozen=True)
 class Projection:
-    """Gives a matrix as one embedding. That of cells is of their most variable genes."""
+    """Gives a matrix as one embedding. Thousands of columns of noise would drown the others."""
 
     columns: Ints
     components: Components
 
     @classmethod
     def fit(cls, matrix: Matrix, columns: Ints, rows: LabelledRows) -> "Projection":
-        if matrix.obs is not None and matrix.units is not Units.SIGNED:
-            variable = variable_genes(matrix.take(rows.to_screen, columns), _VARIABLE_GENES)
-            columns = columns[variable] if len(variable) else columns
+        are_genes = matrix.obs is not None and matrix.units is not Units.SIGNED
+        choose = variable_genes if are_genes else structured_columns
+        chosen = choose(matrix.take(rows.to_screen, columns), _COLUMNS_PROJECTED)
+        columns = columns[chosen] if len(chosen) else columns
         fitted = rows.sample(rows_to_fit(len(columns)))
         return cls(columns, Components.fit(matrix.take(fitted, columns)))
 

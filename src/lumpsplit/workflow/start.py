@@ -21,7 +21,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.components import WIDEST
 from lumpsplit.features.text.embeddings_model import full_name
 from lumpsplit.progress import stage
-from lumpsplit.rules.engine.output import with_column
+from lumpsplit.rules.engine.output import with_column, with_targets
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.discovery.groups import (
     check_discovery,
@@ -217,7 +217,11 @@ def _first_rulebook(
         return table, book or one_state(frame)
     if isinstance(labels, str):
         return table, rulebook_of_labels(table, find_column(labels, frame.columns))
-    table = with_column(table, _one_a_row(labels, "label", table))
+    given = _one_a_row(labels, "label", table)
+    if is_large(table) or table.cells is not None:
+        table = with_column(table, given)
+    else:  # with no scratch file, which costs time for each column
+        table = Partitioned.of_frame(with_targets(table.collect(), [given]), None)
     return table, rulebook_of_labels(table, "label")
 
 
