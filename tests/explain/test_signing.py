@@ -81,7 +81,10 @@ def test_plain_rules_come_first_and_exact_ones_second():
     assert "*" not in str(split.rules[0])
     assert "*" in str(split.exact.rules[0])
     assert 0.9 < split.fidelity < split.exact.fidelity
-    labels = review.rulebook.amended(split.exact.amendments()).label(review.data)
+    labels = review.accept(split.exact).labels
+    assert labels.equals(review.accept(split.id, exact=True).labels)
+    assert labels.equals(review.auto().labels)
+    assert split.exact.id in repr(review)
     assert [part.rows for part in split.exact.parts] == [labels.eq(n).sum() for n in split.names]
 
 

@@ -112,9 +112,11 @@ class Review:
         return list(self._open)
 
     def recommendation(self, id: str | Recommendation) -> Recommendation:
-        """The open recommendation with this id."""
+        """The open recommendation with this id, or the exact form of one."""
         id = id.id if isinstance(id, Recommendation) else str(id).strip().lower()
         by_id = {recommendation.id: recommendation for recommendation in self._open}
+        if id not in by_id:
+            by_id |= {each.exact.id: each.exact for each in self._open if each.exact}
         if id not in by_id:
             choice = f"The open ones are {', '.join(by_id)}." if by_id else "None is open."
             raise LumpsplitError(
@@ -127,12 +129,16 @@ class Review:
         id: str | Recommendation,
         names: Iterable[Any] | None = None,
         thresholds: Sequence[float] | None = None,
+        *,
+        exact: bool = False,
     ) -> Review:
         """Follow a recommendation. A split takes a name for each part, and a merge takes one.
 
-        `thresholds` replace the numbers at which a split's rules cut, in the rules' order.
+        `thresholds` replace the numbers at which a split's rules cut, in the rules' order. With
+        `exact`, a split that has an `exact` form is followed in that form.
         """
         chosen = self.recommendation(id)
+        chosen = (exact and chosen.exact) or chosen
         chosen = chosen if thresholds is None else with_thresholds(chosen, thresholds)
         return self._accept(chosen, None if names is None else _names(names), automatic=False)
 
@@ -233,6 +239,10 @@ class Review:
                 stage(step.title)
                 names, cuts = entries(step)
                 step = step if cuts is None else with_thresholds(step, cuts)
+                # Nobody reads the rules first, so the more faithful ones are applied. Pairs were
+                # checked only against those shown.
+                if step.exact and step.exact.safe and not review._examined.source.options.has_pairs:
+                    step = step.exact
                 review = review._accept(step, None if names is None else _names(names), True)
             else:
                 review = review._after(step.after, "mend", step.summary, automatic=True)

@@ -224,10 +224,11 @@ def _thresholds(visit: Visit, each: Recommendation, has_lines: bool) -> Any:
 
 
 def _figures(part: Part) -> dict[str, str]:
+    rows = {"rows": f"{part.rows:,}"}
     if part.condition is None:
-        return {"rule": "none does better than guessing", "precision": "", "coverage": ""}
-    rule = printable(show(part.condition))
-    return {"rule": rule, "precision": percent(part.precision), "coverage": percent(part.coverage)}
+        return rows | {"rule": "none does better than guessing", "precision": "", "coverage": ""}
+    shares = {"precision": percent(part.precision), "coverage": percent(part.coverage)}
+    return rows | {"rule": printable(show(part.condition))} | shares
 
 
 def _parts(case: Case, visit: Visit) -> Any:
@@ -242,8 +243,8 @@ def _parts(case: Case, visit: Visit) -> Any:
             name = html.Label([mark, title, _name(visit, each, position)], className="naming")
         figures = _figures(part)
         rule = html.Td(figures.pop("rule"), id=f"rule-{position}", className="rule")
-        shares = [parts.number(text, id=f"{id}-{position}") for id, text in figures.items()]
-        rows.append([name, parts.number(part.rows), rule, *shares])
+        size, *shares = [parts.number(text, id=f"{id}-{position}") for id, text in figures.items()]
+        rows.append([name, size, rule, *shares])
     is_split = each.kind != "merge"
     heads = [
         "Name each part" if is_split else "Label",

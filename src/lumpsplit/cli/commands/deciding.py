@@ -19,10 +19,13 @@ def accept(
         list[str] | None,
         Option("--name", metavar="NAME", help="One for a merge; one for each part of a split."),
     ] = None,
+    exact: Annotated[
+        bool, Option("--exact", help="Use a split's longer and more exact rules, if it has any.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Follow a recommendation, by adding lines to the rulebook."""
-    _decide(folder, lambda review: review.accept(id, name), json)
+    _decide(folder, lambda review: review.accept(id, name, exact=exact), json)
 
 
 def reject(folder: Folder, id: Id, json: Json = False) -> None:

@@ -67,6 +67,8 @@ def _recommendation(recommendation: Recommendation) -> Record:
         "title": recommendation.title,
         "names": recommendation.names,
         "parts": [_part(part, recommendation) for part in recommendation.parts],
+        "kept": recommendation.kept,
+        "exact": recommendation.exact and _recommendation(recommendation.exact),
         "amendments": [str(line) for line in recommendation.amendments()],
         "evidence": {
             "basis": evidence.basis,

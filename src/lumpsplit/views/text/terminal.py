@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.text import Text
 
-from lumpsplit.compare.advice.recommendation import Recommendation
+from lumpsplit.compare.advice.recommendation import Recommendation, listing
 from lumpsplit.rules.printing import show
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.text import verdict as say
@@ -76,6 +76,17 @@ def _details(recommendation: Recommendation, everything: bool) -> Iterator[Text]
             )
         if hidden := len(recommendation.parts) - len(parts):
             yield _line(f"{_INDENT}and {counted(hidden, 'more part')}", "dim")
+    if recommendation.kept:
+        rows, label = counted(recommendation.kept, "row"), recommendation.labels[0]
+        stay = "uncovered" if label is None else f"in {listing([label])}"
+        yield _line(f"{_INDENT}No rule covers {rows}, which will stay {stay}.", "dim")
+    if exact := recommendation.exact:
+        shares = (
+            f"{exact.fidelity:.1%} of a part's rows to it, against {recommendation.fidelity:.1%}"
+        )
+        yield _line(f"{_INDENT}Longer rules (--exact, or id {exact.id}) send {shares}.", "dim")
+        for line in exact.rules if everything else ():
+            yield Text(_INDENT + printable(str(line)), "dim")
     if caution := say.fidelity_caution(recommendation):
         yield _line(_INDENT + caution, "yellow")
 
