@@ -66,7 +66,7 @@ def recommend(
         homed = [(split, homes) for split, homes in homed if None in homes or len(set(homes)) > 1]
         moves = [{s.label, h} for s, homes in homed for h in homes if s.confidence >= LIKELY]
         stage("Writing the rules")
-        describer = Describer(labelled, names, row_labels.target, ordering)
+        describer = Describer(labelled, names, row_labels.target, ordering, row_labels.read)
         found = [describer.merge(merge) for merge in merges if set(merge.labels) not in moves]
         found += [describer.split(split, homes) for split, homes in homed]
         if not any(None in each.labels for each in found) and (whole := adviser.uncovered_group()):

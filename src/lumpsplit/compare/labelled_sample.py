@@ -50,6 +50,7 @@ class RowLabels(NamedTuple):
     doubtful: Mask  # rows that are counted but not tested, since their label is a guess
     every: Ints | None = None  # the codes of the whole table, if the dataset is a sample of it
     sizes: Ints | None = None  # and the rows of each label there
+    read: tuple[str, ...] = ()  # the columns that the user's rules read, which new rules prefer
 
 
 class LabelledSample:

@@ -168,7 +168,8 @@ class Labelling:
             None if given is None else GivenClusters(label_codes(given)[1], not options.search_too)
         )
         doubtful = kept_rows(self.rulebook, dataset.raw) | guessed_rows(self.rulebook, dataset)
-        labels = RowLabels(self.codes, self.names, self.rulebook.target, doubtful)
+        read = tuple(self.source.important(self.rulebook))
+        labels = RowLabels(self.codes, self.names, self.rulebook.target, doubtful, read=read)
         if self.full_labels and dataset.whole:
             labels = labels._replace(
                 doubtful=doubtful | (dataset.whole.roles == NEIGHBOUR),
