@@ -16,6 +16,8 @@ _OFTEN = 0.1  # of a state's ends
 _SAME_MIX = 0.15
 _MARKS = 0.85  # the share of a signal's variance that lies between states, if it marks them
 _AT_REST = 0.4
+_ONE_PACE = 3  # the greatest ratio between the periods of waves that are searched together
+_ROWS_FOR_NOISE, _WHITE = 20_000, 1.6  # the steps of white noise have twice its variance
 
 
 def with_wave_regimes(
@@ -27,7 +29,7 @@ def with_wave_regimes(
     only if a signal marks them, for a wave lingers at every turn.
     """
     swings = swing_lags(values, segments)
-    if not 2 * np.isfinite(swings).sum() >= len(swings) > 0:
+    if np.isnan(swings).all():
         return None
     centres = group_means(values, states, int(states.max()) + 1)
     marks = centres[states].var(0) > _MARKS * values.var(0)
@@ -35,8 +37,11 @@ def with_wave_regimes(
         lag = int(swings[signal]) // 5
         moves = np.abs(values[lag:, signal] - values[:-lag, signal])
         marks[signal] = np.median(moves) < _AT_REST * moves.mean()  # else a wave cut in slices
-    waves = np.isfinite(swings) & ~marks
-    if 2 * waves.sum() < len(waves):
+    swings[marks] = np.nan
+    in_step = np.abs(np.log(swings / swings[:, None])) < np.log(_ONE_PACE)
+    waves = in_step[in_step.sum(1).argmax()]
+    noise = ~marks & (np.diff(values[:_ROWS_FOR_NOISE], axis=0).var(0) > _WHITE * values.var(0))
+    if not waves.any() or 2 * waves.sum() < (~noise).sum():
         return None
     if not marks.any():
         states = np.where(outlying(values, states, rare_states(states))[states], states + 1, 0)

@@ -13,7 +13,7 @@ from lumpsplit.features.scaling import z_scores
 from lumpsplit.features.timeseries.runs import excerpt, median_run, run_ages, run_lengths
 
 _STEPS_AN_OCTAVE = 3
-_QUICKEST = 12  # rows a swing. The search by window features covers quicker waves.
+_QUICKEST = 6  # rows a swing. The search by window features covers quicker waves.
 _FEWEST_SWINGS = 30
 _PEAK = 0.7
 _LEAST_SWING, _MOST_NOISE = 0.1, 0.2  # of the variance

@@ -23,6 +23,7 @@ from lumpsplit.features.timeseries.steps import stepping_and_resting
 _FARTHEST = 8  # in spreads; or each wild reading would use up a leaf
 _UNEVEN = 2.5
 _FEW_ROWS = 8
+_ROWS_FOR_NOISE = 20_000
 _MOST_STATES = 24  # categories and texts can fall into more groups than anyone would read
 
 
@@ -51,6 +52,8 @@ def search(
     calm = replace(features, values=smoothed(features.values, reaches))
     stepping, resting = stepping_and_resting(calm.values, reaches, clock.stretches)
     sample, timeline = calm.take(rows), RowTimes(rows, np.zeros_like(rows))
+    noise = _is_white(features.values[:_ROWS_FOR_NOISE])
+    stepping &= ~noise | noise.all()
     draft = _refined(sample, stepping, settings, timeline, method, rng)
     if not draft.regions.any() and (resting & ~stepping).any():
         return _refined(sample, stepping | resting, settings, timeline, method, rng)
@@ -109,15 +112,22 @@ def _refined(
     draft = split_and_merge(weights)
     if timeline and draft.regions.any():
         return draft
-    draft = better(draft, _unlike_a_bell(points))
+    draft = better(draft, _unlike_a_gaussian(points))
     centres = group_means(points, draft.regions, int(draft.regions.max()) + 1)
     within = np.maximum((points - centres[draft.regions]).std(0), resolution.floor)
     return better(draft, np.maximum(points.std(0), within) / within)
 
 
-def _unlike_a_bell(points: Floats) -> Floats:
-    """For each column, how far its ECD is from a bell's, and at least as far as chance takes it."""
+def _is_white(values: Floats) -> Mask:
+    """The columns that are Gaussian, and in which no row foretells the next. They only blur."""
+    standard = z_scores(values)
+    memory = np.abs((standard[1:] * standard[:-1]).sum(0)) / np.sqrt(len(values))
+    return (memory < 3) & (_unlike_a_gaussian(values) < _UNEVEN)
+
+
+def _unlike_a_gaussian(points: Floats) -> Floats:
+    """For each column, how far its ECD is from a Gaussian's, and at least as far as chance takes it."""
     standard = z_scores(points)
-    bell = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
-    areas = np.abs(inverse_ecds(standard) - bell[:, None]).mean(0)
+    gaussian = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+    areas = np.abs(inverse_ecds(standard) - gaussian[:, None]).mean(0)
     return np.clip(areas * np.sqrt(len(points)), 1, 2.5) ** 2

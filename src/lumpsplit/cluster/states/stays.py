@@ -8,7 +8,7 @@ from lumpsplit.jit import njit
 
 _MANY_STATES = 8
 _SELDOM = 2.5  # visits, counted by their lengths
-_SLIGHT = 0.02  # of the log's variance
+_SLIGHT = 0.02  # of the variance between states
 
 
 def lasting_path(
@@ -41,7 +41,9 @@ def without_passing_states(states: Ints, points: Floats, segments: Ints, kept: M
     a return, or a large part of the variance, shows such a pause to be a state. `points` is
     (rows, features) in order of time, and the states that are `kept` (states,) take no part.
     """
-    states, limit = states.copy(), _SLIGHT * points.var(0).sum() * len(points)
+    states, sizes = states.copy(), np.bincount(states)
+    offsets = group_means(points, states, len(sizes)) - points.mean(0)
+    limit = _SLIGHT * sizes @ (offsets**2).sum(1)
     while np.count_nonzero(sizes := np.bincount(states)) > _MANY_STATES:
         changes = np.setdiff1d(run_starts(states), run_starts(segments))
         pairs = np.stack([states[changes - 1], states[changes]])

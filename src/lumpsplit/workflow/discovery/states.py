@@ -22,6 +22,8 @@ from lumpsplit.workflow.discovery.state_columns import marking_states
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.source import Source
 
+_AS_FINE = 1.2
+
 
 def find_states(
     source: Source, stay: ShortestStay | None = None, method: Method | None = None
@@ -58,7 +60,10 @@ def _by_motion(dataset: Dataset, states: States, count: int | None) -> Ints:
     if (~states.rare).sum() == 1:
         # Rising, resting and falling in turn make a slow wave too, and are the better account.
         quick = with_regimes(signals, states.labels, count)
-        if 2 * median_run(quick[clock.rows]) < median_run(waves):
+        if (
+            median_run(quick[clock.rows]) < _AS_FINE * median_run(waves)
+            and quick.max() > states.labels.max()
+        ):
             return quick
     return waves[clock.positions]
 
