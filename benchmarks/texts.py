@@ -1,7 +1,10 @@
-"""python -m benchmarks.texts [comparison] [planted]
+"""python -m benchmarks.texts [comparison] [planted] [intents] [hidden_words] [headlines]
 
-TF-IDF beside a transformer on the toy catalogue, as in section 5.2 of the KnAC paper.
+The first two put TF-IDF beside a transformer on the toy catalogue, as in section 5.2 of the KnAC
+paper. The others plant faults in taxonomies, at seeds that the confidences were not fitted on.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -13,6 +16,8 @@ from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import normalize
 
 import lumpsplit as ls
+from benchmarks.advice.intents import texts_of, thinned_fold, vocabularies
+from benchmarks.advice.protocol import Advice, Case, Table, cut
 from benchmarks.faults.planting import findings
 from benchmarks.faults.tables import SHARED
 from benchmarks.measuring import print_table, run_suites
@@ -21,6 +26,7 @@ from lumpsplit.features.text.embeddings import Embeddings
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FEATURES = {"TF-IDF": None, "Transformer": MODEL}
 SURE = 0.9
+_UNFITTED = 1_000  # times a run's seed, it is beyond those of benchmarks.advice.fit
 
 
 def catalogue() -> tuple[pl.DataFrame, np.ndarray, np.ndarray]:
@@ -93,6 +99,59 @@ def planted(seeds: range) -> None:
     print_table(["Faults", "Features", "Runs", *header], rows)
 
 
+def intents(seeds: range) -> None:
+    """30 intents of banking77 of which any two are folded and thinned, and all 77 as they are."""
+    table = texts_of("banking77")
+    folds = (thinned_fold(table, 30, seed) for seed in _each(seeds, 25))
+    _print_scores({"30 intents, one fold": folds, "77 true intents": [_clean(table)]})
+
+
+def hidden_words(seeds: range) -> None:
+    """One label hides two vocabularies of 15 to 60 words, among words that all labels have."""
+    _print_scores(
+        {
+            "Two vocabularies": (vocabularies(seed, True) for seed in _each(seeds, 10)),
+            "One vocabulary": (vocabularies(seed, False) for seed in _each(seeds, 3)),
+        }
+    )
+
+
+def headlines(seeds: range) -> None:
+    """Chinese headlines in ten topics."""
+    table = texts_of("headlines_zh")
+    rngs = map(np.random.default_rng, _each(seeds, 3))
+    cuts = (cut(table, str(rng.choice(table.classes)), "random cut", rng) for rng in rngs)
+    folds = (thinned_fold(table, 10, seed) for seed in _each(seeds, 5))
+    _print_scores({"True topics": [_clean(table)], "Random cut": cuts, "One fold": folds})
+
+
+def _each(seeds: range, count: int) -> list[int]:
+    return [seed * _UNFITTED + run for seed in seeds for run in range(count)]
+
+
+def _clean(table: Table) -> Case:
+    return Case(table, "clean", np.arange(len(table.classes)), table.classes)
+
+
+def _print_scores(groups: dict[str, Iterable[Case]]) -> None:
+    rows = []
+    for name, cases in groups.items():
+        runs = np.array([_scores(case) for case in cases])
+        rows.append((name, len(runs), *runs.mean(0)))
+    header = ["First of its kind is right", "Recommendations", "Other advice, sure"]
+    print_table(["Labels", "Runs", *header], rows)
+
+
+def _scores(case: Case) -> tuple[bool, int, int]:
+    found = ls.review(case.frame, case.labels).recommendations
+    advice = [
+        Advice(r.kind, r.labels, None if r.kind == "merge" else r.row_parts, r.confidence)
+        for r in found
+    ]
+    wrong = sum(each.confidence >= SURE and not case.is_right(each) for each in advice)
+    return case.is_found(advice), len(advice), wrong
+
+
 def _faults(labels: np.ndarray, truth: np.ndarray) -> set[tuple[str, ...]]:
     splits = {(label,) for label in set(labels) if len(set(truth[labels == label])) > 1}
     return splits.union(*(findings("merge", set(labels[truth == kind])) for kind in set(truth)))
@@ -118,4 +177,6 @@ def _plant(truth: np.ndarray, seed: int) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    run_suites([comparison, planted], __doc__, first_seed=100, runs=2)
+    run_suites(
+        [comparison, planted, intents, hidden_words, headlines], __doc__, first_seed=100, runs=2
+    )

@@ -4,6 +4,8 @@ from functools import cache
 
 import numpy as np
 import polars as pl
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
 
 from benchmarks.advice.protocol import Case, Table, fold
 from benchmarks.faults.tables import SHARED
@@ -25,7 +27,10 @@ def thinned_fold(table: Table, count: int, seed: int) -> Case:
 
 
 def uneven_intents(seed: int, is_folded: bool) -> Case:
-    """3 to 25 intents of uneven size. Half the time texts are long, with asides and boilerplate."""
+    """3 to 25 intents of uneven size. Half the time texts are long, with asides and boilerplate.
+
+    People mostly lump what is alike, so half the folds are of an intent and its nearest.
+    """
     rng, table = np.random.default_rng([seed, 1]), texts_of("banking77")
     names = rng.permutation(np.unique(table.classes))[: rng.choice([3, 4, 6, 10, 16, 25])]
     queries = table.frame.to_series().to_numpy()
@@ -41,6 +46,10 @@ def uneven_intents(seed: int, is_folded: bool) -> Case:
             ending = boilerplate[: 2 * (rng.random() < habit)]
             texts.append(" ".join([query, *more, *other, *ending]))
             classes.append(name)
+    if rng.random() < 0.5:
+        joined = (" ".join(queries[table.classes == name]) for name in names)
+        weights = TfidfVectorizer().fit_transform(joined)
+        names = names[np.argsort(-cosine_similarity(weights)[0])]
     return _case(texts, np.array(classes), names[:2] if is_folded else None, rng)
 
 

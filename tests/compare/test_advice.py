@@ -235,6 +235,17 @@ def for_unread_text():
     return pl.DataFrame(values).with_columns(note=pl.Series(titles)), labels
 
 
+def for_other_words():
+    rng = np.random.default_rng(0)
+    counts = rng.integers(1, 40, (900, 4)) + 60 * np.eye(4, dtype=int)[np.arange(900) // 300 + 1]
+    words = ["pump", "valve", "seal", "motor"]
+    notes = [" ".join(np.repeat(words, each)) for each in counts]
+    first = np.where(counts[:, 2] > counts[:, 3], "a", "b")
+    return pl.DataFrame({"note": notes}), np.where(
+        np.arange(900) < 300, first, np.arange(900) // 300
+    )
+
+
 def for_few_rows():
     values, truth, _ = blobs([40, 200, 200], seed=1)
     return values, np.where(np.arange(440) < 20, 3, truth)

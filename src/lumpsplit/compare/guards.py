@@ -13,12 +13,12 @@ from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.markers import marked_apart, one_marker
 from lumpsplit.compare.merges import Merge
-from lumpsplit.compare.splits import Split
+from lumpsplit.compare.splits import Split, column_shifts, text_marking
 from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.evidence.curvature import along_arc
 from lumpsplit.evidence.dithering import DitheredSample
 from lumpsplit.evidence.two_sample import are_told_apart
-from lumpsplit.features.arrays import Floats, Mask, mean_shift
+from lumpsplit.features.arrays import Mask, mean_shift
 from lumpsplit.features.timeseries.signal import Signal, numbers_of
 
 Tested = TypeVar("Tested", Split, Merge)
@@ -28,7 +28,6 @@ _LASTING = 4  # rows a run
 _RECURRING = 5  # runs
 _ROWS_TO_STEP = 10
 _TELLING = 0.25  # a squared shift, in spreads
-_WORDS_TRIED = 6
 _VALLEY = 2.7  # the strength that about one label in a hundred reaches with no valley in it
 _FAINT, _FAR_APART = 0.75, 5  # in standard deviations
 _NO_SEPARATION = 0.01
@@ -56,20 +55,12 @@ def dropouts(labelled: LabelledSample, split: Split) -> str | None:
 
 
 def one_word(labelled: LabelledSample, split: Split) -> str | None:
-    name, kind = list(labelled.sample.features.kinds.items())[_shifts(labelled, split).argmax()]
-    if kind is not Kind.TEXT:
+    if (name := text_marking(labelled, split.positions, split.test.upper)) is None:
         return None
-    from lumpsplit.features.text.words import count_words  # SciPy is slow to import
+    from lumpsplit.evidence.topics import words_go_together  # scikit-learn is slow to import
 
-    upper = split.test.upper
-    present = count_words(labelled.dataset.frame[name].gather(labelled.rows[split.positions]))[
-        0
-    ].sign()
-    marking = np.abs(present.T @ (upper - upper.mean()))
-    marks = present[:, np.argsort(-marking)[:_WORDS_TRIED]].toarray()
-    marks = marks[:, marks.std(0) > 0]
-    chance = 0.2 + 2.5 / np.sqrt(len(upper))
-    if marks.shape[1] > 1 and np.abs(np.triu(np.corrcoef(marks.T), 1)).max() > chance:
+    texts = labelled.dataset.frame[name].gather(labelled.rows[split.positions])
+    if words_go_together(texts, split.test.upper, labelled.rng()):
         return None
     return "one word marks the parts, and no other goes with it"
 
@@ -89,7 +80,7 @@ def drift(labelled: LabelledSample, split: Split) -> str | None:
         low, high = (np.nanmedian(np.append(own[side], 0)) for side in (upper, ~upper))
         return signal.largest_move(_ROWS_TO_STEP) > abs(high - low) / 2
 
-    shifts = _shifts(labelled, split)
+    shifts = column_shifts(labelled, split.positions, upper)
     steps = [
         shift > _TELLING and (kind in LATENT or counts(name))
         for (name, kind), shift in zip(features.kinds.items(), shifts, strict=True)
@@ -113,7 +104,7 @@ def settings(labelled: LabelledSample, split: Split) -> str | None:
 
 def no_valley(labelled: LabelledSample, split: Split) -> str | None:
     found = split.statistics
-    if _has_valley(split):
+    if split.is_by_topic or _has_valley(split):
         return None
     if found["correlation"] < 0.1 and found["gap"] < _VALLEY / 2:
         return "no valley parts these rows, and their columns vary independently"
@@ -128,7 +119,7 @@ def touching(labelled: LabelledSample, split: Split) -> str | None:
 
 
 def bend(labelled: LabelledSample, split: Split) -> str | None:
-    if split.statistics["gap"] > _VALLEY:
+    if split.is_by_topic or split.statistics["gap"] > _VALLEY:
         return None
     points = DitheredSample(labelled.sample.take(split.positions), labelled.rng()).points
     if along_arc(points, split.test.upper) is None:
@@ -147,6 +138,14 @@ def unread_text(labelled: LabelledSample, merge: Merge) -> str | None:
     features = labelled.sample.features
     unread = features.of_kind(Kind.TEXT) & (features.missing[merge.positions].mean(0) > 0.5)
     return f"no words were found in {_columns(labelled, unread)}" if unread.any() else None
+
+
+def other_words(labelled: LabelledSample, merge: Merge) -> str | None:
+    """Short texts on two topics are parted without error, and leave no empty strip between them."""
+    if merge.basis != "no gap":
+        return None
+    name = text_marking(labelled, merge.positions, merge.scores > np.median(merge.scores))
+    return name and f"they differ in the words of {listing([name])}"
 
 
 def few_rows(labelled: LabelledSample, merge: Merge) -> str | None:
@@ -188,6 +187,7 @@ MERGE_GUARDS: tuple[Guard[Merge], ...] = (
     Guard("marked apart", marked_apart, withholds=True),
     Guard("twins", twins, withholds=True),
     Guard("unread text", unread_text, withholds=True),
+    Guard("other words", other_words, withholds=True),
     Guard("few rows", few_rows, withholds=False),
     Guard("no signal", no_signal, withholds=False),
     Guard("continuum", continuum, withholds=False),
@@ -204,13 +204,6 @@ def _follow(labelled: LabelledSample, split: Split, features: Mask) -> bool:
     """Whether these features alone tell the parts apart."""
     values = labelled.sample.features.values[split.positions][:, features]
     return are_told_apart(values, split.test.upper, labelled.rng())
-
-
-def _shifts(labelled: LabelledSample, split: Split) -> Floats:
-    """The squared distance between the parts in each column."""
-    features = labelled.sample.features
-    shift = mean_shift(features.values[split.positions], split.test.upper)
-    return np.asarray(np.bincount(features.sources, shift**2), float)
 
 
 def _runs(labelled: LabelledSample, split: Split) -> int:

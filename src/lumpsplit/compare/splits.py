@@ -10,6 +10,7 @@ from lumpsplit.compare.knac import equations
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.scoring import Statistics
 from lumpsplit.compare.spaces import ROWS_A_LABEL, spread
+from lumpsplit.data.kinds import Kind
 from lumpsplit.evidence.bisections import agreement, spectral_cut, two_means
 from lumpsplit.evidence.cross_fit import Sample
 from lumpsplit.evidence.curves import side_scores
@@ -29,11 +30,15 @@ _STRAIGHT = 0.95  # the share of a cut's rows that a plane must keep on their si
 class Split:
     label: int
     positions: Ints
-    parts: Ints  # for each place
+    parts: Ints  # for each position
     test: SplitTest  # the first cut
     statistics: Statistics = field(default_factory=dict)
     confidence: float = 0.0
     cautions: tuple[Caution, ...] = ()
+
+    @property
+    def is_by_topic(self) -> bool:
+        return "shared words" in self.statistics
 
 
 def best_split(labelled: LabelledSample, label: int, positions: Ints) -> Split | None:
@@ -55,12 +60,13 @@ def best_split(labelled: LabelledSample, label: int, positions: Ints) -> Split |
     cuts = np.array([cut[: len(some)] for cut in proposed], bool).reshape(-1, len(some))
     cuts = cuts[np.minimum(cuts.sum(1), (~cuts).sum(1)) >= fewest_rows(len(some))]
     chosen = _choose(sample, cuts, bisections, test, labelled.rng()) if len(cuts) else test
+    is_in_text = chosen is None or text_marking(labelled, positions, chosen.upper)
+    if is_in_text and not given and (by_topic := _topic_split(labelled, label, positions, test)):
+        return by_topic
     if chosen is None:
         return None
-    valley = test if chosen is test else None
-    return _measured(
-        labelled, Split(label, positions, chosen.upper * 1, chosen), valley, bisections
-    )
+    split = Split(label, positions, chosen.upper * 1, chosen)
+    return _measured(labelled, split, test if chosen is test else None, bisections)
 
 
 def rare_split(labelled: LabelledSample, number: int) -> Split:
@@ -87,6 +93,40 @@ def among_peers(split: Split, splits: Sequence[Split]) -> Split:
         for name in ("valley", "explained")
     }
     return replace(split, statistics={**split.statistics, **usual})
+
+
+def column_shifts(labelled: LabelledSample, positions: Ints, upper: Mask) -> Floats:
+    """The squared distance between two sides in each column."""
+    features = labelled.sample.features
+    shift = mean_shift(features.values[positions], upper)
+    return np.asarray(np.bincount(features.sources, shift**2), float)
+
+
+def text_marking(labelled: LabelledSample, positions: Ints, upper: Mask) -> str | None:
+    """The column in which two sides differ most, if it is one of text."""
+    kinds = labelled.sample.features.kinds
+    name = list(kinds)[column_shifts(labelled, positions, upper).argmax()]
+    return name if kinds[name] is Kind.TEXT else None
+
+
+def _topic_split(
+    labelled: LabelledSample, label: int, positions: Ints, test: SplitTest | None
+) -> Split | None:
+    """The cut by words. `test` is the valley among these rows, which counts if the two agree."""
+    cut = labelled.topics and labelled.topics.cut(label, positions)
+    if not cut:
+        return None
+    upper, scores, valley = cut.upper, cut.scores, None
+    read = np.isin(positions, cut.positions)
+    if test and agreement(upper[None], test.upper[None, read]) > _SAME_CUT:
+        valley = replace(test, upper=test.upper[read], scores=test.scores[read])
+        if np.mean(upper == valley.upper) < 0.5:
+            upper, scores = ~upper, -scores
+    chosen = SplitTest(upper, scores, *_valley(labelled.sample.take(cut.positions), scores, upper))
+    split = Split(label, cut.positions, upper * 1, chosen)
+    split = _measured(labelled, split, valley, _bisections(labelled, cut.positions[:ROWS_A_LABEL]))
+    in_words = {"valley": float(np.clip(chosen.strength, split.statistics["valley"], 9))}
+    return replace(split, statistics={**split.statistics, **in_words, **cut.statistics})
 
 
 def _bisections(labelled: LabelledSample, positions: Ints) -> Mask:

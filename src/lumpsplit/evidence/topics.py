@@ -4,6 +4,7 @@ Any label's texts fall into clusters. The other labels show which of those matte
 phrasing share the words that set their label apart from the others, and two topics don't.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -14,15 +15,17 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
+from lumpsplit.data.text import UNSPACED
 from lumpsplit.evidence.bisections import otsu
 from lumpsplit.evidence.split_test import FEWEST_ROWS
 from lumpsplit.evidence.valley import fewest_rows
 from lumpsplit.features.arrays import Floats, Ints, Mask
-from lumpsplit.features.text.words import count_stems
+from lumpsplit.features.text.words import count_stems, count_words
 
 _TEXTS_TO_CUT = 300
 _ROUNDS = 8
 _AMPLE_PART = 50  # texts; the words of fewer differ much by chance
+_WORDS_TRIED = 6
 _SHUFFLES, _BEYOND_CHANCE = 3, 1.2
 
 
@@ -99,17 +102,30 @@ class LabelTopics:
         return TopicCut(positions, upper, scores, {k: float(v) for k, v in statistics.items()})
 
 
-def words_go_together(counts: csr_array, upper: Mask, rng: np.random.Generator) -> bool:
-    """Whether a cut of (texts, words) is clearly better than any once each word is shuffled."""
-    counts, upper = counts[:_TEXTS_TO_CUT], upper[:_TEXTS_TO_CUT]
-    dense = counts[:, np.unique(counts.indices)].toarray()
+def words_go_together(texts: pl.Series, upper: Mask, rng: np.random.Generator) -> bool:
+    """Whether a cut rests on words that occur together, and not on one word or on chance."""
+    counts, words = count_words(texts)
+    marking = np.argsort(-np.abs(counts.sign().T @ (upper - upper.mean())))
+    if len(marking) < 2:
+        return False
+    # The pieces that overlap an unspaced word go with it whatever the texts say.
+    letters = set(re.findall(f"[{UNSPACED}]", words[marking[0]]))
+    counts = counts[:, [marking[0], *(at for at in marking[1:] if letters.isdisjoint(words[at]))]]
+    marks = counts[:, :_WORDS_TRIED].sign().toarray()
+    marks = marks[:, marks.std(0) > 0]
+    by_chance = 0.2 + 2.5 / np.sqrt(len(upper))
+    if marks.shape[1] > 1 and np.abs(np.triu(np.corrcoef(marks.T), 1)).max() > by_chance:
+        return True
 
+    # In large vocabularies no two words meet often, yet the cut beats any of shuffled words.
     def similarities(counts: Floats) -> Floats:
         weights = _tf_idf(csr_array(counts))
         return (weights @ weights.T).toarray() * ~np.eye(len(counts), dtype=bool)
 
-    chance = max(_best_cut(similarities(rng.permuted(dense, axis=0)))[1] for _ in range(_SHUFFLES))
-    return bool(_quality(similarities(dense), upper[None])[0] > _BEYOND_CHANCE * chance)
+    some = counts[:_TEXTS_TO_CUT].toarray()
+    shuffled = max(_best_cut(similarities(rng.permuted(some, axis=0)))[1] for _ in range(_SHUFFLES))
+    quality = _quality(similarities(some), upper[None, :_TEXTS_TO_CUT])[0]
+    return bool(quality > _BEYOND_CHANCE * shuffled)
 
 
 def _tf_idf(counts: csr_array) -> csr_array:
