@@ -26,6 +26,7 @@ _STOP_WORDS = """
 _LONGEST_PIECE, _LONGEST_FEATURE = 12, 4
 # One ideograph means something; one or two kana or Thai letters seldom do.
 _MEANINGFUL = r"^\P{M}.{2}|\p{Han}"
+_NEARLY = 0.8
 _STEM = r"^(\p{Hangul}{2}|\p{L}{5})\p{L}+$"
 
 _WORD = pl.col("word")
@@ -97,24 +98,24 @@ def _matches(texts: pl.Series, pattern: str) -> pl.DataFrame:
 def _pieces(runs: pl.DataFrame, longest: int, known: list[str] | None) -> Iterator[pl.DataFrame]:
     """The row of each occurrence of a character n-gram, for one length after another.
 
-    A piece is left out if a longer one around it is in as many texts, so that what remains is
-    mostly whole words: these are the closed frequent substrings, found level by level.
+    A piece is left out if a longer one around it is in nearly as many texts, so that what remains
+    is mostly whole words. Only pieces that texts share are made longer, as in Apriori.
     """
-    rest = pl.col("rest")
+    rest, texts = pl.col("rest"), pl.col("texts")
     starts = runs.with_columns(at=pl.int_ranges(_WORD.str.len_chars())).explode("at")
-    starts = starts.select("row", rest=_WORD.str.slice("at", longest))
-    shorter = starts.select("row", word=rest, texts="row").clear()
-    for length in range(1, longest + 2 if runs.height else 0):
-        starts = starts.filter(rest.str.len_chars() >= length)
-        starts = starts.with_columns(word=rest.str.head(length))
-        starts = starts.filter(_WORD.str.count_matches(r"\p{Han}") <= longest - length)
+    starts = starts.select("row", rest=_WORD.str.slice("at", longest), word=_WORD, texts="row")
+    shorter, length = starts.clear(), 0
+    while starts.height:
+        length += 1
+        starts = starts.with_columns(word=rest.str.head(length)).filter(
+            rest.str.len_chars() >= length, _WORD.str.count_matches(r"\p{Han}") <= longest - length
+        )
         if known is not None:
             yield starts.filter(_WORD.is_in(known)).select("row", "word")
             continue
-        starts = starts.with_columns(texts=pl.col("row").n_unique().over("word"))
-        starts = starts.filter(pl.col("texts") > 1)
-        longer = starts.select("word", "texts").unique().filter(_WORD.str.contains(_MEANINGFUL))
+        starts = starts.with_columns(texts=pl.col("row").n_unique().over("word")).filter(texts > 1)
+        longer = starts.filter(_WORD.str.contains(_MEANINGFUL))
         ends = pl.concat(longer.with_columns(e) for e in (_WORD.str.head(-1), _WORD.str.slice(1)))
-        closed = shorter.join(ends, on=["word", "texts"], how="anti")
-        yield closed.filter(_WORD.str.contains(_MEANINGFUL)).select("row", "word")
-        shorter = starts.drop("rest")
+        shorter = shorter.join(ends.group_by("word").agg(within=texts.max()), "word", how="left")
+        yield shorter.filter(pl.col("within").fill_null(0) < _NEARLY * texts).select("row", "word")
+        shorter = longer
