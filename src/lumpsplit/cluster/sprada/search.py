@@ -126,7 +126,7 @@ def _is_white(values: Floats) -> Mask:
 
 
 def _unlike_a_gaussian(points: Floats) -> Floats:
-    """For each column, how far its ECD is from a Gaussian's, and at least as far as chance takes it."""
+    """For each column, how far its ECD is from a Gaussian's, or as far as chance takes it."""
     standard = z_scores(points)
     gaussian = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
     areas = np.abs(inverse_ecds(standard) - gaussian[:, None]).mean(0)
