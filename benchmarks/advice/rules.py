@@ -42,7 +42,9 @@ def figures(case: Case) -> Iterator[tuple[bool, list[float]]]:
     review = ls.review(case.frame, case.labels)
     for split in (each for each in review.recommendations if each.kind != "merge" and each.rules):
         exact = split.exact or split
-        (is_true, ari), (exact_is_true, exact_ari) = (accepted(review, s, case) for s in (split, exact))
+        (is_true, ari), (exact_is_true, exact_ari) = (
+            accepted(review, s, case) for s in (split, exact)
+        )
         shown = all(map(is_plain, split.rules)), exact is not split, is_true and exact_is_true
         is_fold = case.is_right(Advice(split.kind, split.labels, split.row_parts))
         yield is_fold, [*shown, split.fidelity, exact.fidelity, ari, exact_ari]

@@ -17,9 +17,9 @@ from lumpsplit.data.estimator_inputs import read_classes, read_features
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import as_names, suggest
+from lumpsplit.data.names import as_names, find_columns, suggest
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.inputs import find_columns, target_name
+from lumpsplit.explain.inputs import target_name
 from lumpsplit.explain.measures import count_conditions, distance_to
 from lumpsplit.explain.sampling import Codes, assign_folds
 from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
@@ -112,13 +112,18 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
         """
         require_count("folds", folds, least=2)
         frame, codes = self._read_labelled(X, y)
-        kinds = self._kinds(frame)
-        fold_of = assign_folds(frame, kinds, codes, folds, self._seed)
-        covers = np.zeros((len(codes), len(self.classes_)), np.bool_)
-        plenty = np.bincount(codes[codes >= 0]).min() >= folds * _ROWS_TO_SCORE
-        scored = fold_of == fold_of[0] if plenty else np.ones(len(codes), bool)
-        for fold in np.unique(fold_of[scored]):
-            if kinds and not (held := fold_of == fold).all():
+        fold_of = assign_folds(frame, self._kinds(frame), codes, folds, self._seed)
+        plenty = np.bincount(codes).min() >= folds * _ROWS_TO_SCORE
+        return self.scores_across(
+            X, y, np.where(fold_of == fold_of[0], 0, -1) if plenty else fold_of
+        )
+
+    def scores_across(self, X: Any, y: Any, fold_of: Codes) -> dict[Any, RuleScore]:
+        """Held-out scores, given each labelled row's fold; one in fold -1 is only learned from."""
+        frame, codes = self._read_labelled(X, y)
+        covers, scored = np.zeros((len(codes), len(self.classes_)), np.bool_), fold_of >= 0
+        for fold in np.unique(fold_of[scored]) if self._kinds(frame) else ():
+            if not (held := fold_of == fold).all():
                 twin = self._twin().fit(frame.filter(~held), pl.Series(self._target, codes[~held]))
                 covers[np.ix_(held, twin.classes_)] = twin.covers(frame.filter(held))
         return self._scores(covers[scored], codes[scored])
@@ -148,7 +153,7 @@ class Explainer(ClassifierMixin, BaseEstimator, ABC):
 
     def _kinds(self, frame: pl.DataFrame) -> dict[str, Kind]:
         """Every readable column but one named like the target, which holds the answer."""
-        texts = find_columns(self.text, frame)
+        texts = find_columns(self.text, frame.columns)
         return {
             column.name: Kind.TEXT if column.name in texts else kind_of(column)
             for column in frame

@@ -1,19 +1,12 @@
-"""The columns that a caller's labels and parameters stand for."""
+"""The column that a caller's labels stand for."""
 
-from collections.abc import Collection
 from typing import Any
 
 import polars as pl
 
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import find_column, match_column
-
-
-def find_columns(names: str | Collection[str] | None, frame: pl.DataFrame) -> set[str]:
-    """The columns that a parameter names."""
-    listed = [names] if isinstance(names, str) else () if names is None else names
-    return {find_column(str(name), frame.columns) for name in listed}
+from lumpsplit.data.names import match_column
 
 
 def namesake(labels: Any, frame: pl.DataFrame) -> str | None:

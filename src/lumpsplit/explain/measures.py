@@ -42,6 +42,6 @@ def distance_to(condition: Expression, frame: pl.DataFrame, spreads: Mapping[str
     fails = (~holds(condition, frame)).cast(pl.Float64).fill_null(_UNDECIDABLE).to_numpy()
     match condition:
         case Compare("<" | "<=" | ">" | ">=", Column(name), Constant(limit)):
-            gaps = Numbers(frame[name]).values - Numbers(pl.Series([limit])).values
-            return np.where(fails == 1, np.abs(gaps) / spreads[name], fails)
+            offsets = Numbers(frame[name]).values - Numbers(pl.Series([limit])).values
+            return np.where(fails == 1, np.abs(offsets) / spreads[name], fails)
     return fails

@@ -1,25 +1,40 @@
 """Conditions that assign the rows of one label to its parts, each of which can be read alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.rule_lists import PartStep, assign_parts
+from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.explain.search.marker import GOOD_ENOUGH, Mark, Marker, Preferences, missing_in
 from lumpsplit.features.arrays import Ints
 from lumpsplit.rules.logic import all_of, opposite
 from lumpsplit.rules.model import Column, Compare, Expression, IsMissing
 from lumpsplit.rules.tree import columns_in
 
-__all__ = ["Forms", "PartStep", "assign_parts", "learn_forms"]
+_MISSING_PATTERNS = 8
+_USEFUL = 0.25
+
+
+class PartStep(NamedTuple):
+    """Rows that no earlier step took go to `part` if `condition` holds."""
+
+    part: int
+    condition: Expression | None
+
 
 Forms = list[list[PartStep]]  # plain steps, and then more exact ones if there are any
 
-_MISSING_PATTERNS = 8
-_USEFUL = 0.25
+
+def assign_parts(frame: pl.DataFrame, steps: Sequence[PartStep]) -> Ints:
+    """The part to which the steps send each row, or -1."""
+    parts = np.full(frame.height, -1)
+    for part, condition in reversed(steps):
+        parts[covered_rows(condition, frame)] = part
+    return parts
 
 
 def learn_forms(

@@ -12,9 +12,9 @@ from lumpsplit.cluster.exclus.traits import Profiles
 from lumpsplit.data.frames import as_frame, as_series
 from lumpsplit.data.kinds import choose_columns
 from lumpsplit.data.labels import as_labels, label_codes
-from lumpsplit.data.names import find_column, match_column
+from lumpsplit.data.names import find_column, find_columns, match_column
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.inputs import are_column, find_columns, namesake
+from lumpsplit.explain.inputs import are_column, namesake
 from lumpsplit.features.arrays import Ints
 
 SELECTED = "selected"
@@ -49,8 +49,8 @@ def profile(
         raise LumpsplitError(
             f"There are {len(names):,} different labels. Give 1 to {_MOST_GROUPS:,} categories."
         )
-    skip = dict.fromkeys([*find_columns(ignore, frame), *([source] if source else [])], "")
-    kinds = choose_columns(frame, text=find_columns(text, frame), skip=skip).kinds
+    skip = dict.fromkeys([*find_columns(ignore, frame.columns), *([source] if source else [])], "")
+    kinds = choose_columns(frame, text=find_columns(text, frame.columns), skip=skip).kinds
     attributes = Attributes(frame, kinds)
     if not attributes.each:
         raise LumpsplitError("No column is left to profile the rows by. Add one that varies.")

@@ -9,8 +9,8 @@ from sklearn.utils import Tags
 
 from lumpsplit.cluster.parameters import require_count
 from lumpsplit.data.kinds import Kind
+from lumpsplit.data.names import find_columns
 from lumpsplit.explain.estimator import Explainer
-from lumpsplit.explain.inputs import find_columns
 from lumpsplit.explain.measures import alternatives_in
 from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
@@ -106,6 +106,8 @@ class RuleExplainer(Explainer):
     def _describer(
         self, frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes
     ) -> GroupDescriber:
-        forbidden = find_columns(self.forbid, frame)
+        forbidden = find_columns(self.forbid, frame.columns)
         allowed = {name: kind for name, kind in kinds.items() if name not in forbidden}
-        return GroupDescriber(frame, allowed, codes, self._seed, find_columns(self.prefer, frame))
+        return GroupDescriber(
+            frame, allowed, codes, self._seed, find_columns(self.prefer, frame.columns)
+        )

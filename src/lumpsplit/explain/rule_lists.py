@@ -5,13 +5,13 @@ The method is sequential covering (Fürnkranz, "Separate-and-conquer rule learni
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind, present
 from lumpsplit.explain.measures import alternatives_in, tests_in
+from lumpsplit.explain.partition import PartStep
 from lumpsplit.explain.sampling import head_with_all_groups
 from lumpsplit.explain.scoring import covered_by_each, covered_rows, score_rows
 from lumpsplit.explain.search.bitsets import unpack
@@ -29,21 +29,6 @@ _CONDITIONS = 8
 _BETA = 0.7  # a wrongly taken row is lost for good, while a missed one gets another chance
 
 Candidate = tuple[Expression | None, float]  # a group's best condition, and its merit
-
-
-class PartStep(NamedTuple):
-    """Rows that no earlier step took go to `part` if `condition` holds."""
-
-    part: int
-    condition: Expression | None
-
-
-def assign_parts(frame: pl.DataFrame, steps: Sequence[tuple[int, Expression | None]]) -> Ints:
-    """The part to which the steps send each row, or -1."""
-    parts = np.full(frame.height, -1)
-    for part, condition in reversed(steps):
-        parts[covered_rows(condition, frame)] = part
-    return parts
 
 
 class ListLearner:

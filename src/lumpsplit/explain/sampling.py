@@ -29,7 +29,7 @@ def head_with_all_groups(order: Rows, codes: Codes, size: int, of_each: int) -> 
 def assign_folds(
     frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, folds: int, seed: int
 ) -> NDArray[np.intp]:
-    """Each row's fold. Every group is dealt out evenly, and copies of a row stay together."""
+    """Each row's fold. Every group is spread evenly, and copies of a row stay together."""
     order = random_order(frame, kinds, codes, seed)
     order = order[codes[order].argsort(kind="stable")]
     original = originals(frame[order], dict(kinds)) if kinds else np.arange(len(order))

@@ -10,7 +10,8 @@ import polars as pl
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.rule_lists import ListLearner, assign_parts, incomplete_columns
+from lumpsplit.explain.partition import assign_parts
+from lumpsplit.explain.rule_lists import ListLearner, incomplete_columns
 from lumpsplit.explain.sampling import Codes, assign_folds, head_with_all_groups, random_order
 from lumpsplit.explain.temporal.lag_features import WORTH_A_LOOK, Line, Log, clearly_helps
 from lumpsplit.explain.word_sums import WordSums
@@ -62,7 +63,7 @@ def learn_rulebook(
 
     The accuracy is that of rulebooks learned in the same way without the rows that they are
     tested on, or any copy of those. It is 0 where all rows are the same, so none can be held out.
-    If the table is a `log`, the rules look back where that clearly helps on unseen stretches.
+    If the table is a `log`, the rules look back where that clearly helps on unseen periods.
     """
     labels = as_labels(labels)
     labelled = np.flatnonzero(labels.is_not_null().to_numpy())
@@ -79,11 +80,11 @@ def learn_rulebook(
 
     learner: Learner = partial(_Listed, frame, kinds, codes)
     accuracy = _held_out_accuracy(learner, codes, fold_of)
-    bar = accuracy + _WORTH_THE_LENGTH
+    to_beat = accuracy + _WORTH_THE_LENGTH
     for name in texts:
         rival = partial(WordSums, frame[name], codes)
-        if bar < 1 and (rival_accuracy := _held_out_accuracy(rival, codes, fold_of)) > bar:
-            learner, accuracy, bar = rival, rival_accuracy, rival_accuracy
+        if to_beat < 1 and (rival_accuracy := _held_out_accuracy(rival, codes, fold_of)) > to_beat:
+            learner, accuracy, to_beat = rival, rival_accuracy, rival_accuracy
     learnt = learner(np.ones(len(codes), np.bool_))
     conditions = learnt.conditions()
     if log is not None:

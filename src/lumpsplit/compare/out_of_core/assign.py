@@ -15,14 +15,15 @@ from lumpsplit.data.sampling import first_of_each
 from lumpsplit.data.time_index import in_order
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members, renumbered
 from lumpsplit.features.encoding import COMPONENTS, Encoder, Features
+from lumpsplit.features.numerics import whitening
 from lumpsplit.features.scaling import Scale
 from lumpsplit.jit import njit
 
 _ROWS_IN_ALL, _ROWS_OF_EACH = 6_000, (50, 1_000)
 _COLUMNS = (6, 32)
-_TELLING = 0.05  # of the share of its variance that the groups explain in the best column
+_INFORMATIVE = 0.05  # of the share of its variance that the groups explain in the best column
 _PROTOTYPES, _MOST_OF_EACH, _ROWS_A_PROTOTYPE = 48, 12, 40
-_NEIGHBOURS, _NEIGHBOURS_SAY = 4, 0.15  # in a log's gaps: how far they reach, and their weight
+_NEIGHBOURS, _NEIGHBOURS_WEIGHT = 4, 0.15  # the rows on each side that stand in for a missing value
 
 
 def assign_to_prototypes(
@@ -45,15 +46,15 @@ def assign_to_prototypes(
 
 @dataclass(frozen=True)
 class _Prototypes:
-    """A mixture of equal bells, several for each group so that it may be curved."""
+    """A mixture of equal Gaussians, several for each group so that it may be curved."""
 
     columns: list[str]
-    clock: list[str]  # the column of times and that of machines, if gaps can be filled in time
+    clock: list[str]  # the column of times and that of machines, if values can be filled in time
     encoder: Encoder
     scale: Scale
     centres: Floats
     covariance: Floats
-    surprises: Floats  # twice the negative logarithm of each one's share of the table
+    priors: Floats  # twice the negative logarithm of each one's share of the table
     groups: Ints
 
     @classmethod
@@ -73,12 +74,12 @@ class _Prototypes:
         values = scale.apply(encoded, own).values
 
         cells, rng = np.zeros(len(rows), int), np.random.default_rng(dataset.seed)
-        round_values = values @ _whitening(_within(values, own))
+        whitened = values @ whitening(_within(values, own))
         for positions in members(own, len(used)):
             count = min(
                 _PROTOTYPES // len(used), len(positions) // _ROWS_A_PROTOTYPE, _MOST_OF_EACH
             )
-            points = round_values[positions]
+            points = whitened[positions]
             centres = settle_centres(points, seed_centres(points, count, rng))
             cells[positions] = cells.max() + 1 + assign(points, centres)
         cells = renumbered(cells)
@@ -93,7 +94,7 @@ class _Prototypes:
             scale=scale,
             centres=group_means(values, cells, len(owners)),
             covariance=_within(values, cells),
-            surprises=-2 * np.log(shares),
+            priors=-2 * np.log(shares),
             groups=used[owners].astype(np.int32),
         )
 
@@ -106,17 +107,17 @@ class _Prototypes:
         if self.clock and encoded.missing.any():
             order = in_order(frame[self.clock[0]], frame[self.clock[1]] if self.clock[1:] else None)
 
-        spreads, axes = np.sqrt(np.diag(self.covariance)), _whitening(self.covariance)
-        plain = encoded.values / spreads, (self.centres / spreads).T
+        deviations, axes = np.sqrt(np.diag(self.covariance)), whitening(self.covariance)
+        plain = encoded.values / deviations, (self.centres / deviations).T
         whitened = encoded.values @ axes, (self.centres @ axes).T
         spaces = tuple(np.ascontiguousarray(each, np.float32) for each in (*plain, *whitened))
         reach = _NEIGHBOURS * bool(self.clock)
-        _cheapest(spaces, order, np.array(among), reach, self.surprises, self.groups, found)
+        _likeliest(spaces, order, np.array(among), reach, self.priors, self.groups, found)
         return found
 
 
 def _informative(features: Features, groups: Ints) -> list[str]:
-    """Each group's most telling columns in turn, so that a small group has its say."""
+    """Each group's most informative columns in turn, so that a small group gets some."""
     count = int(groups.max()) + 1
     values = Scale.fit(features, groups).measure(features).values
     known = group_means(1.0 - features.missing, groups, count)
@@ -125,7 +126,7 @@ def _informative(features: Features, groups: Ints) -> list[str]:
     np.add.at(merits.T, features.sources, ((means - np.median(means, 0)) ** 2 * known).T)
     merits /= merits.max(1, keepdims=True) + 1e-12
     ranked = np.argsort(-merits, axis=1, kind="stable")
-    worthy = np.take_along_axis(merits, ranked, 1) >= _TELLING
+    worthy = np.take_along_axis(merits, ranked, 1) >= _INFORMATIVE
     in_turn = dict.fromkeys([ranked[0, 0], *ranked.T[worthy.T]])
     names = list(features.kinds)
     if len(names) <= _COLUMNS[0]:
@@ -139,42 +140,38 @@ def _within(values: Floats, groups: Ints) -> Floats:
     return covariance + np.diag(0.002 * np.diag(covariance) + 1e-3)
 
 
-def _whitening(covariance: Floats) -> Floats:
-    return np.linalg.cholesky(np.linalg.inv(covariance))
-
-
 @njit(cache=True, nogil=True)
-def _cheapest(
+def _likeliest(
     spaces: tuple[Floats, ...],
     order: Ints,
     among: Mask,
     reach: int,
-    surprises: Floats,
+    priors: Floats,
     groups: Ints,
     found: Ints,
 ) -> None:
-    """A row with gaps is judged column by column, and its neighbours in `order` have a say."""
+    """An incomplete row is judged column by column, with the help of its neighbours in `order`."""
     plain, plain_centres, whitened, whitened_centres = spaces
     width, costs = plain.shape[1], np.empty(len(groups), np.float32)
     for position, row in enumerate(order):
         if not among[row]:
             continue
-        has_gaps = False
+        is_incomplete = False
         for column in range(width):
-            has_gaps |= np.isnan(plain[row, column])
-        values, centres = (plain, plain_centres) if has_gaps else (whitened, whitened_centres)
+            is_incomplete |= np.isnan(plain[row, column])
+        values, centres = (plain, plain_centres) if is_incomplete else (whitened, whitened_centres)
         for cell in range(len(costs)):
-            costs[cell] = surprises[cell]
+            costs[cell] = priors[cell]
         for column in range(width):
             first = second = values[row, column]
             weight = np.float32(1)
             if np.isnan(first):
                 first = _next_known(values, order, position, column, -1, reach)
                 second = _next_known(values, order, position, column, 1, reach)
-                weight = np.float32(_NEIGHBOURS_SAY)
+                weight = np.float32(_NEIGHBOURS_WEIGHT)
                 if np.isnan(first + second):
                     continue
-            # Where the two sides of a gap differ, as beside a spike, either may be right.
+            # Where the rows before and after differ, as beside a spike, either may be right.
             before, after = np.float32(first), np.float32(second)
             for cell in range(len(costs)):
                 centre = centres[column, cell]

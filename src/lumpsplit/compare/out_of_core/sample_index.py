@@ -25,7 +25,7 @@ class SampleIndex:
     table: Partitioned
     rows: Ints  # the number of each row of the sample, ascending
     roles: Ints
-    rare_groups: tuple[RareGroup, ...] = ()  # whose `rows` are places in the sample
+    rare_groups: tuple[RareGroup, ...] = ()  # whose `rows` are positions in the sample
 
     @property
     def weights(self) -> Floats:
@@ -41,7 +41,7 @@ class SampleIndex:
         return np.split(values, self.table.starts[1:])
 
     def sampled(self) -> Iterator[tuple[Ints, slice]]:
-        """For each partition, its own numbers for the sampled rows, and their places."""
+        """For each partition, its own numbers for the sampled rows, and their positions."""
         edges = np.searchsorted(self.rows, [*self.table.starts, self.table.rows])
         for start, first, stop in zip(self.table.starts, edges, edges[1:], strict=False):
             yield self.rows[first:stop] - start, slice(first, stop)

@@ -109,7 +109,7 @@ def _cost(members: Sequence[Ints], points: Floats, intruders: Floats) -> float:
 
 
 def _adopt(unplaced: Ints, members: Sequence[Ints], points: Floats) -> Sequence[Ints]:
-    """Each row with a gap in the primary dimension joins the box that it stretches least."""
+    """Each row that lacks the primary dimension joins the box that it stretches least."""
     if not len(unplaced):
         return members
     whole, strays = Box.around(points), points[unplaced]

@@ -16,12 +16,12 @@ from lumpsplit.rules.model import Column, Compare, Constant, Expression, IsMissi
 
 class Face(NamedTuple):
     test: Leaf
-    gap: Leaf | None = None  # `is missing`, where rows of the box have no value in the column
+    missing: Leaf | None = None  # `is missing`, where rows of the box have no value in the column
 
     @property
     def rows(self) -> int:
         """The rows that it lets in."""
-        return self.test.rows | (self.gap.rows if self.gap else 0)
+        return self.test.rows | (self.missing.rows if self.missing else 0)
 
 
 class Faces:
@@ -38,29 +38,29 @@ class Faces:
         ends = dict(zip(self.numbers, zip(box.low, box.high, strict=True), strict=True))
         faces = []
         for column in self._columns:
-            gaps = column.missing[members]
-            gap = _leaf(column.name, column.missing, IsMissing(Column(column.name)))
-            if gaps.all():
-                faces.append(Face(gap))
+            absent = column.missing[members]
+            missing = _leaf(column.name, column.missing, IsMissing(Column(column.name)))
+            if absent.all():
+                faces.append(Face(missing))
                 continue
-            if not exact and not gaps.any() and gap.rows:
+            if not exact and not absent.any() and missing.rows:
                 present = IsMissing(Column(column.name), negated=True)
                 faces.append(Face(_leaf(column.name, ~column.missing, present)))
             if isinstance(column, Numbers):
                 low, high = ends[column.name]
                 tests = [bound(column, low, True, exact), bound(column, high, False, exact)]
             else:
-                tests = _listed(column, members[~gaps], others)
-            faces += [Face(test, gap if gaps.any() else None) for test in tests]
+                tests = _listed(column, members[~absent], others)
+            faces += [Face(test, missing if absent.any() else None) for test in tests]
         return faces
 
 
 def conjunction(faces: list[Face]) -> Formula:
     """All the faces at once, with one `or ... is missing` for both ends of an interval."""
     parts = []
-    for column, gap in dict.fromkeys((face.test.column, face.gap) for face in faces):
+    for column, missing in dict.fromkeys((face.test.column, face.missing) for face in faces):
         tests = join(True, *(face.test for face in faces if face.test.column == column))
-        parts.append(join(False, tests, gap) if gap else tests)
+        parts.append(join(False, tests, missing) if missing else tests)
     return join(True, *parts)
 
 

@@ -21,7 +21,7 @@ def dimensions_by_extent(points: Floats, units: Floats) -> list[int]:
     """Equation 4: the columns on which the points vary, the widest in these `units` first."""
     ranges = Box.around(points).widths
     varying = np.flatnonzero(ranges)
-    # Rows with a gap in the primary dimension shape no slab, so gaps count against a column.
+    # Rows that lack the primary dimension shape no slab, so missing values count against it.
     extents = ranges[varying] / units[varying] * (~np.isnan(points)).mean(axis=0)[varying]
     return varying[np.argsort(-extents.round(PLACES), kind="stable")].tolist()
 

@@ -114,7 +114,7 @@ def _with_new_term(
 
 
 def _pure_words(conditions: CandidateConditions, max_conditions: int) -> list[Formula]:
-    """Ever longer alternatives of telling words, of which the first few cover too little to pay."""
+    """Ever longer alternatives of informative words, whose first few gain too little alone."""
     group = conditions.group
     if group.around is not None or not conditions.table.has_words:
         return []

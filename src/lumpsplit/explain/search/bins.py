@@ -122,10 +122,10 @@ class WordBins:
     def nats(self, n_chosen: int) -> float:
         return log(self.n_bins)
 
-    def dullness(self, inside: Mask, outside: Mask) -> Floats:
-        """For having each word, and for lacking it: 0 for the most telling word, 1 for the least.
+    def irrelevance(self, inside: Mask, outside: Mask) -> Floats:
+        """For having each word, and for lacking it: 0 for the most informative, 1 for the least.
 
-        A word tells of a side if many of its texts have it, and repeat it.
+        A word marks a side if many of its texts have it, and repeat it.
         """
         lead = (inside / max(inside.sum(), 1) - outside / max(outside.sum(), 1)) @ self._stress
         leads = np.maximum([lead, -lead], 0)

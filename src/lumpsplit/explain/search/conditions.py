@@ -17,13 +17,13 @@ from lumpsplit.rules.model import Column, Expression, IsMissing
 # word among thousands, from beating a threshold by chance.
 _ROWS_PER_NAT = 0.5
 _ROWS_FOR_FULL_PRICE = 20
-# Among thousands of words, some fit a few dozen texts by chance. The least telling pays this.
-_ROWS_FOR_A_DULL_WORD = 1.0
+# Among thousands of words, some fit a few dozen texts by chance. The least useful pays this.
+_ROWS_FOR_A_POOR_WORD = 1.0
 _PREFERENCE = 0.01  # the F1 that is given up for each condition on a preferred column
 _FEWEST_CATEGORIES_FOR_A_LIST = 4
 _MOST_RANKED = 24
-# A row that must be covered counts as this many hits, which are owed from the start.
-_RANSOM = 1 << 28
+# A row that must be covered counts as this many hits, which are taken off the total first.
+_MUST_COVER = 1 << 28
 
 Ranking = list[tuple[float, int, tuple[int, ...]]]  # loss, 2 * column + negated, chosen bins
 
@@ -44,16 +44,18 @@ class CandidateConditions:
         self._fit_per_nat = price * group.fit_per_row
         self._tallies = 1 + (group.inside_mask.astype(np.int64) << HALF)
         if group.around is not None:
-            self._tallies[group.around] += _RANSOM << HALF
+            self._tallies[group.around] += _MUST_COVER << HALF
         self._counts = np.empty(table.column_starts[-1], np.int64)
         self._scores = np.empty(2 * len(table.columns))
         self._cuts = np.empty(2 * len(table.columns), np.int64)
-        self._dislikes = [
+        self._column_penalties = [
             np.inf if column.name in forbid else _PREFERENCE * (column.name not in prefer)
             for column in table.columns
         ]
-        self._handicaps = np.repeat(self._dislikes + table.nats_for_one * self._fit_per_nat, 2)
-        self._tolls = self._word_tolls()
+        self._handicaps = np.repeat(
+            self._column_penalties + table.nats_for_one * self._fit_per_nat, 2
+        )
+        self._penalties = self._word_penalties()
         self._listable = [
             (index, column)
             for index, column in enumerate(table.columns)
@@ -83,16 +85,16 @@ class CandidateConditions:
             (rows, round(size * (1 + self.group.n_inside / self.group.n_among) / 2), size), 1
         )
 
-    def _word_tolls(self) -> Floats:
+    def _word_penalties(self) -> Floats:
         table, group = self.table, self.group
-        tolls = np.zeros((2, len(self._counts)))
+        penalties = np.zeros((2, len(self._counts)))
         for column, end in zip(table.columns, table.column_starts[1:], strict=True):
             if isinstance(column, WordBins):
                 outside = unpack(group.among & ~group.inside, table.n_rows)
-                tolls[:, end - len(column.words) : end] = column.dullness(
+                penalties[:, end - len(column.words) : end] = column.irrelevance(
                     group.inside_mask, outside
                 )
-        return tolls * (_ROWS_FOR_A_DULL_WORD * group.fit_per_row)
+        return penalties * (_ROWS_FOR_A_POOR_WORD * group.fit_per_row)
 
     def _top(self, key: tuple[int, int, float], count: int) -> list[Leaf]:
         if key not in self._rankings:
@@ -102,11 +104,19 @@ class CandidateConditions:
     def _rank(self, rows: int, hits: int, size: float) -> Ranking:
         table, counts, scores, cuts = self.table, self._counts, self._scores, self._cuts
         if self.group.around is not None:
-            hits -= _RANSOM
+            hits -= _MUST_COVER
         indices = unpack(rows, table.n_rows).nonzero()[0]
         total = count_bins(indices, self._tallies, table.row_starts, table.bins, counts)
         best_cuts(
-            counts, total, table.column_starts, table.ordered, self._tolls, hits, size, scores, cuts
+            counts,
+            total,
+            table.column_starts,
+            table.ordered,
+            self._penalties,
+            hits,
+            size,
+            scores,
+            cuts,
         )
         losses = self._handicaps - scores
         choices = losses.argsort(kind="stable")[: min(self.width, _MOST_RANKED)]
@@ -127,7 +137,7 @@ class CandidateConditions:
             return []
         counts = counts[seen]
         # Two average rows join each category, so that large pure ones come before small ones.
-        average = ((total >> HALF) % _RANSOM) / (total & LOW)
+        average = ((total >> HALF) % _MUST_COVER) / (total & LOW)
         rates = ((counts >> HALF) + 2 * average) / ((counts & LOW) + 2)
         ranking = []
         for negated in (False, True):
@@ -140,7 +150,7 @@ class CandidateConditions:
             last = int(losses.argmin())
             if last:  # a single category is ranked already
                 chosen = tuple(sorted((seen[order[: last + 1]] + 1).tolist()))
-                loss = losses.item(last) + self._dislikes[index]
+                loss = losses.item(last) + self._column_penalties[index]
                 ranking.append((loss, 2 * index + negated, chosen))
         return ranking
 
@@ -154,12 +164,12 @@ class CandidateConditions:
             else:
                 mask, nats = column.mask(chosen, negated), column.nats(len(chosen))
                 test = column.test(chosen, negated)
-            toll = self._tolls.item(choice % 2, self.table.column_starts[index] + chosen[0])
+            penalty = self._penalties.item(choice % 2, self.table.column_starts[index] + chosen[0])
             self._leaves[choice, chosen] = Leaf(
                 rows=pack(mask),
                 size=1,
                 nats=nats + log(len(self._scores)),
-                handicap=nats * self._fit_per_nat + self._dislikes[index] + toll,
+                handicap=nats * self._fit_per_nat + self._column_penalties[index] + penalty,
                 column=column.name,
                 negated=negated,
                 test=test,

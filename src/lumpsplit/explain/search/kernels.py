@@ -28,7 +28,7 @@ def best_cuts(
     total: int,
     column_starts: Ints,
     ordered: Mask,
-    tolls: Floats,
+    penalties: Floats,
     hits: int,
     size: float,
     scores: Floats,
@@ -39,7 +39,7 @@ def best_cuts(
     Taking a bin of an ordered column takes all lower ones. Bin 0 holds the missing values:
     only taking it covers them. A choice that covers `n` rows, `h` of them in the group, scores
     `2 * (hits + h) / (size + n)`; one that covers all rows or none scores -1. In an
-    unordered column it also pays `tolls[0]` of the bin taken, or `tolls[1]` of the bin refused.
+    unordered column it loses `penalties[0]` of the bin taken, or `penalties[1]` of that refused.
     """
     for column in range(len(ordered)):
         bins = counts[column_starts[column] : column_starts[column + 1]]
@@ -55,8 +55,8 @@ def best_cuts(
                 # No jumps here: the best so far changes too erratically to be predicted.
                 fit_taken, fit_refused = _fit(taken, hits, size), _fit(known - taken, hits, size)
                 if not carry:
-                    fit_taken -= tolls[0, column_starts[column] + position]
-                    fit_refused -= tolls[1, column_starts[column] + position]
+                    fit_taken -= penalties[0, column_starts[column] + position]
+                    fit_refused -= penalties[1, column_starts[column] + position]
                 cut_taken += (position - cut_taken) * (fit_taken > best_taken)
                 cut_refused += (position - cut_refused) * (fit_refused > best_refused)
                 best_taken, best_refused = (

@@ -1,4 +1,7 @@
-"""Turn a searched formula into a condition whose thresholds are round and sit amid gaps."""
+"""Turn a searched formula into a condition with round thresholds.
+
+A gap here is the interval between two neighbouring values of a column.
+"""
 
 from collections.abc import Iterator
 

@@ -58,7 +58,7 @@ def _forward_fits(values: Floats, inside: Mask) -> Iterator[tuple[list[int], Flo
             weights = np.linalg.lstsq(centred[:, chosen], target)[0] / spreads[chosen]
             if weights[0]:
                 yield chosen, np.array([float(f"{weight:.3g}") for weight in weights / weights[0]])
-        # What each column adds to those chosen; gaps are left out, since a fill would blur it.
+        # What each column adds to those chosen; a filled value would blur it, so none is.
         basis = np.linalg.qr(centred[:, chosen])[0]
         unexplained = centred - basis @ (basis.T @ centred)
         unexplained *= seen
@@ -70,7 +70,7 @@ def _forward_fits(values: Floats, inside: Mask) -> Iterator[tuple[list[int], Flo
 
 
 def _errors(sums: Floats, inside: Mask) -> float:
-    """The rows on the wrong side of the best threshold; one with a gap is a tenth of an error."""
+    """The rows on the wrong side of the best threshold; one with no sum is a tenth of an error."""
     known = ~np.isnan(sums)
     ordered = inside[known][np.argsort(sums[known])]
     wrong = np.cumsum(np.where(ordered, 1, -1)) + (~ordered).sum()

@@ -8,13 +8,14 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from lumpsplit.cluster.regimes.record import excerpt, runs_of
+from lumpsplit.cluster.regimes.record import runs_of
 from lumpsplit.cluster.regimes.signals import LazySignals
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.names import match_column
 from lumpsplit.data.time_index import Clock, measures_time
 from lumpsplit.explain.temporal.lag_forms import Form, Forms
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import excerpt
 from lumpsplit.rules.engine.evaluation import readings_in
 from lumpsplit.rules.functions import is_time_call, time_calls
 from lumpsplit.rules.logic import all_of
@@ -37,7 +38,7 @@ _TIME_BLOCKS = 4  # in each fold
 
 
 def clearly_helps(error: float, plain_error: float) -> bool:
-    """Rules about time are harder to read, and must earn their place."""
+    """Rules about time are harder to read, so they must do clearly better."""
     return error <= min(0.7 * plain_error, plain_error - 0.015)
 
 
@@ -54,7 +55,7 @@ class LagFeatures:
     ordering: Ordering
 
     def written(self, condition: Expression | None) -> Expression | None:
-        """With each call in the position of its column."""
+        """With each call in place of its column."""
         return condition and substituted(condition, lambda c: self.calls.get(c.name, c))
 
     def read_by(self, conditions: Iterable[Expression | None]) -> list[str]:
@@ -75,12 +76,12 @@ class LagFeatures:
 
     def missing(self, names: Sequence[str]) -> Expression:
         """True where one of these has no value. Those that start sooner need no mention."""
-        gaps = {name: self.frame[name].is_null().to_numpy() for name in names}
+        absent = {name: self.frame[name].is_null().to_numpy() for name in names}
         tests, seen = list[Expression](), np.zeros(self.frame.height, bool)
-        for name in sorted(names, key=lambda name: -gaps[name].sum()):
-            if not tests or (gaps[name] & ~seen).any():
+        for name in sorted(names, key=lambda name: -absent[name].sum()):
+            if not tests or (absent[name] & ~seen).any():
                 tests.append(IsMissing(self.calls[name]))
-                seen |= gaps[name]
+                seen |= absent[name]
         return Or(tuple(tests)) if len(tests) > 1 else tests[0]
 
     def written_list(self, lines: Sequence[Line]) -> list[Line]:

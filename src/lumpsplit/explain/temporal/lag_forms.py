@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from lumpsplit.cluster.regimes.record import BLOCK, ages, stays
+from lumpsplit.cluster.regimes.record import BLOCK
 from lumpsplit.cluster.regimes.signals import LazySignals
 from lumpsplit.cluster.regimes.window_features import TraitTable, WindowFeature
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.timeseries.runs import run_ages
 from lumpsplit.rules.model import Arithmetic, Call, Column, Compare, Constant, Expression
 
 _WINDOWS = (3, 5, 10, 15, 20, 30, 50, 100, 200)
@@ -45,7 +46,7 @@ class Forms:
 
     def __init__(self, signals: LazySignals, positions: Ints, codes: Ints) -> None:
         self._signals, self._record, self._codes = signals, signals.read(positions), codes
-        self._visits = self._record.cut_at(codes)
+        self._runs = self._record.cut_at(codes)
         self._columns = [Column(name) for name in signals.columns.columns]
 
     def between(self, first: int, second: int) -> list[Form]:
@@ -66,7 +67,7 @@ class Forms:
 
     def _traits(self, lower: Mask, upper: Mask) -> list[WindowFeature]:
         """The best few, and the best of each aspect."""
-        blocks, whole = self._visits.blocks, self._visits.sizes >= BLOCK // 2
+        blocks, whole = self._runs.blocks, self._runs.sizes >= BLOCK // 2
         sides = upper[blocks] & whole, lower[blocks] & whole
         if min(map(np.sum, sides)) < 3 or not self._table.traits:
             return []
@@ -89,7 +90,7 @@ class Forms:
 
     @cached_property
     def _table(self) -> TraitTable:
-        return TraitTable.of(self._visits)
+        return TraitTable.of(self._runs)
 
     @cached_property
     def _changes(self) -> list[Floats]:
@@ -103,7 +104,7 @@ class Forms:
         for signal, values in enumerate(self._record.values):
             if (middle := _middle(values)) is not None:
                 is_high = values > middle
-                freshness = 1 / np.sqrt(1 + ages(stays(self._record.runs, is_high)))
+                freshness = 1 / np.sqrt(1 + run_ages(self._record.runs, is_high))
                 for test, holds in zip(
                     self._tests(signal, values), (~is_high, is_high), strict=True
                 ):

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from lumpsplit.data.labels import label_codes
 from lumpsplit.explain.rule_explainer import RuleExplainer
-from lumpsplit.explain.scoring import RuleScore, score_rows
+from lumpsplit.explain.scoring import RuleScore
 from lumpsplit.explain.temporal.lag_features import WORTH_A_LOOK, Log, clearly_helps
 from lumpsplit.rules.model import Rule
 from lumpsplit.rules.rulebook import Rulebook
@@ -22,12 +22,13 @@ _FOLDS = 5
 def explain_log(
     explainer: RuleExplainer, log: Log, labels: pl.Series
 ) -> tuple[RuleExplainer, Scores]:
-    """The fitted explainer or a better one, and its scores on stretches that it did not see.
+    """The fitted explainer or a better one, and its scores on periods that it did not see.
 
     The better one's rules are for reading and for its `rulebook_`, and it can't `predict`.
     """
     plain = log.frame[list(log.kinds)]
-    unseen = _unseen_scores(explainer, plain, labels, log)
+    folds = log.folds(_FOLDS)[labels.is_not_null().to_numpy()]
+    unseen = explainer.scores_across(plain, labels, folds)
     if _error(unseen) <= WORTH_A_LOOK:
         return explainer, unseen
     codes = np.where(labels.is_null().to_numpy(), -1, label_codes(labels)[1])
@@ -35,36 +36,18 @@ def explain_log(
     if readings is None:
         return explainer, unseen
     frame = readings.frame[list(readings.kinds)]
-    rival_unseen = _unseen_scores(explainer, frame, labels, log)
+    rival = clone(explainer).fit(frame, labels)
+    rival_unseen = rival.scores_across(frame, labels, folds)
     if not clearly_helps(_error(rival_unseen), _error(unseen)):
         return explainer, unseen
 
     def written(rule: Rule) -> Rule:
         return replace(rule, condition=readings.written(rule.condition))
 
-    rival = clone(explainer).fit(frame, labels)
     rival.rules_ = {label: list(map(written, rules)) for label, rules in rival.rules_.items()}
     rules = map(written, rival.rulebook_.rules)
     rival.rulebook_ = Rulebook.from_statements(rules, None, log.ordering)
     return rival, rival_unseen
-
-
-def _unseen_scores(
-    explainer: RuleExplainer, frame: pl.DataFrame, labels: pl.Series, log: Log
-) -> Scores:
-    keys, labelled = explainer.classes_.tolist(), labels.is_not_null().to_numpy()
-    covers, folds = np.zeros((frame.height, len(keys)), bool), log.folds(_FOLDS)
-    for fold in range(_FOLDS):
-        held, rest = labelled & (folds == fold), labelled & (folds != fold)
-        if held.any() and rest.any():
-            twin = clone(explainer).fit(frame.filter(rest), labels.filter(rest))
-            positions = [keys.index(key) for key in twin.classes_.tolist()]
-            covers[np.ix_(held, positions)] = twin.covers(frame.filter(held))
-    given = labels.drop_nulls()
-    return {
-        key: score_rows(covers[labelled, position], (given == key).to_numpy())
-        for position, key in enumerate(keys)
-    }
 
 
 def _error(scores: Scores) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 
 from lumpsplit.cluster.states.pipeline import rare_states
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.explain.rule_lists import ListLearner, PartStep, assign_parts, incomplete_columns
+from lumpsplit.explain.partition import PartStep, assign_parts
+from lumpsplit.explain.rule_lists import ListLearner, incomplete_columns
 from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.search.marker import Preferences, missing_in
 from lumpsplit.explain.temporal.lag_features import LagFeatures, clearly_helps
@@ -60,7 +61,7 @@ def first_rules(dataset: Dataset, states: Codes) -> FirstRules:
 
 def _plainest(dataset: Dataset, states: Codes, readings: LagFeatures | None) -> FirstRules:
     table, kinds = (readings, readings.kinds) if readings else (dataset, dataset.readable)
-    frame = table.frame[list(kinds) or table.frame.columns[:1]]
+    frame = table.frame
     rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
     # The few missing values that a `fill` line leaves are not worth a test for each.
     incomplete = incomplete_columns(frame, kinds.keys() - dataset.fills.keys())
@@ -72,7 +73,7 @@ def _plainest(dataset: Dataset, states: Codes, readings: LagFeatures | None) -> 
     for lines in _plainest_first(learner, rare_states(states)):
         if readings:
             lines = [PartStep(*line) for line in readings.written_list(lines)]
-        assigned = assign_parts(table.frame, lines)
+        assigned = assign_parts(frame, lines)
         if (share := float(np.mean(assigned == states))) > best.fidelity + _WORTH_THE_TROUBLE:
             read = readings and readings.only(readings.read_by(test for _, test in lines))
             best = FirstRules(lines, assigned, share, read)
