@@ -10,10 +10,10 @@ from lumpsplit.jit import njit
 # A valley counts in so far as it is emptier than this share of the thinner side.
 _SHALLOWEST = 0.85
 # How far a valley reaches towards each side's median, and what each reach must make up for:
-# the narrower a window, the more places there are at which it is empty by chance.
+# the narrower a window, the more positions there are at which it is empty by chance.
 _REACHES = np.array([[0.7, 0.0], [0.5, 0.0], [0.3, 0.4], [0.12, 1.0]])
 _CORE = 0.7
-_PLACES = 40
+_POSITIONS = 40
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _anywhere(scores: Floats) -> Floats:
     ordered = np.sort(scores, axis=1)
     edge = fewest_rows(ordered.shape[1]) - 1
     low, high = ordered[:, edge, None], ordered[:, -1 - edge, None]
-    return _valleys(ordered, low + (high - low) * (np.arange(_PLACES) + 0.5) / _PLACES)
+    return _valleys(ordered, low + (high - low) * (np.arange(_POSITIONS) + 0.5) / _POSITIONS)
 
 
 def thinnest(scores: Floats) -> float:
@@ -86,7 +86,7 @@ def _valleys(ordered: Floats, positions: Floats) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _scan(lines: Floats, positions: Floats, fewest: int, reaches: Floats, found: Floats) -> None:
-    """Compare the density around each place with that of the core of each side of it."""
+    """Compare the density around each position with that of the core of each side of it."""
     count = lines.shape[1]
     firsts = np.empty(count, np.int64)
     for line in range(len(lines)):

@@ -2,9 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.sparse.csgraph import connected_components
 from scipy.stats import wasserstein_distance
-from sklearn.metrics import silhouette_samples
 
 from lumpsplit.cluster.sprada import ecd, integrity
 from lumpsplit.cluster.states.paths import steady_path
@@ -12,10 +10,10 @@ from lumpsplit.cluster.states.paths import steady_path
 POINTS = np.random.default_rng(0).normal(size=(60, 3))
 
 
-def test_silhouettes_match_scikit_learn():
-    clusters = np.append(np.arange(59) % 3, 3)
-    expected = silhouette_samples(POINTS, clusters)
-    assert integrity.silhouettes(POINTS, clusters) == pytest.approx(expected, abs=1e-6)
+def test_silhouettes_by_hand():
+    points, parts = np.array([[0.0], [1], [4], [6]]), [np.arange(2), np.arange(2, 4)]
+    means = (4 / 5 + 3 / 4) / 2, (1.5 / 3.5 + 3.5 / 5.5) / 2
+    assert np.exp(integrity.log_silhouettes(points, parts)) == pytest.approx(means)
 
 
 def test_specific_mass_is_rows_over_the_volume_of_their_ball():
@@ -29,11 +27,6 @@ def test_ecd_and_modified_hausdorff_by_hand():
     assert ecd.ecd(np.array([1.0, 2, 2, 4]), np.array([0.0, 2, 4])).tolist() == [0, 0.75, 1]
     first, second = np.array([[0.0, 0]]), np.array([[0.0, 1], [3, 4]])
     assert ecd.modified_hausdorff(first, second) == pytest.approx(3)
-
-
-def test_regions_are_connected_components():
-    apart = np.abs(POINTS[:, :1] - POINTS[:, 0])
-    assert (ecd.grow_regions(apart, 0.1) == connected_components(apart <= 0.1)[1]).all()
 
 
 def test_sensor_distance_is_the_area_between_ecds():

@@ -77,7 +77,7 @@ class Model:
                 return np.argsort(order)[clusters]
 
     def vote(self, signals: ScaledSignals) -> Ints:
-        """Each place's cluster. A window has one vote, and its q breaks ties."""
+        """Each position's cluster. A window has one vote, and its q breaks ties."""
         stage("Labelling the windows")
         width = self.network.width
         windows = Windows.sliding(signals.stretches, width, self.network.settings.stride_of(width))

@@ -14,7 +14,7 @@ from lumpsplit.features.scaling import Scale
 from lumpsplit.features.timeseries.drift import drifting_sensors
 from lumpsplit.features.timeseries.windows import Windows
 
-_FARTHEST = 8  # in spreads; a wilder reading would take over the reconstruction error
+_FARTHEST = 8  # in standard deviations; a wilder reading would take over the reconstruction error
 
 
 def clock_of(frame: pl.DataFrame, time: str | None, group: str | None) -> Clock:
@@ -49,7 +49,7 @@ class Emphasis:
 
 @dataclass(frozen=True)
 class ScaledSignals:
-    values: Floats  # places by channels
+    values: Floats  # positions by channels
     stretches: Ints
     emphasis: Emphasis = field(default_factory=Emphasis)
 

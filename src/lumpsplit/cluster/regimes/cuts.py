@@ -6,15 +6,15 @@ import numpy as np
 
 from lumpsplit.cluster.regimes.record import BLOCK, WindowedLog
 from lumpsplit.cluster.regimes.window_features import TraitTable, WindowFeature
+from lumpsplit.cluster.states.stays import lasting_path
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.timeseries.runs import (
     median_run,
     run_numbers,
 )
-from lumpsplit.jit import njit
 
 _TRAITS = 12
-_WORTH_A_PLACE = 0.1  # of what the best trait tells
+_WORTH_KEEPING = 0.1  # of what the best trait tells
 _RELUCTANCE = 1.0  # added to the log of the odds against a change of regime
 _CLEAREST = 5  # in a block's spreads; or a moment's upset would pass for a visit
 _NEAR = 0.3
@@ -24,7 +24,7 @@ _NEAR = 0.3
 class RegimeCut:
     """Scores are zero at the boundary, and the sides are about 1 apart."""
 
-    positions: Ints  # of the traits in the table that it was fitted on, the most telling first
+    positions: Ints  # of the traits in the table that it was fitted on, the most informative first
     traits: tuple[WindowFeature, ...]
     centres: Floats
     weights: Floats
@@ -41,7 +41,7 @@ class RegimeCut:
         shifts, variances = table.contrasts(above, below)
         informative = table.merits * shifts**2 / variances
         positions = np.argsort(-informative, kind="stable")[: min(_TRAITS, 1 + used.sum() // 8)]
-        positions = positions[informative[positions] > _WORTH_A_PLACE * informative[positions[0]]]
+        positions = positions[informative[positions] > _WORTH_KEEPING * informative[positions[0]]]
         if not len(positions):
             return None
         means = table.means[positions].astype(float)
@@ -91,21 +91,6 @@ class RegimeCut:
 
 
 def _path(odds: Floats, runs: Ints, visit: float) -> Mask:
-    upper = np.empty(len(odds), np.bool_)
-    ends, switch = np.diff(runs, append=-1) != 0, np.log(visit) + _RELUCTANCE
-    _viterbi(np.nan_to_num(odds).astype(np.float64), ends, switch, upper)
-    return upper
-
-
-@njit(cache=True, nogil=True)
-def _viterbi(odds: Floats, ends: Mask, switch: float, upper: Mask) -> None:
-    """With two states, only the lead of one over the other matters. Each run starts afresh."""
-    lead = 0.0
-    for row in range(len(odds)):
-        odds[row] += lead
-        lead = 0.0 if ends[row] else min(max(odds[row], -switch), switch)
-    side = False
-    for row in range(len(odds) - 1, -1, -1):
-        if ends[row] or abs(odds[row]) > switch:
-            side = odds[row] > 0
-        upper[row] = side
+    """The likeliest sides, given each row's log odds for the upper one. Each run starts afresh."""
+    scores, rows = np.outer(np.nan_to_num(odds), [0, 1]), np.arange(len(odds) + 1.0)
+    return lasting_path(scores, rows, runs, 0, np.log(visit) + _RELUCTANCE) > 0

@@ -18,7 +18,7 @@ _EXCERPT_PARTS = 8
 
 @dataclass(frozen=True, eq=False)
 class WindowedLog:
-    values: Floats  # a signal in each line, with NaN for gaps
+    values: Floats  # a signal in each line, with NaN if missing
     runs: Ints  # of each row, numbered from zero. No window leaves its run.
 
     def __len__(self) -> int:
@@ -64,7 +64,7 @@ class WindowedLog:
 
 
 def runs_of(positions: Ints, series: Ints) -> Ints:
-    """Number the unbroken runs among these places, given the series of every place."""
+    """Number the unbroken runs among these positions, given the series of every position."""
     return run_numbers(series[positions], positions - np.arange(len(positions)))
 
 

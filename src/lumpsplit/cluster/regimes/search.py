@@ -45,7 +45,7 @@ Pieces = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Regimes:
-    labels: Ints  # of each place
+    labels: Ints  # of each position
     verdict: RegimeTest  # on the largest two
     tested: Ints  # the positions in the middle of its windows
 
@@ -58,7 +58,7 @@ def find_regimes(signals: LazySignals, most: int = MOST_REGIMES) -> Regimes | No
 
 
 def some_of_each(lower: Mask, upper: Mask) -> Ints:
-    """Enough places of two sets to compare them, in rising order."""
+    """Enough positions of two sets to compare them, in rising order."""
     sides = [excerpt(np.flatnonzero(side), _ROWS_A_SIDE) for side in (lower, upper)]
     return np.sort(np.concatenate(sides))
 

@@ -13,14 +13,14 @@ from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import MissingCodes, readings
 
 _ROWS_FOR_SCALE, _SPIKES = 1_000, 2
-_FARTHEST = 1e6  # in spreads, so that single precision holds any square
+_FARTHEST = 1e6  # in standard deviations, so that single precision holds any square
 
 
 @dataclass(frozen=True, eq=False)
 class LazySignals:
     columns: pl.DataFrame
     rows: Ints  # the table's row at each position in time
-    runs: Ints  # of each place
+    runs: Ints  # of each position
     origins: Floats
     units: Floats  # how far each signal strays from its origin, spikes aside
     no_readings: MissingCodes
@@ -54,7 +54,7 @@ class LazySignals:
         return len(self.rows)
 
     def only(self, positions: Ints) -> "LazySignals":
-        """These places, in rising order. A run ends wherever some are left out."""
+        """These positions, in rising order. A run ends wherever some are left out."""
         return replace(self, rows=self.rows[positions], runs=runs_of(positions, self.runs))
 
     def read(self, positions: Ints) -> WindowedLog:

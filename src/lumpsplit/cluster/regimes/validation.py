@@ -25,11 +25,11 @@ _WINDOWS = (25, 200)
 _FEWEST_WINDOWS = 4
 _UNMISTAKABLE = 0.85
 _CLEAR_TREND = 0.75
-_CLEAR = 0.53  # two bells that are 4.6 spreads apart have this clearance
+_CLEAR = 0.53  # two Gaussians that are 4.6 spreads apart have this clearance
 _ABRUPT = 0.7  # a sine wave has 0.4 to 0.55
 _EDGE = 16  # rows
 _SAME_PATH = 0.85
-_VISITS_APART = 5  # in spreads; one group that is cut in two gives 2.7 to 4.1
+_VISITS_APART = 5  # in standard deviations; one group that is cut in two gives 2.7 to 4.1
 _FEWEST_VISITS = 3
 _BRIEF_SHARE = 0.25
 
@@ -38,13 +38,13 @@ _BRIEF_SHARE = 0.25
 class RegimeTest:
     """Of a record's windows, each of which lies within one visit."""
 
-    trait: WindowFeature  # the most telling
+    trait: WindowFeature  # the most informative
     window: int  # rows
     middles: Ints  # the middle row of each
     upper: Mask
     scores: Floats
     visits: int  # to the side that has fewer
-    bar: float  # the clearance that regimes like these must have
+    threshold: float  # the clearance that regimes like these must have
 
     @property
     def accuracy(self) -> float:
@@ -73,7 +73,7 @@ class RegimeTest:
     @property
     def margin(self) -> float:
         """Positive if the sides are regimes."""
-        return self.clearance - self.bar
+        return self.clearance - self.threshold
 
 
 def _verdict(table: TraitTable, cut: RegimeCut, scores: Floats, upper: Mask) -> RegimeTest | None:
@@ -93,12 +93,12 @@ def _verdict(table: TraitTable, cut: RegimeCut, scores: Floats, upper: Mask) -> 
     fewest = min(len(np.unique(visits[middles[side]])) for side in (sides, ~sides))
     # A few visits fall into two groups by chance more often than many do. Slopes and phases
     # wander in any log, and can linger at two values.
-    bar = min(_CLEAR + 0.6 / fewest, _UNMISTAKABLE)
+    threshold = min(_CLEAR + 0.6 / fewest, _UNMISTAKABLE)
     if table.beating[cut.positions[0]]:
-        bar = _UNMISTAKABLE if fewest >= 5 else 1.0
+        threshold = _UNMISTAKABLE if fewest >= 5 else 1.0
     elif cut.traits[0].aspect == "trend":
-        bar = max(bar, _CLEAR_TREND)
-    return RegimeTest(cut.traits[0], window, middles, sides, means, fewest, bar)
+        threshold = max(threshold, _CLEAR_TREND)
+    return RegimeTest(cut.traits[0], window, middles, sides, means, fewest, threshold)
 
 
 def held_out_scores(table: TraitTable, upper: Mask, *, by_visit: bool) -> Floats | None:

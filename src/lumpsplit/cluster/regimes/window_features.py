@@ -36,7 +36,7 @@ class WindowFeature(NamedTuple):
     usual: tuple[float, ...]  # the size of each signal's change over that lag
 
     def of(self, record: WindowedLog) -> Floats:
-        """For each row. A gap takes the mean of its block, if that has one."""
+        """For each row. A missing value takes the mean of its block, if that has one."""
         pairs = zip(self.signals, self.usual, strict=True)
         moves = (record.changes(signal, self.lag) / usual for signal, usual in pairs)
         values = np.prod([_shaped(self.aspect, each) for each in moves], axis=0)
@@ -141,7 +141,7 @@ def _traits_at(
 
 
 class _Blocks:
-    """Block means of all signals at once, and the variance of the rows. Gaps are zeros."""
+    """Block means of all signals at once, and the variance of the rows. Missing ones are zero."""
 
     def __init__(self, record: WindowedLog, known: Mask) -> None:
         self._record, self._known = record, known

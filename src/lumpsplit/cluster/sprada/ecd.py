@@ -24,27 +24,19 @@ def modified_hausdorff(first: Floats, second: Floats) -> float:
     return max(mean_nearest(first, second), mean_nearest(second, first))
 
 
-def grow_regions(apart: Floats, limit: float) -> Ints:
-    """Each cluster's region: all that it reaches by links no longer than the limit."""
-    regions = np.arange(len(apart))
-    while True:
-        reached = np.where(apart <= limit, regions, regions[:, None]).min(1)
-        if np.array_equal(reached, regions):
-            return np.unique(regions, return_inverse=True)[1]
-        regions = reached[reached]
-
-
 def ecd_test(points: Floats, leaves: Ints, epsilon: float) -> Ints:
-    """Each leaf's region, as published. The points lie between 0 and 1.
+    """Each leaf's region, as published: all that it reaches by short links. Points are 0 to 1.
 
     The mean of a cluster's ECDs over the sensors is the ECD of all its values together.
     """
+    from scipy.sparse.csgraph import connected_components  # slow to import
+
     parts = members(leaves, int(leaves.max()) + 1)
     curves = [np.column_stack([_GRID, ecd(points[rows], _GRID)]) for rows in parts]
     apart = np.zeros((len(curves), len(curves)))
     for first, second in zip(*np.triu_indices(len(curves), 1), strict=True):
         apart[first, second] = modified_hausdorff(curves[first], curves[second])
-    return grow_regions(apart + apart.T, epsilon * apart.max())
+    return connected_components(apart + apart.T <= epsilon * apart.max())[1]
 
 
 def inverse_ecds(points: Floats) -> Floats:

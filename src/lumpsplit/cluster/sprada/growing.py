@@ -1,4 +1,4 @@
-"""Grow leaves into regions, the most alike first, and never across a gap."""
+"""Grow leaves into regions, the most alike first, and never across a valley."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ class Regions:
     def grow(self, keeps_apart: KeepsApart, fewest: int = 1) -> None:
         """Join regions until `fewest` are left, or every two are kept apart.
 
-        A pair is asked about again when either has grown, so a chance gap doesn't last.
+        A pair is asked about again when either has grown, so a chance valley doesn't last.
         """
         costs = np.array([self._costs(region) for region in range(len(self._rows))])
         while len(self) > fewest and np.isfinite(costs.min()):

@@ -5,8 +5,7 @@ from math import lgamma, log, pi
 
 import numpy as np
 
-from lumpsplit.features.arrays import Floats, Ints, group_sums
-from lumpsplit.features.neighbours import distances
+from lumpsplit.features.arrays import Floats, Ints
 
 # The logarithm of the integrity of each cluster of a split: more is better, and a ratio of two
 # is a difference. Densities themselves overflow beyond some dozens of columns.
@@ -14,16 +13,6 @@ Measure = Callable[[Floats, list[Ints]], Floats]
 
 _TINY = 1e-9
 _ROWS_FOR_SILHOUETTES = 1_000
-
-
-def silhouettes(points: Floats, clusters: Ints) -> Floats:
-    """Equations 4 to 6, for each row; zero for a row that is alone in its cluster."""
-    sizes, rows = np.bincount(clusters), np.arange(len(points))
-    totals = group_sums(distances(points, points), clusters, len(sizes)).T
-    within = totals[rows, clusters] / np.maximum(sizes[clusters] - 1, 1)
-    totals[rows, clusters] = np.inf
-    between = (totals / sizes).min(1)
-    return (between - within) / np.maximum(between, within + 1e-300) * (sizes[clusters] > 1)
 
 
 def average_deviation(points: Floats) -> float:
@@ -61,11 +50,15 @@ def _each(measure: Callable[[Floats], float]) -> Measure:
     return lambda points, parts: np.array([measure(points[rows]) for rows in parts])
 
 
-def _mean_silhouettes(points: Floats, parts: list[Ints]) -> Floats:
+def log_silhouettes(points: Floats, parts: list[Ints]) -> Floats:
+    """Equations 4 to 6: each part's mean, in which a row that is alone counts as zero."""
+    from sklearn.metrics import silhouette_samples  # slow to import
+
     stride = 1 + sum(map(len, parts)) // _ROWS_FOR_SILHOUETTES
     parts = [rows[::stride] for rows in parts]
     clusters = np.repeat(np.arange(len(parts)), [len(rows) for rows in parts])
-    each = silhouettes(points[np.concatenate(parts)], clusters)
+    alone = len(clusters) == len(parts)
+    each = 0.0 * clusters if alone else silhouette_samples(points[np.concatenate(parts)], clusters)
     return np.log(np.maximum(np.bincount(clusters, each) / np.bincount(clusters), _TINY))
 
 
@@ -73,5 +66,5 @@ MEASURES: dict[str, Measure] = {
     "scatter": _each(lambda points: -log(scatter(points) + _TINY)),
     "hyper-density": _each(log_specific_mass),
     "avstd": _each(lambda points: -log(average_deviation(points) + _TINY)),
-    "silhouette": _mean_silhouettes,
+    "silhouette": log_silhouettes,
 }

@@ -11,7 +11,7 @@ from lumpsplit.features.steps import find_steps
 from lumpsplit.features.timeseries.runs import run_starts
 
 _AT_REST = 0.05  # the share of rows with one exact value at which a sensor counts as resting there
-_HAZE = 0.04  # in spreads of the whole table, as is the next
+_HAZE = 0.04  # in standard deviations of the whole table, as is the next
 _FINEST = 1e-3
 _LEAST_WEIGHT = 0.1
 _HELD, _LEAP = 20, 1.0  # rows, and standard deviations

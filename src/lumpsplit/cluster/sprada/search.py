@@ -20,7 +20,7 @@ from lumpsplit.features.scaling import z_scores
 from lumpsplit.features.timeseries.smoothing import noise_reaches, smoothed
 from lumpsplit.features.timeseries.steps import stepping_and_resting
 
-_FARTHEST = 8  # in spreads; or each wild reading would use up a leaf
+_FARTHEST = 8  # in standard deviations; or each wild reading would use up a leaf
 _UNEVEN = 2.5
 _FEW_ROWS = 8
 _ROWS_FOR_NOISE = 20_000

@@ -13,7 +13,7 @@ from lumpsplit.evidence.valley import valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 _ROWS_AT_MOST = 1_500
-_PLACES = 9
+_POSITIONS = 9
 _DEEP = 0.5  # a valley between states is at most this dense, beside the thinner of them
 _LEAST_WORTH = 1 / 3  # of a row in a log, however like its neighbours it is
 
@@ -47,10 +47,10 @@ class Separation:
         return self._cloud.scores(rows, chosen[None] * np.sign(shift))[0]
 
     def _has_valley(self, scores: Floats, rows: Ints, upper: Mask) -> bool:
-        ends = np.linspace(_middle(scores[~upper]), _middle(scores[upper]), _PLACES + 2)
+        ends = np.linspace(_middle(scores[~upper]), _middle(scores[upper]), _POSITIONS + 2)
         if ends[0] >= ends[-1]:
             return False
-        valley = valley_between(scores, ends[1], ends[-2], _PLACES)
+        valley = valley_between(scores, ends[1], ends[-2], _POSITIONS)
         if valley.strength < CLEAR or valley.ratio > _DEEP:
             return False
         if self._sample.timeline is None:

@@ -7,6 +7,7 @@ import numpy as np
 from lumpsplit.data.kinds import Kind
 from lumpsplit.features.arrays import Floats
 from lumpsplit.features.encoding import Features
+from lumpsplit.features.numerics import principal_components
 from lumpsplit.features.scaling import Scale
 
 _WIDEST = 100
@@ -52,12 +53,8 @@ class StateSpace:
 
 
 def _principal_axes(values: Floats) -> Floats:
-    """By subspace iteration, and scaled so that the rows' spread along them is about one."""
+    """As (features, axes), scaled so that the rows' standard deviation along them is about one."""
     centred = values - values.mean(0)
-    axes = centred[: 2 * _AXES_KEPT].T
-    for _ in range(4):
-        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
-    along = centred @ axes
-    variances, turn = np.linalg.eigh(along.T @ along / len(along))
-    kept = np.flatnonzero(variances >= 1e-9 * variances[-1])[::-1][:_AXES_KEPT]
-    return axes @ turn[:, kept] / (np.sqrt(variances[kept].mean()) or 1)
+    scores, variances = principal_components(centred, _AXES_KEPT)
+    axes = centred.T @ scores / np.maximum(variances * len(scores), 1e-300)
+    return axes[:, ::-1] / (np.sqrt(variances.mean()) or 1)

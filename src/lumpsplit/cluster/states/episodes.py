@@ -17,7 +17,10 @@ from lumpsplit.features.timeseries.smoothing import running_mean
 RARE = 0.02  # a group with less than this share of the rows is an episode, not a regular state
 FEWEST_ROWS = 5
 _OFF_THE_SCALE = 4  # standard deviations of a single sensor
-_SUSPECT, _MISFIT = 2.2, 3.2  # in spreads beyond the usual distance from a state's centre
+_SUSPECT, _MISFIT = (
+    2.2,
+    3.2,
+)  # standard deviations beyond the usual distance from a centre
 _SUSPECTS_COMPARED = 400
 _ALIKE = 0.7  # as a cosine
 _TRIES = 10
@@ -26,11 +29,11 @@ _FEW_VISITS = 3
 _SHORTEST_RUN = 0.001  # as a share of the log
 _EMPTY_AND_CLEAR = 2.5  # the strength that will do for a valley with no row in it
 _DEEP = 0.3
-_LEAP = 1  # in spreads; a sensor that creeps leaves narrower gaps by chance
+_LEAP = 1  # in standard deviations; a sensor that creeps leaves narrower gaps by chance
 
 
 def misfit_limit(width: int) -> float:
-    """The distance from its centre, in spreads, that a row of a bell all but never reaches."""
+    """The distance from its centre, in spreads, that a row of a Gaussian all but never reaches."""
     return float(np.sqrt(width) + _MISFIT)
 
 

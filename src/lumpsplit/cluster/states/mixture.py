@@ -1,4 +1,4 @@
-"""Each state as a bell with heavy tails, to place any row and to say how well it fits."""
+"""Each state as a multivariate Student distribution, to place any row and to say how well it fits."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ _ROWS_AT_ONCE = 4_096
 @dataclass(frozen=True)
 class StudentTMixture:
     centres: Floats
-    axes: Floats  # for each state, the symmetric matrix that makes it round
+    axes: Floats  # for each state, the symmetric matrix that whitens it
     log_shares: Floats
 
     @classmethod
@@ -29,9 +29,12 @@ class StudentTMixture:
             tamed = tamed - tamed.mean(0)
             covariance = tamed.T @ tamed / len(rows)
             # Few rows can't tell correlations, and fewer still can't tell the columns apart.
-            doubt, own = len(covariance) / (len(covariance) + len(rows) / 2), np.diag(covariance)
-            plain = doubt * (own + 3 / len(rows) * own.mean()) + np.square(floor)
-            variances, turn = np.linalg.eigh((1 - doubt) * covariance + np.diag(plain))
+            shrinkage, own = (
+                len(covariance) / (len(covariance) + len(rows) / 2),
+                np.diag(covariance),
+            )
+            plain = shrinkage * (own + 3 / len(rows) * own.mean()) + np.square(floor)
+            variances, turn = np.linalg.eigh((1 - shrinkage) * covariance + np.diag(plain))
             axes.append(turn / np.sqrt(variances) @ turn.T)
         return cls(np.array(centres), np.array(axes), np.log(np.bincount(states) / len(states)))
 

@@ -13,11 +13,11 @@ from lumpsplit.features.arrays import Floats, Ints, Mask
 
 @dataclass(frozen=True, eq=False)
 class Order:
-    """The rows that have a time, one machine after another. A *place* counts along them."""
+    """The rows that have a time, one machine after another. A *position* counts along them."""
 
     rows: Ints
-    machines: Ints  # the first place of each
-    starts: Mask  # whether a place is the first of its machine, or the first after a hole
+    machines: Ints  # the first position of each
+    starts: Mask  # whether a position is the first of its machine, or the first after a hole
     begins: Floats  # in ticks or, if no column measures time, in the machine's rows
     ends: Floats  # a row lasts until the next, and the last of a series for the usual step
     unit: pl.DataType | None  # the type of the column that measures time
@@ -25,7 +25,7 @@ class Order:
 
     @cached_property
     def elapsed(self) -> Floats:
-        """The time before each place, and last in all, less holes. Shares are shares of this."""
+        """The time before each position, and last in all, less holes. Shares are shares of this."""
         lengths = self.ends - self.begins
         counts_rows = self.is_register or not lengths.any()
         return np.append(0, np.cumsum(np.ones(len(lengths)) if counts_rows else lengths))

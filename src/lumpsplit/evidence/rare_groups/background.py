@@ -18,17 +18,17 @@ from lumpsplit.jit import njit
 from lumpsplit.progress import stage
 
 _ORDINARY = 4.0  # a squared distance in one column, in spreads, that counts for nothing
-_FAR_SHARE, _LEAST_BAR = 0.01, 6.0
+_FAR_SHARE, _LEAST_THRESHOLD = 0.01, 6.0
 _FEW_LEVELS = 12
 _KEPT_OF_A_KIND = 100
 _MOST_KEPT = 1 << 23  # numbers
 _ROWS_AT_ONCE, _BLOCK = 1 << 16, 256
-_ABSURD = 1e6  # in spreads; such a number is no reading
+_ABSURD = 1e6  # in standard deviations; such a number is no reading
 
 
 @dataclass(frozen=True)
 class ColumnScaler:
-    """Turns columns into small numbers, with NaN for gaps."""
+    """Turns columns into small numbers, with NaN if missing."""
 
     names: Sequence[str]
     middles: Floats
@@ -74,7 +74,7 @@ class BackgroundModel:
     centres: Floats  # of the cells
     spreads: Floats  # of each column in each cell
     is_switch: Mask
-    bar: float = 0.0  # the remoteness above which a row is far
+    threshold: float = 0.0  # the outlier score above which a row is far
 
     @classmethod
     def of(cls, sample: pl.DataFrame, no_readings: MissingCodes) -> BackgroundModel:
@@ -100,7 +100,9 @@ class BackgroundModel:
         usual = cls(units, centres, widths.astype(np.float32), levels <= 2)
         # If many rows are wild, the farthest hundredth would be none but those.
         common, far = np.quantile(usual.outlier_score(values.T)[0], [0.8, 1 - _FAR_SHARE])
-        return replace(usual, bar=float(np.clip(far, _LEAST_BAR, 2 * (common + _LEAST_BAR))))
+        return replace(
+            usual, threshold=float(np.clip(far, _LEAST_THRESHOLD, 2 * (common + _LEAST_THRESHOLD)))
+        )
 
     def outlier_score(self, columns: Floats) -> tuple[Floats, Ints]:
         """How far each row lies outside the cell that suits it best, and that cell."""
@@ -125,7 +127,7 @@ class BackgroundModel:
         for first in range(0, max(partition.height, 1), _ROWS_AT_ONCE):
             columns = self.units.of(partition.slice(first, _ROWS_AT_ONCE))
             scores, cells = self.outlier_score(columns)
-            far = np.flatnonzero(scores > self.bar)
+            far = np.flatnonzero(scores > self.threshold)
             values = columns[:, far].T
             away = np.nan_to_num((values - self.centres[cells[far]]) / self.spreads[cells[far]])
             reasons = np.hstack([away, -away]).argmax(1)
@@ -152,7 +154,7 @@ def _outlier_score(
 ) -> None:
     """The excess over what is ordinary, in single columns and in all of them together.
 
-    A gap fails the comparisons, and so counts for nothing.
+    A missing value fails the comparisons, and so counts for nothing.
     """
     sums = np.empty((len(centres), _BLOCK), np.float32)
     squares = np.empty_like(sums)

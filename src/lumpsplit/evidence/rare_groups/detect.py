@@ -1,4 +1,4 @@
-"""Find states that are too rare for a sample: tight groups of far rows, with water around them.
+"""Find states that are too rare for a sample: tight groups of far rows, with valleys around them.
 
 The far rows only propose. Each proposal is judged on every row of the table, since a sample that
 favours far rows would show a valley in any long tail.
@@ -24,12 +24,12 @@ from lumpsplit.features.encoding import MissingCodes
 FEWEST_TABLE_ROWS, USUAL_ROWS = 20_000, 6_000
 LARGEST_SHARE = 0.05
 _SMALLEST_SHARE, _FEWEST_ROWS = 0.0002, 30
-_MOST_TRIED, _MOST_ISLANDS, _MOST_COLUMNS = 150, 16, 40
-_APART, _WELL_APART, _TELLING = 5.0, 10.0, 1.2  # in spreads
+_MOST_TRIED, _MOST_GROUPS, _MOST_COLUMNS = 150, 16, 40
+_APART, _WELL_APART, _INFORMATIVE = 5.0, 10.0, 1.2  # in standard deviations
 _WORTH_A_COLUMN = 0.03  # of the squared distance so far
 _WIDEST_ALONE = 4.0
-_WINDOW, _SHORES = 1.5, np.arange(2.25, 4.3, 0.25)  # the middles of the valleys that are tried
-_DEEP, _STRONG, _MOST_OFFSHORE = 0.3, 4.5, 0.3
+_WINDOW, _VALLEYS = 1.5, np.arange(2.25, 4.3, 0.25)  # the middles of the valleys that are tried
+_DEEP, _STRONG, _MOST_OUTSIDE = 0.3, 4.5, 0.3
 _ROUNDS = 4
 
 
@@ -42,7 +42,7 @@ class RareGroup:
     ratio: float  # the valley's density over the rare group's
 
 
-class _Bearings(NamedTuple):
+class _Offsets(NamedTuple):
     """Where some rows lie from a proposal's centre."""
 
     rows: Ints
@@ -59,7 +59,7 @@ class _Proposal:
     cells: Floats  # how far each usual cell (down) lies in each column, in spreads
     distinct: float  # the share of its rows that are no copies
 
-    def bearings(self, values: Floats, start: int = 0) -> _Bearings:
+    def offsets(self, values: Floats, start: int = 0) -> _Offsets:
         """Of the rows near it, if they have the columns that would tell them from every cell."""
         away = (values - self.centre) / self.spreads
         rows = np.flatnonzero(~(np.abs(away) > 7).any(1))
@@ -75,7 +75,7 @@ class _Proposal:
         # In many columns its radius is long, and would reach rows that are nearer to a cell.
         is_usual = (away @ self.cells.T > apart / 2).any(1)
         radial, near = np.where(is_usual, np.inf, np.sqrt(squares / radii)), across <= 2
-        return _Bearings(start + rows[near], along[near], across[near], radial[near])
+        return _Offsets(start + rows[near], along[near], across[near], radial[near])
 
 
 def find_rare_groups(
@@ -93,13 +93,13 @@ def find_rare_groups(
     if not proposals:
         return ()
     names = sorted({usual.units.names[c] for each in proposals for c in each.columns})
-    sounding = partial(_sound, [(each, usual.units.only(each.columns)) for each in proposals])
+    measuring = partial(_offsets_in, [(each, usual.units.only(each.columns)) for each in proposals])
     rare_groups: list[RareGroup] = []
     for proposal, parts in zip(
-        proposals, zip(*table.map(sounding, names, table.starts), strict=True), strict=True
+        proposals, zip(*table.map(measuring, names, table.starts), strict=True), strict=True
     ):
-        bearings = _Bearings(*map(np.concatenate, zip(*parts, strict=True)))
-        rare_group = _judged(proposal, bearings, np.ones(len(bearings.rows)), table.rows)
+        offsets = _Offsets(*map(np.concatenate, zip(*parts, strict=True)))
+        rare_group = _judged(proposal, offsets, np.ones(len(offsets.rows)), table.rows)
         if rare_group is None or rare_group.strength < _STRONG or rare_group.ratio > _DEEP:
             continue
         taken = np.concatenate([rare_group.rows[:0], *(each.rows for each in rare_groups)])
@@ -109,16 +109,16 @@ def find_rare_groups(
     return tuple(rare_groups)
 
 
-def _sound(
+def _offsets_in(
     proposals: list[tuple[_Proposal, ColumnScaler]], frame: pl.DataFrame, start: int
-) -> list[_Bearings]:
-    return [each.bearings(units.of(frame).T, start) for each, units in proposals]
+) -> list[_Offsets]:
+    return [each.offsets(units.of(frame).T, start) for each, units in proposals]
 
 
 def _proposals(usual: BackgroundModel, sample: Floats, table: Partitioned) -> Iterator[_Proposal]:
     """From each kind of far row, those that pass a lenient test on the weighted rows at hand."""
     far = usual.far_rows(table)
-    near = sample[usual.outlier_score(sample.T)[0] <= usual.bar]
+    near = sample[usual.outlier_score(sample.T)[0] <= usual.threshold]
     values = np.asfortranarray(np.vstack([far.values, near]))
     weights = np.append(far.weights, np.full(len(near), table.rows / len(sample)))
     totals = np.bincount(far.kinds, far.weights)
@@ -137,13 +137,13 @@ def _proposals(usual: BackgroundModel, sample: Floats, table: Partitioned) -> It
         ):
             taken[rare_group.rows] = True
             yield settled[0]
-            if (count := count + 1) == _MOST_ISLANDS:
+            if (count := count + 1) == _MOST_GROUPS:
                 return
 
 
 def _settled(
     usual: BackgroundModel, values: Floats, weights: Floats, members: Ints
-) -> tuple[_Proposal, _Bearings] | None:
+) -> tuple[_Proposal, _Offsets] | None:
     """Move to the middle of the rows nearby. On a tail, that slides down to the usual rows."""
     rng = np.random.default_rng(0)
     for _ in range(_ROUNDS):
@@ -154,10 +154,10 @@ def _settled(
         proposal = _around(usual, values[drawn], len(set(map(bytes, own.copy()))) / len(own))
         if proposal is None:
             return None
-        bearings = proposal.bearings(values[:, proposal.columns])
-        members = bearings.rows[bearings.radial <= 1]
+        offsets = proposal.offsets(values[:, proposal.columns])
+        members = offsets.rows[offsets.radial <= 1]
     assert proposal is not None
-    return proposal, bearings
+    return proposal, offsets
 
 
 def _around(usual: BackgroundModel, members: Floats, distinct: float) -> _Proposal | None:
@@ -167,7 +167,7 @@ def _around(usual: BackgroundModel, members: Floats, distinct: float) -> _Propos
     # A reading that never varies is a sentinel, a stuck sensor or a setting, and marks no state.
     informative: Mask = ((widths > 0) | usual.is_switch) & (known > 0.2)
     away = np.where(informative, (usual.centres - centre) / np.fmax(usual.spreads, widths), 0)
-    gains = away**2 * known * (np.abs(away) >= _TELLING)
+    gains = away**2 * known * (np.abs(away) >= _INFORMATIVE)
     columns: list[int] = []
     apart = np.zeros(len(away))
     while len(columns) < _MOST_COLUMNS:
@@ -190,25 +190,23 @@ def _around(usual: BackgroundModel, members: Floats, distinct: float) -> _Propos
     return _Proposal(np.array(columns), centre[columns], spreads, away.astype(np.float32), distinct)
 
 
-def _judged(
-    proposal: _Proposal, bearings: _Bearings, weights: Floats, rows: int
-) -> RareGroup | None:
-    _, along, across, radial = bearings
+def _judged(proposal: _Proposal, offsets: _Offsets, weights: Floats, rows: int) -> RareGroup | None:
+    _, along, across, radial = offsets
     core, *valleys = (
         weights[(across <= 1) & (np.abs(along - middle) <= _WINDOW / 2)].sum()
-        for middle in (0, *_SHORES)
+        for middle in (0, *_VALLEYS)
     )
     valley = min(valleys)
-    shore = _SHORES[np.flatnonzero(np.array(valleys) == valley)[-1]]
-    inside = (along < shore) & (radial <= 2)
+    edge = _VALLEYS[np.flatnonzero(np.array(valleys) == valley)[-1]]
+    inside = (along < edge) & (radial <= 2)
     size, behind = weights[inside].sum(), along <= 1
-    offshore = weights[behind & inside & (radial > 1)].sum()
+    outside = weights[behind & inside & (radial > 1)].sum()
     if not (core and _fewest(rows) <= size <= LARGEST_SHARE * rows):
         return None
-    if offshore > _MOST_OFFSHORE * weights[behind & (radial <= 1)].sum():
+    if outside > _MOST_OUTSIDE * weights[behind & (radial <= 1)].sum():
         return None
     strength = (core - valley) * np.sqrt(proposal.distinct / (core + valley))
-    return RareGroup(bearings.rows[inside], int(size), (), float(strength), float(valley / core))
+    return RareGroup(offsets.rows[inside], int(size), (), float(strength), float(valley / core))
 
 
 def _fewest(rows: int) -> float:

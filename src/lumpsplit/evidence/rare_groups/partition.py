@@ -1,4 +1,4 @@
-"""Cut a sample into a few tight cells, whose columns may have gaps."""
+"""Cut a sample into a few tight cells, whose columns may lack values."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from lumpsplit.features.arrays import Floats, Ints, Mask
 _MOST_CELLS = 16
 _WORTH_CUTTING = 0.06  # of the rows
 _TOO_FEW = 0.025  # a smaller cell may be the rare state that is sought
-_TWO_HUMPS = 0.8  # the variance that one cut explains: 0.64 in a bell, and 0.75 in a ramp
+_BIMODAL = 0.8  # the variance that one cut explains: 0.64 in a Gaussian, and 0.75 in a ramp
 _FEWEST_KNOWN = 30
 _ROUNDS = 6
 
@@ -41,7 +41,7 @@ def quantiles(values: Floats, shares: list[float]) -> Floats:
 
 
 def _valley(values: Floats, smooth: Mask) -> tuple[int, float] | None:
-    """The column that is most clearly two humps, and Otsu's threshold between them."""
+    """The column that is most clearly bimodal, and Otsu's threshold between them."""
     known = (~np.isnan(values)).sum(0)
     columns = np.flatnonzero(smooth & (known >= _FEWEST_KNOWN))
     if not len(columns):
@@ -51,7 +51,7 @@ def _valley(values: Floats, smooth: Mask) -> tuple[int, float] | None:
     covariances = ((levels - levels.mean(0)) * upper).mean(0)
     explained = covariances**2 / (levels.var(0) * upper.var(0) + 1e-12)
     best = explained.argmax()
-    if explained[best] < _TWO_HUMPS:
+    if explained[best] < _BIMODAL:
         return None
     level = upper[:, best].argmax()
     return int(columns[best]), float(levels[level - 1 : level + 1, best].mean())

@@ -14,7 +14,7 @@ from lumpsplit.features.timeseries.runs import (
 )
 from lumpsplit.features.timeseries.signal import numbers_of
 
-_BRIEF, _LONGEST_GAP = 5, 16  # rows
+_BRIEF, _MOST_MISSING = 5, 16  # rows
 _FEWEST_VISITS = 5
 _MOSTLY = 0.7
 _ELSEWHERE = 2  # in the rare group's spreads
@@ -24,8 +24,8 @@ def across_gaps(rare_group: RareGroup, frame: pl.DataFrame, clock: Clock) -> Rar
     """With the rows between two of its own that lack a reading by which to tell."""
     positions = np.sort(clock.positions[rare_group.rows])
     steps = np.diff(positions)
-    short = (steps <= _LONGEST_GAP) & (np.diff(clock.stretches[positions]) == 0)
-    offsets = np.arange(1, _LONGEST_GAP)
+    short = (steps <= _MOST_MISSING) & (np.diff(clock.stretches[positions]) == 0)
+    offsets = np.arange(1, _MOST_MISSING)
     between = (positions[:-1][short, None] + offsets)[offsets < steps[short, None]]
     rows = clock.rows[between]
     lacking = np.any(
