@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import lumpsplit as ls
 from lumpsplit.compare import guards
+from tests.optional import optional
 
 
 def found(review):
@@ -174,11 +175,43 @@ def in_time(values):
     return pl.DataFrame(values).with_columns(t=np.arange(len(values)))
 
 
+def for_despite():
+    """A few wild rows cancel the site's shift in the mean, so it isn't taken out."""
+    values, truth, _ = blobs([400] * 3)
+    far, shifts = np.arange(1_200) % 2 == 0, np.where(np.arange(1_200) % 100, 8, -392)
+    values[:, 3:] += (shifts * far * (truth == 0))[:, None]
+    return pl.DataFrame(values).with_columns(site=np.where(far, "far", "near")), truth
+
+
 def for_dropouts():
     values, truth, rng = blobs([600, 600, 600], noise=6)
     values[:, 5:7] += 12
     values[(truth == 0) & (rng.random(1_800) < 0.4), 5:7] = 0
     return values, truth
+
+
+def cells(sizes):
+    """Counts of 100 genes, of which 20 mark each group."""
+    rng, truth = np.random.default_rng(1), np.repeat(np.arange(len(sizes)), sizes)
+    return rng.poisson(np.where(np.arange(100) // 20 == truth[:, None], 6, 0.5)), truth, rng
+
+
+def embedded(counts, points):
+    return optional("anndata").AnnData(counts.astype(np.float32), obsm={"X_pca": points})
+
+
+def for_one_marker():
+    counts, truth, rng = cells([200, 100, 100])
+    counts[:, 99] = 12 * (truth == 0) * (rng.random(400) < 0.5)
+    points = np.column_stack([8 * np.eye(3)[truth], counts[:, 99]]) + rng.normal(size=(400, 4))
+    return embedded(counts, points), truth
+
+
+def for_marked_apart():
+    counts, truth, rng = cells([400, 100, 100])
+    labels = np.where(np.arange(600) < 200, 3, truth)
+    counts[:, 99] = 12 * (labels == 3)
+    return embedded(counts, 8 * np.eye(3)[truth] + rng.normal(size=(600, 3))), labels
 
 
 def for_one_word():
@@ -267,6 +300,7 @@ def advice_on(guard):
     data, labels = globals()[f"for_{guard.replace(' ', '_')}"]()
     names = getattr(data, "columns", [])
     options = {"time": "t", "important": names[:-1]} if "t" in names else {}
+    options |= {"despite": "site"} if "site" in names else {}
     return ls.review(data, labels, text="note" if "note" in names else None, **options)
 
 

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from lumpsplit.compare.advice.recommendation import listing
+from lumpsplit.compare.factors import follows_despite
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.markers import marked_apart, one_marker
 from lumpsplit.compare.merges import Merge
@@ -174,6 +175,7 @@ def continuum(labelled: LabelledSample, merge: Merge) -> str | None:
 
 
 SPLIT_GUARDS: tuple[Guard[Split], ...] = (
+    Guard("despite", follows_despite, withholds=True),
     Guard("no valley", no_valley, withholds=True),
     Guard("bend", bend, withholds=True),
     Guard("dropouts", dropouts, withholds=True),

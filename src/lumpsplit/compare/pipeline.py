@@ -25,8 +25,6 @@ _EVEN = 0.5
 _LEAST_FOR_A_MERGE = 0.2
 _EMPTY = 6  # the strength of a valley that has almost no rows in it
 _LABELS_A_HINT, _MOST_HINTS = 12, 3
-_DESPITE = Guard("despite", follows_despite, withholds=True)
-_SPLIT_GUARDS = (_DESPITE, *guards.SPLIT_GUARDS)
 
 
 def tested_splits(labelled: LabelledSample) -> list[Split]:
@@ -63,8 +61,8 @@ class Adviser:
         labelled, divided = self._labelled, self.factor.labels if self.factor else ()
         scored = (self._scored(each) for each in self._first_cuts if each.label not in divided)
         hints = 0 if labelled.given else min(1 + labelled.count // _LABELS_A_HINT, _MOST_HINTS)
-        found = {split.label: split for split in self._shown(scored, _SPLIT_GUARDS, hints)}
-        for held in self._shown(plateau_splits(labelled), (_DESPITE, *PLATEAU_GUARDS)):
+        found = {split.label: split for split in self._shown(scored, guards.SPLIT_GUARDS, hints)}
+        for held in self._shown(plateau_splits(labelled), PLATEAU_GUARDS):
             if held.confidence >= min(found.get(held.label, held).confidence, SURE):
                 found[held.label] = held
         for label, split in found.items():
@@ -147,7 +145,9 @@ class Adviser:
             inside = np.flatnonzero(parts == (part := pending.pop(0)))
             if cut := best_split(labelled, split.label, split.positions[inside]):
                 cut = self._scored(among_peers(cut, self._first_cuts))
-                if cut.confidence >= SURE and not any(_objections(labelled, cut, _SPLIT_GUARDS)):
+                if cut.confidence >= SURE and not any(
+                    _objections(labelled, cut, guards.SPLIT_GUARDS)
+                ):
                     parts[inside[cut.test.upper]] = parts.max() + 1
                     pending += [part, int(parts.max())]
         return replace(split, parts=parts)

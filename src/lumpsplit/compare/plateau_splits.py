@@ -18,7 +18,7 @@ from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
 from lumpsplit.features.timeseries.runs import run_lengths, run_starts
 from lumpsplit.features.timeseries.signal import numbers_of
 
-PLATEAU_GUARDS = tuple(guard for guard in SPLIT_GUARDS if guard.name == "settings")
+PLATEAU_GUARDS = tuple(guard for guard in SPLIT_GUARDS if guard.name in ("despite", "settings"))
 
 _LASTING, _FEWEST_RUNS = 8, 3  # rows a run, and runs
 _MOSTLY = 0.8  # of a part's rows are in such runs
