@@ -1,4 +1,4 @@
-"""Each state as a multivariate Student distribution, to place any row and to say how well it fits."""
+"""Each state as a multivariate Student distribution, to say how well any row fits it."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class StudentTMixture:
 
     @classmethod
     def fit(cls, points: Floats, states: Ints, floor: Floats | float) -> "StudentTMixture":
-        """`floor` is the least spread of each column. States are numbered with none skipped."""
+        """`floor` is the least standard deviation of each column. No state number is skipped."""
         parts = members(states, int(states.max()) + 1)
         centres, axes = [], []
         for rows in parts:
@@ -39,7 +39,7 @@ class StudentTMixture:
         return cls(np.array(centres), np.array(axes), np.log(np.bincount(states) / len(states)))
 
     def squared_distances(self, points: Floats) -> Floats:
-        """Of each row (down) from each state (across), in that state's spreads."""
+        """Of each row (down) from each state (across), whitened for that state."""
         count, width = self.centres.shape
         axes = np.hstack(list(self.axes))
         origins = np.einsum("sc,sca->sa", self.centres, self.axes).ravel()
@@ -62,7 +62,7 @@ class StudentTMixture:
         )
 
     def residuals(self, points: Floats, states: Ints) -> Floats:
-        """Each row's offset from the centre of its state, in that state's spreads."""
+        """Each row's offset from the centre of its state, whitened for that state."""
         offsets = np.empty_like(points)
         for start in range(0, len(points), 4 * _ROWS_AT_ONCE):
             block = states[start : start + 4 * _ROWS_AT_ONCE]

@@ -37,7 +37,7 @@ def without_brief_stays(states: Ints, elapsed: Floats, segments: Ints, shortest:
 def without_passing_states(states: Ints, points: Floats, segments: Ints, kept: Mask) -> Ints:
     """Among many states, join each that is seldom seen to a like state before or after it.
 
-    A slow machine pauses in many positions on its way, and each pause has a valley around it. Only
+    A slow machine pauses many times on its way, and each pause has a valley around it. Only
     a return, or a large part of the variance, shows such a pause to be a state. `points` is
     (rows, features) in order of time, and the states that are `kept` (states,) take no part.
     """
