@@ -13,6 +13,7 @@ from lumpsplit.rules.syntax.parsing import parse_condition
         ("on", ["x > 1 and x <= 3", "x > 3 and x <= 7"], ["x 1 to 3", "x 3 to 7"]),
         ("on", ["x is missing", "x is not missing"], ["no x", "with x"]),
         ("on", ['k in ("a", "b")', 'k not in ("a", "b")'], ["k a or b", "k not a or b"]),
+        ("on", ["`x (%)` <= 3 or `x (%)` is missing", "`x (%)` > 3"], ["low x", "high x"]),
         ("on (low x)", ["y <= 3", "y > 3"], ["low x, low y", "low x, high y"]),
         ("on (low x)", ["x <= 3", "x > 3"], ["very low x", "fairly low x"]),
         ("on (low x, low y)", ["z <= 3", "z > 3"], ["low x, low z", "low x, high z"]),

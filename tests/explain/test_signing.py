@@ -94,7 +94,7 @@ def test_columns_that_say_nothing_give_a_low_fidelity(readable):
     columns = {name: rng.normal(size=400) for name in readable}
     frame = pl.DataFrame({"x": rng.normal(9 * PARTS[:400]), **columns})
     (split,) = ls.review(frame, ["all"] * 400, judge_by="x", explain_by=readable).recommendations
-    assert split.fidelity < 0.7
+    assert (split.exact or split).fidelity < 0.7
     assert not split.safe
     assert read_by(split.steps) <= set(readable)
 

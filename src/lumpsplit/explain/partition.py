@@ -68,7 +68,7 @@ def learn_forms(
         return steps
 
     plain, exact = form(0), form(1)
-    return [plain] if exact == plain else [plain, exact]
+    return [plain, exact] if plain and exact != plain else [exact]
 
 
 def _steps(marks: list[Mark], kinds: Mapping[str, Kind]) -> tuple[list[PartStep], float]:

@@ -29,6 +29,7 @@ _BULK = 0.75
 _REST = "other"
 _SEPARATORS = (" > ", " :: ", " / ", " | ", ">", "::", "/", "|", "\\")  # of the steps of a path
 _TRAITS = re.compile(r"(.+) \(([^()]+)\)(?: \d+)?")
+_UNIT = re.compile(r"(?<=\w) ?(\([^()]*\)|\[[^][]*\])$")
 _LEVEL = re.compile(r"((?:very |fairly )?(?:low|high)|middle) (.+)")
 _WITHIN = {  # a level within a level of the same column
     ("low", "low"): "very low",
@@ -86,7 +87,7 @@ def part_names(
         unnamed, distinct_traits([conditions[n] for n in unnamed]), strict=True
     ):
         numbered = _traits(conditions[part], with_numbers=True)[:1] or [_REST]
-        options = _with_traits(label or _REST, traits or [_REST], numbered)
+        options = _with_traits(label or _REST, traits or [f"part {part + 1}"], numbered)
         used, options = {*taken, *names}, options if len(names) > 1 else [_REST]
         names[part] = unused_name(next((o for o in options if o not in used), options[0]), used)
     return list(map(str, names))
@@ -127,6 +128,8 @@ def _traits(condition: Expression | None, with_numbers: bool = False) -> list[st
             bounds.setdefault(test.left, []).append(test)
         else:
             bounds[test] = []
+    for subject in list(bounds):  # `x <= 3 or x is missing` is just low
+        bounds.pop(IsMissing(subject), None)
     found = (
         _range(subject, own, with_numbers) if own else _trait(subject)
         for subject, own in bounds.items()
@@ -185,7 +188,8 @@ def levels_of(subject: Expression) -> tuple[str, str, str]:
 
 
 def _short(column: str) -> str:
-    """Without the path that a controller puts before a signal's name."""
+    """Without its unit, or the path that a controller puts before a signal's name."""
+    column = _UNIT.sub("", column)
     signal = column.rpartition(".")[2]
     return signal if signal[:1].isalpha() and len(signal) > 3 else column
 

@@ -104,7 +104,7 @@ class Marker:
             return best
         for condition in filter(None, rivals):
             rival = self._scored(condition, inside, among)
-            if rival.error < _WORTH_THE_LENGTH * best.error:
+            if rival.error < _WORTH_THE_LENGTH * min(best.error, 1):
                 best = rival
             if best.error <= GOOD_ENOUGH:
                 break

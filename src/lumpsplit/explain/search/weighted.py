@@ -34,7 +34,9 @@ def weighted_rule(
     _, chosen, weights, sums = next(fit for fit in fits if fit[0] <= enough)
 
     known = ~np.isnan(sums)
-    search = RuleSearch(pl.DataFrame({"sum": sums[known]}), {"sum": Kind.NUMERIC})
+    # Rounded, so that equal sums are equal however they were added up.
+    rounded = pl.Series("sum", sums[known]).round_sig_figs(12)
+    search = RuleSearch(rounded.to_frame(), {"sum": Kind.NUMERIC})
     threshold = search.best(inside[known], max_conditions=1)
     if not isinstance(threshold, Compare):
         return None
@@ -55,8 +57,11 @@ def _forward_fits(values: Floats, inside: Mask) -> Iterator[tuple[list[int], Flo
         spreads = np.where(centred.std(0) > 0, centred.std(0), np.inf)
         centred, target = centred / spreads, inside[rows] - inside[rows].mean()
         if len(chosen) > 1:
-            weights = np.linalg.lstsq(centred[:, chosen], target)[0] / spreads[chosen]
-            if weights[0]:
+            slopes = np.linalg.lstsq(centred[:, chosen], target)[0]
+            weights, residuals = slopes / spreads[chosen], target - centred[:, chosen] @ slopes
+            # Among many columns some fit by chance (Foster and George's risk inflation criterion).
+            by_chance = values.shape[1] ** (-2 * len(chosen) / len(target))
+            if weights[0] and residuals.var() < by_chance * target.var():
                 yield chosen, np.array([float(f"{weight:.3g}") for weight in weights / weights[0]])
         # What each column adds to those chosen; a filled value would blur it, so none is.
         basis = np.linalg.qr(centred[:, chosen])[0]

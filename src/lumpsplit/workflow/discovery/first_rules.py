@@ -92,25 +92,32 @@ def _plainest_first(learner: ListLearner, rare: Mask) -> Iterator[Lines]:
 
 
 def _for_rows_with_readings(rules: FirstRules, dataset: Dataset) -> FirstRules:
-    """With a test on each line that would give a state to a row with no readings at all."""
-    frame = rules.readings.frame if rules.readings else dataset.frame
-    known = _any_reading(dataset, [name for _, c in rules.lines for name in columns_in(c)])
-    lines, blank = list(rules.lines), frame.clear(1)
+    """With a test on each line that would give a state to a row with no readings at all.
+
+    Values that a `fill` line carries may still decide such a row.
+    """
+    read = dict.fromkeys(name for _, condition in rules.lines for name in columns_in(condition))
+    unfilled = [name for name in read if name not in dataset.fills]
+    if not unfilled:
+        return rules
+    lines, blank = list(rules.lines), (rules.readings or dataset).frame.clear(1)
     for position, (state, condition) in enumerate(rules.lines):
         verdict = condition is None or holds(condition, blank)[0]
-        if verdict is None:  # the row is undecidable, and reaches no later line
-            break
-        if verdict and known:
-            lines[position] = PartStep(state, all_of(filter(None, [condition, known])))
+        if verdict is None and dataset.fills.keys().isdisjoint(columns_in(condition)):
+            break  # the row is undecidable, and reaches no later line
+        if verdict:
+            tests = [condition, _any_reading(dataset, unfilled)]
+            lines[position] = PartStep(state, all_of(filter(None, tests)))
     return replace(rules, lines=lines)
 
 
-def _any_reading(dataset: Dataset, read: Sequence[str]) -> Expression | None:
+def _any_reading(dataset: Dataset, read: Sequence[str]) -> Expression:
     """That one of the columns `read` has a value, or one of the few that other rows need."""
     names = list(dataset.readable)
-    has_value = ~missing_in(dataset.frame, names)
-    chosen = [names.index(name) for name in dict.fromkeys(read)]
-    while (gains := has_value[~has_value[:, chosen].any(1)].sum(0)).any():
-        chosen.append(int(gains.argmax()))
+    has_value = ~missing_in(dataset.raw, names)  # (rows, names)
+    chosen = [names.index(name) for name in read]
+    for usable in ([name not in dataset.fills for name in names], True):
+        while (gains := has_value[~has_value[:, chosen].any(1)].sum(0) * usable).any():
+            chosen.append(int(gains.argmax()))
     tests = tuple(IsMissing(Column(names[column]), negated=True) for column in chosen)
-    return Or(tests) if len(tests) > 1 else next(iter(tests), None)
+    return Or(tests) if len(tests) > 1 else tests[0]
