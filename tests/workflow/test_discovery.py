@@ -7,7 +7,7 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score as ari
 
 import lumpsplit as ls
-from benchmarks.simulated import with_episode
+from benchmarks.simulated import machine_log, with_episode
 from benchmarks.states import real_logs
 from lumpsplit.demo.shearer import simulate_shift
 
@@ -94,6 +94,14 @@ def test_real_logs(shared):
         scores.append(ari(truth, review.clusters))
         assert agreement(review) >= 0.95
     assert np.mean(scores) >= 0.53
+
+
+def test_a_silent_logger_is_no_state():
+    log, _ = machine_log(1)
+    blank = np.arange(log.height) // 100 % 10 == 3
+    lost = pl.Series(blank | (np.random.default_rng(0).random(log.height) < 0.02))
+    log = log.with_columns(pl.when(~lost).then(pl.exclude("time")).name.keep())
+    assert ls.review(log, time="time").auto().labels.filter(blank).is_null().all()
 
 
 def test_a_row_with_no_readings_gets_no_state():

@@ -18,6 +18,7 @@ from lumpsplit.compare.splits import MOST_PARTS, Split, among_peers, best_split,
 from lumpsplit.evidence.split_test import FEWEST_ROWS, SplitTest
 from lumpsplit.evidence.two_sample import TwoSamples, middle_density
 from lumpsplit.evidence.valley import clearest_valley
+from lumpsplit.explain.search.marker import missing_in
 from lumpsplit.features.arrays import Ints
 
 _NEVER_SURE = 0.85  # the most confidence that advice with a caution gets
@@ -101,8 +102,10 @@ class Adviser:
             labelled.positions([label]),
             labelled.positions([label, labelled.apart[label].argmin()]),
         )
-        upper = labelled.labels[positions] == label
-        if (~upper).sum() < FEWEST_ROWS:
+        upper, dataset = labelled.labels[positions] == label, labelled.dataset
+        missing = missing_in(dataset.raw[labelled.rows[own]], dataset.readable)
+        # A row with no readings gets no state.
+        if (~upper).sum() < FEWEST_ROWS or (missing.size and missing.all(1).mean() > _EVEN):
             return None
         scores = TwoSamples(labelled.sample.take(positions), upper, labelled.rng()).linear
         density = middle_density(scores, upper)
