@@ -31,6 +31,8 @@ def test_two_vocabularies_under_one_label_are_found(words, spaced):
     texts, truth = taxonomy(words, spaced=spaced)
     review = ls.review(pl.DataFrame({"text": texts}), np.maximum(truth, 1))
     assert likely(review) == [("split", ("1",))]
+    conditions = [str(part.condition) for part in review.recommendations[0].parts]
+    assert sorted(condition.count("not ") for condition in conditions) == [0, 1]
     assert adjusted_rand_score(truth, review.accept(review.recommendations[0]).labels) > 0.9
 
 

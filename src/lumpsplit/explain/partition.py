@@ -12,8 +12,8 @@ from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.explain.search.marker import GOOD_ENOUGH, Mark, Marker, Preferences, missing_in
 from lumpsplit.features.arrays import Ints
 from lumpsplit.rules.logic import all_of, opposite
-from lumpsplit.rules.model import Column, Compare, Expression, IsMissing
-from lumpsplit.rules.tree import columns_in
+from lumpsplit.rules.model import Column, Compare, Expression, Has, IsMissing, Not, Or
+from lumpsplit.rules.tree import columns_in, walk
 
 _MISSING_PATTERNS = 8
 _USEFUL = 0.25
@@ -81,11 +81,18 @@ def _steps(marks: list[Mark], kinds: Mapping[str, Kind]) -> tuple[list[PartStep]
     if not conditions:
         return [], np.inf
     own, own_error = marks[last]
-    if len(marks) == 2 and not (own and _is_other_setting(own, conditions[0], kinds)):
-        own = opposite(conditions[0])
-    elif len(marks) > 2 and own_error > _USEFUL:
-        own = all_of(map(opposite, conditions))
+    is_other = own and _is_other_setting(own, conditions[0], kinds)
+    if own_error > _USEFUL if len(marks) > 2 else not is_other:
+        own = _all_but(conditions)
     return [*steps, PartStep(last, own)], marks[first[-1]].error
+
+
+def _all_but(conditions: list[Expression]) -> Expression:
+    """Words are negated once for all, since a string of negations is hard to read."""
+    either = [each for c in conditions for each in (c.operands if isinstance(c, Or) else (c,))]
+    if sum(isinstance(node, Has) for each in either for node in walk(each)) > 1:
+        return Not(Or(tuple(either)) if len(either) > 1 else either[0])
+    return all_of(map(opposite, conditions)) if len(conditions) > 1 else opposite(conditions[0])
 
 
 def _is_other_setting(own: Expression, other: Expression, kinds: Mapping[str, Kind]) -> bool:

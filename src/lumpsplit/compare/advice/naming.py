@@ -10,6 +10,7 @@ from lumpsplit.compare.advice.recommendation import Label
 from lumpsplit.data.labels import as_labels
 from lumpsplit.explain.measures import tests_in
 from lumpsplit.rules.model import (
+    And,
     Arithmetic,
     Call,
     Column,
@@ -20,6 +21,7 @@ from lumpsplit.rules.model import (
     In,
     IsMissing,
     Not,
+    Or,
 )
 from lumpsplit.rules.printing import show
 from lumpsplit.rules.tree import columns_in
@@ -164,7 +166,7 @@ def _trait(test: Expression) -> str | None:
             return f"{'with' if negated else 'no'} {_short(name)}"
         case Has(_, words):
             return words
-        case Not(Has()):
+        case Not(Has() | And() | Or()):
             return _REST
     return None
 

@@ -38,6 +38,7 @@ class CandidateConditions:
         width: int,
         forbid: Collection[str] = (),
         prefer: Collection[str] = (),
+        lacking_words: bool = True,
     ) -> None:
         self.table, self.group, self.width = table, group, width
         price = _ROWS_PER_NAT * min(1, group.smaller_side / _ROWS_FOR_FULL_PRICE)
@@ -55,7 +56,7 @@ class CandidateConditions:
         self._handicaps = np.repeat(
             self._column_penalties + table.nats_for_one * self._fit_per_nat, 2
         )
-        self._penalties = self._word_penalties()
+        self._penalties = self._word_penalties(lacking_words)
         self._listable = [
             (index, column)
             for index, column in enumerate(table.columns)
@@ -85,7 +86,7 @@ class CandidateConditions:
             (rows, round(size * (1 + self.group.n_inside / self.group.n_among) / 2), size), 1
         )
 
-    def _word_penalties(self) -> Floats:
+    def _word_penalties(self, lacking_words: bool) -> Floats:
         table, group = self.table, self.group
         penalties = np.zeros((2, len(self._counts)))
         for column, end in zip(table.columns, table.column_starts[1:], strict=True):
@@ -94,6 +95,8 @@ class CandidateConditions:
                 penalties[:, end - len(column.words) : end] = column.irrelevance(
                     group.inside_mask, outside
                 )
+                if not lacking_words:
+                    penalties[1, end - len(column.words) : end] = np.inf
         return penalties * (_ROWS_FOR_A_POOR_WORD * group.fit_per_row)
 
     def _top(self, key: tuple[int, int, float], count: int) -> list[Leaf]:

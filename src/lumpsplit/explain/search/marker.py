@@ -61,7 +61,9 @@ class Marker:
         self._frame, self._kinds, self._groups = frame, kinds, groups
         self._preferences, self._stand_ins = preferences, stand_ins
         self._despite = [name for name in preferences.despite if name in kinds]
-        self.search = RuleSearch(frame, kinds, width=_WIDTH, prefer=preferences.prefer)
+        self.search = RuleSearch(
+            frame, kinds, width=_WIDTH, prefer=preferences.prefer, lacking_words=False
+        )
 
     def plain(self, group: int, among: Mask, most: int = PLAIN) -> Mark:
         """Of the short conditions that mark it about equally well, that with the widest margin."""

@@ -22,6 +22,7 @@ class RuleSearch:
     """Rule search on the `kinds` columns of a frame of up to some thousands of rows.
 
     `width` is that of the beam. Columns in `prefer` win where they do nearly as well as others.
+    Without `lacking_words`, no condition asks that a text lack a word.
     """
 
     def __init__(
@@ -31,9 +32,10 @@ class RuleSearch:
         *,
         width: int = 3,
         prefer: Collection[str] = (),
+        lacking_words: bool = True,
     ) -> None:
         self._table = BinnedTable(frame, kinds)
-        self._width, self._prefer = width, prefer
+        self._width, self._prefer, self._lacking_words = width, prefer, lacking_words
         numbers = [column for column in self._table.columns if isinstance(column, Numbers)]
         self.thresholds = Thresholds(frame, {column.name: column for column in numbers})
 
@@ -58,7 +60,7 @@ class RuleSearch:
     ) -> Formula | None:
         """Like `best`, but with thresholds that are not yet rounded, and maybe a wider beam."""
         conditions = CandidateConditions(
-            self._table, group, max(width, self._width), forbid, self._prefer
+            self._table, group, max(width, self._width), forbid, self._prefer, self._lacking_words
         )
         found = grow(conditions, max_conditions)
         if not found:
