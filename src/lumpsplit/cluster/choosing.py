@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from lumpsplit.cluster.kmeans import assign, seed_centres, settle_centres
+from lumpsplit.cluster.kmeans import assign, seed_centres
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.features.arrays import Floats, Ints, group_means
+from lumpsplit.features.arrays import Floats, Ints
 
 _METHODS = ("auto", "sprada", "kmeans", "exclus", "dtc")
 _ROWS_TO_FIT = 5_000
@@ -32,11 +33,10 @@ def cluster_rows(method: Any, values: Floats, order: Ints, count: int, seed: int
 
 
 def best_centres(points: Floats, count: int, starts: int, rng: np.random.Generator) -> Floats:
-    """The tightest of several runs."""
+    """The tightest of several runs of k-means; fewer centres if there are fewer distinct points."""
+    from sklearn.cluster import KMeans  # slow to import
 
-    def inertia(centres: Floats) -> float:
-        clusters = assign(points, centres)
-        return float(((points - group_means(points, clusters, len(centres))[clusters]) ** 2).sum())
-
-    runs = (settle_centres(points, seed_centres(points, count, rng)) for _ in range(starts))
-    return min(runs, key=inertia)
+    seeds = [seed_centres(points, count, rng) for _ in range(starts)]
+    with threadpool_limits(1):  # sums would depend on the number of threads
+        runs = [KMeans(len(each), init=each, n_init=1).fit(points) for each in seeds]
+    return min(runs, key=lambda run: run.inertia_).cluster_centers_

@@ -1,4 +1,8 @@
-"""A small k-means, since importing scikit-learn takes longer than a whole review."""
+"""k-means for the steps that every review takes.
+
+Importing scikit-learn's would add half again to the command's time on a small table, and a review
+runs it from given centres many times. Clusterings that users ask for use scikit-learn's.
+"""
 
 import numpy as np
 

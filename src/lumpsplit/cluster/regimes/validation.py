@@ -13,6 +13,7 @@ from lumpsplit.cluster.regimes.window_features import (
     TraitTable,
     WindowFeature,
 )
+from lumpsplit.evidence.valley import valley_ratio
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.timeseries.runs import (
     median_run,
@@ -64,11 +65,9 @@ class RegimeTest:
 
     @property
     def density(self) -> float:
-        """Midway between the sides, as a share of that in the middle of the thinner one."""
-        low, high = (np.median(self.scores[side]) for side in (~self.upper, self.upper))
-        positions = np.array([low, (low + high) / 2, high])[:, None]
-        near = (np.abs(self.scores - positions) <= (high - low) / 6).sum(1)
-        return float(near[1] / max(min(near[0], near[2]), 1))
+        """The least between the sides, as a share of that of the thinner one."""
+        low, high = (float(np.median(self.scores[side])) for side in (~self.upper, self.upper))
+        return valley_ratio(self.scores, low, high)
 
     @property
     def margin(self) -> float:
