@@ -18,10 +18,10 @@ from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import as_names, find_columns, suggest
+from lumpsplit.data.sampling import Codes, assign_folds
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.inputs import target_name
 from lumpsplit.explain.measures import count_conditions, distance_to
-from lumpsplit.explain.sampling import Codes, assign_folds
 from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
 from lumpsplit.explain.search.bins import is_readable
 from lumpsplit.explain.search.numbers import Numbers, is_ordered

@@ -10,9 +10,9 @@ from sklearn.utils import Tags
 from lumpsplit.cluster.parameters import require_count
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.names import find_columns
+from lumpsplit.data.sampling import Codes
 from lumpsplit.explain.estimator import Explainer
 from lumpsplit.explain.measures import alternatives_in
-from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.scoring import RuleScore, covered_by_each, score, score_rows
 from lumpsplit.explain.search.describing import GroupDescriber
 from lumpsplit.rules.model import Expression

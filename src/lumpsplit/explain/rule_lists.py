@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind, present
+from lumpsplit.data.sampling import head_with_all_groups
 from lumpsplit.explain.measures import alternatives_in, tests_in
 from lumpsplit.explain.partition import PartStep
-from lumpsplit.explain.sampling import head_with_all_groups
 from lumpsplit.explain.scoring import covered_by_each, covered_rows, score_rows
 from lumpsplit.explain.search.bitsets import unpack
 from lumpsplit.explain.search.group import Group

@@ -9,10 +9,10 @@ import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import as_labels, label_codes
+from lumpsplit.data.sampling import Codes, assign_folds, head_with_all_groups, random_order
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.partition import assign_parts
 from lumpsplit.explain.rule_lists import ListLearner, incomplete_columns
-from lumpsplit.explain.sampling import Codes, assign_folds, head_with_all_groups, random_order
 from lumpsplit.explain.temporal.lag_features import WORTH_A_LOOK, Line, Log, clearly_helps
 from lumpsplit.explain.word_sums import WordSums
 from lumpsplit.features.arrays import Mask

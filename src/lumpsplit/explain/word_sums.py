@@ -12,8 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from lumpsplit.data.sampling import Codes
 from lumpsplit.data.text import tidy
-from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.words import fit_linear, word_scales
 from lumpsplit.features.arrays import Mask
 from lumpsplit.features.text.words import count_words

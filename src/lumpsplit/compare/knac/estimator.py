@@ -20,11 +20,10 @@ from lumpsplit.data.estimator_inputs import read_classes, read_features
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.names import find_column
-from lumpsplit.data.sampling import Rows, shuffled_rows
+from lumpsplit.data.sampling import Codes, Rows, shuffled_rows
 from lumpsplit.data.vectors import why_no_vectors
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.inputs import are_column, namesake
-from lumpsplit.explain.sampling import Codes
 from lumpsplit.explain.search.bins import is_readable
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.encoding import Encoder, Features

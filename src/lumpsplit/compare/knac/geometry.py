@@ -6,8 +6,7 @@ import numpy as np
 from sklearn.metrics import pairwise_distances
 
 from lumpsplit.cluster.silhouette import mean_silhouette
-from lumpsplit.data.sampling import Rows
-from lumpsplit.explain.sampling import Codes, head_with_all_groups
+from lumpsplit.data.sampling import Codes, Rows, head_with_all_groups
 from lumpsplit.features.arrays import Floats, Ints, group_means, members
 
 _EXACT_ROWS = 2_000

@@ -12,11 +12,11 @@ from sklearn.utils import Tags
 from lumpsplit.cluster.parameters import require_choice, require_count
 from lumpsplit.data.estimator_inputs import read_classes
 from lumpsplit.data.kinds import Kind
+from lumpsplit.data.sampling import Codes, head_with_all_groups, random_order
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.anchors.prototypes import find_prototypes
 from lumpsplit.explain.anchors.search import Anchor, AnchorSearch, PrecisionTarget
 from lumpsplit.explain.estimator import Explainer
-from lumpsplit.explain.sampling import Codes, head_with_all_groups, random_order
 from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.rules.model import Expression
 

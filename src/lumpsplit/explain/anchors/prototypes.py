@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.sampling import Rows
-from lumpsplit.explain.sampling import Codes
+from lumpsplit.data.sampling import Codes, Rows
 from lumpsplit.explain.search.numbers import Numbers
 from lumpsplit.features.arrays import Floats, Ints, members
 from lumpsplit.features.text.words import count_words

@@ -8,7 +8,7 @@ import polars as pl
 from scipy.special import betaincinv
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.sampling import Codes, head_with_all_groups
+from lumpsplit.data.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.search.blending import blend
 from lumpsplit.explain.search.formulas import Formula, join, leaves
 from lumpsplit.explain.search.group import Group

@@ -8,6 +8,7 @@ import polars as pl
 
 from lumpsplit.cluster.parameters import require_choice, require_count, require_share
 from lumpsplit.data.kinds import Kind
+from lumpsplit.data.sampling import Codes, head_with_all_groups
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.boxes.cover import Coverer, Hull, Stop
 from lumpsplit.explain.boxes.faces import Faces
@@ -15,7 +16,6 @@ from lumpsplit.explain.boxes.quality import Quality, measure
 from lumpsplit.explain.boxes.slabs import interquartile_ranges
 from lumpsplit.explain.boxes.wording import Writer
 from lumpsplit.explain.estimator import Explainer
-from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.search.numbers import Numbers
 from lumpsplit.features.arrays import Floats
 from lumpsplit.rules.model import Expression

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.data.sampling import Rows
-from lumpsplit.explain.sampling import Codes
+from lumpsplit.data.sampling import Codes, Rows
 from lumpsplit.explain.search.numbers import Numbers
 from lumpsplit.features.arrays import Floats, Ints, members
 

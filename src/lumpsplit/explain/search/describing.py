@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.kinds import Kind
-from lumpsplit.explain.sampling import Codes, head_with_all_groups, random_order
+from lumpsplit.data.sampling import Codes, head_with_all_groups, random_order
 from lumpsplit.explain.search.blending import blend
 from lumpsplit.explain.search.formulas import Formula
 from lumpsplit.explain.search.group import Group

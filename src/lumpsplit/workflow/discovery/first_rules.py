@@ -7,9 +7,9 @@ import numpy as np
 
 from lumpsplit.cluster.states.pipeline import rare_states
 from lumpsplit.compare.dataset import Dataset
+from lumpsplit.data.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.partition import PartStep, assign_parts
 from lumpsplit.explain.rule_lists import ListLearner, incomplete_columns
-from lumpsplit.explain.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.search.marker import Preferences, missing_in
 from lumpsplit.explain.temporal.lag_features import LagFeatures, clearly_helps
 from lumpsplit.features.arrays import Ints, Mask

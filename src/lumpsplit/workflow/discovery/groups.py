@@ -14,8 +14,8 @@ from lumpsplit.cluster.states.summary import StateLog
 from lumpsplit.compare.advice.naming import unused_name
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels, label_codes
+from lumpsplit.data.sampling import Codes
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.explain.sampling import Codes
 from lumpsplit.features.scaling import standardised
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Rule

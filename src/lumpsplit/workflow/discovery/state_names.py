@@ -7,7 +7,7 @@ import numpy as np
 from lumpsplit.cluster.states.pipeline import rare_states
 from lumpsplit.compare.advice.naming import distinct_traits, unused_name
 from lumpsplit.compare.dataset import Dataset
-from lumpsplit.explain.sampling import Codes, head_with_all_groups
+from lumpsplit.data.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.scoring import score
 from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.temporal.lag_features import LagFeatures
