@@ -12,8 +12,6 @@ from lumpsplit.features.timeseries.runs import (
 )
 
 BLOCK = 20  # rows
-_EXCERPT_ROWS = 24_000
-_EXCERPT_PARTS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,24 +64,3 @@ class WindowedLog:
 def runs_of(positions: Ints, series: Ints) -> Ints:
     """Number the unbroken runs among these positions, given the series of every position."""
     return run_numbers(series[positions], positions - np.arange(len(positions)))
-
-
-def stays(runs: Ints, sides: Mask | Ints) -> Ints:
-    """Number the stretches over which neither the run nor the side changes."""
-    starts = np.zeros(len(runs), bool)
-    starts[1:] = (runs[1:] != runs[:-1]) | (sides[1:] != sides[:-1])
-    return np.cumsum(starts)
-
-
-def ages(runs: Ints) -> Ints:
-    """How many rows of its run are before each."""
-    lengths = np.bincount(runs)
-    return np.arange(len(runs)) - (np.cumsum(lengths) - lengths)[runs]
-
-
-def excerpt(positions: Ints, most: int = _EXCERPT_ROWS) -> Ints:
-    """All of them, or long stretches from beginning to end."""
-    if len(positions) <= most:
-        return positions
-    parts = np.array_split(positions, _EXCERPT_PARTS)
-    return np.concatenate([part[: most // _EXCERPT_PARTS] for part in parts])
