@@ -19,7 +19,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.timeseries.drift import drifting_columns
-from lumpsplit.rules.audit.results import Audit, LineCount
+from lumpsplit.rules.audit.results import LineCount
 from lumpsplit.rules.model import Amendment, Expression
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.tree import columns_in
@@ -27,7 +27,7 @@ from lumpsplit.workflow import pairs
 from lumpsplit.workflow.logs.dropouts import LabelDropouts, find_dropouts
 from lumpsplit.workflow.logs.filling import guessed_rows, with_fills
 from lumpsplit.workflow.logs.keeping import kept_rows
-from lumpsplit.workflow.out_of_core.full_labels import MAX_LABELS, FullLabels, too_many_labels
+from lumpsplit.workflow.out_of_core.full_labels import FullLabels
 from lumpsplit.workflow.source import Source
 
 
@@ -39,31 +39,21 @@ class Labelling:
     rulebook: Rulebook
 
     @cached_property
-    def labels(self) -> pl.Series:
-        if self.full_labels and self.source.whole:
-            return self.full_labels.labels(self.source.whole.rows).alias(self.rulebook.target)
-        return self.rulebook.label(self.source.frame)
+    def full_labels(self) -> FullLabels:
+        return FullLabels.of(self.rulebook, self.source.partitions)
 
     @cached_property
-    def full_labels(self) -> FullLabels | None:
-        """The labels of the whole table, if the frame is a sample."""
-        table = self.source.table
-        return None if isinstance(table, pl.DataFrame) else FullLabels.of(self.rulebook, table)
+    def labels(self) -> pl.Series:
+        return self.full_labels.labels(self.source.sampled).alias(self.rulebook.target)
 
     @property
     def all_labels(self) -> pl.Series:
-        return (
-            self.full_labels.labels().alias(self.rulebook.target)
-            if self.full_labels
-            else self.labels
-        )
+        return self.full_labels.labels().alias(self.rulebook.target)
 
     @cached_property
     def sizes(self) -> dict[Label, int]:
         """The rows of each label in the whole table, with None for the uncovered ones."""
-        if self.full_labels:
-            return dict(zip(self.full_labels.names, self.full_labels.sizes.tolist(), strict=True))
-        return dict(zip(self.names, np.bincount(self.codes + 1)[1:].tolist(), strict=True))
+        return dict(zip(self.full_labels.names, self.full_labels.sizes.tolist(), strict=True))
 
     @property
     def undecidable(self) -> int:
@@ -71,10 +61,9 @@ class Labelling:
 
     @cached_property
     def never_wins(self) -> tuple[LineCount, ...]:
-        idle = self._audit.never_wins
-        return (
-            self.rulebook.audit(self.source.table).never_wins if idle and self.full_labels else idle
-        )
+        idle = self.rulebook.audit(self.source.frame).never_wins
+        # A line that wins in the sample needs no pass over the table.
+        return idle and self.rulebook.audit(self.source.table).never_wins
 
     @property
     def clusters(self) -> pl.Series:
@@ -83,25 +72,15 @@ class Labelling:
 
     def labels_where(self, condition: Expression) -> list[Label]:
         """Those of the rows on which it holds."""
-        if not (self.full_labels and self.source.whole):
-            codes = np.unique(self.codes[covered_rows(condition, self.source.frame)])
-            return [self.names[code] for code in codes if code >= 0]
         read = {find_column(name, self.source.frame.columns) for name in columns_in(condition)}
-        covered = self.source.whole.table.map(partial(covered_rows, condition), list(read))
+        covered = self.source.partitions.map(partial(covered_rows, condition), list(read) or None)
         codes = np.unique(self.full_labels.codes[np.concatenate(list(covered))])
         return [self.full_labels.names[code] for code in codes if code >= 0]
 
     def rows_moved(self, before: "Labelling") -> int:
-        if not (self.full_labels and before.full_labels):
-            return int(self.labels.ne_missing(before.labels).sum())
         names: list[Label] = [*{*self.sizes, *before.sizes} - {None}]
-        return int(
-            np.count_nonzero(self.full_labels.codes_as(names) != before.full_labels.codes_as(names))
-        )
-
-    @cached_property
-    def _audit(self) -> Audit:
-        return self.rulebook.audit(self.source.frame)
+        now, then = self.full_labels.codes_as(names), before.full_labels.codes_as(names)
+        return int(np.count_nonzero(now != then))
 
     @property
     def names(self) -> list[Label]:
@@ -170,7 +149,7 @@ class Labelling:
         doubtful = kept_rows(self.rulebook, dataset.raw) | guessed_rows(self.rulebook, dataset)
         read = tuple(self.source.important(self.rulebook))
         labels = RowLabels(self.codes, self.names, self.rulebook.target, doubtful, read=read)
-        if self.full_labels and dataset.whole:
+        if dataset.whole:
             labels = labels._replace(
                 doubtful=doubtful | (dataset.whole.roles == NEIGHBOUR),
                 every=self.full_labels.codes_as(self.names),
@@ -193,8 +172,6 @@ class Labelling:
                 "No row can be labelled: each lacks a value that the rules read. "
                 "Fill the gaps, or add a rule for them with `is missing`."
             )
-        if len(self.names) > MAX_LABELS:
-            raise too_many_labels(self.rulebook, f"{len(self.names):,}")
         if not dataset.kinds:
             reasons = listed(f"{column!r} ({reason})" for column, reason in left_out.items())
             rows = dataset.frame.height
@@ -206,13 +183,8 @@ class Labelling:
 
     @cached_property
     def _coded(self) -> tuple[list[Label], Ints]:
-        if self.full_labels and self.source.whole:
-            codes = self.full_labels.codes[self.source.whole.rows]
-            used = np.unique(codes[codes >= 0])
-            positions = np.where(codes < 0, -1, np.searchsorted(used, codes))
-            return [self.full_labels.names[code] for code in used], positions
-        names, codes = label_codes(self.labels)
-        if self._audit.undecidable:
-            undecidable = (self.rulebook.why(self.source.frame) == "undecidable").to_numpy()
-            codes = np.where(undecidable, -1, codes)
-        return [name for name in names if name is not None or self._audit.uncovered], codes
+        codes, names = self.full_labels.codes[self.source.sampled], self.full_labels.names
+        used = np.flatnonzero(np.bincount(codes + 1, minlength=1)[1:])
+        renumbered = np.full(len(names) + 1, -1)
+        renumbered[used] = range(len(used))
+        return [names[code] for code in used], renumbered[codes]

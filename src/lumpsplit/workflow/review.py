@@ -346,11 +346,7 @@ class Review:
     @cached_property
     def _extent(self) -> FullTableViews | None:
         now = self._examined
-        return (
-            FullTableViews(now, now.source.whole, now.full_labels)
-            if now.source.whole and now.full_labels
-            else None
-        )
+        return FullTableViews(now, now.source.whole, now.full_labels) if now.source.whole else None
 
     @cached_property
     def _warnings(self) -> tuple[str, ...]:

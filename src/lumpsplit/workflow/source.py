@@ -23,6 +23,7 @@ from lumpsplit.data.names import find_column, match_column
 from lumpsplit.data.parsing.categories import in_one_spelling
 from lumpsplit.data.partitions.table import Cells, Partitioned
 from lumpsplit.data.time_index import Clock
+from lumpsplit.features.arrays import Ints
 from lumpsplit.features.timeseries.cleaning import clean_log, trusted_log
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.temporal.past import Past
@@ -93,6 +94,17 @@ class Source:
         if self.origin:
             self.origin.check()
         return self.whole.table if self.whole else self.frame
+
+    @property
+    def partitions(self) -> Partitioned:
+        """Every row. A table in memory is one partition."""
+        table = self.table
+        return Partitioned.of_frame(table, None) if isinstance(table, pl.DataFrame) else table
+
+    @property
+    def sampled(self) -> Ints | slice:
+        """Where the frame's rows are in the table."""
+        return self.whole.rows if self.whole else slice(None)
 
     @property
     def with_cells(self) -> Partitioned:

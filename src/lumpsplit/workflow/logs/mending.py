@@ -38,6 +38,6 @@ def _keep_state(now: Labelling) -> Mend | None:
     summary = "Let brief uncovered spells keep the state before them"
     line = Amendment(now.rulebook.target, (None,), KEEP, now.dropouts.condition)
     after = now.amended([line], summary)
-    rows = now.sizes[None] - after.sizes.get(None, 0) if now.full_labels else now.dropouts.rows
+    rows = now.sizes[None] - after.sizes.get(None, 0)
     offer = f"{rows:,} uncovered rows are brief lapses in a state. Mending lets them keep it."
     return Mend(after, offer, summary)

@@ -1,4 +1,4 @@
-"""Every row's label in a table that is too large for memory, at two bytes a row."""
+"""Every row's label, at two bytes a row."""
 
 from __future__ import annotations
 
@@ -43,7 +43,11 @@ class FullLabels:
                 for name, rows in zip(names, used, strict=True)
             ]
             if len(numbers) > MAX_LABELS:
-                raise too_many_labels(rulebook, f"at least {len(numbers):,}")
+                count = "at least " * (len(table) > 1) + f"{len(numbers):,}"
+                raise LumpsplitError(
+                    f"{rulebook.target!r} has {count} different labels; the limit is "
+                    f"{MAX_LABELS:,}. Is it an id or a measurement? Name a column of categories."
+                )
             piece[:] = np.where(undecidable, -1, np.array(positions, np.int16)[own])
         names = sorted(numbers, key=lambda name: (name is None, name))
         ranks = np.append(np.argsort([numbers[name] for name in names]), -1)
@@ -67,15 +71,9 @@ class FullLabels:
         """Each row's position in these names, or -1."""
         if names == self.names:
             return self.codes
-        positions = [names.index(name) if name in names else -1 for name in self.names]
+        numbers = {name: number for number, name in enumerate(names)}
+        positions = [numbers.get(name, -1) for name in self.names]
         return np.array([*positions, -1], np.int16)[self.codes]
-
-
-def too_many_labels(rulebook: ParsedRules, count: str) -> LumpsplitError:
-    return LumpsplitError(
-        f"{rulebook.target!r} has {count} different labels; the limit is "
-        f"{MAX_LABELS:,}. Is it an id or a measurement? Name a column of categories."
-    )
 
 
 def _ends(book: ParsedRules, decisions: dict[str, TargetOutcome]) -> list[pl.Series]:
