@@ -10,6 +10,7 @@ nav:
       - A table with no labels: tutorials/no-labels.md
   - Reviews:
       - Reviewing categories: review.md
+      - Saying what you know: knowledge.md
       - The workbench: workbench.md
       - Tables: data.md
       - Sensor logs: logs.md

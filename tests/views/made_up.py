@@ -71,6 +71,5 @@ def overview(frame, recommendations=(), labels=("a", "b"), **changes):
         "settled": 0,
         "too_small": (),
         "warnings": (),
-        "decisions": (),
     }
     return Overview(**fields | changes)

@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 from lumpsplit.cluster.kmeans import assign, settle_centres
 from lumpsplit.compare.advice.describing import Describer
 from lumpsplit.compare.advice.recommendation import Label, Recommendation, Withheld
+from lumpsplit.compare.confusion.strays import stray_moves
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.labelled_sample import GivenClusters, LabelledSample, RowLabels
 from lumpsplit.compare.merges import Merge
@@ -69,6 +70,13 @@ def recommend(
         describer = Describer(labelled, names, row_labels.target, ordering, row_labels.read)
         found = [describer.merge(merge) for merge in merges if set(merge.labels) not in moves]
         found += [describer.split(split, homes) for split, homes in homed]
+        advised = {
+            names.index(label)
+            for each in found
+            if each.confidence >= LIKELY
+            for label in each.labels
+        }
+        found += stray_moves(describer, advised)
         if not any(None in each.labels for each in found) and (whole := adviser.uncovered_group()):
             found.append(describer.split(whole, [None]))
 

@@ -1,6 +1,6 @@
 """A sample of one labelling of the table, prepared for the tests of splits and merges."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,6 +51,7 @@ class RowLabels(NamedTuple):
     every: Ints | None = None  # the codes of the whole table, if the dataset is a sample of it
     sizes: Ints | None = None  # and the rows of each label there
     read: tuple[str, ...] = ()  # the columns that the user's rules read, which new rules prefer
+    locked: Collection[str | None] = ()
 
 
 class LabelledSample:
@@ -65,6 +66,7 @@ class LabelledSample:
         self.count = int(all_labels.max()) + 1
         self.every_label = all_labels if row_labels.every is None else row_labels.every
         self.given = given
+        self.locked = {label for label, name in enumerate(names) if name in row_labels.locked}
 
         taking_part = all_labels >= 0
         sure = np.bincount(all_labels[taking_part & ~row_labels.doubtful], minlength=self.count)
@@ -102,7 +104,7 @@ class LabelledSample:
         doubt = typical(np.linalg.eigvalsh(shared)) * len(shared) / len(self.rows)
         self.axes = whitening(shared + np.diag(doubt + steps**2 / 12))
         self.points = features.values @ self.axes
-        self._neighbourhood = Neighbourhood.of(self.points, self.labels, self.sizes)
+        self.neighbourhood = Neighbourhood.of(self.points, self.labels, self.sizes)
 
     @property
     def clusters_are_given(self) -> bool:
@@ -171,7 +173,7 @@ class LabelledSample:
         kept = (
             positions
             if self.unlabelled in labels
-            else self._neighbourhood.at_home(positions, *labels)
+            else self.neighbourhood.at_home(positions, *labels)
         )
         return kept if len(kept) > (1 - _FEW_STRAYS) * len(positions) else positions
 
@@ -179,6 +181,13 @@ class LabelledSample:
         """Any rows of the table, prepared as the sample is."""
         encoded = self._adjusted(self.dataset.encode_as_given(rows, self.all_labels[rows]), rows)
         return self._scale.apply(encoded, self.all_labels[rows] + 1).values
+
+    def measure(self, frame: pl.DataFrame) -> Features:
+        """Any rows, scaled with no regard to their labels, and with NaN where they are missing."""
+        encoded = self.dataset.encoder.encode(frame)
+        if self._effects:
+            encoded = self._effects.removed(encoded, frame, np.full(frame.height, -1))
+        return self._scale.measure(encoded)
 
     def _adjusted(self, encoded: Features, rows: Ints) -> Features:
         if self._effects is None:

@@ -78,7 +78,7 @@ class Adviser:
         """Labels that are alike are joined first, and a boundary between others can follow."""
         moving = {split.label for split in splits if isinstance(split, RegimeSplit)}
         pairs = [_scored(each) for each in tested_pairs(self._labelled)]
-        pairs = [each for each in pairs if moving.isdisjoint(each.labels)]
+        pairs = [each for each in pairs if (moving | self._labelled.locked).isdisjoint(each.labels)]
         pairs = [e for e in pairs if e.confidence >= _LEAST_FOR_A_MERGE and self._move_alike(e)]
         found: list[Merge] = []
         for basis in ("alike", "no gap"):

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 from lumpsplit.errors import LumpsplitError
 
+Names = str | Iterable[str] | None
+
 _NAMES_LISTED = 12
 
 
@@ -32,12 +34,12 @@ def absent(name: str, known: Sequence[str], kind: str) -> str:
     return f"There is no {kind} {name!r}. {suggest(name, known)}"
 
 
-def find_columns(names: str | Iterable[str] | None, columns: Sequence[str]) -> tuple[str, ...]:
+def find_columns(names: Names, columns: Sequence[str]) -> tuple[str, ...]:
     """`find_column` for one name, several or none."""
     return tuple(find_column(name, columns) for name in as_names(names))
 
 
-def as_names(names: str | Iterable[str] | None) -> list[str]:
+def as_names(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else [] if names is None else [*map(str, names)]
 
 

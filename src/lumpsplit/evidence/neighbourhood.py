@@ -34,6 +34,11 @@ class Neighbourhood:
         remote = lengths[:, -1] > 2 * np.median(lengths[found, -1], axis=1)
         return cls(labels[found], weights, remote)
 
+    def homes(self, rows: Ints) -> Ints:
+        """The label that most of each row's neighbourhood has."""
+        same = self.labels[rows, :, None] == self.labels[rows, None, :]
+        return self.labels[rows, np.einsum("rij,rj->ri", same, self.weights[rows]).argmax(1)]
+
     def at_home(self, rows: Ints, *labels: int) -> Ints:
         """The `rows` less the strays: those deep among other labels, as a wrong label is."""
         share = (self.weights[rows] * np.isin(self.labels[rows], labels)).sum(1)

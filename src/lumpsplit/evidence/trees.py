@@ -76,8 +76,8 @@ def _grow(
                 for row in test[first:last]:
                     votes[row] += net / total / 2
                 continue
-            middle = _partition(columns[column], threshold, train, start, stop)
-            parted = _partition(columns[column], threshold, test, first, last)
+            middle = partition_rows(columns[column], threshold, train, start, stop)
+            parted = partition_rows(columns[column], threshold, test, first, last)
             nodes[pending, 1], nodes[pending, 3] = middle, parted
             pending += 1
             nodes[pending, 0], nodes[pending, 1] = middle, stop
@@ -86,7 +86,8 @@ def _grow(
 
 
 @njit(cache=True, nogil=True)
-def _partition(values: Floats, threshold: float, rows: Ints, start: int, stop: int) -> int:
+def partition_rows(values: Floats, threshold: float, rows: Ints, start: int, stop: int) -> int:
+    """Put those at or below the threshold first, and say where the others begin."""
     for at in range(start, stop):
         if values[rows[at]] <= threshold:
             rows[start], rows[at] = rows[at], rows[start]

@@ -11,7 +11,7 @@ from lumpsplit.features.encoding import Features, readings
 
 _MOST_LEVELS = 500  # rarer ones are not told apart
 _MOST_CODES = 60  # a column of more whole numbers than this is a measurement
-_PRIOR_ROWS = 3  # shrinks a label's own effect towards that which all labels share
+_RIDGE = 0.05  # in rows; the levels of one column add up to one
 _ROUNDS_WITH_MISSING = 5
 _GRID_VALUES, _RESTING_SHARE = 20, 0.1
 
@@ -89,12 +89,12 @@ class Effects:
             group_means(known * 1.0, labels, count) + 1e-12
         )
         residuals = np.where(known, tamed - means[labels], np.nan)
-        shared = _ridge(within, residuals, 0.1)
+        shared = _regression(within, residuals)
         residuals -= within @ shared
         own = []
         for rows in members(labels, count):
             used = np.flatnonzero(np.abs(within[rows]).sum(0) > 1e-9)
-            own.append((used, _ridge(within[np.ix_(rows, used)], residuals[rows], _PRIOR_ROWS)))
+            own.append((used, _regression(within[np.ix_(rows, used)], residuals[rows])))
         commonest = design.strata(frame) == 0
         resting = enumerate(map(_resting_values, values[commonest].T))
         grids = {feature: grid for feature, grid in resting if len(grid)}
@@ -127,14 +127,20 @@ def _is_measured(column: pl.Series) -> bool:
     return len(values) > (min(_MOST_CODES, len(column) / 10) if is_whole else 0) + 6
 
 
-def _ridge(regressors: Floats, values: Floats, penalty: float) -> Floats:
-    """(regressors, features). A missing value is replaced by its fit, round after round."""
+def _regression(regressors: Floats, values: Floats) -> Floats:
+    """(regressors, features), each shrunk as far as chance could explain it (Breiman's garrote).
+
+    A missing value is replaced by its fit, round after round.
+    """
     missing, size = np.isnan(values), regressors.shape[1]
-    solver = np.linalg.solve(regressors.T @ regressors + penalty * np.eye(size), regressors.T)
+    solver = np.linalg.solve(regressors.T @ regressors + _RIDGE * np.eye(size), regressors.T)
     fit = np.zeros((size, values.shape[1]))
     for _ in range(_ROUNDS_WITH_MISSING if missing.any() else 1):
         fit = solver @ np.where(missing, regressors @ fit, values)
-    return fit
+    freedom = np.maximum((~missing).sum(0) - 1 - np.vdot(solver, regressors.T), 0.5)
+    variances = np.nansum((values - regressors @ fit) ** 2, axis=0) / freedom
+    chance = np.outer((solver**2).sum(1), variances)
+    return fit * np.maximum(1 - chance / (fit**2 + 1e-300), 0)
 
 
 def _resting_values(column: Floats) -> Floats:

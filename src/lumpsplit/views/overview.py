@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 import polars as pl
 
 from lumpsplit.cluster.states.summary import StateLog
+from lumpsplit.compare.advice.decision import Decision, Roles
 from lumpsplit.compare.advice.recommendation import Label, Recommendation, Withheld
 from lumpsplit.compare.scoring import WORTH_SHOWING
 from lumpsplit.data.kinds import Kind
@@ -70,13 +71,26 @@ class Overview:
     settled: int  # recommendations not shown, since they were rejected or would undo a decision
     too_small: tuple[Label, ...]  # labels with too few rows to tell
     warnings: tuple[str, ...]
-    decisions: tuple[str, ...]
-    changes: tuple[str, ...] = ()  # the decisions that changed labels
+    history: tuple[Decision, ...] = ()
+    locked: tuple[Label, ...] = ()
+    roles: Roles = field(default_factory=Roles)
+    # The most alike pairs, and the most doubtful of the rows that were searched.
+    overlaps: Callable[[], pl.DataFrame] = pl.DataFrame
+    suspects: Callable[[], pl.DataFrame] = pl.DataFrame
     withheld: tuple[Withheld, ...] = ()
     states: StateLog | None = None  # the present labels, if the review began by finding them
     time: str | None = None  # the column that orders a log's rows
     group: str | None = None  # and the one that tells its machines apart
     extent: Extent | None = None  # if the table is large
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        return tuple(each.summary for each in self.history)
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        """The decisions that changed labels."""
+        return tuple(each.summary for each in self.history if each.changes_labels)
 
     @property
     def advice(self) -> list[Recommendation]:

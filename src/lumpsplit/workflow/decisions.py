@@ -1,38 +1,17 @@
-"""The record of a decision, and which recommendations it settles."""
+"""Which recommendations the decisions so far have settled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
+from lumpsplit.compare.advice.decision import Decision
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.compare.knac import equations
 from lumpsplit.workflow.labelling import Labelling
-from lumpsplit.workflow.pairs import RowPairs
+from lumpsplit.workflow.moves import ThresholdMove
 
 _MOSTLY = 0.8
-
-
-class Decision(BaseModel):
-    """One step of a review, as `review.json` keeps it."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    action: Literal["accept", "reject", "merge", "split", "pair", "mend", "edit"]
-    summary: str
-    kind: Literal["split", "merge", "move"] | None = None
-    labels: tuple[Label, ...] = ()
-    id: str | None = None  # of the recommendation
-    automatic: bool = False
-    # Of a "pair": those of every such decision so far.
-    must_link: RowPairs = ()
-    cannot_link: RowPairs = ()
-    rulebook: str  # the whole text, as the decision left it
-
-    @property
-    def changes_labels(self) -> bool:
-        return self.action not in ("reject", "pair")
 
 
 @dataclass(frozen=True)
@@ -44,6 +23,8 @@ class Step:
 
     def settles(self, recommendation: Recommendation, now: Labelling) -> bool:
         """Whether the recommendation was rejected here, or would undo this split or merge."""
+        if isinstance(recommendation, ThresholdMove):  # a label may have several thresholds
+            return self.decision.action == "reject" and self.decision.id == recommendation.id
         if self.decision.action == "reject":
             return recommendation.kind == self.decision.kind and self._rejects(recommendation, now)
         return self.decision.action != "edit" and self.is_undone_by(recommendation)
@@ -61,7 +42,7 @@ class Step:
         """Whether it would join rows that were parted here, or part rows that were joined."""
         joins, joined = recommendation.kind == "merge", self.decision.kind == "merge"
         is_alike = self.decision.kind is not None and joins == joined
-        if is_alike or self.decision.action in ("reject", "pair", "mend"):
+        if is_alike or not self.decision.changes_labels or self.decision.action == "mend":
             return False
         rows = recommendation.row_parts >= 0
         counts = equations.contingency(
@@ -78,3 +59,15 @@ class Step:
         if recommendation.kind == "merge":
             return len(set(origins)) < len(origins)
         return len(set(origins)) >= 2
+
+
+def locked_labels(steps: Sequence[Step], now: Labelling) -> frozenset[Label]:
+    """A lock follows its label to a new name."""
+    locked: set[Label] = set()
+    for step in steps:
+        for label in step.decision.labels if step.decision.action in ("lock", "unlock") else ():
+            rows = step.before.rows_of(label)
+            renamed = (name for name in now.names if np.array_equal(now.rows_of(name), rows))
+            names = {label} if label in now.sizes else set(renamed)
+            locked = locked | names if step.decision.action == "lock" else locked - names
+    return frozenset(locked)

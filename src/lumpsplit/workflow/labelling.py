@@ -1,13 +1,14 @@
 """One rulebook applied to the table, and what the evidence says of its labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
-from lumpsplit.compare.advice.recommendation import Label
+from lumpsplit.compare.advice.recommendation import Label, Recommendation
+from lumpsplit.compare.confusion.model import LabelModel
 from lumpsplit.compare.findings import Findings, recommend
 from lumpsplit.compare.labelled_sample import GivenClusters, RowLabels
 from lumpsplit.compare.out_of_core.sample_index import NEIGHBOUR
@@ -19,6 +20,7 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.scoring import covered_rows
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.timeseries.drift import drifting_columns
+from lumpsplit.progress import stage
 from lumpsplit.rules.audit.results import LineCount
 from lumpsplit.rules.model import Amendment, Expression
 from lumpsplit.rules.rulebook import Rulebook
@@ -27,6 +29,7 @@ from lumpsplit.workflow import pairs
 from lumpsplit.workflow.logs.dropouts import LabelDropouts, find_dropouts
 from lumpsplit.workflow.logs.filling import guessed_rows, with_fills
 from lumpsplit.workflow.logs.keeping import kept_rows
+from lumpsplit.workflow.moves import ThresholdMove, threshold_moves
 from lumpsplit.workflow.out_of_core.full_labels import FullLabels
 from lumpsplit.workflow.source import Source
 
@@ -37,6 +40,14 @@ class Labelling:
 
     source: Source
     rulebook: Rulebook
+    locked: frozenset[Label] = frozenset()
+    _variants: dict[object, "Labelling"] = field(default_factory=dict)
+
+    def seen_with(self, source: Source, locked: frozenset[Label]) -> "Labelling":
+        """The same labels, with other options or locks. It is kept, and so are its findings."""
+        if source is self.source and locked == self.locked:
+            return self
+        return self._variants.setdefault((source, locked), Labelling(source, self.rulebook, locked))
 
     @cached_property
     def full_labels(self) -> FullLabels:
@@ -101,12 +112,20 @@ class Labelling:
         conditional = any(amendment.condition for amendment in amendments)
         return Labelling(self.source, with_fills(amended, dataset) if conditional else amended)
 
+    def following(
+        self, advice: Recommendation, names: Sequence[str] | None = None, comment: str = ""
+    ) -> "Labelling":
+        amendments = advice.amendments(names)
+        if isinstance(advice, ThresholdMove):
+            return Labelling(self.source, advice.rulebook)
+        return self.filled.amended(amendments, comment)
+
     @cached_property
     def filled(self) -> "Labelling":
         """With the `fill` lines that would decide more rows. Recommendations are about this."""
         dataset = self.source.prepared(self.rulebook)[0]
         book = with_fills(self.rulebook, dataset) if self.undecidable else self.rulebook
-        return self if book is self.rulebook else Labelling(self.source, book)
+        return self if book is self.rulebook else Labelling(self.source, book, self.locked)
 
     @cached_property
     def drifting(self) -> list[str]:
@@ -148,7 +167,9 @@ class Labelling:
         )
         doubtful = kept_rows(self.rulebook, dataset.raw) | guessed_rows(self.rulebook, dataset)
         read = tuple(self.source.important(self.rulebook))
-        labels = RowLabels(self.codes, self.names, self.rulebook.target, doubtful, read=read)
+        labels = RowLabels(
+            self.codes, self.names, self.rulebook.target, doubtful, read=read, locked=self.locked
+        )
         if dataset.whole:
             labels = labels._replace(
                 doubtful=doubtful | (dataset.whole.roles == NEIGHBOUR),
@@ -156,13 +177,22 @@ class Labelling:
                 sizes=np.array([self.sizes[name] for name in self.names]),
             )
         findings = recommend(dataset, labels, clusters, self.rulebook.order_given(dataset.ordering))
+        moves = threshold_moves(self.source, findings.labelled, self.rulebook, self.full_labels)
+        first = sorted(moves, key=lambda move: -move.confidence)
+        findings = replace(findings, recommendations=(*first, *findings.recommendations))
         if not options.has_pairs:
             return findings
         already = set(pairs.broken(self.source, self.all_labels))
         checked = (
-            pairs.checked(r, self.source, self.rulebook, already) for r in findings.recommendations
+            pairs.checked(each, self.source, self.following(each).all_labels, already)
+            for each in findings.recommendations
         )
         return replace(findings, recommendations=tuple(checked))
+
+    @cached_property
+    def model(self) -> LabelModel:
+        stage("Comparing all labels")
+        return LabelModel(self.findings.labelled)
 
     def check(self) -> None:
         """Refuse a labelling about which the table can say nothing."""

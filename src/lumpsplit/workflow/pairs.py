@@ -8,16 +8,14 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.cop_kmeans.model import Pairs, as_row_pairs, broken_pairs
+from lumpsplit.compare.advice.decision import RowPairs
 from lumpsplit.compare.advice.recommendation import Recommendation
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.features.scaling import Scale
-from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.workflow.source import Options, Source
-
-RowPairs = tuple[tuple[int, int], ...]
 
 _ROWS_TO_FIT, _ROWS_AT_ONCE = 3_000, 100_000
 
@@ -132,14 +130,11 @@ def broken(source: Source, labels: pl.Series) -> RowPairs:
 def checked(
     recommendation: Recommendation,
     source: Source,
-    rulebook: Rulebook,
+    after: pl.Series,
     already: set[tuple[int, int]],
 ) -> Recommendation:
-    """The recommendation, saying which pairs it would break that are not broken `already`."""
-    after = rulebook.amended(
-        recommendation.amendments(), None, source.prepared(rulebook)[0].ordering
-    )
-    breaks = tuple(p for p in broken(source, after.label(source.table)) if p not in already)
+    """The recommendation, saying which pairs the labels `after` it break that held before."""
+    breaks = tuple(p for p in broken(source, after) if p not in already)
     if not breaks:
         return recommendation
     sentence = f"{recommendation.evidence.sentence} It would break {counted_pairs(breaks)}."

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.cop_kmeans.model import ImpossiblePairs, Pairs, broken_pairs
+from lumpsplit.compare.advice.decision import RowPairs
 from lumpsplit.compare.advice.naming import unused_name
 from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import counted
 from lumpsplit.workflow.labelling import Labelling
-from lumpsplit.workflow.pairs import RowPairs, constrained_clusters, pairs_in_frame
+from lumpsplit.workflow.pairs import constrained_clusters, pairs_in_frame
 from lumpsplit.workflow.source import Source
 
 
@@ -41,7 +42,9 @@ def with_pairs(
             "must_link": given.must_link + must_link,
             "cannot_link": given.cannot_link + cannot_link,
         }
-        known[key] = _reclustered(replace(source, options=given.model_copy(update=both)), before)
+        known[key] = _reclustered(
+            replace(source, options=source.options.model_copy(update=both)), before
+        )
     return known[key]
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import cached_property
+from numbers import Number
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from lumpsplit.cluster.states.summary import StateLog
+from lumpsplit.compare.advice.decision import Action, AdviceRecord, Decision, Roles
 from lumpsplit.compare.advice.naming import merged_name
 from lumpsplit.compare.advice.recommendation import (
     Label,
@@ -19,10 +22,12 @@ from lumpsplit.compare.advice.recommendation import (
     listing,
     relabel,
 )
+from lumpsplit.compare.confusion.overlaps import overlaps
+from lumpsplit.compare.confusion.suspects import suspects
 from lumpsplit.compare.findings import in_turn
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
-from lumpsplit.data.names import find_columns, suggest
+from lumpsplit.data.names import Names, as_names, find_columns, suggest
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
@@ -31,10 +36,11 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.views.overview import Overview
 from lumpsplit.workflow.auto import next_step
-from lumpsplit.workflow.decisions import Decision, Step
+from lumpsplit.workflow.decisions import Step, locked_labels
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.logs.filling import with_fills
 from lumpsplit.workflow.logs.mending import next_mend
+from lumpsplit.workflow.moves import ThresholdMove
 from lumpsplit.workflow.out_of_core.full_views import FullTableViews
 from lumpsplit.workflow.pairs import one_more_pair
 from lumpsplit.workflow.reclustering import with_pairs
@@ -47,6 +53,7 @@ if TYPE_CHECKING:
     from lumpsplit.workflow.check.result import Check
 
 _MOST_AUTOMATIC_STEPS = 200
+_OVERLAPS_SHOWN = 10
 _ACCEPTED = {
     "split": "Split {} into {}",
     "merge": "Merged {} as {}",
@@ -111,6 +118,33 @@ class Review:
         """Best first, less those that were rejected or that would undo a decision."""
         return list(self._open)
 
+    @cached_property
+    def overlaps(self) -> pl.DataFrame:
+        """The pairs of labels that are hard to tell apart, most alike first.
+
+        `first` and `second` have a held-out, balanced `accuracy` under 0.95. Of the `rows` that
+        were compared, `confused` look more like the other label. `rule` best marks the `first`.
+        """
+        return overlaps(self._examined.model, self._examined.filled.names)
+
+    @cached_property
+    def suspects(self) -> pl.DataFrame:
+        """The rows that look more like another label than their own, most doubtful first.
+
+        Each has its `row` from zero, its `label`, the `likely` one, and a `score` from 0.5 to 1.
+        """
+        return suspects(self._examined.model, self._examined.filled.names, everywhere=True)
+
+    @property
+    def locked(self) -> list[Label]:
+        """The labels that no advice touches."""
+        return [label for label in self._now.sizes if label in self._locked]
+
+    @property
+    def roles(self) -> Roles:
+        """The columns now given as `ignore`, `despite`, `judge_by` and `explain_by`."""
+        return Roles.model_validate(self._examined.source.options, from_attributes=True)
+
     def recommendation(self, id: str | Recommendation) -> Recommendation:
         """The open recommendation with this id, or the exact form of one."""
         id = id.id if isinstance(id, Recommendation) else str(id).strip().lower()
@@ -131,30 +165,69 @@ class Review:
         thresholds: Sequence[float] | None = None,
         *,
         exact: bool = False,
+        note: str | None = None,
     ) -> Review:
         """Follow a recommendation. A split takes a name for each part, and a merge takes one.
 
         `thresholds` replace the numbers at which a split's rules cut, in the rules' order. With
-        `exact`, a split that has an `exact` form is followed in that form.
+        `exact`, a split that has an `exact` form is followed in that form. Here and below, a `note`
+        is kept with the decision.
         """
         chosen = self.recommendation(id)
         chosen = (exact and chosen.exact) or chosen
         chosen = chosen if thresholds is None else with_thresholds(chosen, thresholds)
-        return self._accept(chosen, None if names is None else _names(names), automatic=False)
+        return self._accept(chosen, None if names is None else _names(names), note=note)
 
-    def reject(self, id: str | Recommendation) -> Review:
+    def reject(self, id: str | Recommendation, *, note: str | None = None) -> Review:
         """Set a recommendation aside for as long as its labels keep their rows."""
         rejected = self.recommendation(id)
-        return self._after(self._now, "reject", f"Rejected: {rejected.title}", **_about(rejected))
+        summary = f"Rejected: {rejected.title}"
+        return self._after(self._now, "reject", summary, note=note, **_about(rejected))
 
-    def merge(self, labels: Iterable[Any], name: Any = None) -> Review:
+    def lock(self, labels: Any, *more: Any, note: str | None = None) -> Review:
+        """Keep all advice away from one label or several. Your own steps can still change them."""
+        chosen = self._known([*_as_labels(labels), *more])
+        return self._after(self._now, "lock", f"Locked {listing(chosen)}", labels=chosen, note=note)
+
+    def unlock(self, labels: Any, *more: Any, note: str | None = None) -> Review:
+        """Open locked labels to advice again."""
+        chosen = self._known([*_as_labels(labels), *more])
+        if free := [label for label in chosen if label not in self._locked]:
+            raise LumpsplitError(f"There is no lock on {listing(free)}.")
+        summary = f"Unlocked {listing(chosen)}"
+        return self._after(self._now, "unlock", summary, labels=chosen, note=note)
+
+    def with_roles(
+        self,
+        *,
+        ignore: Names = None,
+        despite: Names = None,
+        judge_by: Names = None,
+        explain_by: Names = None,
+        note: str | None = None,
+    ) -> Review:
+        """Change what columns are for, as in `review`. An empty list clears a role."""
+        given = {
+            "ignore": ignore,
+            "despite": despite,
+            "judge_by": judge_by,
+            "explain_by": explain_by,
+        }
+        columns, old = self._now.source.frame.columns, dict(self.roles)
+        new = {r: find_columns(as_names(n), columns) for r, n in given.items() if n is not None}
+        if not (changed := {role: names for role, names in new.items() if names != old[role]}):
+            return self
+        summary = "Set " + "; ".join(
+            f"{role} to {listing(names)}" if names else f"{role} to its default"
+            for role, names in changed.items()
+        )
+        after = self._after(self._now, "roles", summary, roles=Roles(**old | new), note=note)
+        after._examined.check()
+        return after
+
+    def merge(self, labels: Iterable[Any], name: Any = None, *, note: str | None = None) -> Review:
         """Give several labels one name, whether or not that was recommended."""
-        now = self._now
-        chosen = tuple(dict.fromkeys(_as_labels(labels)))
-        for label in chosen:
-            if label not in now.sizes:
-                known = suggest(str(label), [name for name in now.sizes if name is not None])
-                raise LumpsplitError(f"No row has the label {label!r}. {known}")
+        now, chosen = self._now, self._known(labels)
         if name is None and len(chosen) < 2:
             raise LumpsplitError("Name two labels or more to merge, or one and its new name.")
         if name is None:
@@ -166,9 +239,11 @@ class Review:
         verb = "Merged {} as {}" if len(chosen) > 1 or name in now.sizes else "Renamed {} to {}"
         summary = verb.format(listing(chosen), listing([name]))
         after = now.amended(amendments, summary)
-        return self._after(after, "merge", summary, kind="merge", labels=chosen)
+        return self._after(after, "merge", summary, kind="merge", labels=chosen, note=note)
 
-    def split_off(self, condition: Expression | str, name: Any) -> Review:
+    def split_off(
+        self, condition: Expression | str, name: Any, *, note: str | None = None
+    ) -> Review:
         """Give a name to the rows on which a condition holds, whatever their labels are."""
         now, name = self._now, _names([name])[0]
         condition = parse_condition(condition) if isinstance(condition, str) else condition
@@ -177,7 +252,7 @@ class Review:
             raise LumpsplitError("No row would change its label with that rule and that name.")
         summary = f"Split {listing([name])} off {listing(labels)}"
         after = now.amended(relabel(self.rulebook.target, labels, name, condition), summary)
-        return self._after(after, "split", summary, kind="split", labels=labels)
+        return self._after(after, "split", summary, kind="split", labels=labels, note=note)
 
     def pair(self, first: int, second: int, *, together: bool) -> Review:
         """Mark two rows, numbered from 0, as belonging together or apart. No label changes."""
@@ -189,7 +264,7 @@ class Review:
         summary = f"Rows {first} and {second} belong {way}, which {effect}"
         return self._after(self._now, "pair", summary, **pairs)
 
-    def edit(self, rulebook: Rulebook | str | PathLike[str]) -> Review:
+    def edit(self, rulebook: Rulebook | str | PathLike[str], *, note: str | None = None) -> Review:
         """Put another rulebook in force. A string is its text, and a Path its file."""
         rulebook = Rulebook.load(rulebook) if isinstance(rulebook, PathLike) else rulebook
         rulebook = Rulebook.parse(rulebook) if isinstance(rulebook, str) else rulebook
@@ -200,7 +275,8 @@ class Review:
         after = Labelling(self._now.source, rulebook)
         after.check()
         moved = after.rows_moved(self._now)
-        return self._after(after, "edit", f"Edited the rulebook, which relabelled {moved:,} rows")
+        summary = f"Edited the rulebook, which relabelled {moved:,} rows"
+        return self._after(after, "edit", summary, note=note)
 
     def mend(self) -> Review:
         """Label the rows of a log that the rules miss, by the last known values and states."""
@@ -243,7 +319,9 @@ class Review:
                 # checked only against those shown.
                 if step.exact and step.exact.safe and not review._examined.source.options.has_pairs:
                     step = step.exact
-                review = review._accept(step, None if names is None else _names(names), True)
+                review = review._accept(
+                    step, None if names is None else _names(names), automatic=True
+                )
             else:
                 review = review._after(step.after, "mend", step.summary, automatic=True)
         return review
@@ -252,7 +330,7 @@ class Review:
         """Whether the rules still fit new data, as far as it differs from the data reviewed."""
         from lumpsplit.workflow.check.pipeline import check
 
-        return check(self._now.source, self.rulebook, data, scheduler)
+        return check(self._examined.source, self.rulebook, data, scheduler)
 
     def standalone(self) -> Rulebook:
         """A rulebook that reads no label column, with its held-out `accuracy`."""
@@ -262,7 +340,7 @@ class Review:
         from lumpsplit.explain.standalone import learn_rulebook  # slow to import
 
         stage("Learning a rulebook")
-        dataset = self._now.source.prepared(book)[0]
+        dataset = self._examined.source.prepared(book)[0]
         learnt, accuracy = learn_rulebook(
             dataset.frame,
             dataset.readable,
@@ -275,7 +353,8 @@ class Review:
 
     def overview(self) -> Overview:
         """The plain results from which the summary and the report are drawn."""
-        dataset, left_out = self._now.source.prepared(self.rulebook)
+        seen = self._examined
+        dataset, left_out = seen.source.prepared(self.rulebook)
         extent, states = self._extent, None
         if self._now.source.options.discovered:
             log = dataset.raw, dataset.kinds, self._now.labels, dataset.time, dataset.group
@@ -293,8 +372,11 @@ class Review:
             too_small=self._examined.findings.too_small,
             withheld=self._examined.findings.withheld,
             warnings=self._warnings,
-            decisions=tuple(decision.summary for decision in self.decisions),
-            changes=tuple(each.summary for each in self.decisions if each.changes_labels),
+            history=tuple(self.decisions),
+            locked=tuple(self.locked),
+            roles=self.roles,
+            overlaps=lambda: overlaps(seen.model, seen.filled.names, _OVERLAPS_SHOWN),
+            suspects=lambda: suspects(seen.model, seen.filled.names, everywhere=False),
             states=states,
             time=dataset.time,
             group=dataset.group,
@@ -336,12 +418,18 @@ class Review:
 
     @cached_property
     def _examined(self) -> Labelling:
-        """The labels in force, seen with the pairs that decisions have added."""
+        """The labels in force, seen with the roles, pairs and locks that decisions have added."""
         source = self._now.source
+        for roles in [each.roles for each in self.decisions if each.roles][-1:]:
+            source = source.with_roles(roles)
         for step in (each for each in self._steps if each.decision.action == "pair"):
             pairs = step.decision.must_link, step.decision.cannot_link
             source = with_pairs(source, step.before, *pairs).source
-        return Labelling(source, self.rulebook) if self._last_pair else self._now
+        return self._now.seen_with(source, self._locked)
+
+    @cached_property
+    def _locked(self) -> frozenset[Label]:
+        return locked_labels(self._steps, self._now)
 
     @cached_property
     def _extent(self) -> FullTableViews | None:
@@ -354,30 +442,54 @@ class Review:
 
     @cached_property
     def _open(self) -> tuple[Recommendation, ...]:
-        return in_turn(self._unsettled)
+        moves = [each for each in self._unsettled if isinstance(each, ThresholdMove)]
+        # A threshold in the wrong place also shows as a split or a merge of the labels around it.
+        moving = {label for each in moves for label in each.touched}
+        rest = [each for each in self._unsettled if moving.isdisjoint(each.labels)]
+        return (*moves, *in_turn(rest))
 
     @cached_property
     def _unsettled(self) -> list[Recommendation]:
         return [
             recommendation
             for recommendation in self._examined.findings.recommendations
-            if not any(step.settles(recommendation, self._now) for step in self._steps)
+            if self._locked.isdisjoint(recommendation.touched)
+            and not any(step.settles(recommendation, self._now) for step in self._steps)
         ]
 
-    def _accept(self, chosen: Recommendation, names: list[str] | None, automatic: bool) -> Review:
-        amendments = chosen.amendments(names)
-        if not amendments:
+    def _known(self, labels: Iterable[Any]) -> tuple[Label, ...]:
+        chosen, sizes = tuple(dict.fromkeys(_as_labels(labels))), self._now.sizes
+        if not chosen:
+            raise LumpsplitError("Name at least one label.")
+        for label in chosen:
+            if label not in sizes:
+                known = suggest(str(label), [name for name in sizes if name is not None])
+                raise LumpsplitError(f"No row has the label {label!r}. {known}")
+        return chosen
+
+    def _accept(self, chosen: Recommendation, names: list[str] | None, **details: Any) -> Review:
+        if not chosen.amendments(names) and not isinstance(chosen, ThresholdMove):
             cause = "those names" if chosen.steps else "any rule that was found"
             raise LumpsplitError(f"No row would change its label with {cause}.")
         given = names or chosen.names
         if chosen.kind == "move":
             given = [name for name in dict.fromkeys(given) if name not in chosen.labels]
         summary = _ACCEPTED[chosen.kind].format(listing(chosen.labels), listing(given))
-        after = self._now.filled.amended(amendments, summary)
-        return self._after(after, "accept", summary, automatic=automatic, **_about(chosen))
+        summary = f"Moved {chosen.change}" if isinstance(chosen, ThresholdMove) else summary
+        after = self._now.following(chosen, names, summary)
+        return self._after(after, "accept", summary, **details, **_about(chosen))
 
-    def _after(self, after: Labelling, action: Any, summary: str, **details: Any) -> Review:
-        decision = Decision(action=action, summary=summary, rulebook=str(after.rulebook), **details)
+    def _after(
+        self, after: Labelling, action: Action, summary: str, note: Any = None, **details: Any
+    ) -> Review:
+        decision = Decision(
+            action=action,
+            summary=summary,
+            time=datetime.now(UTC).replace(microsecond=0),
+            note=None if note is None else str(note).strip() or None,
+            rulebook=str(after.rulebook),
+            **details,
+        )
         return Review(after, (*self._steps, Step(decision, self._now)))
 
 
@@ -393,12 +505,17 @@ def load(path: str | PathLike[str]) -> Review:
     return review if rulebook is None else review.edit(rulebook)
 
 
-def _about(recommendation: Recommendation) -> dict[str, Any]:
-    return {"kind": recommendation.kind, "labels": recommendation.labels, "id": recommendation.id}
+def _about(advice: Recommendation) -> dict[str, Any]:
+    return {
+        "kind": advice.kind,
+        "labels": advice.labels,
+        "id": advice.id,
+        "advice": AdviceRecord.of(advice),
+    }
 
 
 def _as_labels(values: Iterable[Any]) -> list[Label]:
-    values = [values] if isinstance(values, str | int | float) else values
+    values = [values] if values is None or isinstance(values, str | Number) else values
     return [as_labels(as_series([value], "label"))[0] for value in values]
 
 

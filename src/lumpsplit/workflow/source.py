@@ -6,6 +6,7 @@ from functools import cached_property
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
+from lumpsplit.compare.advice.decision import Roles
 from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.out_of_core.conditions import as_read
 from lumpsplit.compare.out_of_core.sample_index import SampleIndex
@@ -87,6 +88,7 @@ class Source:
     _prepared: dict[tuple[object, ...], tuple[Dataset, dict[str, str]]] = field(
         default_factory=dict
     )
+    _recast: dict[Roles, "Source"] = field(default_factory=dict)
 
     @property
     def table(self) -> pl.DataFrame | Partitioned:
@@ -120,6 +122,12 @@ class Source:
     @property
     def rows(self) -> int:
         return self.whole.table.rows if self.whole else self.frame.height
+
+    def with_roles(self, roles: Roles) -> "Source":
+        if roles not in self._recast:
+            options = self.options.model_copy(update=dict(roles))
+            self._recast[roles] = replace(self, options=options, _prepared={}, _recast={})
+        return self._recast[roles]
 
     def order_columns(self, rulebook: Rulebook) -> tuple[str | None, str | None]:
         """Those of times and of machines, if the user or the rulebook names them."""

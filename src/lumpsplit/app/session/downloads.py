@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lumpsplit.data.io.writing import write_table
+from lumpsplit.data.io.writing import write_batches, write_table
 from lumpsplit.progress import stage
-from lumpsplit.rules.engine.output import write_rows
+from lumpsplit.rules.engine.output import with_targets, write_rows
 from lumpsplit.views.report.html import report_html
 from lumpsplit.views.rows import RowList
 from lumpsplit.workflow.review import Review
@@ -68,3 +68,19 @@ def write_parts(review: Review, id: str, path: str | Path) -> int:
     parts = pl.concat(batch["row", "part"] for batch in review.recommendation(id).stream())
     ends = parts["row"].search_sorted(pl.Series([*table.starts, table.rows]))
     return write_rows(table, (parts[first:last] for first, last in pairwise(ends)), path)
+
+
+def write_suspects(review: Review, path: str | Path) -> int:
+    """Write the cells of the suspect rows, most doubtful first, and then why; how many."""
+    table, suspects = review.table, review.suspects
+    cells = [
+        batch[suspects["row"].filter(suspects["row"].is_between(start, end, "left")).sort() - start]
+        for batch, (start, end) in zip(
+            table.as_it_came(path), pairwise([*table.starts, table.rows]), strict=True
+        )
+    ]
+    ranked = pl.concat(cells)[suspects["row"].arg_sort().arg_sort()]
+    write_batches(
+        [with_targets(ranked, suspects.get_columns())], path, csv_cells=table.has_csv_cells
+    )
+    return suspects.height

@@ -207,6 +207,15 @@ class Recommendation:
             lines += relabel(self.target, self.labels, names[part], condition)
         return lines
 
+    def lines(self) -> list[str]:
+        """Those that accepting writes, as text."""
+        return [str(line) for line in self.amendments()]
+
+    @property
+    def touched(self) -> set[Label]:
+        """The labels that lose rows or gain them."""
+        return {*self.labels, *(part.name for part in self.parts if part.joins)}
+
     def counted(self) -> Self:
         """With the figures that accepting gives, on every row of the table."""
         is_merge, count = self.kind == "merge", len(self.parts)

@@ -15,6 +15,8 @@ from lumpsplit.views.text.verdict import verdict
 
 Record = dict[str, Any]
 
+_BULKY: dict[str, Any] = {"rulebook": True, "advice": {"histogram"}}
+
 
 def review_record(overview: Overview) -> Record:
     return {
@@ -26,6 +28,8 @@ def review_record(overview: Overview) -> Record:
         "settled": overview.settled,
         "too_small": overview.too_small,
         "decisions": overview.decisions,
+        "history": [each.model_dump(mode="json", exclude=_BULKY) for each in overview.history],
+        "locked": overview.locked,
         "warnings": overview.warnings,
         "columns": overview.kinds,
         "left_out": overview.left_out,
@@ -63,13 +67,14 @@ def _recommendation(recommendation: Recommendation) -> Record:
         "labels": recommendation.labels,
         "confidence": float(recommendation.confidence),
         "safe": recommendation.safe,
+        "why_unsafe": recommendation.why_unsafe,
         "fidelity": float(recommendation.fidelity),
         "title": recommendation.title,
         "names": recommendation.names,
         "parts": [_part(part, recommendation) for part in recommendation.parts],
         "kept": recommendation.kept,
         "exact": recommendation.exact and _recommendation(recommendation.exact),
-        "amendments": [str(line) for line in recommendation.amendments()],
+        "amendments": recommendation.lines(),
         "evidence": {
             "basis": evidence.basis,
             "sentence": evidence.sentence,

@@ -10,12 +10,12 @@ from weakref import WeakKeyDictionary
 
 from filelock import Timeout
 
+from lumpsplit.compare.advice.decision import Decision
 from lumpsplit.data.io.paths import expanded
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.overview import Overview
-from lumpsplit.workflow.decisions import Decision
 from lumpsplit.workflow.source import Source
 from lumpsplit.workflow.storage import atomic_write as files
 from lumpsplit.workflow.storage.atomic_write import CLUSTERS, DATA, RECORD, REPORT, ROWS, RULEBOOK

@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from lumpsplit.compare.advice.decision import Decision
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.syntax.files import read_rules
-from lumpsplit.workflow.decisions import Decision
 from lumpsplit.workflow.source import Options
 from lumpsplit.workflow.storage.atomic_write import (
     CLUSTERS,
