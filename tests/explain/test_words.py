@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.sparse import csr_array
-from sklearn.svm import LinearSVC
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.errors import LumpsplitError
@@ -10,6 +10,7 @@ from lumpsplit.explain.anchors.estimator import AnchorExplainer
 from lumpsplit.explain.rule_explainer import RuleExplainer
 from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.words import fit_linear, word_weights
+from lumpsplit.features.text.vectors import Topics
 from lumpsplit.features.text.words import count_features, count_words
 from lumpsplit.rules.engine.evaluation import holds
 from lumpsplit.rules.model import Column, Has
@@ -41,14 +42,25 @@ def test_counts_agree_with_has():
         assert has.to_list() == (column > 0).tolist(), word
 
 
-def test_the_linear_model_is_scikit_learns():
+def test_the_linear_model_minimises_its_penalised_loss():
     rng = np.random.default_rng(0)
-    presence = (rng.random((200, 30)) < 0.2).astype(float)
+    presence, scales = (rng.random((200, 30)) < 0.2).astype(float), rng.uniform(0.5, 2, 30)
     inside = presence[:, :5].sum(axis=1) + rng.normal(size=200) > 1
-    weights, constant = fit_linear(csr_array(presence), inside, np.ones(30))
-    peer = LinearSVC(C=2, intercept_scaling=100, tol=1e-8).fit(presence, inside)
-    assert weights == pytest.approx(peer.coef_[0], abs=0.02)
-    assert constant == pytest.approx(peer.intercept_[0], abs=0.02)
+    weights, constant = fit_linear(csr_array(presence), inside, scales)
+    signs = 2.0 * inside - 1
+    errors = signs * np.minimum(signs * (presence @ weights + constant) - 1, 0)
+    assert presence.T @ errors + 0.25 * weights / scales**2 == pytest.approx(0, abs=0.02)
+    assert errors.sum() == pytest.approx(0, abs=0.02)
+
+
+def test_topics_keep_the_cosines_of_tf_idf():
+    words = np.random.default_rng(0).choice(["red", "big", "toy", "car", "doll", "kite"], (60, 5))
+    texts = pl.Series([" ".join(row) for row in words]).unique(maintain_order=True)
+    points = Topics.fit(texts).of(texts)
+    weights = TfidfVectorizer(sublinear_tf=True).fit_transform(texts).toarray()
+    assert points @ points.T == pytest.approx(weights @ weights.T)
+    assert np.isnan(Topics.fit(texts).of(pl.Series(["owl", None]))).all()
+    assert np.isnan(Topics.fit(pl.Series(["?", "!"])).of(texts)).all()
 
 
 def test_weights_point_to_the_group():

@@ -2,15 +2,12 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from lumpsplit.data.kinds import Kind, choose_columns
 from lumpsplit.features.encoding import Encoder
 from lumpsplit.features.neighbours import nearest
 from lumpsplit.features.scaling import standardised
-from lumpsplit.features.text.vectors import Topics, tf_idf
-from lumpsplit.features.text.words import count_words
 
 
 def prepared(frame):
@@ -49,14 +46,6 @@ def test_a_filled_value_never_lands_between_two_humps():
     values[::4, 0] = np.nan
     filled = prepared(pl.from_numpy(values))[:, 0]
     assert np.diff(np.sort(filled)).max() > 0.3 * np.ptp(filled)
-
-
-def test_tf_idf_agrees_with_scikit_learn():
-    words = np.random.default_rng(0).choice(["red", "big", "toy", "car", "doll", "kite"], (40, 5))
-    texts = pl.Series([f"{' '.join(row)} {n}x" for n, row in enumerate(words, 10)])
-    counts = count_words(texts)[0]
-    expected = TfidfTransformer(sublinear_tf=True).fit_transform(counts).toarray()
-    np.testing.assert_allclose(tf_idf(counts, Topics.fit(texts).rarity).toarray(), expected)
 
 
 def test_tells_the_kinds_of_column_apart():

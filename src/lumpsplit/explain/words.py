@@ -9,8 +9,6 @@ from scipy.sparse import csr_array
 from lumpsplit.features.arrays import Floats, Mask
 from lumpsplit.features.text.words import count_words
 
-_PENALTY = 0.25
-
 
 def word_weights(texts: pl.Series, inside: Mask) -> dict[str, float]:
     """Each word's weight in a linear model of `inside`, from the highest to the lowest.
@@ -42,20 +40,13 @@ def word_scales(presence: csr_array) -> Floats:
 def fit_linear(presence: csr_array, inside: Mask, scales: Floats) -> tuple[Floats, float]:
     """The weights and constant of a linear support vector machine with squared hinge loss.
 
-    Scores aim for 1 and over inside the group, and for -1 and under outside it.
+    Scores aim for 1 and over inside the group, and for -1 and under outside it. `presence` is
+    (texts, words), and `scales` says how cheap a weight is for each word.
     """
-    signs = np.where(inside, 1.0, -1.0)
-    features = csr_array(presence * scales)
-    transposed = features.T
+    if not len(scales) or inside.all() or not inside.any():
+        return np.zeros(len(scales)), float(2 * inside.mean() - 1)
+    from sklearn.svm import LinearSVC  # slow to import, and only texts need it
 
-    def loss(point: Floats) -> tuple[float, Floats]:
-        weights, constant = point[:-1], point[-1]
-        errors = signs * np.minimum(signs * (features @ weights + constant) - 1, 0)
-        slopes = np.append(transposed @ errors + _PENALTY * weights, errors.sum())
-        return errors @ errors + _PENALTY * weights @ weights, 2 * slopes
-
-    start = np.append(np.zeros(len(scales)), signs.mean())
-    from scipy.optimize import minimize  # slow to import, and only texts need it
-
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6, "maxcor": 5}).x
-    return best[:-1] * scales, float(best[-1])
+    # The constant is scaled up so that the penalty hardly touches it.
+    model = LinearSVC(C=2, dual=False, intercept_scaling=10).fit(presence * scales, inside)
+    return model.coef_[0] * scales, float(model.intercept_[0])

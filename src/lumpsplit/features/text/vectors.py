@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import svds
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.utils.extmath import randomized_svd
 
 from lumpsplit.features.arrays import Floats
 from lumpsplit.features.text.embeddings import Embeddings
@@ -21,22 +21,23 @@ class Topics:
     """Places texts among the main directions of one column's words."""
 
     vocabulary: list[str]
-    rarity: Floats  # each word's inverse document frequency
-    directions: Floats
+    tf_idf: TfidfTransformer
+    directions: Floats  # (words, topics)
 
     @classmethod
     def fit(cls, texts: pl.Series) -> "Topics":
         """Fit on the first distinct texts, so that copies add no topic."""
         counts, vocabulary = count_features(texts.unique(maintain_order=True).head(_TEXTS_TO_FIT))
-        texts_with_word = np.bincount(counts.indices, minlength=len(vocabulary))
-        rarity = 1 + np.log((1 + counts.shape[0]) / (1 + texts_with_word))
-        count = _topic_count(counts.shape[0], min(_TOPICS, len(vocabulary)))
-        return cls(vocabulary, rarity, _main_directions(tf_idf(counts, rarity), count))
+        tf_idf, directions = TfidfTransformer(sublinear_tf=True), np.zeros((0, 1))
+        if vocabulary:
+            count = _topic_count(counts.shape[0], min(_TOPICS, len(vocabulary)))
+            directions = randomized_svd(tf_idf.fit_transform(counts), count, random_state=0)[2].T
+        return cls(vocabulary, tf_idf, directions)
 
     def of(self, texts: pl.Series) -> Floats:
         """Unit vectors, so that the length of a text doesn't count; NaN where it has no words."""
-        weights = tf_idf(count_features(texts, self.vocabulary)[0], self.rarity)
-        return _unit(weights @ self.directions)
+        counts = count_features(texts, self.vocabulary)[0]
+        return _unit((self.tf_idf.transform(counts) if counts.nnz else counts) @ self.directions)
 
 
 @dataclass(frozen=True)
@@ -65,14 +66,6 @@ class Meanings:
         return points[positions.cast(pl.Int64).fill_null(-1).to_numpy()]
 
 
-def tf_idf(counts: csr_array, rarity: Floats) -> csr_array:
-    """Logarithmic counts times each word's rarity, each row of length one."""
-    weights = counts.astype(float)
-    weights.data = (1 + np.log(weights.data)) * rarity[counts.indices]
-    lengths = np.sqrt((weights * weights).sum(axis=1))
-    return csr_array(diags_array(1 / np.maximum(lengths, 1e-12)) @ weights)
-
-
 def _distinct(texts: pl.Series) -> pl.Series:
     distinct = texts.cast(pl.String).unique(maintain_order=True)
     return distinct.filter(distinct.str.contains(r"\S"))
@@ -86,13 +79,3 @@ def _topic_count(texts: int, most: int) -> int:
 def _unit(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors / np.where(lengths > 1e-9, lengths, np.nan)
-
-
-def _main_directions(weights: csr_array, count: int) -> Floats:
-    if not count:
-        return np.zeros((0, 1))
-    if count == weights.shape[1]:
-        return np.eye(count)
-    if count == weights.shape[0]:
-        return weights.toarray().T
-    return svds(weights, count, v0=np.ones(min(weights.shape)))[2][::-1].T
