@@ -28,7 +28,7 @@ _MOSTLY = 0.8
 _LASTING = 4  # rows a run
 _RECURRING = 5  # runs
 _ROWS_TO_STEP = 10
-_TELLING = 0.25  # a squared shift, in spreads
+_MARKED = 0.25  # a squared shift, in standard deviations
 _VALLEY = 2.7  # the strength that about one label in a hundred reaches with no valley in it
 _FAINT, _FAR_APART = 0.75, 5  # in standard deviations
 _NO_SEPARATION = 0.01
@@ -83,7 +83,7 @@ def drift(labelled: LabelledSample, split: Split) -> str | None:
 
     shifts = column_shifts(labelled, split.positions, upper)
     steps = [
-        shift > _TELLING and (kind in LATENT or counts(name))
+        shift > _MARKED and (kind in LATENT or counts(name))
         for (name, kind), shift in zip(features.kinds.items(), shifts, strict=True)
     ]
     if steps[shifts.argmax()] or _follow(labelled, split, np.array(steps)[features.sources]):
@@ -97,8 +97,8 @@ def settings(labelled: LabelledSample, split: Split) -> str | None:
         return None
     visits = np.unique(labelled.sample.timeline.visits[split.positions], return_inverse=True)[1]
     shares = np.bincount(visits, split.test.upper) / np.bincount(visits)
-    whole_stays = np.mean(np.abs(shares - 0.5)[visits] > 0.4) > _MOSTLY
-    if len(shares) < _RECURRING or not whole_stays or _follow(labelled, split, ~labelled.stepped):
+    whole_runs = np.mean(np.abs(shares - 0.5)[visits] > 0.4) > _MOSTLY
+    if len(shares) < _RECURRING or not whole_runs or _follow(labelled, split, ~labelled.stepped):
         return None
     return "only settings that last a whole stay mark the parts"
 

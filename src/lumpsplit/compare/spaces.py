@@ -13,7 +13,7 @@ from lumpsplit.features.numerics import principal_components
 from lumpsplit.features.scaling import half_ranked
 
 ROWS_A_LABEL = 200
-_FULL_SAY = 60  # a label with fewer rows has less say in the weights
+_ROWS_FOR_FULL_WEIGHT = 60
 _MOST_AXES = 300
 
 
@@ -32,7 +32,7 @@ class LabelSpace:
 class Spaces:
     """Three views of the rows.
 
-    `plain` has each column tamed and standardised. `weighted` stresses the columns in which labels
+    `plain` has each column half ranked and standardised. `weighted` stresses the columns in which labels
     differ. `whitened` shrinks the directions in which all labels vary, such as a load or a batch.
     """
 
@@ -43,8 +43,8 @@ class Spaces:
         values = np.where(features.of_kind(*LATENT), features.values, half_ranked(features.values))
         self.plain = LabelSpace.of(values, positions)
         self.variances = np.array([values[own].var(0) for own in positions])  # (labels, features)
-        self._says = np.minimum(self.sizes, _FULL_SAY)
-        self.relevance = self.share_between(self.plain.centres, self._says)
+        self._weights = np.minimum(self.sizes, _ROWS_FOR_FULL_WEIGHT)
+        self.relevance = self.share_between(self.plain.centres, self._weights)
         self.weighted = LabelSpace.of(values * np.sqrt(self.relevance), positions)
 
         residuals = np.vstack([values[own] - values[own].mean(0) for own in positions])
@@ -68,7 +68,9 @@ class Spaces:
             return np.ones(centres.shape[1])
         offsets = centres - np.average(centres, axis=0, weights=weights)
         between = np.average(offsets**2, axis=0, weights=weights)
-        return between / (between + np.average(self.variances, axis=0, weights=self._says) + 1e-9)
+        return between / (
+            between + np.average(self.variances, axis=0, weights=self._weights) + 1e-9
+        )
 
     def _separations(self) -> Floats:
         """For each two labels, their `separation`; infinite for a label and itself."""

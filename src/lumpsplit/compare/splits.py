@@ -155,34 +155,35 @@ def _choose(
     sample: Sample, cuts: Mask, bisections: Mask, test: SplitTest | None, rng: np.random.Generator
 ) -> SplitTest | None:
     """The cut whose sides lie far apart, are of like size, and are found by most clusterers."""
-    cloud, some = DitheredSample(sample, rng), np.arange(cuts.shape[1])
+    dithered, some = DitheredSample(sample, rng), np.arange(cuts.shape[1])
     cuts = np.unique(cuts ^ cuts[:, :1], axis=0)
     in_valley = np.zeros(len(cuts), bool)
     if test:
         in_valley = agreement(cuts, test.upper[None, some])[:, 0] > _SAME_CUT
-    distances = np.array([_distance(cloud.discriminant(some, cut)[1], cut) for cut in cuts])
+    fits = [dithered.discriminant(some, cut) for cut in cuts]
+    distances = np.array([_distance(fit[1], cut) for fit, cut in zip(fits, cuts, strict=True)])
     if test:  # which may curve, as no discriminant does
         distances = np.maximum(distances, in_valley * _distance(test.scores, test.upper))
     merits = np.log(distances) + agreement(cuts, bisections).mean(1) + 2 * _balance(cuts)
     merits += 0.05 * np.clip(test.strength if test else 0, 0, 10) * in_valley
-    if test and in_valley[merits.argmax()]:
-        return test
-    return _extended(cloud, sample, cuts[merits.argmax()])
+    best = merits.argmax()
+    return test if in_valley[best] else _extended(dithered, sample, cuts[best], *fits[best])
 
 
-def _extended(cloud: DitheredSample, sample: Sample, cut: Mask) -> SplitTest | None:
+def _extended(
+    dithered: DitheredSample, sample: Sample, cut: Mask, direction: Floats, held_out: Floats
+) -> SplitTest | None:
     """A cut of the first rows, carried to all: by a plane if one fits, or by the nearest rows."""
     some = np.arange(len(cut))
-    direction, held_out = cloud.discriminant(some, cut)
-    scores = cloud.values @ direction
+    scores = dithered.values @ direction
     ordered = np.sort(scores[some])
     threshold = ordered[(~cut).sum() - 1 :][:2].mean()
     upper = scores > threshold
     if np.mean(upper[some] == cut) < _STRAIGHT:
-        upper = side_scores(cloud.values, cloud.values[some], cut) > 0
-    elif len(cloud) > 2 * len(cut) and upper.var():
-        # The other rows sharpen a plane that so few could only rough out.
-        refitted = cloud.values @ cloud.discriminant(np.arange(len(cloud)), upper)[0]
+        upper = side_scores(dithered.values, dithered.values[some], cut) > 0
+    elif len(dithered) > 2 * len(cut) and upper.var():
+        # All the rows give a more exact plane than the first few.
+        refitted = dithered.values @ dithered.discriminant(np.arange(len(dithered)), upper)[0]
         upper = refitted > np.quantile(refitted, 1 - upper.mean())
     if min(upper.sum(), (~upper).sum()) < fewest_rows(len(upper)):
         return None

@@ -1,7 +1,7 @@
 """Rules that add up points for words, where no single word decides a label.
 
 A rule can't ask which of many sums is the highest. So each label's sum is tried against a high
-mark first and against lower ones after, which comes to nearly the same.
+threshold first and against lower ones after, which comes to nearly the same.
 """
 
 from dataclasses import dataclass
@@ -21,8 +21,8 @@ from lumpsplit.rules.functions import SHARED_WORDS
 from lumpsplit.rules.model import Arithmetic, Call, Column, Compare, Constant, Expression, IsMissing
 
 _POINTS = 20  # for the step from an undecided score to a sure one
-_MARKS = (0.1, -0.3, -0.55, -0.75, -0.9)
-_WORDS_FOR_THE_FIRST_MARK = 20  # the clearest texts need no more
+_THRESHOLDS = (0.1, -0.3, -0.55, -0.75, -0.9)
+_WORDS_IN_A_SHORT_SUM = 20  # the clearest texts need no more
 _MOST_WORDS_EACH = 120
 _MOST_WORDS = 4_000
 
@@ -34,9 +34,9 @@ class _Sum:
     points: NDArray[np.intp]
     constant: float
 
-    def needed(self, mark: float) -> float:
+    def needed(self, threshold: float) -> float:
         """The points that a text must exceed."""
-        return max(np.floor((mark - self.constant) * _POINTS), 0.0)
+        return max(np.floor((threshold - self.constant) * _POINTS), 0.0)
 
 
 class WordSums:
@@ -50,18 +50,20 @@ class WordSums:
         self._commonest = int(sizes.argmax())
         if_missing = np.bincount(codes[rows & self._missing])
         self._if_missing = int(if_missing.argmax()) if len(if_missing) else self._commonest
-        # Small labels come first: a large one reaches a low mark on almost any text.
+        # Small labels come first: a large one reaches a low threshold on almost any text.
         labels = [int(code) for code in sizes.argsort(kind="stable") if sizes[code]]
         presence = self._presence[rows]
         size = max(min(_MOST_WORDS_EACH, _MOST_WORDS // len(labels)), 1)
         sums = [_fit_sums(presence, codes[rows], code, size) for code in labels]
         trials = (
-            (short if mark == _MARKS[0] else full, mark)
-            for mark in _MARKS[: len(labels)]
+            (short if threshold == _THRESHOLDS[0] else full, threshold)
+            for threshold in _THRESHOLDS[: len(labels)]
             for short, full in sums
         )
         self._trials = list(
-            dict.fromkeys((found, found.needed(mark)) for found, mark in trials if len(found.words))
+            dict.fromkeys(
+                (found, found.needed(threshold)) for found, threshold in trials if len(found.words)
+            )
         )
 
     def conditions(self) -> list[tuple[int, Expression | None]]:
@@ -105,4 +107,4 @@ def _fit_sums(presence: csr_array, codes: Codes, code: int, size: int) -> tuple[
         points = np.rint(weights * _POINTS).astype(np.intp)
         return _Sum(code, words[points != 0], points[points != 0], constant)
 
-    return sum_of(best[:_WORDS_FOR_THE_FIRST_MARK]), sum_of(best)
+    return sum_of(best[:_WORDS_IN_A_SHORT_SUM]), sum_of(best)
