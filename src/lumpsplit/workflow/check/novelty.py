@@ -61,9 +61,11 @@ def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
         return
     low, high = np.quantile(was, [_TAIL, 1 - _TAIL])
     spread = was.clip(low, high).std() or was.std()
+    is_measured = old.signal(name).is_measured  # a setting may well be turned one step further
     for sign, edge in ((1, high), (-1, low)):
         beyond = np.nan_to_num(sign * (now - edge) / spread)
         margin = np.clip(_SOFT * _softness(sign * was) / spread, _BEYOND_AN_EDGE, _BEYOND_RANGE)
+        margin = margin if is_measured else _BEYOND_RANGE
         far = np.flatnonzero(beyond > margin)
         if weights[far].sum() < 1:
             continue
@@ -80,7 +82,7 @@ def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
             reach <= _BEYOND_DRIFT * min(drift / DRIFTING, 1)
             and _leap(now, beyond > 0) <= _JUMP * usual
         )
-        if (is_far and not wandered) or (new.is_log and leap > _JUMP * largest):
+        if (is_far and not wandered) or (new.is_log and is_measured and leap > _JUMP * largest):
             yield group | between
 
 
