@@ -162,3 +162,25 @@ def test_a_large_table_is_checked_on_excerpts(review, day, monkeypatch):
 def test_a_few_rows_are_no_evidence(review, day, rows):
     assert review.check(day[:rows]).ok
     assert ls.review(day[:rows], rules=engineers_rulebook()).check(day[:rows]).ok
+
+
+def lamp(seed, days=6):
+    """Dark at night, and lit by day, when the room is mostly in use."""
+    rng, hour = np.random.default_rng(seed), np.arange(days * 240) % 240
+    used = (hour > 90) & (hour < 150)
+    light = np.where((hour > 70) & (hour < 170), rng.normal(100 + 300 * used, 10), 0)
+    room = {"light": light, "air": rng.normal(size=len(hour)), "state": np.where(used, "in", "out")}
+    return pl.DataFrame(room).with_row_index("t")
+
+
+def test_a_resting_value_is_frozen_under_a_label_that_never_had_it():
+    review, day = ls.review(lamp(0), labels="state", time="t"), lamp(1, days=1)
+    assert review.check(day).ok
+    assert found(review.check(day.with_columns(light=0.0))) == {("frozen", "light")}
+
+
+def test_a_hold_that_one_run_of_a_label_spans_is_no_fault():
+    review, log = ls.review(lamp(0), labels="state", time="t"), lamp(1, days=2)
+    for last, expected in ((300, set()), (400, {("frozen", "air")})):
+        held = log.with_columns(pl.when(~ROW.is_between(160, last)).then("air").forward_fill())
+        assert found(review.check(held)) == expected

@@ -156,3 +156,16 @@ def test_mistakes_are_named(options, message):
     log = {"t": times, "u": times, "x": [0, 2, 0], "note": list("abc")}
     with pytest.raises(LumpsplitError, match=message):
         Rulebook.parse(RULES).time_in_states(log, **options)
+
+
+def test_hundreds_of_machines_and_batches_equal_a_loop():
+    random = Random(0)
+    rows = [(random.randrange(300), t, random.randrange(3), t % 41) for t in range(6_000)]
+    frame, expected, latest = pl.DataFrame(rows, ["m", "t", "x", "b"], orient="row"), Counter(), {}
+    for machine, time, x, batch in rows:
+        if machine in latest:
+            start, *keys = latest[machine]
+            expected[str(machine), *keys] += time - start
+        latest[machine] = time, str(batch), {0: "low", 2: "high"}.get(x)
+    found = BOOK.time_in_states(partitioned(frame, rows=4_000), by="b")
+    assert {row[:3]: row[3] for row in found.rows()} == expected

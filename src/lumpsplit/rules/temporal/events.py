@@ -8,8 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from lumpsplit.data.labels import as_labels
-from lumpsplit.rules.temporal.labelled_log import LabelledLog, arrivals, changes, with_texts
+from lumpsplit.rules.temporal.labelled_log import Keys, LabelledLog, with_texts
 
 _KEYS = ("group", "by", "label")
 
@@ -21,12 +20,10 @@ def events(log: LabelledLog) -> Iterator[pl.DataFrame]:
     """
     unfinished = None
     for batch in log.batches:
-        runs = with_texts(_joined(batch.rename({"time": "start"}).with_columns(last="start"), log))
+        runs = _joined(batch.rename({"time": "start"}).with_columns(last="start"), log)
         if unfinished is not None:
-            runs = pl.concat([unfinished, runs])
-            runs = runs.sort("group", maintain_order=True) if "group" in runs else runs
-            runs = _joined(runs, log)
-        is_last = np.roll(arrivals(runs), -1)
+            runs = _joined(pl.concat([unfinished, runs]), log)
+        is_last = np.roll(_changes(runs["group"]), -1)
         unfinished = runs.filter(is_last)
         yield _as_events(runs.filter(~is_last))
     assert unfinished is not None
@@ -39,16 +36,25 @@ def all_events(log: LabelledLog) -> pl.DataFrame:
 
 
 def _joined(runs: pl.DataFrame, log: LabelledLog) -> pl.DataFrame:
-    """Neighbours of one label as one run. Each has a `start` and the time of its `last` row."""
-    steps = (runs["start"] - runs["last"].shift()).to_physical()
-    breaks = arrivals(runs) | log.holes.before(steps, runs.get_column("group", default=None))
-    opens = breaks | changes(runs["label"])
+    """Each machine's rows of one label as one run, with a `start` and its `last` row's time."""
+    machines = Keys.of(runs, "group")
     if "by" in runs:
-        opens |= changes(runs["by"])
+        runs = runs.with_columns(by=Keys.of(runs, "by").as_enum())
+    codes = machines.codes
+    if (codes[1:] < codes[:-1]).any():
+        order = np.argsort(codes, kind="stable")
+        runs, codes = runs.drop("group")[order], codes[order]
+    steps = (runs["start"] - runs["last"].shift()).to_physical().to_numpy()
+    holes = log.holes.of(machines.names)
+    breaks = _changes(pl.Series(codes)) | (steps > (holes[codes] if len(holes) > 1 else holes))
+    opens = breaks | _changes(runs["label"])
+    if "by" in runs:
+        opens |= _changes(runs["by"])
     firsts = np.flatnonzero(opens)
     stops = np.append(firsts[1:], runs.height)[: len(firsts)]
     rows = np.add.reduceat(runs["rows"].to_numpy(), firsts) if "rows" in runs else stops - firsts
-    joined = runs.select(*(key for key in _KEYS if key in runs), "start")[firsts]
+    joined = with_texts(runs.select(*(key for key in _KEYS[1:] if key in runs), "start")[firsts])
+    joined = joined.with_columns(group=machines.names[codes[firsts]])
     is_followed = pl.Series(~np.roll(breaks[firsts], -1))
     joined = joined.with_columns(last=runs["last"].gather(stops - 1), rows=pl.Series(rows))
     last_end = pl.col("last") if log.timed else pl.col("last") + 1
@@ -57,14 +63,14 @@ def _joined(runs: pl.DataFrame, log: LabelledLog) -> pl.DataFrame:
     )
 
 
+def _changes(values: pl.Series) -> np.ndarray:
+    """Which values are the first, or differ from the one before."""
+    values = values.to_physical()
+    found = values.ne_missing(values.shift()).to_numpy(writable=True)
+    found[:1] = True
+    return found
+
+
 def _as_events(runs: pl.DataFrame) -> pl.DataFrame:
-    keys: dict[str, pl.Expr | pl.Series] = {"group": pl.lit(None, pl.String)}
-    keys |= {key: as_labels(runs[key]) for key in ("group", "by") if key in runs}
-    return runs.select(
-        **keys,
-        label="label",
-        start="start",
-        end="end",
-        duration=pl.col("end") - pl.col("start"),
-        rows="rows",
-    )
+    keys, duration = (key for key in _KEYS if key in runs), pl.col("end") - pl.col("start")
+    return runs.select(*keys, "start", "end", duration.alias("duration"), "rows")

@@ -20,25 +20,55 @@ from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.engine import streaming
 from lumpsplit.rules.engine.outcomes import TargetOutcome
 from lumpsplit.rules.parsed import ParsedRules
-from lumpsplit.rules.temporal.holes import Holes, sampled_steps
+from lumpsplit.rules.temporal.holes import Holes
 from lumpsplit.rules.temporal.past import Ordering
 from lumpsplit.rules.temporal.reordering import ROW, follows_time, in_time_order
 
 _ROWS_TO_FIND_A_CLOCK = 10_000
-_FEW_MACHINES = 2**16
+_STEPS_SAMPLED = 200_000
 
 
 @dataclass(frozen=True)
 class LabelledLog:
     """`batches` have `time`, `label` and perhaps `group` and `by`, and are read only once.
 
-    Within a batch, one machine follows another. Times are dates, durations or numbers, and are
+    Within a batch, machines are interleaved. Times are dates, durations or numbers, and are
     row numbers if the log is not `timed`.
     """
 
     batches: Iterator[pl.DataFrame]
     timed: bool
     holes: Holes
+
+
+@dataclass(frozen=True)
+class Keys:
+    """A column of machines or labels, as numbers from zero."""
+
+    codes: np.ndarray  # (rows,)
+    firsts: np.ndarray  # the first row of each code
+    names: pl.Series  # and its text
+
+    @classmethod
+    def of(cls, batch: pl.DataFrame, role: str) -> Keys:
+        """By hash, which is several times as quick as casting text to an Enum."""
+        from lumpsplit.rules.temporal.scans import number_hashes
+
+        codes, firsts = np.zeros(batch.height, np.uint8), np.arange(min(batch.height, 1))
+        if role not in batch or batch.is_empty():
+            return cls(codes, firsts, pl.Series([None] * len(firsts), dtype=pl.String))
+        hashes = batch[role].hash().to_numpy()
+        for size in (2**9, 2**17, 4 << batch.height.bit_length()):
+            codes = np.empty(batch.height, np.uint8 if size == 2**9 else np.int32)
+            if len(firsts := number_hashes(hashes, codes, size)):
+                break
+        names = as_labels(batch[role].gather(firsts))
+        if names.is_duplicated().any():  # as NaN and null are
+            return cls.of(as_labels(batch[role]).to_frame(role), role)
+        return cls(codes, firsts, names)
+
+    def as_enum(self) -> pl.Series:
+        return self.names.cast(pl.Enum(self.names.drop_nulls()))[self.codes]
 
 
 def labelled_log(
@@ -73,31 +103,23 @@ def labelled_log(
 
 
 def with_texts(frame: pl.DataFrame) -> pl.DataFrame:
-    """Codes differ from batch to batch, and so must be text before batches are joined."""
-    return frame.with_columns(pl.col(pl.Enum).cast(pl.String))
-
-
-def changes(values: pl.Series) -> np.ndarray:
-    """Which values differ from the one before."""
-    values = values.to_physical()
-    return values.ne_missing(values.shift()).to_numpy(writable=True)
-
-
-def arrivals(batch: pl.DataFrame) -> np.ndarray:
-    """Which rows are the first of their machine."""
-    found = changes(batch["group"]) if "group" in batch else np.zeros(batch.height, bool)
-    found[:1] = True
-    return found
+    """With a `group` in any case. Codes differ from batch to batch, so they must become text."""
+    keys = (as_labels(frame[key]).alias(key) for key in ("group", "by", "label") if key in frame)
+    return frame.with_columns(group=pl.lit(None, pl.String)).with_columns(keys)
 
 
 def _skim(table: Partitioned, order: dict[str, str]) -> tuple[Partitioned, pl.DataFrame]:
     """Each machine's first and last row in each partition, and a sample of the steps in time."""
-    ends, steps = [], []
+    from lumpsplit.rules.temporal.scans import skim
+
+    ends, steps, stride = [], [], 1 + table.rows // _STEPS_SAMPLED
     for frame in table.batches([*{*order.values()}]):
         batch = _sorted(_renamed(frame, order))
-        firsts = np.flatnonzero(arrivals(batch))
-        ends.append(with_texts(batch[np.append(firsts, firsts - 1)]))
-        steps.append(with_texts(sampled_steps(batch, firsts, table.rows)))
+        times, machines = batch["time"].to_physical().to_numpy(), Keys.of(batch, "group")
+        lasts, after, before = skim(times, machines.codes, len(machines.names), stride)
+        ends.append(with_texts(batch[np.append(machines.firsts, lasts)]))
+        names = machines.names[machines.codes[after]]
+        steps.append(pl.DataFrame({"group": names, "step": times[after] - times[before]}))
     return Partitioned.of_frames(ends), pl.concat(steps)
 
 
@@ -132,22 +154,8 @@ def _labels(
 
 
 def _renamed(frame: pl.DataFrame, columns: dict[str, str]) -> pl.DataFrame:
-    return pl.DataFrame(
-        {
-            role: (_as_times if role == "time" else _as_keys)(frame[name])
-            for role, name in columns.items()
-        }
-    )
-
-
-def _as_keys(column: pl.Series) -> pl.Series:
-    """Whole numbers or codes, which are quick to sort and compare."""
-    if column.dtype.is_integer() or column.dtype == pl.Enum:
-        return column
-    distinct = column.drop_nulls().unique()
-    labels = as_labels(distinct)
-    texts = column if labels.equals(distinct, check_dtypes=True) else as_labels(column)
-    return texts.cast(pl.Enum(labels.drop_nulls().unique()))
+    found = pl.DataFrame({role: frame[name] for role, name in columns.items()})
+    return found.with_columns(time=_as_times(frame[columns["time"]])) if "time" in found else found
 
 
 def _as_times(times: pl.Series) -> pl.Series:
@@ -167,13 +175,4 @@ def _as_times(times: pl.Series) -> pl.Series:
 def _sorted(batch: pl.DataFrame) -> pl.DataFrame:
     """Without the rows that have no time."""
     batch = batch.drop_nulls("time") if batch["time"].has_nulls() else batch
-    if not batch["time"].is_sorted():
-        batch = batch[in_order(batch["time"], None)]
-    if "group" not in batch:
-        return batch
-    codes = _as_keys(batch["group"]).to_physical()
-    if codes.is_sorted():
-        return batch
-    if codes.has_nulls() or np.ptp(codes.to_numpy().astype(float)) >= _FEW_MACHINES:
-        return batch.sort("group", maintain_order=True)
-    return batch[np.argsort(codes.to_numpy().astype(np.uint16), kind="stable")]  # a radix sort
+    return batch if batch["time"].is_sorted() else batch[in_order(batch["time"], None)]
