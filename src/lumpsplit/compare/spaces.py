@@ -32,7 +32,7 @@ class LabelSpace:
 class Spaces:
     """Three views of the rows.
 
-    `plain` has each column half ranked and standardised. `weighted` stresses the columns in which labels
+    `plain` has each column standardised. `weighted` stresses the columns in which labels
     differ. `whitened` shrinks the directions in which all labels vary, such as a load or a batch.
     """
 
