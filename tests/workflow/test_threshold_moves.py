@@ -50,7 +50,7 @@ def test_only_the_number_changes_and_the_rows_shown_are_those_that_move(pump):
         'state = "on" if amps > 32\nstate = "idle"',
         'state = "on" if amps > 19\nstate = "idle" if amps < 9',
         'state = "on" if -amps < -11.5\nstate = "idle"',
-        'load = "high" if amps * 2 > 20\nload = "low"\nstate = "on" if load == "high"\nstate = "idle"',
+        'l = "a" if amps * 2 > 20\nl = "b"\nstate = "on" if l == "a"\nstate = "idle"',
         'state = "on" if last_known(amps) > 10\nstate = "idle"',
     ],
 )
