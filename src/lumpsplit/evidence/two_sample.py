@@ -13,7 +13,7 @@ from lumpsplit.evidence.cross_fit import Sample
 from lumpsplit.evidence.curves import crossing
 from lumpsplit.evidence.dithering import DitheredSample
 from lumpsplit.evidence.trees import forest_scores
-from lumpsplit.evidence.valley import valley_between
+from lumpsplit.evidence.valley import kernel_density, valley_between
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.imputation import fill
 from lumpsplit.features.neighbours import distances
@@ -179,6 +179,6 @@ def middle_density(scores: Floats, upper: Mask) -> float:
     spread = np.ptp(quartiles, axis=1).mean() / 1.35
     bandwidth = 0.18 * max(high - low, 2 * spread, 1e-9)
     boundary = np.clip(0, 0.7 * low + 0.3 * high, 0.3 * low + 0.7 * high)
-    offsets = (scores - np.array([[low], [boundary], [high]])) / bandwidth
-    left, middle, right = np.exp(-(offsets**2) / 2) @ np.abs(contrast(upper)) + 1e-9
+    positions = np.array([low, boundary, high])
+    left, middle, right = kernel_density(scores, positions, bandwidth, np.abs(contrast(upper)))
     return float(2 * middle / (left + right))

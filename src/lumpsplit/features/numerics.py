@@ -31,6 +31,13 @@ def winsorise_radius(centred: Floats) -> Floats:
     return centred * np.minimum(1, limit / np.maximum(radii, 1e-12))[:, None] if limit else centred
 
 
+def quantiles(values: Floats, shares: list[float]) -> Floats:
+    """Of each column's known values, as (shares, columns); NaN if it has none."""
+    last = np.maximum((~np.isnan(values)).sum(0) - 1, 0)
+    positions = np.round(np.outer(shares, last)).astype(int)
+    return np.take_along_axis(np.sort(values, axis=0), positions, axis=0)
+
+
 def typical(variances: Floats) -> float:
     """The lower median of the ascending variances that are not zero; one if all are."""
     positive = variances[variances > 1e-6 * variances[-1] + 1e-12]

@@ -9,6 +9,7 @@ from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.features.arrays import Floats, Ints, group_sums
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.imputation import fill
+from lumpsplit.features.numerics import quantiles
 
 _FARTHEST = 1e3  # in spreads; a sentinel such as 1e38 would overflow a distance
 
@@ -24,7 +25,8 @@ class Scale:
     def fit(cls, features: Features, groups: Ints) -> "Scale":
         values, count = features.values, int(groups.max()) + 1
         known = ~features.missing
-        least, low, middle, high, most = _quantiles(values, [0, 0.005, 0.5, 0.995, 1])
+        ends = quantiles(values, [0, 0.005, 0.5, 0.995, 1])
+        least, low, middle, high, most = np.nan_to_num(ends)
         low, high = np.where(high > low, low, least), np.where(high > low, high, most)
         span = np.where(high > low, high - low, 1)
 
@@ -64,10 +66,3 @@ def half_ranked(values: Floats) -> Floats:
     """The mean of each column's z-scores and its z-scored ranks: tails shrink, and valleys stay."""
     ranks = pl.DataFrame(values, orient="row").select(pl.all().rank()).to_numpy()
     return np.clip((z_scores(values) + z_scores(ranks)) / 2, -4, 4)
-
-
-def _quantiles(values: Floats, shares: list[float]) -> Floats:
-    ordered = np.sort(values, axis=0)
-    last = np.maximum((~np.isnan(values)).sum(0) - 1, 0)
-    positions = np.round(np.outer(shares, last)).astype(int)
-    return np.nan_to_num(np.take_along_axis(ordered, positions, axis=0))

@@ -20,8 +20,8 @@ from lumpsplit.cluster.regimes.validation import (
 from lumpsplit.cluster.regimes.window_features import Aspect, TraitTable
 from lumpsplit.cluster.states.pipeline import thread_pools
 from lumpsplit.evidence.bisections import otsu
-from lumpsplit.evidence.rare_groups.partition import quantiles
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.numerics import quantiles
 from lumpsplit.features.timeseries.runs import (
     excerpt,
     median_run,

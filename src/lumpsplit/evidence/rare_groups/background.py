@@ -11,9 +11,10 @@ import polars as pl
 
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.data.sampling import first_of_each, lots
-from lumpsplit.evidence.rare_groups.partition import quantiles, tight_cells
+from lumpsplit.evidence.rare_groups.partition import tight_cells
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import MissingCodes, readings
+from lumpsplit.features.numerics import quantiles
 from lumpsplit.jit import njit
 from lumpsplit.progress import stage
 

@@ -17,9 +17,9 @@ import polars as pl
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.evidence.rare_groups.background import BackgroundModel, ColumnScaler
-from lumpsplit.evidence.rare_groups.partition import quantiles
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import MissingCodes
+from lumpsplit.features.numerics import quantiles
 
 FEWEST_TABLE_ROWS, USUAL_ROWS = 20_000, 6_000
 LARGEST_SHARE = 0.05

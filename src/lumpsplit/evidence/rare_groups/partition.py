@@ -4,6 +4,7 @@ import numpy as np
 
 from lumpsplit.evidence.bisections import otsu
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.numerics import quantiles
 
 _MOST_CELLS = 16
 _WORTH_CUTTING = 0.06  # of the rows
@@ -31,13 +32,6 @@ def tight_cells(values: Floats, smooth: Mask) -> list[Ints]:
         cells += halves
         valleys += [_valley(values[half], smooth) for half in halves]
     return [cell for cell in cells if len(cell) >= _TOO_FEW * len(values)]
-
-
-def quantiles(values: Floats, shares: list[float]) -> Floats:
-    """Of each column's known values; NaN if it has none."""
-    last = np.maximum((~np.isnan(values)).sum(0) - 1, 0)
-    positions = np.round(np.outer(shares, last)).astype(int)
-    return np.take_along_axis(np.sort(values, axis=0), positions, axis=0)
 
 
 def _valley(values: Floats, smooth: Mask) -> tuple[int, float] | None:

@@ -7,7 +7,7 @@ import polars as pl
 
 from lumpsplit.data.time_index import Clock
 from lumpsplit.evidence.rare_groups.detect import RareGroup
-from lumpsplit.evidence.rare_groups.partition import quantiles
+from lumpsplit.features.numerics import quantiles
 from lumpsplit.features.timeseries.runs import (
     run_lengths,
     run_starts,
