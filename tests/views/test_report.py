@@ -3,6 +3,7 @@ import shutil
 import polars as pl
 import pytest
 
+from lumpsplit.compare.advice.decision import Decision
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.spelling import quote, spell_name
 from lumpsplit.views.report.html import notebook_html, report_html
@@ -24,7 +25,8 @@ def hostile_overview():
         recommendation(frame, ['about has "toy0"', 'about has "toy1"'], names=names),
         recommendation(frame, [None, None], "merge", "alike", names=names),
     ]
-    texts = {"warnings": (SCRIPT,), "decisions": (SCRIPT,), "left_out": {SCRIPT: "it is empty"}}
+    merged = Decision(action="merge", summary=SCRIPT, note=SCRIPT, rulebook="")
+    texts = {"warnings": (SCRIPT,), "history": (merged,), "left_out": {SCRIPT: "it is empty"}}
     book = Rulebook.parse(f"# {SCRIPT}\x1b[2J\nlabel = {quote(SCRIPT)}")
     return overview(frame, found, names, title=SCRIPT + "\x1b[2J", rulebook=book, **texts)
 
