@@ -5,8 +5,7 @@ group, and is then shaken a little. Every number lands on one that the column ho
 thresholds still fall between real values.
 """
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import polars as pl
@@ -66,18 +65,25 @@ def shaken_copies(
     numeric = sorted(name for name, kind in kinds.items() if kind is Kind.NUMERIC)
     values = np.array([Numbers(frame[name]).values for name in numeric])  # (columns, rows)
     spreads, drifts = np.zeros((2, *values.shape))
-    with warnings.catch_warnings(action="ignore"):  # a group may lack a column altogether
-        for own in members(codes, int(codes.max()) + 1):
-            offsets = values[:, own] - np.nanmedian(values[:, own], axis=1, keepdims=True)
-            spreads[:, own] = np.nanmean(np.abs(offsets), axis=1, keepdims=True)
-            if times is not None:
-                early, late = np.array_split(offsets[:, np.argsort(times[own])], 2, axis=1)
-                drifts[:, own] = np.c_[np.nanmedian(late, axis=1) - np.nanmedian(early, axis=1)]
+    for own in members(codes, int(codes.max()) + 1):
+        offsets = values[:, own] - _of_known(np.nanmedian, values[:, own])
+        spreads[:, own] = _of_known(np.nanmean, np.abs(offsets))
+        if times is not None:
+            early, late = np.array_split(offsets[:, np.argsort(times[own])], 2, axis=1)
+            drifts[:, own] = _of_known(np.nanmedian, late) - _of_known(np.nanmedian, early)
     # Opposite pairs, so that a column's sign changes nothing.
     noise = _NOISE * spreads * np.random.default_rng(0).normal(size=(pairs, *values.shape))
-    shaken = np.hstack([*(values + noise), *(values - noise + np.nan_to_num(drifts))])
+    shaken = np.hstack([*(values + noise), *(values - noise + drifts)])
     others = (frame[name].gather(rows) for name in kinds if name not in numeric)
     return pl.DataFrame([*map(pl.Series, numeric, shaken), *others]), rows
+
+
+def _of_known(average: Callable[..., Floats], values: Floats) -> Floats:
+    """(columns, rows) to (columns, 1), with 0 for a column that has no value."""
+    found, known = np.zeros((len(values), 1)), ~np.isnan(values).all(1)
+    if known.any():
+        found[known] = average(values[known], axis=1, keepdims=True)
+    return found
 
 
 def _in_spreads(column: Numbers) -> Floats:
