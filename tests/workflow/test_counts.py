@@ -66,6 +66,11 @@ def test_a_part_that_keeps_the_label_keeps_the_rows_that_a_later_rule_covers_too
     assert split.kept == 0
 
 
+def test_the_decision_says_when_a_name_joins_a_label(review):
+    after = review.accept(review.recommendations[0], ["off", "middle", "fast"])
+    assert after.decisions[-1].summary.endswith("joining the rows that “off” already had")
+
+
 @pytest.mark.parametrize(
     ("choices", "message"),
     [

@@ -475,6 +475,9 @@ class Review:
         if chosen.kind == "move":
             given = [name for name in dict.fromkeys(given) if name not in chosen.labels]
         summary = _ACCEPTED[chosen.kind].format(listing(chosen.labels), listing(given))
+        joined = [name for name in given if name in self._now.sizes and name not in chosen.labels]
+        if joined and chosen.kind != "move":
+            summary += f", joining the rows that {listing(joined)} already had"
         summary = f"Moved {chosen.change}" if isinstance(chosen, ThresholdMove) else summary
         after = self._now.following(chosen, names, summary)
         return self._after(after, "accept", summary, **details, **_about(chosen))
