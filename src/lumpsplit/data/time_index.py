@@ -15,12 +15,12 @@ _CROWDED = 0.2  # of rows that have the time of the row before
 
 @dataclass(frozen=True)
 class Clock:
-    """A series is the rows of one machine between two holes. Rows with no time come first."""
+    """A segment is the rows of one machine between two holes. Rows with no time come first."""
 
     positions: Rows  # of each row in time, one machine after another
-    rows: Rows  # at each place
-    stretches: Rows  # the series of each place, numbered from zero
-    hole: float | None = None  # the longest step within a series, in seconds or the column's units
+    rows: Rows  # at each position
+    stretches: Rows  # the segment of each position, numbered from zero
+    hole: float | None = None  # the longest step within a segment, in seconds or the column's units
     is_register: bool = False  # days with several records each, as of sales: none follows another
 
     @classmethod
@@ -28,12 +28,11 @@ class Clock:
         """None if there is no `time`. A hole is a step many times as long as the usual one."""
         if time is None:
             return None
-        rows = in_order(frame[time], None if group is None else frame[group])
+        machines = None if group is None else frame[group]
+        rows = in_order(frame[time], machines)
         positions = np.empty_like(rows)
         positions[rows] = np.arange(len(rows))
-        starts, hole, is_register = np.zeros(len(rows), bool), None, False
-        if group is not None:
-            starts[1:] = np.diff(frame[group].gather(rows).rle_id().to_numpy()) > 0
+        starts, hole, is_register = machine_starts(machines, rows), None, False
         if measures_time(frame[time]):
             moments = ticks(frame[time])[rows]
             steps = np.diff(moments, prepend=moments[:1]) / ticks_a_unit(frame[time])
@@ -43,11 +42,11 @@ class Clock:
             )
             starts[1:] |= np.isnan(moments[1:]) != np.isnan(moments[:-1])
             starts |= steps > (hole or np.inf)
-        return cls(positions, rows, np.cumsum(starts), hole, is_register)
+        return cls(positions, rows, np.cumsum(starts) - 1, hole, is_register)
 
     @property
     def starts(self) -> NDArray[np.bool_]:
-        """Whether each place is the first of its series."""
+        """Whether each position is the first of its segment."""
         return np.diff(self.stretches, prepend=-1) != 0
 
 
@@ -56,6 +55,14 @@ def in_order(times: pl.Series, machines: pl.Series | None) -> Rows:
     if machines is None and not times.has_nulls() and times.is_sorted():
         return np.arange(times.len())
     return sorted_rows([times] if machines is None else [machines, times])
+
+
+def machine_starts(machines: pl.Series | None, rows: Rows) -> NDArray[np.bool_]:
+    """Which of these rows, which come one machine after another, are the first of theirs."""
+    starts = np.arange(len(rows)) == 0
+    if machines is not None:
+        starts[1:] = np.diff(machines.gather(rows).rle_id().to_numpy()) > 0
+    return starts
 
 
 def measures_time(times: pl.Series) -> bool:

@@ -14,7 +14,7 @@ _BLOCKS_A_FOLD = 4
 @dataclass(frozen=True)
 class RowTimes:
     times: Ints  # each row's position in time
-    visits: Ints  # numbers the unbroken stays under one label
+    visits: Ints  # numbers the runs of one label
 
     def take(self, rows: Ints | Mask) -> "RowTimes":
         return RowTimes(self.times[rows], self.visits[rows])
@@ -65,7 +65,7 @@ class Sample:
             return 1.0
         order = np.argsort(self.timeline.times)
         drift = (scores - np.where(upper, scores[upper].mean(), scores[~upper].mean()))[order]
-        stays = upper[order][1:] == upper[order][:-1]
-        memory = np.clip((drift[1:] * drift[:-1])[stays].sum() / (drift @ drift + 1e-300), 0, 1)
-        visits = 1 + (~stays).sum()
-        return float(max((1 - memory) / (1 + memory), visits / len(scores)))
+        same_side = upper[order][1:] == upper[order][:-1]
+        memory = np.clip((drift[1:] * drift[:-1])[same_side].sum() / (drift @ drift + 1e-300), 0, 1)
+        runs = 1 + (~same_side).sum()
+        return float(max((1 - memory) / (1 + memory), runs / len(scores)))

@@ -1,4 +1,4 @@
-"""Bends that only look like gaps: an arc's shadow on its chord is thin in the middle."""
+"""Bends that only look like valleys: projected on its chord, an arc is thin in the middle."""
 
 import numpy as np
 
@@ -21,8 +21,8 @@ def along_arc(points: Floats, upper: Mask) -> Floats | None:
     flat, aspect = found
     best, angles = _ARC_FITS, None
     # Scaling the columns has made any circle an ellipse.
-    for stretch in aspect ** np.array([0, 0.5, 1]):
-        plane = flat * [1, stretch]
+    for factor in aspect ** np.array([0, 0.5, 1]):
+        plane = flat * [1, factor]
         design = np.column_stack([2 * plane, np.ones(len(plane))])
         spokes = plane - np.linalg.lstsq(design, (plane**2).sum(1))[0][:2]
         within = plane - group_means(plane, upper * 1, 2)[upper * 1]
@@ -41,9 +41,9 @@ def along_arc(points: Floats, upper: Mask) -> Floats | None:
 
 
 def _ribbon(points: Floats, upper: Mask, ratio: float) -> Floats | None:
-    """The rows in their main plane, if they are far thinner there than bells would be.
+    """The rows in their main plane, if they are far thinner there than Gaussians would be.
 
-    Two bells with a deep valley (`ratio`) between them are thin together, but not one by one.
+    Two Gaussians with a deep valley (`ratio`) between them are thin together, but not one by one.
     """
     if (found := _main_plane(points[:ROWS_AT_MOST])) is None:
         return None
@@ -54,15 +54,15 @@ def _ribbon(points: Floats, upper: Mask, ratio: float) -> Floats | None:
 
 
 def _thickness(plane: Floats) -> float:
-    """How far apart neighbours are, as a share of how far they'd be in a bell of this shape."""
-    round_ = plane @ whitening(np.cov(plane.T) + 1e-9 * np.eye(2))
-    # Half the rows of a round bell have their fourth neighbour within this distance.
-    in_a_bell = np.sqrt(4 * 3.67 / len(plane))
-    return float(np.median(nearest(round_, round_, 5)[1][:, -1]) / in_a_bell)
+    """How far apart neighbours are, as a share of how far they'd be in such a Gaussian."""
+    whitened = plane @ whitening(np.cov(plane.T) + 1e-9 * np.eye(2))
+    # Half the rows of a standard Gaussian have their fourth neighbour within this distance.
+    in_a_gaussian = np.sqrt(4 * 3.67 / len(plane))
+    return float(np.median(nearest(whitened, whitened, 5)[1][:, -1]) / in_a_gaussian)
 
 
 def _main_plane(points: Floats) -> tuple[Floats, float] | None:
-    """The two widest axes and their aspect ratio, if they hold much of the rows' spread."""
+    """The two widest axes and their aspect ratio, if they hold much of the rows' variance."""
     if points.shape[1] < 2:
         return None
     centred = points - points.mean(0)

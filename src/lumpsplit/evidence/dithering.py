@@ -37,7 +37,7 @@ class DitheredSample:
         return len(self.values)
 
     def scores(self, rows: Ints, directions: Floats) -> Floats:
-        """The blurred place of each row (across) along each direction (down)."""
+        """The blurred score of each row (across) along each direction (down)."""
         reach = directions * self._steps
         blur = np.maximum.reduceat(np.maximum(reach, 0), self._starts, axis=1)
         blur -= np.minimum.reduceat(np.minimum(reach, 0), self._starts, axis=1)
@@ -49,7 +49,7 @@ class DitheredSample:
         A row's own pull on the direction is taken out, or many columns would fake a valley.
         """
         values = self.values[rows]
-        # Made round, any two sets of very few rows would lie far apart.
+        # Whitened, any two sets of very few rows would lie far apart.
         if len(rows) >= _ROWS_A_COLUMN * values.shape[1]:
             whitened, axes = self.whiten(rows, like_others=False, sides=upper)
         else:
@@ -61,10 +61,10 @@ class DitheredSample:
     def whiten(
         self, rows: Ints, *, like_others: bool, sides: Mask | None = None
     ) -> tuple[Floats, Floats]:
-        """The rows, centred and made round, and the axes that do it, the widest last.
+        """The rows, centred and whitened, and the axes that do it, the widest last.
 
-        The fewer the rows, the more their shape is taken to be round already or, with
-        `like_others`, to be that which all labels share. Known `sides` keep their places
+        The fewer the rows, the more their shape is taken to be white already or, with
+        `like_others`, to be that which all labels share. Known `sides` keep their means
         when far rows are pulled in.
         """
         centred = self.values[rows] - self.values[rows].mean(0)
@@ -75,8 +75,8 @@ class DitheredSample:
         centred -= centred.mean(0)
         covariance = centred.T @ centred / len(rows) + (base.T * self._steps**2 / 12) @ base
         variances, axes = np.linalg.eigh(covariance)
-        doubt = (1.5 if like_others else 6) * len(variances) / len(rows)
-        ridge = typical(variances) * (doubt + 1e-3)
+        shrinkage = (1.5 if like_others else 6) * len(variances) / len(rows)
+        ridge = typical(variances) * (shrinkage + 1e-3)
         axes = axes / np.sqrt(np.maximum(variances, 0) + ridge)
         return centred @ axes, base @ axes
 

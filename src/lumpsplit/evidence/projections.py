@@ -1,4 +1,4 @@
-"""Propose straight cuts through a cloud of rows."""
+"""Propose straight cuts through some rows."""
 
 from typing import NamedTuple
 
@@ -21,34 +21,37 @@ class Cuts(NamedTuple):
 
 
 def propose_lines(
-    cloud: DitheredSample, hints: Mask, train: Ints, *, only_hints: bool, like_others: bool
+    dithered: DitheredSample, hints: Mask, train: Ints, *, only_hints: bool, like_others: bool
 ) -> Cuts:
     """Candidate cuts fitted on the `train` rows alone.
 
     Each start is improved by turns of cutting and refitting a discriminant.
     """
-    whitened, axes = cloud.whiten(train, like_others=like_others)
+    whitened, axes = dithered.whiten(train, like_others=like_others)
     directions = hints[:, train] @ whitened @ axes.T
     if not only_hints:
-        directions = np.vstack([directions, _starts(whitened) @ axes.T, _columns(cloud, train)])
-    scores = cloud.scores(train, directions)
+        directions = np.vstack([directions, _starts(whitened) @ axes.T, _columns(dithered, train)])
+    scores = dithered.scores(train, directions)
     strengths, cuts = best_cuts(scores)
     latest = np.where(strengths > 0, cuts, scores.mean(1))
     for _ in range(_ROUNDS):
-        # In a round cloud the discriminant is just the difference between the parts' means.
+        # Among whitened rows the discriminant is just the difference between the parts' means.
         refitted = (scores > latest[:, None]) @ whitened @ axes.T
-        scores = cloud.scores(train, refitted)
+        scores = dithered.scores(train, refitted)
         new_strengths, latest = best_cuts(scores)
         better = new_strengths > strengths
         directions[better], cuts[better] = refitted[better], latest[better]
         latest = np.where(new_strengths > 0, latest, scores.mean(1))
         strengths = np.maximum(strengths, new_strengths)
-    blurred, crisp = cloud.scores(np.arange(len(cloud)), directions), directions @ cloud.values.T
+    blurred, crisp = (
+        dithered.scores(np.arange(len(dithered)), directions),
+        directions @ dithered.values.T,
+    )
     return Cuts(strengths, blurred - cuts[:, None], crisp - cuts[:, None])
 
 
 def _starts(whitened: Floats) -> Floats:
-    """The widest axes, and the directions that look least like a single bell."""
+    """The widest axes, and the directions that look least like a single Gaussian."""
     squares = (whitened**2).sum(1)
     by_tails = np.linalg.eigh((whitened.T * squares) @ whitened)[1].T
     widest = np.eye(whitened.shape[1])[-_STARTS_OF_A_KIND:]
@@ -59,8 +62,8 @@ def _starts(whitened: Floats) -> Floats:
     return np.vstack([widest, lopsided, by_tails[:2], whitened[:_STARTS_OF_A_KIND]])
 
 
-def _columns(cloud: DitheredSample, train: Ints) -> Floats:
+def _columns(dithered: DitheredSample, train: Ints) -> Floats:
     """The single columns with the clearest valleys."""
-    strengths = best_cuts(np.ascontiguousarray(cloud.values[train].T))[0]
+    strengths = best_cuts(np.ascontiguousarray(dithered.values[train].T))[0]
     chosen = np.argsort(-strengths, kind="stable")[: 2 * _STARTS_OF_A_KIND]
     return (chosen[:, None] == np.arange(len(strengths))) * 1.0

@@ -1,4 +1,4 @@
-"""Is there a gap or a valley among these rows? Some rows propose a cut, and the others judge it."""
+"""Is there a valley among these rows? Some rows propose a cut, and the others judge it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,10 +20,10 @@ from lumpsplit.evidence.valley import (
 from lumpsplit.features.arrays import Floats, Ints, Mask
 
 FEWEST_ROWS = 16
-CLEAR = 3.5  # a strength that rows with no gap all but never reach
+CLEAR = 3.5  # a strength that rows with no valley all but never reach
 _BEYOND_DOUBT = 6
-_EMPTY = 0.08  # no bend's shadow is this thin
-_DEEP = 0.2  # and only that of a long arc is this thin
+_EMPTY = 0.08  # as a density: no bend, projected on a line, is this thin in the middle
+_DEEP = 0.2  # and only a long arc is this thin
 
 Proposer = Callable[[Ints], Cuts]  # from the training rows
 
@@ -45,34 +45,38 @@ def find_split(
     """
     if len(sample) < FEWEST_ROWS or (only_hints and not len(hints)):
         return None
-    cloud = DitheredSample(sample, rng)
-    if not cloud.varying.any():
+    dithered = DitheredSample(sample, rng)
+    if not dithered.varying.any():
         return None
     found = []
     for like_others in (False, True):
-        lines = partial(propose_lines, cloud, hints, only_hints=only_hints, like_others=like_others)
-        gap = _judge(sample, lines)
-        if gap is None:
+        lines = partial(
+            propose_lines, dithered, hints, only_hints=only_hints, like_others=like_others
+        )
+        cut = _judge(sample, lines)
+        if cut is None:
             continue
-        certain = gap.strength > _BEYOND_DOUBT
-        if certain and gap.ratio < _EMPTY:
-            return gap
-        deep = certain and gap.ratio < _DEEP
-        if deep or not curvature.is_bridged(cloud.points, gap.scores, gap.upper, gap.ratio):
-            found.append(_straightened(gap, cloud.points))
-    gap = _judge(sample, partial(_propose_curve, cloud.points))
-    strides = (curves.crossing(cloud.points, gap.upper, coarse=c) for c in (False, True) if gap)
-    if gap and min(strides) > curves.TOUCHING:
-        found.append(_straightened(gap, cloud.points))
-    return max(found, key=lambda gap: _merit(gap.strength, gap.upper), default=None)
+        certain = cut.strength > _BEYOND_DOUBT
+        if certain and cut.ratio < _EMPTY:
+            return cut
+        deep = certain and cut.ratio < _DEEP
+        if deep or not curvature.is_bridged(dithered.points, cut.scores, cut.upper, cut.ratio):
+            found.append(_straightened(cut, dithered.points))
+    cut = _judge(sample, partial(_propose_curve, dithered.points))
+    crossings = (
+        curves.crossing(dithered.points, cut.upper, coarse=c) for c in (False, True) if cut
+    )
+    if cut and min(crossings) > curves.TOUCHING:
+        found.append(_straightened(cut, dithered.points))
+    return max(found, key=lambda cut: _merit(cut.strength, cut.upper), default=None)
 
 
-def _straightened(gap: SplitTest, points: Floats) -> SplitTest:
+def _straightened(cut: SplitTest, points: Floats) -> SplitTest:
     """If the cut goes across an arc, its valley counts only as far as it shows along the arc."""
-    angles = curvature.along_arc(points, gap.upper)
+    angles = curvature.along_arc(points, cut.upper)
     if angles is None:
-        return gap
-    return replace(gap, strength=min(gap.strength, clearest_valley(angles).strength))
+        return cut
+    return replace(cut, strength=min(cut.strength, clearest_valley(angles).strength))
 
 
 def _propose_curve(points: Floats, train: Ints) -> Cuts:
@@ -110,7 +114,7 @@ def _judge(sample: Sample, propose: Proposer) -> SplitTest | None:
 
 
 def _merit(strength: Floats | float, upper: Mask) -> Floats:
-    """Of two gaps that are as clear, the one that parts more rows matters more."""
+    """Of two valleys that are as clear, the one that parts more rows matters more."""
     return strength + 4 * upper.std(-1)
 
 

@@ -1,4 +1,4 @@
-"""Fill gaps from like rows. A mean would land between two humps and hide their valley."""
+"""Fill missing values from like rows. A mean would land in the valley between two modes."""
 
 from dataclasses import replace
 
@@ -44,19 +44,19 @@ def fill(features: Features, groups: Ints) -> Features:
 
 
 def _copy(values: Floats) -> tuple[Floats, Ints]:
-    """The values with their gaps filled, and each row's first donor."""
-    gaps, first = np.isnan(values), np.arange(len(values))
-    needy = np.flatnonzero(gaps.any(1))
+    """The values with nothing missing, and each row's first donor."""
+    missing, first = np.isnan(values), np.arange(len(values))
+    needy = np.flatnonzero(missing.any(1))
     if not len(needy):
         return values, first
-    filled = np.where(gaps, np.nansum(values, 0) / np.maximum((~gaps).sum(0), 1), values)
-    donors = np.argsort(gaps.sum(1), kind="stable")[:_DONORS]
+    filled = np.where(missing, np.nansum(values, 0) / np.maximum((~missing).sum(0), 1), values)
+    donors = np.argsort(missing.sum(1), kind="stable")[:_DONORS]
     choices = donors[nearest(values[needy], filled[donors], _DONORS_TRIED)[0]]
     # Some rows are near to many, and copies of one row's value would pile up into a false peak.
     near = choices[:, : 1 + len(donors) // 25]
     near[:] = np.random.default_rng(0).permuted(near, axis=1)
     for choice in choices.T[::-1]:
-        given = gaps[needy] & ~gaps[choice]
+        given = missing[needy] & ~missing[choice]
         filled[needy] = np.where(given, values[choice], filled[needy])
         first[needy] = np.where(given.any(1), choice, first[needy])
     return filled, first

@@ -27,7 +27,7 @@ _LASTING = 0.5
 _STRAYS = 1.5  # in moves from one reading to the next
 _EVEN = 5  # the largest steps, in mean steps; it is 3.2 if they are normal
 _CROWD = 8
-_APART = 1.5  # in spreads within the labels
+_APART = 1.5  # in standard deviations within the labels
 _SHIFTS = 40
 _FOLLOWS = 4.5  # standard errors
 _REACH = 3  # rows on each side of a change of label
@@ -125,16 +125,13 @@ def _needed(values: Floats, aside: Mask, labels: Ints) -> list[int]:
 
 
 def standard_table(frame: pl.DataFrame) -> Floats:
-    return np.column_stack([standard_values(column) for column in frame])
+    """Z-scores (rows, columns), with each missing value taken from the row before."""
+    numbers = (pl.Series(numbers_of(column), nan_to_null=True) for column in frame)
+    filled = [each.forward_fill().backward_fill().fill_null(0).to_numpy() for each in numbers]
+    return np.column_stack([(each - each.mean()) / (each.std() or 1) for each in filled])
 
 
-def standard_values(column: pl.Series) -> Floats:
-    numbers = pl.Series(numbers_of(column), nan_to_null=True).forward_fill().backward_fill()
-    values = numbers.fill_null(0).to_numpy()
-    return (values - values.mean()) / (values.std() or 1)
-
-
-def _following(values: Floats, labels: Ints, series: Ints) -> Floats:
+def _following(values: Floats, labels: Ints, segments: Ints) -> Floats:
     """How far each column follows the labels, beyond what it does when they are shifted in time.
 
     It follows them if its mean differs by label, or if it moves most when they change, as one
@@ -144,8 +141,8 @@ def _following(values: Floats, labels: Ints, series: Ints) -> Floats:
     marks /= np.sqrt(marks.sum(1, keepdims=True))
     changes = (labels != np.roll(labels, 1)).astype(np.float32)
     moves = np.abs(np.roll(values, 1 - _REACH, 0) - np.roll(values, _REACH, 0))
-    # From one machine or series to the next, the label and every gauge may change at once.
-    moves[np.roll(series, 1 - _REACH) != np.roll(series, _REACH)] = 0
+    # From one machine or segment to the next, the label and every gauge may change at once.
+    moves[np.roll(segments, 1 - _REACH) != np.roll(segments, _REACH)] = 0
     moves[:_REACH] = moves[1 - _REACH :] = 0
     moves, values = moves.astype(np.float32), values.astype(np.float32)
     shifts = [0, *(np.linspace(0.05, 0.95, _SHIFTS) * len(labels)).astype(int)]
@@ -164,8 +161,8 @@ def _parts_two(values: Floats, labels: Ints) -> Mask:
     return ends[:, 0].max(0) > ends[:, 1].min(0) if len(often) else np.zeros(values.shape[1], bool)
 
 
-def _excess(scores: Floats, least_spread: Floats) -> Floats:
+def _excess(scores: Floats, least_deviation: Floats) -> Floats:
     """The first row against the others, some of which a regular cycle puts back in step."""
     middle = np.median(scores[1:], 0)
-    spread = 1.48 * np.median(np.abs(scores[1:] - middle), 0)
-    return (scores[0] - middle) / (np.maximum(spread, least_spread) + 1e-9)
+    deviation = 1.48 * np.median(np.abs(scores[1:] - middle), 0)
+    return (scores[0] - middle) / (np.maximum(deviation, least_deviation) + 1e-9)

@@ -52,9 +52,9 @@ def _correlations(values: Floats) -> Floats:
     values /= np.maximum(np.abs(values).max(0), 1e-300)
     counts = np.maximum(known.T @ known, 1)
     means = values.T @ known / counts
-    spreads = np.sqrt(np.maximum((values**2).T @ known / counts - means**2, 1e-12))
+    deviations = np.sqrt(np.maximum((values**2).T @ known / counts - means**2, 1e-12))
     covariances = values.T @ values / counts - means * means.T
-    return np.abs(covariances) / (spreads * spreads.T) * (counts >= _FEWEST_ROWS)
+    return np.abs(covariances) / (deviations * deviations.T) * (counts >= _FEWEST_ROWS)
 
 
 def _differ_by_noise(first: pl.Series, second: pl.Series, clock: Clock) -> bool:

@@ -20,7 +20,7 @@ _NEARBY = 8  # readings on each side
 _GAPS_BRIDGED = 0.998
 _MOST_GAPS = 0.8
 _FEWEST_READINGS = 100
-_TELLING = 0.7  # in spreads
+_INFORMATIVE = 0.7  # in standard deviations
 _ROUND_LENGTHS = (1, 1.5, 2, 3, 5, 10)
 
 
@@ -92,11 +92,11 @@ def accidental_gaps(frame: pl.DataFrame, clock: Clock) -> set[str]:
     others, seen = values[:, lasting], known[:, lasting]
     with np.errstate(all="ignore"):
         others = np.nan_to_num(others - np.nansum(others, 0) / seen.sum(0))
-        spreads = np.sqrt((others**2).sum(0) / seen.sum(0))
+        deviations = np.sqrt((others**2).sum(0) / seen.sum(0))
         inside, outside = (1 - known).T @ seen, known.T @ seen
         shifts = np.abs((1 - known).T @ others / inside - known.T @ others / outside)
     witnessed = np.minimum(inside, outside) >= _FEWEST_READINGS
-    informative = witnessed & (shifts > _TELLING * spreads)
+    informative = witnessed & (shifts > _INFORMATIVE * deviations)
     return set(compress(frame.columns, witnessed.any(1) & ~informative.any(1)))
 
 

@@ -11,7 +11,7 @@ _FEWEST_REPEATS_BY_CHANCE = 5
 _MOST_REPEATS = 0.1  # of those by chance
 _FEWEST_STEPS = 30
 _DEADBAND = 0.6  # the ratio of the smallest steps to their lower quartile; 0.08 in Gaussian noise
-_UNEVEN = 0.5  # the spread of the waits, in mean waits
+_UNEVEN = 0.5  # the standard deviation of the waits, in mean waits
 
 
 def is_logged_on_change(column: pl.Series, clock: Clock) -> bool:
@@ -20,7 +20,7 @@ def is_logged_on_change(column: pl.Series, clock: Clock) -> bool:
     A sensor that is only slow, or that drops out, does both.
     """
     signal = Signal.of(column, clock)
-    is_next = np.diff(signal.series) == 0
+    is_next = np.diff(signal.segments) == 0
     steps, waits = np.abs(np.diff(signal.values))[is_next], np.diff(signal.positions)[is_next]
     if not len(steps) or len(signal.positions) > _MOST_ROWS_LOGGED * column.len():
         return False
@@ -36,7 +36,7 @@ def is_logged_on_change(column: pl.Series, clock: Clock) -> bool:
 
 
 def held(column: pl.Series, clock: Clock) -> pl.Series:
-    """Each gap with the last reading of its series."""
+    """Each gap with the last reading of its segment."""
     signal = Signal.of(column, clock)
     positions = np.arange(column.len())
     before, _ = signal.around(positions + 1, clock.stretches)

@@ -24,7 +24,7 @@ def numbers_of(column: pl.Series) -> Floats:
 class Signal:
     positions: Ints  # in time, of the rows that have a value
     values: Floats
-    series: Ints  # of each of those rows
+    segments: Ints  # of each of those rows
     ordered: bool  # whether near numbers mean near things
 
     @classmethod
@@ -43,7 +43,7 @@ class Signal:
     def persistence(self, lag: int = 1) -> float:
         """1 if a value is the same `lag` readings later, and 0 if it is then as any other."""
         first = self._some(np.arange(len(self.values) - lag))
-        first = first[self.series[first] == self.series[first + lag]]
+        first = first[self.segments[first] == self.segments[first + lag]]
         if len(first) < 20:
             return 0.0
         now, later = self.values[first], self.values[first + lag]
@@ -58,18 +58,20 @@ class Signal:
         return float(1 - near / far) if far > 0 else 1.0
 
     def largest_move(self, readings: int) -> float:
-        """Over so many readings of one series, with spikes smoothed away."""
+        """Over so many readings of one segment, with spikes smoothed away."""
         levels = pl.Series(self.values).rolling_median(5, center=True).to_numpy()
         moves = np.abs(levels[readings:] - levels[:-readings])
-        return float(np.nanmax(moves[self.series[readings:] == self.series[:-readings]], initial=0))
+        return float(
+            np.nanmax(moves[self.segments[readings:] == self.segments[:-readings]], initial=0)
+        )
 
-    def around(self, positions: Ints, series: Ints) -> tuple[Ints, Ints]:
-        """The readings before and after each of these gaps, or -1 if its series has none."""
+    def around(self, positions: Ints, segments: Ints) -> tuple[Ints, Ints]:
+        """The readings before and after each of these gaps, or -1 if its segment has none."""
         after = np.searchsorted(self.positions, positions)
-        ends = np.append(self.series, -1)
+        ends = np.append(self.segments, -1)
         return (
-            np.where(ends[after - 1] == series, after - 1, -1),
-            np.where(ends[after] == series, after, -1),
+            np.where(ends[after - 1] == segments, after - 1, -1),
+            np.where(ends[after] == segments, after, -1),
         )
 
     @staticmethod

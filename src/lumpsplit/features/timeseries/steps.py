@@ -51,7 +51,7 @@ def has_jumps(signal: Signal) -> bool:
     sums = np.cumsum(signal.values - signal.values.mean())
     steps = sums[2 * span :] - 2 * sums[span:-span] + sums[: -2 * span]
     spans = signal.positions[2 * span :] - signal.positions[: -2 * span]
-    steps = (steps / np.sqrt(spans))[signal.series[2 * span :] == signal.series[: -2 * span]]
+    steps = (steps / np.sqrt(spans))[signal.segments[2 * span :] == signal.segments[: -2 * span]]
     steps = np.abs(steps - np.median(steps)) if len(steps) else np.zeros(1)
     return bool(steps.max() > _JUMP * np.quantile(steps, 0.9) / 1.64)
 

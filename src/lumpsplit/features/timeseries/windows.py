@@ -1,6 +1,6 @@
 """Sliding windows over a log, none of which crosses a hole or a machine.
 
-A place is a row's position in time, and `stretches` gives each place's series, as in `Clock`.
+Positions are in time, and `segments` gives each position's segment, as in `Clock`.
 """
 
 from dataclasses import dataclass
@@ -9,33 +9,33 @@ from typing import Any, Self
 import numpy as np
 
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.timeseries.runs import run_ages
 
 
 def window_matrix(starts: Ints, width: int) -> Ints:
-    """KnAC's equation 9, as places: a row t, t + 1, ..., t + w - 1 for each start t."""
+    """KnAC's equation 9, as positions: a row t, t + 1, ..., t + w - 1 for each start t."""
     return starts[..., None] + np.arange(width)
 
 
 @dataclass(frozen=True)
 class Windows:
-    """Windows of one width. A series that is shorter than that is repeated to fill its window."""
+    """Windows of one width. A segment that is shorter than that is repeated to fill its window."""
 
     width: int
-    starts: Ints  # the first place of each window
-    firsts: Ints  # the first place of its series
-    lengths: Ints  # of its series
+    starts: Ints  # the first position of each window
+    firsts: Ints  # the first position of its segment
+    lengths: Ints  # of its segment
 
     @classmethod
-    def sliding(cls, stretches: Ints, width: int, stride: int) -> Self:
-        """One every `stride` places and one at each series' end, so that no row is left out."""
-        lengths = np.bincount(stretches)
+    def sliding(cls, segments: Ints, width: int, stride: int) -> Self:
+        """One every `stride` positions and one at each segment's end, so no row is left out."""
+        lengths = np.bincount(segments)
         room = np.maximum(lengths - width, 0)
         counts = -(-room // stride) + 1
-        series = np.repeat(np.arange(len(lengths)), counts)
-        steps = np.arange(len(series)) - (np.cumsum(counts) - counts)[series]
-        firsts = (np.cumsum(lengths) - lengths)[series]
-        starts = firsts + np.minimum(steps * stride, room[series])
-        return cls(width, starts, firsts, lengths[series])
+        segment = np.repeat(np.arange(len(lengths)), counts)
+        firsts = (np.cumsum(lengths) - lengths)[segment]
+        starts = firsts + np.minimum(run_ages(segment) * stride, room[segment])
+        return cls(width, starts, firsts, lengths[segment])
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -55,14 +55,14 @@ class Windows:
         return positions
 
     def moved(self, shifts: Ints) -> Self:
-        """Each window shifted within its series, the other way if that leaves more room."""
+        """Each window shifted within its segment, the other way if that leaves more room."""
         last = self.firsts + np.maximum(self.lengths - self.width, 0)
         there, back = (np.clip(self.starts + way, self.firsts, last) for way in (shifts, -shifts))
         starts = np.where(abs(there - self.starts) >= abs(back - self.starts), there, back)
         return type(self)(self.width, starts, self.firsts, self.lengths)
 
     def vote(self, ballots: Floats) -> Ints:
-        """For each place, the cluster to which the windows that hold it give most in all.
+        """For each position, the cluster to which the windows that hold it give most in all.
 
         `ballots` has a row for each window and a column for each cluster. The paper takes the
         median of the clusters' numbers, which depends on how they happen to be numbered.

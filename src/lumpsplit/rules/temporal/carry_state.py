@@ -134,7 +134,7 @@ def _side_by_side(
         guesses.append(state.of_machines_in(end))
         state = state.then(end)
 
-    run, columns, starts = partial(_leg, work[0], ordering, labels), work[1], table.starts
+    run, columns, starts = partial(_run_partition, work[0], ordering, labels), work[1], table.starts
     state = _State()
     for at, (result, end, _) in enumerate(table.map(run, columns, starts, guesses)):
         known = state.of_machines_in(ends[at])
@@ -150,24 +150,24 @@ def _rehearse(
     """The state at the end of each partition run alone, and the numbers that labels have there."""
 
     def run(labels: Labels) -> list[tuple[None, _State, Labels]]:
-        leg = partial(_leg, partial(_quietly, work), ordering, labels)
-        return list(table.map(leg, columns, table.starts, [_State()] * len(table)))
+        one = partial(_run_partition, partial(_quietly, work), ordering, labels)
+        return list(table.map(one, columns, table.starts, [_State()] * len(table)))
 
-    legs = run({})
+    results = run({})
     labels: Labels = {}
-    for *_, found in legs:
+    for *_, found in results:
         for target, numbers in found.items():
             known = labels.setdefault(target, {})
             first = min(numbers.values(), default=0)
             for label in numbers:
                 known.setdefault(label, first + len(known))
     # Labels from an input column are numbered as they turn up, and so differently in each.
-    if any(found != labels for *_, found in legs):
-        legs = run(labels)
-    return labels, [end for _, end, _ in legs]
+    if any(found != labels for *_, found in results):
+        results = run(labels)
+    return labels, [end for _, end, _ in results]
 
 
-def _leg(
+def _run_partition(
     work: Work[T],
     ordering: Ordering,
     labels: Labels,

@@ -9,7 +9,7 @@ import polars as pl
 
 from lumpsplit.data.names import find_column
 from lumpsplit.data.text import tidy
-from lumpsplit.data.time_index import in_order, measures_time, ticks, ticks_a_unit
+from lumpsplit.data.time_index import in_order, machine_starts, measures_time, ticks, ticks_a_unit
 from lumpsplit.data.uses import Use
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.engine.verbatim import Verbatim
@@ -123,9 +123,7 @@ class Past:
         order = order[table["tick"].is_not_null().to_numpy()[order]]
         moments, carried = table["tick"].to_numpy()[order], order < earlier.height
 
-        arrivals = np.arange(len(order)) == 0
-        if machines is not None:
-            arrivals[1:] = np.diff(machines.gather(order).rle_id().to_numpy()) > 0
+        arrivals = machine_starts(machines, order)
         if (carried & ~arrivals).any():
             raise BackInTime(
                 f"{self._ordering.time!r} goes back in time from one batch of rows to the next. "

@@ -36,7 +36,7 @@ def follows_time(table: Partitioned, columns: Sequence[str], ordering: Ordering)
 
 
 def in_time_order(table: Partitioned, columns: Sequence[str], ordering: Ordering) -> Partitioned:
-    """The columns and `ROW`, dealt into partitions that each cover a stretch of time.
+    """The columns and `ROW`, assigned to partitions that each cover a span of time.
 
     Within a partition, rows keep the table's order.
     """
@@ -45,19 +45,21 @@ def in_time_order(table: Partitioned, columns: Sequence[str], ordering: Ordering
     samples = table.map(partial(_keys, ordering, step), _among(ordering, columns), table.starts)
     sample = np.sort(np.concatenate(list(samples)))
     edges = sample[np.arange(1, len(table)) * len(sample) // len(table)]
-    piles = _Piles(len(table))
+    buckets = _Buckets(len(table))
     for frame, start in zip(table.batches(columns), table.starts, strict=True):
         positions = np.searchsorted(edges, _keys(ordering, 1, frame, start), side="right")
-        piles.assign_parts(frame.hstack([pl.Series(ROW, row_numbers(frame, start))]), positions)
-    return Partitioned.of_frames(piles, table.scheduler)
+        buckets.assign_parts(frame.hstack([pl.Series(ROW, row_numbers(frame, start))]), positions)
+    return Partitioned.of_frames(buckets, table.scheduler)
 
 
 def in_table_order(results: Iterable[pl.DataFrame], table: Partitioned) -> Iterator[pl.DataFrame]:
     """Results that have a column `ROW`, as one frame without it for each partition of `table`."""
-    piles, starts = _Piles(len(table)), table.starts
+    buckets, starts = _Buckets(len(table)), table.starts
     for frame in results:
-        piles.assign_parts(frame, np.searchsorted(starts, frame[ROW].to_numpy(), side="right") - 1)
-    return (frame.sort(ROW).drop(ROW) for frame in piles)
+        buckets.assign_parts(
+            frame, np.searchsorted(starts, frame[ROW].to_numpy(), side="right") - 1
+        )
+    return (frame.sort(ROW).drop(ROW) for frame in buckets)
 
 
 def row_numbers(frame: pl.DataFrame, start: int) -> np.ndarray:
@@ -65,27 +67,27 @@ def row_numbers(frame: pl.DataFrame, start: int) -> np.ndarray:
     return frame[ROW].to_numpy() if ROW in frame else np.arange(start, start + frame.height)
 
 
-class _Piles:
-    """Rows dealt onto piles, which wait in a scratch file."""
+class _Buckets:
+    """Rows assigned to buckets, which wait in a scratch file."""
 
     def __init__(self, count: int) -> None:
         self._store = SpillStore()
-        self._piles: list[list[Kept]] = [[] for _ in range(count)]
+        self._buckets: list[list[Kept]] = [[] for _ in range(count)]
 
     def assign_parts(self, frame: pl.DataFrame, positions: np.ndarray) -> None:
         # Fields go by position, since Polars takes some names for patterns.
         self._names = frame.columns
         records = pl.DataFrame({str(at): column for at, column in enumerate(frame)}).to_struct()
         self._blank = records.clear()
-        order = np.argsort(positions.astype(np.min_scalar_type(len(self._piles))), kind="stable")
+        order = np.argsort(positions.astype(np.min_scalar_type(len(self._buckets))), kind="stable")
         counts = np.bincount(positions)
         for position, rows in enumerate(np.split(order, np.cumsum(counts)[:-1])):
             if len(rows):
-                self._piles[position].append(self._store.keep(records.gather(rows)))
+                self._buckets[position].append(self._store.keep(records.gather(rows)))
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        for pile in self._piles:
-            records = pl.concat([self._blank, *(kept() for kept in pile)], rechunk=True)
+        for bucket in self._buckets:
+            records = pl.concat([self._blank, *(kept() for kept in bucket)], rechunk=True)
             yield pl.DataFrame(dict(zip(self._names, records.struct.unnest(), strict=True)))
 
 

@@ -26,7 +26,7 @@ class Track:
 
     @cached_property
     def first(self) -> Ints:
-        """For each row, the place at which its series starts."""
+        """For each row, the position at which its series starts."""
         return self.latest(np.diff(self.series, prepend=-1) != 0)
 
     @cached_property
@@ -36,11 +36,11 @@ class Track:
 
     @cached_property
     def ends(self) -> Ints:
-        """The last place of each series."""
+        """The last position of each series."""
         return np.flatnonzero(np.diff(self.series, append=-1))
 
     def latest(self, marked: Mask) -> Ints:
-        """For each row, the last marked place up to it in any series, or -1."""
+        """For each row, the last marked position up to it in any series, or -1."""
         return np.maximum.accumulate(np.where(marked, self.positions, -1))
 
     def since(self, positions: Ints) -> Floats:
@@ -51,7 +51,7 @@ class Track:
         return np.flatnonzero(np.repeat(self.ends, lengths) - self.positions < count)
 
 
-# Each function gives its values, and the places that later rows of the series may still need.
+# Each function gives its values, and the positions that later rows of the series may still need.
 Result = tuple[pl.Series, Callable[[], Ints]]
 
 
@@ -99,8 +99,8 @@ def rolling_spread(values: pl.Series, track: Track, rows: float) -> Result:
     known = ~np.isnan(numbers)
     single = (known * 1.0, np.where(known, numbers, 0), np.zeros(len(known)))
     counts, _, squares = _over_windows(single, _pool, track, rows)
-    spreads = np.sqrt(squares / np.maximum(counts - 1, 0))
-    return pl.Series(spreads, nan_to_null=True), lambda: track.last_rows(rows - 1)
+    deviations = np.sqrt(squares / np.maximum(counts - 1, 0))
+    return pl.Series(deviations, nan_to_null=True), lambda: track.last_rows(rows - 1)
 
 
 def _blank(values: pl.Series, where: Mask) -> pl.Series:

@@ -60,11 +60,11 @@ def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
     if len(was) < 2 * _FOLDS or not np.ptp(was):
         return
     low, high = np.quantile(was, [_TAIL, 1 - _TAIL])
-    spread = was.clip(low, high).std() or was.std()
+    deviation = was.clip(low, high).std() or was.std()
     is_measured = old.signal(name).is_measured  # a setting may well be turned one step further
     for sign, edge in ((1, high), (-1, low)):
-        beyond = np.nan_to_num(sign * (now - edge) / spread)
-        margin = np.clip(_SOFT * _softness(sign * was) / spread, _BEYOND_AN_EDGE, _BEYOND_RANGE)
+        beyond = np.nan_to_num(sign * (now - edge) / deviation)
+        margin = np.clip(_SOFT * _softness(sign * was) / deviation, _BEYOND_AN_EDGE, _BEYOND_RANGE)
         margin = margin if is_measured else _BEYOND_RANGE
         far = np.flatnonzero(beyond > margin)
         if weights[far].sum() < 1:
@@ -74,15 +74,12 @@ def _beyond_the_range(name: str, old: Period, new: Period) -> Iterator[Mask]:
         group, between = beyond > 2 / 3 * reach, (beyond > reach / 3) & (beyond <= 2 / 3 * reach)
         if between.sum() > _VALLEY * group.sum():
             continue
-        drift, (usual, largest), leap = old.drift(name), _steps(was), _leap(now, group | between)
-        is_far = reach > margin + _FOR_DRIFT * drift and reach * spread > _MARGIN * _strays(
-            sign * was
-        )
-        wandered = (
-            reach <= _BEYOND_DRIFT * min(drift / DRIFTING, 1)
-            and _leap(now, beyond > 0) <= _JUMP * usual
-        )
-        if (is_far and not wandered) or (new.is_log and is_measured and leap > _JUMP * largest):
+        drift, (usual, largest) = old.drift(name), _steps(was)
+        least = max(margin + _FOR_DRIFT * drift, _MARGIN * _strays(sign * was) / deviation)
+        may_wander = reach <= _BEYOND_DRIFT * min(drift / DRIFTING, 1)
+        is_far = reach > least and (not may_wander or _leap(now, beyond > 0) > _JUMP * usual)
+        leaps = new.is_log and is_measured and _leap(now, group | between) > _JUMP * largest
+        if is_far or leaps:
             yield group | between
 
 

@@ -12,6 +12,7 @@ from lumpsplit.data.names import find_column, match_column
 from lumpsplit.data.partitions.spill import frame_of
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.features.arrays import Floats, Mask
+from lumpsplit.features.encoding import readings
 from lumpsplit.features.timeseries.signal import Signal
 from lumpsplit.rules.engine import streaming
 from lumpsplit.rules.rulebook import Rulebook
@@ -22,7 +23,7 @@ MOST_ROWS = 500_000  # a larger table is checked on excerpts, spread evenly over
 EXCERPT_ROWS = 500
 DRIFTING = 0.25  # the share of its variance from which a column counts as one that drifts
 _MOST_WINDOWS = 100
-_STRETCHES = 8
+_PARTS = 8
 
 
 def evenly(rows: int, most: int) -> np.ndarray:
@@ -86,8 +87,7 @@ class Period:
 
     def numbers(self, name: str) -> Floats:
         """NaN where a value is missing or is no number."""
-        values = self.frame[name].cast(pl.Float64, strict=False).to_numpy()
-        return np.where(np.isfinite(values), values, np.nan)
+        return readings(self.frame[name], {})
 
     def readings(self, name: str) -> Floats:
         """The numbers that are not missing."""
@@ -99,11 +99,11 @@ class Period:
         return Signal(known, self.readings(name), self.machines[known], ordered=True)
 
     def drift(self, name: str) -> float:
-        """The share of a column's variance that lies between long stretches of the period."""
+        """The share of a column's variance that lies between long parts of the period."""
         values = self.readings(name)
-        if len(values) < _STRETCHES or not values.var():
+        if len(values) < _PARTS or not values.var():
             return 0.0
-        return float(np.var([*map(np.mean, np.array_split(values, _STRETCHES))]) / values.var())
+        return float(np.var([*map(np.mean, np.array_split(values, _PARTS))]) / values.var())
 
     def share(self, chosen: Mask, span: slice = slice(None)) -> float:
         """Of the time."""
@@ -117,7 +117,7 @@ class Period:
         return f"{percent(share)} of {self.whole}, against {percent(earlier)} in the review."
 
     def windows(self, other: "Period") -> list[slice]:
-        """Stretches as long as the other period, or as a quarter of this one if that is less."""
+        """Windows as long as the other period, or as a quarter of this one if that is less."""
         length = max(min(len(other) * other.stride // self.stride, len(self) // 4), 1)
         starts = evenly(len(self) - length + 1, min(4 * len(self) // length, _MOST_WINDOWS))
         return [slice(start, start + length) for start in starts]

@@ -23,15 +23,14 @@ def changed_states(old: Period, new: Period) -> Iterator[Finding]:
         was, is_now = (labels.eq_missing(label).to_numpy() for labels in (old.labels, new.labels))
         before, now = old.share(was), new.share(is_now)
         figures = new.against(now, before)
+        message = f"“{label}” takes {figures}"
         least = _LEAST_SWELLING if label is not None and was.any() else _LEAST_NEW
         if has_swelled(old, was, new, is_now, least):
             if label is None:
                 yield Finding("unlabelled", f"No label for {figures}", before=before, now=now)
             else:
-                message = f"“{label}” takes {figures}"
                 yield Finding("swelled", message, label=label, before=before, now=now)
         elif label is not None and not is_now.any() and _is_expected(old, was, new):
-            message = f"“{label}” takes {figures}"
             yield Finding("vanished", message, label=label, before=before, now=now)
 
 
