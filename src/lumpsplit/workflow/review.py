@@ -304,7 +304,7 @@ class Review:
     def auto(self, *, entries: Callable[[Recommendation], Entry] = lambda _: Entry()) -> Review:
         """Accept, one at a time, what is `safe`, until nothing is.
 
-        `entries` gives the user's own names and thresholds for each, as `accept` takes them.
+        `entries` gives the user's own names, thresholds and note for each, as `accept` takes them.
         """
         review = self
         for _ in range(_MOST_AUTOMATIC_STEPS):
@@ -313,14 +313,14 @@ class Review:
                 break
             if isinstance(step, Recommendation):
                 stage(step.title)
-                names, cuts = entries(step)
+                names, cuts, note = entries(step)
                 step = step if cuts is None else with_thresholds(step, cuts)
                 # Nobody reads the rules first, so the more faithful ones are applied. Pairs were
                 # checked only against those shown.
                 if step.exact and step.exact.safe and not review._examined.source.options.has_pairs:
                     step = step.exact
                 review = review._accept(
-                    step, None if names is None else _names(names), automatic=True
+                    step, None if names is None else _names(names), automatic=True, note=note
                 )
             else:
                 review = review._after(step.after, "mend", step.summary, automatic=True)

@@ -27,10 +27,11 @@ class Threshold(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """What the user gives in place of a recommendation's own names and thresholds."""
+    """What the user gives in place of a recommendation's own names and thresholds, and why."""
 
     names: Sequence[str] | None = None
     thresholds: Sequence[float] | None = None
+    note: str | None = None
 
 
 def thresholds_of(recommendation: Recommendation) -> list[Threshold]:
@@ -64,7 +65,8 @@ def with_thresholds(recommendation: Recommendation, values: Sequence[Any]) -> Re
     steps = tuple(PartStep(part, _moved(test, moves)) for part, test in recommendation.steps)
     parts = tuple(replace(p, condition=_moved(p.condition, moves)) for p in recommendation.parts)
     moved = replace(recommendation, steps=steps, parts=parts, exact_steps=()).counted()
-    for part, before in zip(moved.parts, recommendation.parts, strict=True):
+    # A threshold in the user's own rules may now reach more labels or fewer, each a part.
+    for part, before in zip(moved.parts, recommendation.parts, strict=False):
         if before.rows and not part.rows:
             raise LumpsplitError(
                 f"With those thresholds {listing([part.name])} would get no rows. "
