@@ -59,6 +59,8 @@ def find_clusters(source: Source, method: Any, labels: int = 0) -> Any:
             count = 2 * labels or int((~find_states(source).rare).sum())
         values = standardised(dataset.encode())
         clusters = cluster_rows(method, values, dataset.order, count or 1, dataset.seed)
+        if source.options.states and len(np.unique(clusters)) < source.options.states:
+            raise LumpsplitError(f"Too few rows differ to make {count} states. Ask for fewer.")
     if stay is None:
         return clusters
     lasting = stay.lasting(_numbered(as_labels(as_series(clusters, "cluster"))))
