@@ -33,8 +33,8 @@ def gates_for(dataset: Dataset, split: Split, rows: Ints, parts: Ints) -> list[P
     """None for other tables, nor for a sure split that only longer rules could give."""
     if not (genes := genes_of(dataset)):
         return []
-    steps, fidelity = gate_steps(dataset.frame[genes][rows], genes, parts)
-    return steps if fidelity >= _FAITHFUL or split.confidence < SURE else []
+    steps, fit = gate_steps(dataset.frame[genes][rows], genes, parts)
+    return steps if fit >= _FAITHFUL or split.confidence < SURE else []
 
 
 def one_marker(labelled: LabelledSample, split: Split) -> str | None:

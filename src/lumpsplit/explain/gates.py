@@ -21,7 +21,7 @@ _WORTH_ANOTHER = 0.01
 def gate_steps(
     frame: pl.DataFrame, genes: Sequence[str], parts: Ints
 ) -> tuple[list[PartStep], float]:
-    """A step for each part, and their fidelity. One part is whatever the others' gates leave.
+    """A step for each part, and their mean F1. One part is whatever the others' gates leave.
 
     Gates read the genes that a part expresses, since a gene that is not seen may have dropped out.
     """
@@ -45,7 +45,9 @@ def gate_steps(
                 continue
             steps = [PartStep(part, gate) for part, gate in marks.items()]
             steps.append(PartStep(rest, all_of(map(opposite, marks.values()))))
-            right = np.bincount(parts, assign_parts(frame, steps) == parts) / np.bincount(parts)
-            if not best[0] or 1 - right.mean() < (1 - best[1]) * 0.6 - _WORTH_ANOTHER:
-                best = steps, float(right.mean())
+            assigned = assign_parts(frame, steps)
+            sizes = np.bincount(parts) + np.bincount(assigned + 1, minlength=count + 1)[1:]
+            fit = float(np.mean(2 * np.bincount(parts, assigned == parts) / sizes))
+            if not best[0] or 1 - fit < (1 - best[1]) * 0.6 - _WORTH_ANOTHER:
+                best = steps, fit
     return best
