@@ -1,6 +1,7 @@
 """Gates: thresholds on one to three marker genes, which tell the parts of a label apart."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -12,9 +13,11 @@ from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.markers import best_markers
 from lumpsplit.rules.logic import all_of, opposite
+from lumpsplit.rules.model import Expression
 
-_GENES_TRIED, _GENES_A_GATE = (1, 3, 12), 3
-# One more gene, or a weaker marker, must remove two fifths of the errors, and this share besides.
+_PLENTY = 0.95  # the F1 from which no weaker marker, and no gate for the largest part, is tried
+_STRONGEST, _GENES_TRIED, _GENES_A_GATE = 3, 12, 3
+# One more gene must remove two fifths of the errors, and this share besides.
 _WORTH_ANOTHER = 0.01
 
 
@@ -25,29 +28,32 @@ def gate_steps(
 
     Gates read the genes that a part expresses, since a gene that is not seen may have dropped out.
     """
-    count, values = int(parts.max()) + 1, frame[list(genes)].to_numpy()
-    markers = [
-        [genes[at] for at in best_markers(values, parts == part, max(_GENES_TRIED))]
-        for part in range(count)
-    ]
+    sizes, values = np.bincount(parts), frame[list(genes)].to_numpy()
+    smallest_first = np.argsort(sizes, kind="stable").tolist()
+
+    @cache
+    def gate(part: int, tried: int, most: int) -> Expression | None:
+        markers = (genes[at] for at in best_markers(values, parts == part, tried))
+        search = RuleSearch(frame, dict.fromkeys(markers, Kind.NUMERIC))
+        return search.best(parts == part, max_conditions=most)
+
     best: tuple[list[PartStep], float] = [], 0.0
-    smallest_first = np.argsort(np.bincount(parts), kind="stable").tolist()
-    for tried, most in product(_GENES_TRIED, range(1, _GENES_A_GATE + 1)):
-        gates = {
-            part: RuleSearch(frame, dict.fromkeys(markers[part][:tried], Kind.NUMERIC)).best(
-                parts == part, max_conditions=most
-            )
-            for part in smallest_first
-        }
-        for rest in smallest_first[::-1]:
-            marks = {part: gate for part, gate in gates.items() if gate and part != rest}
-            if len(marks) < count - 1:
+    for tried, rest in product((_STRONGEST, _GENES_TRIED), smallest_first[::-1]):
+        for budget in [(1, 1), *((tried, most + 1) for most in range(_GENES_A_GATE))]:
+            marks = {n: own for n in smallest_first if n != rest and (own := gate(n, *budget))}
+            if len(marks) < len(sizes) - 1:
                 continue
-            steps = [PartStep(part, gate) for part, gate in marks.items()]
+            steps = [PartStep(*mark) for mark in marks.items()]
             steps.append(PartStep(rest, all_of(map(opposite, marks.values()))))
-            assigned = assign_parts(frame, steps)
-            sizes = np.bincount(parts) + np.bincount(assigned + 1, minlength=count + 1)[1:]
-            fit = float(np.mean(2 * np.bincount(parts, assigned == parts) / sizes))
+            fit = _mean_f1(assign_parts(frame, steps), parts)
             if not best[0] or 1 - fit < (1 - best[1]) * 0.6 - _WORTH_ANOTHER:
                 best = steps, fit
+        if best[1] >= _PLENTY:
+            break
     return best
+
+
+def _mean_f1(assigned: Ints, parts: Ints) -> float:
+    sizes = np.bincount(parts)
+    sizes += np.bincount(assigned + 1, minlength=len(sizes) + 1)[1:]
+    return float(np.mean(2 * np.bincount(parts, assigned == parts) / sizes))
