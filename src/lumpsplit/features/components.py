@@ -29,6 +29,11 @@ def embedding_axes(vectors: Floats) -> Floats:
     return _principal_axes(known - known.mean(0), count)[0]
 
 
+def project(vectors: Floats, axes: Floats) -> Floats:
+    # A batch of a large table may have no vector, and so not show their length.
+    return np.broadcast_to(vectors, (len(vectors), len(axes))) @ axes
+
+
 @dataclass(frozen=True)
 class Components:
     """The principal components of standardised columns: twenty, or all that stand out from noise.

@@ -11,7 +11,7 @@ from lumpsplit.data.vectors import as_vectors, summary_name
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.circular import find_circle
-from lumpsplit.features.components import WIDEST, Components, embedding_axes, rows_to_fit
+from lumpsplit.features.components import WIDEST, Components, embedding_axes, project, rows_to_fit
 
 COMPONENTS = summary_name("principal components")
 
@@ -126,9 +126,7 @@ class Encoder:
 
     def _encode(self, column: pl.Series) -> Floats:
         if column.name in self._axes:
-            axes, vectors = self._axes[column.name], as_vectors(column)
-            # A batch of a large table may have no vector, and so not show their length.
-            return np.broadcast_to(vectors, (len(vectors), len(axes))) @ axes
+            return project(as_vectors(column), self._axes[column.name])
         if column.name in self._topics:
             return self._topics[column.name].of(column)
         if column.name in self._levels:
