@@ -32,7 +32,7 @@ _MARKED = 0.25  # a squared shift, in standard deviations
 _VALLEY = 2.7  # the strength that about one label in a hundred reaches with no valley in it
 _FAINT, _FAR_APART = 0.75, 5  # in standard deviations
 _NO_SEPARATION = 0.01
-_TOLD_APART = 0.7  # as an area under the ROC curve
+_TOLD_APART = 0.7  # as an area under the ROC curve, or an accuracy
 _TOO_ALIKE = 5.5  # the standard errors, of two tests together, by which labels fall short of chance
 
 
@@ -143,7 +143,7 @@ def unread_text(labelled: LabelledSample, merge: Merge) -> str | None:
 
 def other_words(labelled: LabelledSample, merge: Merge) -> str | None:
     """Short texts on two topics are parted without error, and leave no empty strip between them."""
-    if merge.basis != "no gap":
+    if merge.basis != "no gap" or merge.accuracy < _TOLD_APART:
         return None
     name = text_marking(labelled, merge.positions, merge.scores > np.median(merge.scores))
     return name and f"they differ in the words of {listing([name])}"

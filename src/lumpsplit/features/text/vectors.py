@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.utils.extmath import randomized_svd
 
 from lumpsplit.features.arrays import Floats
 from lumpsplit.features.text.embeddings import Embeddings
@@ -31,7 +31,10 @@ class Topics:
         tf_idf, directions = TfidfTransformer(sublinear_tf=True), np.zeros((0, 1))
         if vocabulary:
             count = _topic_count(counts.shape[0], min(_TOPICS, len(vocabulary)))
-            directions = randomized_svd(tf_idf.fit_transform(counts), count, random_state=0)[2].T
+            weights, directions = tf_idf.fit_transform(counts), np.eye(count)
+            if count < len(vocabulary):
+                svd = TruncatedSVD(count, algorithm="arpack", random_state=0)
+                directions = svd.fit(weights).components_.T
         return cls(vocabulary, tf_idf, directions)
 
     def of(self, texts: pl.Series) -> Floats:
