@@ -12,6 +12,7 @@ from lumpsplit.data.kinds import Kind
 from lumpsplit.data.partitions.table import partitioned
 from lumpsplit.data.sampling import originals, shuffled_rows
 from lumpsplit.data.time_index import Clock
+from lumpsplit.evidence.rare_groups.coordinates import with_coordinates
 from lumpsplit.evidence.rare_groups.detect import (
     FEWEST_TABLE_ROWS,
     USUAL_ROWS,
@@ -126,9 +127,8 @@ class Dataset:
         found, clock = self.whole.rare_groups if self.whole else (), self.clock
         if self.whole is None and self.raw.height >= FEWEST_TABLE_ROWS:
             some = self.raw[self.order[:USUAL_ROWS]]
-            found = find_rare_groups(
-                partitioned(self.raw), some, self.kinds, self.encoder.missing_codes
-            )
+            searched = with_coordinates(partitioned(self.raw), some, self.kinds)
+            found = find_rare_groups(*searched, self.encoder.missing_codes)
         if clock is None:
             return found
         lasting = (

@@ -12,6 +12,7 @@ from lumpsplit.compare.out_of_core.sample_index import FAIR, NEIGHBOUR, RARE, Sa
 from lumpsplit.data.kinds import LATENT, Kind, choose_columns, clock_among
 from lumpsplit.data.partitions.table import Partitioned
 from lumpsplit.data.time_index import Clock, in_order
+from lumpsplit.evidence.rare_groups.coordinates import with_coordinates
 from lumpsplit.evidence.rare_groups.detect import USUAL_ROWS, RareGroup, find_rare_groups
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.encoding import Encoder
@@ -70,12 +71,14 @@ def _rare_groups(
 ) -> tuple[RareGroup, ...]:
     """A log's repeated columns are not read."""
     chosen, (time, group) = source.chosen(source.rulebook), source.order_columns(source.rulebook)
-    kinds: dict[str, Kind] = {n: kind for n, kind in chosen.kinds.items() if kind not in LATENT}
+    judging = source.options.judging(chosen.kinds)
+    kinds: dict[str, Kind] = {n: kind for n, kind in judging.items() if kind not in LATENT}
     if clock := Clock.of(source.frame, time or clock_among(chosen.left_out), group):
         copies = find_copies(source.frame, list(kinds), clock, source.important(source.rulebook))
         kinds = {name: kind for name, kind in kinds.items() if name not in copies}
     codes = Encoder(source.frame, kinds, np.arange(0)).missing_codes
-    return find_rare_groups(table, singles, kinds, codes)
+    kinds |= {name: kind for name, kind in judging.items() if kind is Kind.EMBEDDING}
+    return find_rare_groups(*with_coordinates(table, singles, kinds), codes)
 
 
 def _clock(source: Source, table: Partitioned) -> tuple[bool, str | None, str | None]:
