@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from lumpsplit.data.io.options import ReadOptions, remedy
-from lumpsplit.data.kinds import MAX_COLUMNS, TIME_NAME
+from lumpsplit.data.kinds import TIME_NAME
 from lumpsplit.data.names import find_columns, match_column
 from lumpsplit.data.notes import Notes, listed
 from lumpsplit.data.parsing.layout import distinct_names
@@ -18,6 +18,7 @@ from lumpsplit.data.text import tidy
 from lumpsplit.data.uses import Use, Uses
 from lumpsplit.errors import LumpsplitError
 
+_MOST_TAGS = 5_000
 _TAG = re.compile(
     r"(?i)_?(tag|signal|sensor|variable|parameter|metric|channel|point|field)([ _]?(name|id|path))?"
 )
@@ -71,12 +72,12 @@ def pivoted(
     others = [name for name in table if name not in long]
     tags = tidy(text_of(table[long[0]]).cast(pl.String)).alias("tag")
     time = _time_among(others, read)
-    if time is None or tags.has_nulls() or tags.n_unique() > MAX_COLUMNS:
+    if time is None or tags.has_nulls() or tags.n_unique() > _MOST_TAGS:
         if not is_given:
             return None
         raise LumpsplitError(
             f"A table in long form needs a column of times, and in each row of {long[0]!r} one "
-            f"of at most {MAX_COLUMNS:,} tags. Check {remedy('long', 'TAG,VALUE')}."
+            f"of at most {_MOST_TAGS:,} tags. Check {remedy('long', 'TAG,VALUE')}."
         )
     readings = pl.DataFrame([time.whole().alias("time"), tags]).with_row_index("reading")
     extra = {name: table[name] for name in others if name != time.name}
