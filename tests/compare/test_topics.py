@@ -43,6 +43,15 @@ def test_two_ways_of_phrasing_are_no_split():
     assert likely(ls.review(pl.DataFrame({"text": texts}), truth)) == []
 
 
+def test_deep_valleys_in_every_label_count_only_between_topics():
+    texts, truth = taxonomy(4)
+    forms = [" ".join(f"f{label}{n % 2}{word}" for word in "abc") for n, label in enumerate(truth)]
+    frame = pl.DataFrame({"text": [f"{a} {b}" for a, b in zip(forms, texts, strict=True)]})
+    assert likely(ls.review(frame, truth)) == []
+    texts, truth = taxonomy(15, topics=6)
+    assert len(likely(ls.review(pl.DataFrame({"text": texts}), truth // 2))) == 3
+
+
 def test_a_split_in_numbers_is_found_beside_text_and_blank_texts_are_no_topic():
     texts, truth = taxonomy(15)
     rng = np.random.default_rng(0)

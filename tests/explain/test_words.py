@@ -98,6 +98,7 @@ UNSPACED = {
         "送金の手数料はいくらですか",
     ],
     "บัตร": ["ฉันทำบัตรหายเมื่อวาน", "ขอเปลี่ยนบัตรใบที่สองได้ไหม", "โอนเงินไปต่างประเทศอย่างไร"],
+    "บัญชี": ["ฉันเปิดบัญชีเมื่อวาน", "ขอปิดใช้บัญชีของฉันได้ไหม", "โอนเงินไปต่างประเทศอย่างไร"],
     "카드": ["카드 분실했어요 도와주세요", "새 카드 언제 도착하나요", "송금 수수료는 얼마인가요"],
 }
 
@@ -108,7 +109,7 @@ def test_sentences_in_any_script_are_text_and_give_their_shared_words(word):
     assert kind_of(texts) is Kind.TEXT
     counts, vocabulary = count_words(texts)
     assert word in vocabulary
-    assert not {word[1:], word[:-1]} & set(vocabulary)
+    assert not {word[1:], word[2:], word[:-1]} & set(vocabulary)
     features, known = count_features(texts)
     assert (count_features(texts, known)[0] != features).nnz == 0 < features.nnz
     for piece, column in zip(vocabulary, counts.toarray().T, strict=True):

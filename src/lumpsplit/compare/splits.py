@@ -23,6 +23,7 @@ MOST_PARTS = 8
 _HINTS = 4
 _SAME_CUT = 0.7  # as an adjusted Rand index
 _ROWS_OF_A_PEER = 8
+_ONE_TOPIC = 0.15  # as a cosine of the words that two parts have more than other labels
 _STRAIGHT = 0.95  # the share of a cut's rows that a plane must keep on their side
 
 
@@ -126,6 +127,8 @@ def _topic_split(
     split = Split(label, cut.positions, upper * 1, chosen)
     split = _measured(labelled, split, valley, _bisections(labelled, cut.positions[:ROWS_A_LABEL]))
     in_words = {"valley": float(np.clip(chosen.strength, split.statistics["valley"], 9))}
+    if cut.statistics["shared words"] > np.log(_ONE_TOPIC):
+        in_words["deep gap"] = 0.0  # set phrases leave empty valleys in every label
     return replace(split, statistics={**split.statistics, **in_words, **cut.statistics})
 
 

@@ -114,8 +114,7 @@ def _pieces(runs: pl.DataFrame, longest: int, known: list[str] | None) -> Iterat
             yield starts.filter(_WORD.is_in(known)).select("row", "word")
             continue
         starts = starts.with_columns(texts=pl.col("row").n_unique().over("word")).filter(texts > 1)
-        longer = starts.filter(_WORD.str.contains(_MEANINGFUL))
-        ends = pl.concat(longer.with_columns(e) for e in (_WORD.str.head(-1), _WORD.str.slice(1)))
+        ends = pl.concat(starts.with_columns(e) for e in (_WORD.str.head(-1), _WORD.str.slice(1)))
         shorter = shorter.join(ends.group_by("word").agg(within=texts.max()), "word", how="left")
         yield shorter.filter(pl.col("within").fill_null(0) < _NEARLY * texts).select("row", "word")
-        shorter = longer
+        shorter = starts.filter(_WORD.str.contains(_MEANINGFUL))
