@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from lumpsplit.compare.advice.decision import Decision, Roles
 from lumpsplit.compare.advice.recommendation import Label, Recommendation, Withheld
 from lumpsplit.compare.scoring import WORTH_SHOWING
 from lumpsplit.data.kinds import Kind
+from lumpsplit.features.arrays import Ints
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.palette import Palette, palette_for
 from lumpsplit.views.style import Figure
@@ -36,6 +37,14 @@ class _Late(Generic[T]):
         if callable(value := vars(instance)[self._name]):
             value = vars(instance)[self._name] = value()
         return value
+
+
+class Searched(NamedTuple):
+    """The rows that a review holds in memory: all, or a large table's sample."""
+
+    frame: pl.DataFrame
+    labels: pl.Series
+    numbers: Ints  # of each row in the table
 
 
 class Extent(Protocol):
@@ -72,11 +81,13 @@ class Overview:
     too_small: tuple[Label, ...]  # labels with too few rows to tell
     warnings: tuple[str, ...]
     history: tuple[Decision, ...] = ()
+    first_rulebook: str = ""  # its text, before any decision
     locked: tuple[Label, ...] = ()
     roles: Roles = field(default_factory=Roles)
     # The most alike pairs, and the most doubtful of the rows that were searched.
     overlaps: Callable[[], pl.DataFrame] = pl.DataFrame
     suspects: Callable[[], pl.DataFrame] = pl.DataFrame
+    searched: Callable[[], Searched] | None = None
     withheld: tuple[Withheld, ...] = ()
     states: StateLog | None = None  # the present labels, if the review began by finding them
     time: str | None = None  # the column that orders a log's rows

@@ -15,6 +15,7 @@ from lumpsplit.compare.advice.recommendation import (
     Label,
     Part,
     Recommendation,
+    Shift,
     listing,
 )
 from lumpsplit.compare.dataset import Dataset
@@ -57,6 +58,7 @@ class ThresholdMove(Recommendation):
     book: Rulebook = field(repr=False)  # as it stands
     source: Source = field(repr=False)
     before: FullLabels = field(repr=False)
+    searched: Ints = field(repr=False)  # the rows of `frame` among which the break was found
 
     @property
     def value(self) -> float:
@@ -104,6 +106,24 @@ class ThresholdMove(Recommendation):
     def lines(self) -> list[str]:
         pairs = zip(self.book.text.splitlines(), self.rulebook.text.splitlines(), strict=True)
         return [new for old, new in pairs if new != old]
+
+    @cached_property
+    def shift(self) -> Shift:
+        sides = [
+            codes[self.source.sampled][self.searched] for codes in (self.before.codes, self._after)
+        ]
+        known = np.min(sides, 0) >= 0
+        pairs, groups = np.unique(np.transpose(sides)[known], axis=0, return_inverse=True)
+        lines = zip(self.book.text.splitlines(), self.rulebook.text.splitlines(), strict=True)
+        return Shift(
+            subject=show(self.threshold.subject),
+            old=self.threshold.value,
+            new=self.value,
+            replaced=[old for old, new in lines if new != old],
+            readings=_numbers(self.threshold, self.frame)[self.searched[known]],
+            groups=groups,
+            labels=[(self._names[old], self._names[new]) for old, new in pairs],
+        )
 
     def counted(self) -> Self:
         """Its parts are the rows that stay in each label that loses some, and those that go."""
@@ -198,7 +218,8 @@ def threshold_moves(
         codes = labels.codes[source.sampled][rows]
         decides[decides] = _meet_at(threshold.value, readings[decides], codes[decides])
         uncovered = codes == (labels.names.index(None) if None in labels.names else -2)
-        readings = readings[decides | _beyond(threshold.value, readings, decides, uncovered)]
+        decides |= _beyond(threshold.value, readings, decides, uncovered)
+        readings = readings[decides]
         if found := better_break(readings, threshold.value):
             value = Numbers(pl.Series(readings)).roundest(found.low, found.high)
             subject = _as_in(frame, threshold).subject
@@ -223,6 +244,7 @@ def threshold_moves(
                 book=book,
                 source=source,
                 before=labels,
+                searched=rows[decides],
             )
             if move.touched and not _parts_two_groups(move := move.counted(), labelled):
                 yield move

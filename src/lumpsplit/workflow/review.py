@@ -10,6 +10,7 @@ from numbers import Number
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from lumpsplit.cluster.states.summary import StateLog
@@ -34,7 +35,7 @@ from lumpsplit.progress import stage
 from lumpsplit.rules.model import Expression
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.syntax.parsing import parse_condition
-from lumpsplit.views.overview import Overview
+from lumpsplit.views.overview import Overview, Searched
 from lumpsplit.workflow.auto import next_step
 from lumpsplit.workflow.decisions import Step, locked_labels
 from lumpsplit.workflow.labelling import Labelling
@@ -373,10 +374,14 @@ class Review:
             withheld=self._examined.findings.withheld,
             warnings=self._warnings,
             history=tuple(self.decisions),
+            first_rulebook=str(self._now.source.rulebook),
             locked=tuple(self.locked),
             roles=self.roles,
             overlaps=lambda: overlaps(seen.model, seen.filled.names, _OVERLAPS_SHOWN),
             suspects=lambda: suspects(seen.model, seen.filled.names, everywhere=False),
+            searched=lambda: Searched(
+                dataset.raw, self._now.labels, np.arange(seen.source.rows)[seen.source.sampled]
+            ),
             states=states,
             time=dataset.time,
             group=dataset.group,
@@ -480,7 +485,7 @@ class Review:
             summary += f", joining the rows that {listing(joined)} already had"
         summary = f"Moved {chosen.change}" if isinstance(chosen, ThresholdMove) else summary
         after = self._now.following(chosen, names, summary)
-        return self._after(after, "accept", summary, **details, **_about(chosen))
+        return self._after(after, "accept", summary, **details, **_about(chosen, names))
 
     def _after(
         self, after: Labelling, action: Action, summary: str, note: Any = None, **details: Any
@@ -508,12 +513,12 @@ def load(path: str | PathLike[str]) -> Review:
     return review if rulebook is None else review.edit(rulebook)
 
 
-def _about(advice: Recommendation) -> dict[str, Any]:
+def _about(advice: Recommendation, names: list[str] | None = None) -> dict[str, Any]:
     return {
         "kind": advice.kind,
         "labels": advice.labels,
         "id": advice.id,
-        "advice": AdviceRecord.of(advice),
+        "advice": AdviceRecord.of(advice, names),
     }
 
 

@@ -1,7 +1,8 @@
 """A decision as `review.json` keeps it, with the advice and the evidence as they stood."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.explain.measures import tests_in
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.binning import round_edges
 from lumpsplit.rules.engine.evaluation import values_of
 from lumpsplit.rules.model import Compare, Constant
 
@@ -17,7 +19,8 @@ Action = Literal[
     "accept", "reject", "merge", "split", "pair", "mend", "edit", "lock", "unlock", "roles"
 ]
 
-_BINS, _ROWS_DRAWN = 48, 50_000
+_BINS, _ROWS_DRAWN = 60, 50_000
+_STEPS_DRAWN = 4  # on each side of a threshold's move, in lengths of that move
 
 
 class _Record(BaseModel):
@@ -39,6 +42,7 @@ class PartRecord(_Record):
     condition: str | None
     precision: float
     coverage: float
+    joins: bool = False
 
 
 class Histogram(_Record):
@@ -49,6 +53,9 @@ class Histogram(_Record):
     low: float
     high: float
     counts: tuple[tuple[int, ...], ...]  # (parts, bins)
+    # Of a threshold's move, whose parts here are the rows with one label before and one after.
+    old: float | None = None
+    labels: tuple[tuple[Label, Label], ...] = ()
 
 
 class AdviceRecord(_Record):
@@ -64,17 +71,20 @@ class AdviceRecord(_Record):
     histogram: Histogram | None
 
     @classmethod
-    def of(cls, advice: Recommendation) -> "AdviceRecord":
+    def of(cls, advice: Recommendation, names: Sequence[str] | None = None) -> "AdviceRecord":
+        """Parts have the `names` that the user gave them."""
         evidence = advice.evidence
+        names = names if names and advice.kind != "merge" else [p.name for p in advice.parts]
         parts = (
             PartRecord(
-                name=part.name,
+                name=name,
                 rows=part.rows,
                 condition=None if part.condition is None else str(part.condition),
                 precision=part.precision,
                 coverage=part.coverage,
+                joins=part.joins and name == part.name,
             )
-            for part in advice.parts
+            for part, name in zip(advice.parts, names, strict=True)
         )
         return cls(
             title=advice.title,
@@ -90,7 +100,7 @@ class AdviceRecord(_Record):
             },
             parts=tuple(parts),
             kept=advice.kept,
-            histogram=_histogram(advice),
+            histogram=histogram_of(advice),
         )
 
 
@@ -127,27 +137,36 @@ class Decision(_Record):
         return tuple(value for name, value in self if name not in ("time", "advice"))
 
 
-def _histogram(advice: Recommendation) -> Histogram | None:
+def histogram_of(advice: Recommendation) -> Histogram | None:
+    if shift := advice.shift:
+        # A far tail would leave no room to see what lies between the two numbers.
+        middle, step = (shift.old + shift.new) / 2, abs(shift.new - shift.old)
+        near = np.abs(shift.readings - middle) <= _STEPS_DRAWN * step
+        values, parts, marks = shift.readings[near], shift.groups[near], [shift.old, shift.new]
+        counted = _counted(values, parts, len(shift.labels), marks, _BINS)
+        counted |= {"old": shift.old, "labels": shift.labels}
+        return Histogram(subject=shift.subject, cuts=(shift.new,), **counted)
+    evidence = advice.evidence
     subject, cuts, values, parts = _along_cuts(advice) or (
         None,
         [0.0],
-        advice.evidence.scores,
-        advice.evidence.parts,
+        evidence.scores,
+        evidence.parts,
     )
-    known = np.isfinite(values)
-    if not known.any():
+    if not np.isfinite(values).any():
         return None
-    low, high = np.quantile(values[known], [0.002, 0.998])
-    low, high = min(low, *cuts), max(high, *cuts)
-    if not low < high:
-        return None
-    counts = (
-        np.histogram(values[known & (parts == part)].clip(low, high), _BINS, (low, high))[
-            0
-        ].tolist()
-        for part in range(len(advice.parts))
-    )
-    return Histogram(subject=subject, cuts=tuple(cuts), low=low, high=high, counts=tuple(counts))
+    bins = _BINS // len(advice.parts) if evidence.basis == "alike" else _BINS  # drawn side by side
+    counted = _counted(values, parts, len(advice.parts), cuts, bins)
+    return Histogram(subject=subject, cuts=tuple(cuts), **counted)
+
+
+def _counted(
+    values: Floats, parts: Ints, count: int, marks: list[float], bins: int
+) -> dict[str, Any]:
+    edges = round_edges(values, marks, bins)
+    values = values.clip(edges[0], edges[-1])
+    counts = [np.histogram(values[parts == part], edges)[0].tolist() for part in range(count)]
+    return {"low": edges[0], "high": edges[-1], "counts": counts}
 
 
 def _along_cuts(advice: Recommendation) -> tuple[str, list[float], Floats, Ints] | None:

@@ -82,6 +82,18 @@ class Evidence:
         return self.sentence
 
 
+class Shift(NamedTuple):
+    """A new number for one of the user's thresholds, and a sample of the rows that it decides."""
+
+    subject: str
+    old: float
+    new: float
+    replaced: list[str]  # the user's lines, as they stand
+    readings: Floats
+    groups: Ints  # of each reading
+    labels: list[tuple[Label, Label]]  # of each group, before and after
+
+
 class PartitionRows(NamedTuple):
     """A recommendation's rows in one partition of the table."""
 
@@ -210,6 +222,11 @@ class Recommendation:
     def lines(self) -> list[str]:
         """Those that accepting writes, as text."""
         return [str(line) for line in self.amendments()]
+
+    @property
+    def shift(self) -> Shift | None:
+        """If it is the move of a threshold."""
+        return None
 
     @property
     def touched(self) -> set[Label]:

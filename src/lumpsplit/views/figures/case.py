@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from lumpsplit.compare.advice.decision import histogram_of
 from lumpsplit.compare.advice.recommendation import Part, Recommendation
 from lumpsplit.data.kinds import Kind, kind_of
 from lumpsplit.data.sampling import first_of_each
@@ -15,7 +16,7 @@ from lumpsplit.features.arrays import Ints
 from lumpsplit.rules.engine.evaluation import readings_in
 from lumpsplit.rules.model import Column, Expression, Has
 from lumpsplit.rules.tree import walk
-from lumpsplit.views.figures import charts, dots, texts
+from lumpsplit.views.figures import charts, dots, histograms, texts
 from lumpsplit.views.figures.charts import Groups
 from lumpsplit.views.figures.quantities import (
     Quantity,
@@ -80,6 +81,8 @@ class Case:
         return dots.genes_to_draw(frame[genes][self._rows], self._groups, self.columns)
 
     def figure(self) -> Figure:
+        if self.recommendation.shift and (counts := histogram_of(self.recommendation)):
+            return histograms.move_figure(counts, self.palette)
         if self.markers:
             return self._dot_plot()
         return self._merge_figure() if self.recommendation.kind == "merge" else self._split_figure()

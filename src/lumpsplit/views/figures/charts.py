@@ -8,6 +8,7 @@ import numpy as np
 
 from lumpsplit.data.sampling import first_of_each
 from lumpsplit.features.arrays import Floats, Ints
+from lumpsplit.features.binning import round_edges
 from lumpsplit.rules.printing import show_value
 from lumpsplit.views import style
 from lumpsplit.views.figures.quantities import Quantity
@@ -15,7 +16,6 @@ from lumpsplit.views.style import Figure, plain
 
 _MOST_DOTS, _MOST_BARS = 1_500, 70
 _MOST_LABELLED_THRESHOLDS = 4
-_STRAYS = 0.002
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,21 @@ class Groups:
 
 def histogram(quantity: Quantity, groups: Groups, caption: str, *, stacked: bool = True) -> Figure:
     """Stacked bars show whether there is a valley; shares side by side, whether shapes agree."""
-    edges = _edges(quantity, _MOST_BARS if stacked else _MOST_BARS // len(groups.names))
+    most = _MOST_BARS if stacked else _MOST_BARS // len(groups.names)
+    edges = round_edges(quantity.values, quantity.thresholds, most)
+    own = (quantity.values[groups.of_rows == group] for group in range(len(groups.names)))
+    counts = np.array([np.histogram(values, edges)[0] for values in own])
+    return bars(quantity, edges, counts, groups, caption, stacked=stacked)
+
+
+def bars(
+    quantity: Quantity, edges: Floats, counts: Ints, groups: Groups, caption: str, *, stacked: bool
+) -> Figure:
+    """A histogram of rows that were counted already: `counts` is (groups, bins)."""
     centres = _compact((edges[1:] + edges[:-1]) / 2)
     traces = []
-    for group, name in enumerate(groups.names):
-        counts = np.histogram(quantity.values[groups.of_rows == group], edges)[0]
-        heights = counts if stacked else np.round(counts / max(counts.sum(), 1), 4)
+    for group, (name, own) in enumerate(zip(groups.names, counts, strict=True)):
+        heights = own if stacked else np.round(own / max(own.sum(), 1), 4)
         trace = {"type": "bar", "name": plain(name), "x": centres, "y": heights.tolist()}
         traces.append({**trace, "marker": style.bars(groups.colour(group))})
     share = style.axis("share of the label's rows", tickformat=".0%")
@@ -112,19 +121,6 @@ def _axis(quantity: Quantity, longest_title: int = 70, **settings: Any) -> dict[
         return style.axis(title, **settings)
     names = [plain(name, 20) for name in quantity.categories]
     return {**settings, **style.named_axis(names, title, range=[-0.6, len(names) - 0.4])}
-
-
-def _edges(quantity: Quantity, most: int) -> Floats:
-    """Bins of a round width, so that rounded readings don't fill every other bin."""
-    known = quantity.values[~np.isnan(quantity.values)]
-    ends = [*(np.quantile(known, [_STRAYS, 1 - _STRAYS]) if len(known) else [0])]
-    low, high = min([*ends, *quantity.thresholds]), max([*ends, *quantity.thresholds])
-    rough = (high - low) / np.clip(1.5 * np.sqrt(len(known)), 8, max(most, 8)) or 1.0
-    steps = 10.0 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
-    distinct = np.unique(known)
-    grain = np.diff(distinct).min() if len(distinct) > 2 else 0.0
-    width = max(steps[np.abs(np.log(steps / rough)).argmin()], grain)
-    return np.arange(np.floor(low / width), np.floor(high / width) + 3) * width - grain / 2
 
 
 def _jittered(quantity: Quantity, rows: Ints, seed: int) -> list[float | None]:
