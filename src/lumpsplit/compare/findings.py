@@ -24,20 +24,32 @@ from lumpsplit.rules.temporal.past import Ordering
 _ROWS_AT_ONCE = 100_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Findings:
     recommendations: tuple[Recommendation, ...]
     too_small: tuple[Label, ...]  # labels with too few distinct rows to look for a gap in
     withheld: tuple[Withheld, ...]
     factor: tuple[str, tuple[Label, ...]] | None  # a column, and the labels that it divides alike
-    labelled: LabelledSample
-    groups: Ints  # of the sample, if every sure recommendation were followed
+    dataset: Dataset
+    labels: RowLabels
+    given: GivenClusters | None
+    drawn: LabelledSample  # which may be of earlier labels
+
+    @cached_property
+    def labelled(self) -> LabelledSample:
+        if self.drawn.all_labels is self.labels.codes:
+            return self.drawn
+        return LabelledSample(self.dataset, self.labels, self.given)
 
     @cached_property
     def clusters(self) -> Ints:
         """k-means on every row, started from as many groups as the evidence supports."""
         labelled = self.labelled
-        used, groups = np.unique(self.groups, return_inverse=True)
+        groups = labelled.labels.copy()
+        for each in (each for each in in_turn(self.recommendations) if each.confidence >= SURE):
+            parts = each.row_parts[labelled.rows]
+            groups[parts >= 0] = groups.max() + 1 + parts[parts >= 0] * (each.kind != "merge")
+        used, groups = np.unique(groups, return_inverse=True)
         centres = settle_centres(labelled.points, group_means(labelled.points, groups, len(used)))
         rows = np.arange(len(labelled.all_labels))
         batches = np.split(rows, rows[_ROWS_AT_ONCE::_ROWS_AT_ONCE])
@@ -80,10 +92,6 @@ def recommend(
         if not any(None in each.labels for each in found) and (whole := adviser.uncovered_group()):
             found.append(describer.split(whole, [None]))
 
-    groups = labelled.labels.copy()
-    for recommendation in (each for each in in_turn(found) if each.confidence >= SURE):
-        parts = recommendation.row_parts[labelled.rows]
-        groups[parts >= 0] = groups.max() + 1 + parts[parts >= 0] * (recommendation.kind != "merge")
     too_small = tuple(
         names[label] for label in np.flatnonzero(labelled.sizes < FEWEST_ROWS).tolist()
     )
@@ -95,7 +103,9 @@ def recommend(
     )
     factor = adviser.factor
     divided = (factor.column, tuple(names[label] for label in factor.labels)) if factor else None
-    return Findings(tuple(sorted(found, key=_rank)), too_small, withheld, divided, labelled, groups)
+    return Findings(
+        ranked(found), too_small, withheld, divided, dataset, row_labels, clusters, labelled
+    )
 
 
 def in_turn(recommendations: Sequence[Recommendation]) -> tuple[Recommendation, ...]:
@@ -107,6 +117,10 @@ def in_turn(recommendations: Sequence[Recommendation]) -> tuple[Recommendation, 
         for label in each.labels
     }
     return tuple(r for r in recommendations if r.kind == "merge" or r.labels[0] not in merging)
+
+
+def ranked(recommendations: Sequence[Recommendation]) -> tuple[Recommendation, ...]:
+    return tuple(sorted(recommendations, key=_rank))
 
 
 def _rank(recommendation: Recommendation) -> tuple[bool, bool, float]:

@@ -157,9 +157,10 @@ def few_rows(labelled: LabelledSample, merge: Merge) -> str | None:
 
 
 def no_signal(labelled: LabelledSample, merge: Merge) -> str | None:
-    separations = labelled.spaces.separations[np.triu_indices(labelled.count, 1)]
     # A log's labels may share their levels and still move in different ways.
-    same_centres = labelled.sample.timeline is None and separations.mean() < _NO_SEPARATION
+    same_centres = (
+        labelled.sample.timeline is None and labelled.spaces.mean_separation < _NO_SEPARATION
+    )
     all_alike = len(merge.labels) == labelled.count or same_centres
     if merge.basis != "alike" or not all_alike:
         return None

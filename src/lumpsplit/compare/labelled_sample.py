@@ -27,6 +27,8 @@ from lumpsplit.features.steps import find_steps
 if TYPE_CHECKING:
     from lumpsplit.evidence.topics import LabelTopics
 
+MANY_LABELS = 100
+
 _SAMPLE_ROWS = 7_000
 _ROWS_A_LABEL = (300, 3_000)
 _FEW_STRAYS = 0.25
@@ -124,8 +126,12 @@ class LabelledSample:
             given = [np.unique(self.given.clusters[self.rows], return_inverse=True)[1]]
         if self.clusters_are_given:
             return given
-        points = self.points[first_of_each(self.labels, max(_ROWS_TO_CLUSTER // self.count, 30))]
-        counts = [int(share * self.count) + 1 for share in _CLUSTERS_A_LABEL]
+        # The work grows with rows times clusters, so very many labels get fewer of both.
+        is_many = self.count > MANY_LABELS
+        each = max(_ROWS_TO_CLUSTER // self.count, 6 if is_many else 30)
+        points = self.points[first_of_each(self.labels, each)]
+        grains = _CLUSTERS_A_LABEL[1:2] if is_many else _CLUSTERS_A_LABEL
+        counts = [int(share * self.count) + 1 for share in grains]
         seeds = seed_centres(points, counts[-1], self.rng())
         return given + [assign(self.points, settle_centres(points, seeds[:k])) for k in counts]
 

@@ -10,6 +10,7 @@ from lumpsplit.compare.advice.recommendation import Caution
 from lumpsplit.compare.factors import common_factor, follows_despite
 from lumpsplit.compare.guards import Guard, Tested
 from lumpsplit.compare.labelled_sample import LabelledSample
+from lumpsplit.compare.many_labels.screening import labels_to_test
 from lumpsplit.compare.merges import Merge, compare_rows, proposed_pairs
 from lumpsplit.compare.plateau_splits import PLATEAU_GUARDS, plateau_splits
 from lumpsplit.compare.regime_splits import RegimeSplit, RegimeTests
@@ -30,11 +31,11 @@ _LABELS_A_HINT, _MOST_HINTS = 12, 3
 
 def tested_splits(labelled: LabelledSample) -> list[Split]:
     """The best cut of each label that has the rows for one, not yet scored."""
-    tried = (
-        best_split(labelled, label, labelled.positions([label])) for label in range(labelled.count)
-    )
+    labels, peers = labels_to_test(labelled)
+    tried = (best_split(labelled, label, labelled.positions([label])) for label in labels)
     found = [split for split in tried if split]
-    return [among_peers(split, found) for split in found]
+    usual = [split for split in found if split.label in peers]
+    return [among_peers(split, usual) for split in found]
 
 
 def tested_pairs(labelled: LabelledSample) -> list[Merge]:

@@ -58,6 +58,8 @@ class Spaces:
         )
 
         self.separations = self._separations()
+        pairs = self.separations[np.triu_indices(len(self.sizes), 1)]
+        self.mean_separation = pairs.sum() / max(len(pairs), 1)
 
     def __iter__(self) -> Iterator[LabelSpace]:
         return iter((self.plain, self.weighted, self.whitened))

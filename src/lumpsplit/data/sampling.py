@@ -38,10 +38,9 @@ def sorted_rows(by: list[pl.Series]) -> Rows:
 
 def first_of_each(groups: NDArray[np.integer], most: int) -> Rows:
     """The positions of the first `most` members of each group, in their present order."""
-    position_in_group = pl.int_range(pl.len()).over("group")
-    return np.flatnonzero(
-        pl.DataFrame({"group": groups}).select(position_in_group < most).to_series()
-    )
+    order = np.argsort(groups, kind="stable")
+    ordered = groups[order]
+    return np.sort(order[np.arange(len(order)) - ordered.searchsorted(ordered) < most])
 
 
 def random_order(frame: pl.DataFrame, kinds: Mapping[str, Kind], codes: Codes, seed: int) -> Rows:

@@ -6,12 +6,13 @@ import numpy as np
 
 from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.data.sampling import first_of_each
-from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
+from lumpsplit.features.arrays import Floats, Ints, Mask, group_means, members
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.neighbours import nearest
 
 _NEIGHBOURS = 12
 _REFERENCES = 2_500
+_CELLS_SEARCHED = 25
 _STRAY_SHARE = 0.1
 
 
@@ -26,8 +27,7 @@ class Neighbourhood:
         """`sizes` counts each label in the whole table, of which `points` is a sample."""
         references = first_of_each(labels, max(_REFERENCES // len(sizes), 50))
         small = points.astype(np.float32)
-        positions, lengths = nearest(small, small[references], _NEIGHBOURS + 1)
-        found = references[positions]
+        found, lengths = _neighbours(small, references, labels, len(sizes))
         stands_for = sizes / np.maximum(np.bincount(labels[references], minlength=len(sizes)), 1)
         weights = stands_for[labels[found]] * (found != np.arange(len(points))[:, None])
         weights /= np.maximum(weights.sum(1, keepdims=True), 1e-12)
@@ -43,6 +43,25 @@ class Neighbourhood:
         """The `rows` less the strays: those deep among other labels, as a wrong label is."""
         share = (self.weights[rows] * np.isin(self.labels[rows], labels)).sum(1)
         return rows[(share > _STRAY_SHARE) | self.remote[rows]]
+
+
+def _neighbours(points: Floats, references: Ints, labels: Ints, count: int) -> tuple[Ints, Floats]:
+    """With many labels, the search keeps to the cells around the nearest labels' centres."""
+    if count <= 4 * _CELLS_SEARCHED:
+        positions, lengths = nearest(points, points[references], _NEIGHBOURS + 1)
+        return references[positions], lengths
+    centres = group_means(points, labels, count).astype(np.float32)
+    cells = nearest(points, centres, 1)[0][:, 0]
+    used, held = np.unique(cells[references]), members(cells[references], count)
+    around = used[nearest(centres, centres[used], _CELLS_SEARCHED)[0]]
+    shape = len(points), _NEIGHBOURS + 1
+    found, lengths = np.zeros(shape, np.intp), np.zeros(shape)
+    for own, near in zip(members(cells, count), around, strict=True):
+        tried = references[np.concatenate([held[cell] for cell in near])]
+        tried = tried if len(tried) > _NEIGHBOURS else references
+        positions, lengths[own] = nearest(points[own], points[tried], _NEIGHBOURS + 1)
+        found[own] = tried[positions]
+    return found, lengths
 
 
 def informative_features(features: Features, labels: Ints) -> Mask:

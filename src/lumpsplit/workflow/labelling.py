@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.compare.confusion.model import LabelModel
+from lumpsplit.compare.dataset import Dataset
 from lumpsplit.compare.findings import Findings, recommend
-from lumpsplit.compare.labelled_sample import GivenClusters, RowLabels
+from lumpsplit.compare.labelled_sample import MANY_LABELS, GivenClusters, RowLabels
+from lumpsplit.compare.many_labels.retesting import retested
 from lumpsplit.compare.out_of_core.sample_index import NEIGHBOUR
 from lumpsplit.data.kinds import LATENT
 from lumpsplit.data.labels import label_codes
@@ -24,6 +27,7 @@ from lumpsplit.progress import stage
 from lumpsplit.rules.audit.results import LineCount
 from lumpsplit.rules.model import Amendment, Expression
 from lumpsplit.rules.rulebook import Rulebook
+from lumpsplit.rules.temporal.past import Ordering
 from lumpsplit.rules.tree import columns_in
 from lumpsplit.workflow import pairs
 from lumpsplit.workflow.logs.dropouts import LabelDropouts, find_dropouts
@@ -32,6 +36,8 @@ from lumpsplit.workflow.logs.keeping import kept_rows
 from lumpsplit.workflow.moves import ThresholdMove, threshold_moves
 from lumpsplit.workflow.out_of_core.full_labels import FullLabels
 from lumpsplit.workflow.source import Source
+
+_first_findings: WeakKeyDictionary[Source, Findings] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,28 +165,11 @@ class Labelling:
     def findings(self) -> Findings:
         if self.filled is not self:
             return self.filled.findings
-        dataset = self.source.prepared(self.rulebook)[0].without(self.drifting)
-        given = self.source.clusters
-        options = self.source.options
-        clusters = (
-            None if given is None else GivenClusters(label_codes(given)[1], not options.search_too)
-        )
-        doubtful = kept_rows(self.rulebook, dataset.raw) | guessed_rows(self.rulebook, dataset)
-        read = tuple(self.source.important(self.rulebook))
-        labels = RowLabels(
-            self.codes, self.names, self.rulebook.target, doubtful, read=read, locked=self.locked
-        )
-        if dataset.whole:
-            labels = labels._replace(
-                doubtful=doubtful | (dataset.whole.roles == NEIGHBOUR),
-                every=self.full_labels.codes_as(self.names),
-                sizes=np.array([self.sizes[name] for name in self.names]),
-            )
-        findings = recommend(dataset, labels, clusters, self.rulebook.order_given(dataset.ordering))
-        moves = threshold_moves(self.source, findings.labelled, self.rulebook, self.full_labels)
+        findings = self._retested() or self._tested
+        moves = threshold_moves(self.source, findings, self.rulebook, self.full_labels)
         first = sorted(moves, key=lambda move: -move.confidence)
         findings = replace(findings, recommendations=(*first, *findings.recommendations))
-        if not options.has_pairs:
+        if not self.source.options.has_pairs:
             return findings
         already = set(pairs.broken(self.source, self.all_labels))
         checked = (
@@ -188,6 +177,57 @@ class Labelling:
             for each in findings.recommendations
         )
         return replace(findings, recommendations=tuple(checked))
+
+    @cached_property
+    def _tested(self) -> Findings:
+        given, alone = self.source.clusters, not self.source.options.search_too
+        clusters = None if given is None else GivenClusters(label_codes(given)[1], alone)
+        found = recommend(self._dataset, self._row_labels, clusters, self._ordering)
+        if self._is_first and len(self.names) > MANY_LABELS:
+            _first_findings[self.source] = found
+        return found
+
+    def _retested(self) -> Findings | None:
+        if len(self.names) <= MANY_LABELS:
+            return None
+        first = _first_findings.get(self.source)
+        if first is None:
+            start = Labelling(self.source, self.source.rulebook)
+            if self._is_first or len(start.names) <= MANY_LABELS:
+                return None
+            first = start._tested
+        is_comparable = (
+            first.dataset is self._dataset and first.labels.target == self.rulebook.target
+        )
+        return retested(first, self._row_labels, self._ordering) if is_comparable else None
+
+    @property
+    def _is_first(self) -> bool:
+        return self.rulebook == self.source.rulebook and not self.locked
+
+    @cached_property
+    def _dataset(self) -> Dataset:
+        return self.source.prepared(self.rulebook)[0].without(self.drifting)
+
+    @property
+    def _ordering(self) -> Ordering:
+        return self.rulebook.order_given(self._dataset.ordering)
+
+    @cached_property
+    def _row_labels(self) -> RowLabels:
+        book, dataset = self.rulebook, self._dataset
+        doubtful = kept_rows(book, dataset.raw) | guessed_rows(book, dataset)
+        read = tuple(self.source.important(book))
+        labels = RowLabels(
+            self.codes, self.names, book.target, doubtful, read=read, locked=self.locked
+        )
+        if dataset.whole is None:
+            return labels
+        return labels._replace(
+            doubtful=doubtful | (dataset.whole.roles == NEIGHBOUR),
+            every=self.full_labels.codes_as(self.names),
+            sizes=np.array([self.sizes[name] for name in self.names]),
+        )
 
     @cached_property
     def model(self) -> LabelModel:

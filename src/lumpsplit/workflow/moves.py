@@ -19,6 +19,7 @@ from lumpsplit.compare.advice.recommendation import (
     listing,
 )
 from lumpsplit.compare.dataset import Dataset
+from lumpsplit.compare.findings import Findings
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.out_of_core.sample_index import FAIR
 from lumpsplit.data.names import match_column
@@ -199,12 +200,12 @@ class ThresholdMove(Recommendation):
 
 
 def threshold_moves(
-    source: Source, labelled: LabelledSample, book: Rulebook, labels: FullLabels
+    source: Source, findings: Findings, book: Rulebook, labels: FullLabels
 ) -> Iterator[ThresholdMove]:
     """One for each threshold that cuts through a group, in so far as it decides labels."""
     if not book.rules:
         return
-    dataset = labelled.dataset
+    dataset = findings.dataset
     learnt = written_thresholds(source.rulebook.text) if source.options.discovered else []
     rule_lines = {line.number for table in book.tables for line in table.rules}
     own = [each for each in written_thresholds(book.text) if rule_lines.intersection(each.lines)]
@@ -246,7 +247,7 @@ def threshold_moves(
                 before=labels,
                 searched=rows[decides],
             )
-            if move.touched and not _parts_two_groups(move := move.counted(), labelled):
+            if move.touched and not _parts_two_groups(move := move.counted(), findings.labelled):
                 yield move
 
 

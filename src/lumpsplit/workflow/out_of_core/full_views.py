@@ -70,12 +70,12 @@ class FullTableViews:
 
     @property
     def has_times(self) -> bool:
-        time = self.now.findings.labelled.dataset.time
+        time = self.now.findings.dataset.time
         return time is not None and len(present(self._frame[time])) > 0
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        if self.share_drawn == 1 or self.now.findings.labelled.dataset.time is None:
+        if self.share_drawn == 1 or self.now.findings.dataset.time is None:
             return ()
         return (
             f"The timeline and the visits are from {self.share_drawn:.1%} of the rows, drawn at "
@@ -92,7 +92,7 @@ class FullTableViews:
             )  # levels can't place rows
         stage("Clustering every row")
         names, groups = label_codes(self.now.clusters)
-        found = assign_to_prototypes(self.now.findings.labelled.dataset, groups)
+        found = assign_to_prototypes(self.now.findings.dataset, groups)
         codes = [piece.astype(np.min_scalar_type(-len(names))) for piece in found]
         sizes = np.sum([np.bincount(piece, minlength=len(names)) for piece in codes], 0)
         return FullLabels(names, np.concatenate(codes), sizes)
@@ -145,7 +145,7 @@ class FullTableViews:
     @cached_property
     def _frame(self) -> pl.DataFrame:
         """The order of the rows, and the signals that best tell labels and clusters apart."""
-        dataset = self.now.findings.labelled.dataset
+        dataset = self.now.findings.dataset
         log = StateLog.of_labels(dataset.raw, dataset.kinds, self.now.labels, None, None)
         names, groups = label_codes(self.now.clusters)
         clusters = replace(log, states=groups, names=[*map(str, names)])

@@ -1,0 +1,1 @@
+"""What keeps a review of hundreds of labels quick."""
