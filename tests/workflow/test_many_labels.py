@@ -42,3 +42,11 @@ def test_a_new_fault_is_found_and_the_rest_stands_untested(review, monkeypatch):
     merge = next(each for each in after.recommendations if each.kind == "merge")
     assert likely(after.accept(merge.id)) == {("split", ("0",))}
     assert after.clusters.n_unique() > 100
+
+
+def test_a_review_at_the_limit_can_still_split(monkeypatch):
+    monkeypatch.setattr("lumpsplit.workflow.labelling.MAX_LABELS", 2)
+    frame = pl.DataFrame({"x": np.arange(60.0) ** 2 % 17})
+    assert ls.review(frame, np.arange(60) % 2).split_off("x > 8", "c").labels.n_unique() == 3
+    with pytest.raises(ls.LumpsplitError, match="the limit is 2"):
+        ls.review(frame, np.arange(60) % 3)

@@ -34,7 +34,7 @@ from lumpsplit.workflow.logs.dropouts import LabelDropouts, find_dropouts
 from lumpsplit.workflow.logs.filling import guessed_rows, with_fills
 from lumpsplit.workflow.logs.keeping import kept_rows
 from lumpsplit.workflow.moves import ThresholdMove, threshold_moves
-from lumpsplit.workflow.out_of_core.full_labels import FullLabels
+from lumpsplit.workflow.out_of_core.full_labels import MAX_LABELS, FullLabels
 from lumpsplit.workflow.source import Source
 
 _first_findings: WeakKeyDictionary[Source, Findings] = WeakKeyDictionary()
@@ -57,7 +57,9 @@ class Labelling:
 
     @cached_property
     def full_labels(self) -> FullLabels:
-        return FullLabels.of(self.rulebook, self.source.partitions)
+        # A review that starts at the limit must still be able to split.
+        most = MAX_LABELS * (1 if self.rulebook == self.source.rulebook else 2)
+        return FullLabels.of(self.rulebook, self.source.partitions, most)
 
     @cached_property
     def labels(self) -> pl.Series:

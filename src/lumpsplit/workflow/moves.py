@@ -41,7 +41,7 @@ from lumpsplit.rules.syntax.numbers import WrittenThreshold, written_thresholds
 from lumpsplit.rules.temporal.history import History
 from lumpsplit.rules.temporal.past import Past
 from lumpsplit.rules.tree import columns_in, substituted
-from lumpsplit.workflow.out_of_core.full_labels import FullLabels
+from lumpsplit.workflow.out_of_core.full_labels import MAX_LABELS, FullLabels
 from lumpsplit.workflow.source import Source
 
 _MOST_THRESHOLDS = 100
@@ -183,7 +183,7 @@ class ThresholdMove(Recommendation):
 
     @cached_property
     def _labels_after(self) -> FullLabels:
-        return FullLabels.of(self.rulebook, self.source.partitions)
+        return FullLabels.of(self.rulebook, self.source.partitions, 2 * MAX_LABELS)
 
     @cached_property
     def _names(self) -> list[Label]:

@@ -28,7 +28,7 @@ class FullLabels:
     sizes: Ints
 
     @classmethod
-    def of(cls, rulebook: ParsedRules, table: Partitioned) -> FullLabels:
+    def of(cls, rulebook: ParsedRules, table: Partitioned, most: int = MAX_LABELS) -> FullLabels:
         """It reads only the columns that the rules read."""
         stage("Labelling every row")
         numbers: dict[Label, int] = {}
@@ -42,11 +42,11 @@ class FullLabels:
                 numbers.setdefault(name, len(numbers)) if rows else -1
                 for name, rows in zip(names, used, strict=True)
             ]
-            if len(numbers) > MAX_LABELS:
+            if len(numbers) > most:
                 count = "at least " * (len(table) > 1) + f"{len(numbers):,}"
                 raise LumpsplitError(
                     f"{rulebook.target!r} has {count} different labels; the limit is "
-                    f"{MAX_LABELS:,}. Is it an id or a measurement? Name a column of categories."
+                    f"{most:,}. Is it an id or a measurement? Name a column of categories."
                 )
             piece[:] = np.where(undecidable, -1, np.array(positions, np.int16)[own])
         names = sorted(numbers, key=lambda name: (name is None, name))
