@@ -9,7 +9,7 @@ from scipy.signal import butter, lfilter
 from sklearn.metrics import adjusted_rand_score as ari
 
 import lumpsplit as ls
-from benchmarks.motions import as_log, visits
+from benchmarks.motions import as_log, steady_log, visits
 from benchmarks.simulated import machine_log
 from benchmarks.states import whole_logs
 from lumpsplit.workflow.discovery.groups import find_clusters, unlabelled
@@ -50,6 +50,10 @@ def test_slow_waves_set_their_own_time_scale(period):
 def test_waves_that_swell_and_fade_by_chance_are_one_state(width):
     noise = np.random.default_rng(width).normal(size=(width, 6_000))
     assert not found(as_log(*lfilter(*butter(2, [0.008, 0.02], "band"), noise))).any()
+
+
+def test_pure_tones_are_one_state():
+    assert not found(steady_log("hum", 60_018)).any()
 
 
 @pytest.mark.parametrize("settings", [(-4.7, 0, 4.7), (0, 1.5, 3, 4.5), (0, 12.5)])

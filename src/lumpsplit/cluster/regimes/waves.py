@@ -67,10 +67,13 @@ def wave_regimes(values: Floats, segments: Ints, swing: int, count: int | None =
     if median_run(segments) < shortest_rows(swing) or len(values) < 4 * shortest_rows(swing):
         return one
     features = _features(values, segments, swing // 5)
-    fitted = features[excerpt(np.arange(len(values)), _MOST_BLOCKS * block)]
+    rows = excerpt(np.arange(len(values)), _MOST_BLOCKS * block)
+    fitted, skipped = features[rows], (rows - np.arange(len(rows)))[block - 1 :: block]
     moments, rng = _moments(fitted, block), np.random.default_rng(0)
     by_chance = [_gains(_moments(_surrogate(fitted, rng), block)) for _ in range(_SURROGATES)]
-    if _prominence(_gains(moments)) < _BEYOND_CHANCE * _prominence(np.array(by_chance)):
+    # Two tones seem to change their ways wherever the excerpt leaves rows out.
+    gains = _gains(moments)[skipped[: 1 - 2 * _STAY] == skipped[2 * _STAY - 1 :]]
+    if _prominence(gains) < _BEYOND_CHANCE * _prominence(np.array(by_chance)):
         return one
     penalty = float(np.quantile(by_chance, 0.9))
     stays = np.add.reduceat(moments, _stay_starts(moments, penalty))
