@@ -3,8 +3,9 @@
     python -m benchmarks.cells columns
     python -m benchmarks.cells cells [--cells 100000] [--peer PYTHON]
 
-`--peer` is an interpreter that has scanpy and igraph. Each side runs in a process of its own,
-once on a few cells to compile its code, and is then timed in CPU seconds.
+`--peer` is an interpreter that has scanpy and igraph (scanpy 1.11 needs pynndescent 0.5). Each
+side runs in a process of its own, once on a few cells to compile its code, and is then timed in CPU
+seconds.
 """
 
 import argparse

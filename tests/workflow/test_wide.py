@@ -175,3 +175,17 @@ def test_estimators_take_a_wide_sparse_array():
 def test_an_embedding_is_no_attribute_of_a_profile():
     traits = ls.profile(embedded()[0], "label")["a"].traits
     assert {trait.column for trait in traits} == {"text"}
+
+
+def test_a_rare_group_in_an_embedding_is_found():
+    rng, labels = np.random.default_rng(0), np.arange(20_000) % 4
+    rare = (labels == 0) & (np.arange(20_000) < 400)
+    vectors = 10 * np.eye(8)[np.where(rare, 4, labels)] + rng.normal(size=(20_000, 8))
+    [split] = ls.review({"vector": vectors}, labels).recommendations
+    rows = split.rows()
+    assert adjusted_rand_score(rare[rows["row"]], rows["part"]) > 0.95
+
+
+def test_states_are_not_discovered_with_nothing_to_write_rules_in():
+    with pytest.raises(ls.LumpsplitError, match="can't read an embedding"):
+        ls.review(embedded()[0].select("vector"))

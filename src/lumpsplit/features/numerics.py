@@ -45,7 +45,10 @@ def typical(variances: Floats) -> float:
 
 
 def principal_components(centred: Floats, most: int) -> tuple[Floats, Floats]:
-    """The rows along their widest axes (rows, axes), and the variance along each, ascending."""
+    """The rows along their widest axes (rows, axes), and the variance along each, ascending.
+
+    One call of LAPACK, since importing scikit-learn's PCA adds half to a small review's time.
+    """
     is_wide = centred.shape[1] > len(centred)
     products = centred @ centred.T if is_wide else centred.T @ centred
     squares, axes = np.linalg.eigh(products)
