@@ -1,5 +1,7 @@
 """A number in the wrong place is moved in the user's own line."""
 
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 import pytest
@@ -75,3 +77,15 @@ def test_thresholds_are_found_where_they_are_written():
     (found,) = written_thresholds(text)
     assert (str(found.subject), found.value, found.lines) == ("b - 2", -3, (1, 2))
     assert found.moved(text, 7.5) == text.replace("-3", "7.5")
+
+
+def test_a_valley_that_a_slow_signal_leaves_by_chance_is_no_break():
+    ends = [0, 100, 0, 40, 0, 40, 0, 40, 0, 40, 0, 100, 60, 100, 60, 100, 60, 100, 60, 100]
+    way = np.cumsum(np.abs(np.diff(ends, prepend=0)))
+    position = np.interp(np.linspace(0, way[-1], 4_000), way, ends)
+    frame = pl.DataFrame({"position": position + np.random.default_rng(0).normal(0, 0.1, 4_000)})
+    rules = 'side = "east" if position > 30\nside = "west"'
+    times = pl.datetime_range(datetime(2024, 1, 1), datetime(2025, 1, 1), "1h", eager=True)
+    slow = frame.filter(~pl.col("position").is_between(48, 52))
+    assert moves(slow, rules)[1]
+    assert not moves(slow.with_columns(time=times.head(slow.height)), rules)[1]

@@ -22,6 +22,7 @@ _RESTING = 0.1  # the share of the readings that makes a value one at which a si
 class Break(NamedTuple):
     low: float  # its emptiest stretch
     high: float
+    step: float  # between the medians of its two sides
     density: float  # there, as a share of that at the threshold
     strength: float  # of that difference, in standard errors
 
@@ -56,7 +57,10 @@ def better_break(readings: Floats, threshold: float) -> Break | None:
     widest = int(np.argmax(np.diff(stretch)))
     is_empty = np.diff(stretch)[widest] > np.ptp(stretch) / 4
     low, high = stretch[widest : widest + 2] if is_empty else stretch[[0, -1]]
-    return Break(float(low), float(high), 1 / sparser, np.log(sparser) * np.sqrt(size / 2))
+    step = np.median(smooth[best + size // 2 :]) - np.median(smooth[: best + size // 2])
+    return Break(
+        float(low), float(high), float(step), 1 / sparser, np.log(sparser) * np.sqrt(size / 2)
+    )
 
 
 def _untied(values: Floats, counts: Ints) -> Floats:

@@ -23,6 +23,7 @@ from lumpsplit.compare.findings import Findings
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.out_of_core.sample_index import FAIR
 from lumpsplit.data.names import match_column
+from lumpsplit.data.time_index import Clock
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.evidence.breaks import Break, better_break
 from lumpsplit.evidence.classifiers import error_rate, linear_scores
@@ -32,6 +33,7 @@ from lumpsplit.explain.partition import PartStep
 from lumpsplit.explain.search.numbers import Numbers
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.scaling import z_scores
+from lumpsplit.features.timeseries.signal import Signal
 from lumpsplit.rules.engine.evaluation import values_of
 from lumpsplit.rules.engine.output import with_targets
 from lumpsplit.rules.model import Amendment, Column, Compare, Constant
@@ -47,6 +49,7 @@ from lumpsplit.workflow.source import Source
 _MOST_THRESHOLDS = 100
 _ROWS_TO_SEARCH, _ROWS_OF_A_LOG = 20_000, 200_000
 _FEW_ERRORS, _THIN = 0.2, 0.35
+_ROWS_TO_STEP = 10
 _EXAMPLES = 3
 _UNCOVERED = "uncovered"
 
@@ -223,6 +226,8 @@ def threshold_moves(
         readings = readings[decides]
         if found := better_break(readings, threshold.value):
             value = Numbers(pl.Series(readings)).roundest(found.low, found.high)
+            if dataset.clock and _only_wanders(_numbers(threshold, frame), dataset.clock, found):
+                continue
             subject = _as_in(frame, threshold).subject
             move = ThresholdMove(
                 kind="move",
@@ -267,6 +272,12 @@ def _parts_two_groups(move: ThresholdMove, labelled: LabelledSample) -> bool:
     folds = labelled.sample.take(near).fold_numbers(upper, 4)
     scores = linear_scores(values, upper, folds)
     return error_rate(scores, upper) < _FEW_ERRORS and middle_density(scores, upper) < _THIN
+
+
+def _only_wanders(numbers: Floats, clock: Clock, found: Break) -> bool:
+    """Whether it never crosses the break quickly: a slow signal leaves valleys by chance."""
+    signal = Signal.of(pl.Series(numbers), clock)
+    return signal.persistence() > 0.5 and signal.largest_move(_ROWS_TO_STEP) < found.step / 3
 
 
 def _as_in(frame: pl.DataFrame, threshold: WrittenThreshold) -> WrittenThreshold:

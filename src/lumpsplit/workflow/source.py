@@ -214,7 +214,10 @@ class Source:
         log = clean_log(trusted.frame, chosen.kinds, clock, important)
         kinds = {name: kind for name, kind in chosen.kinds.items() if name not in log.left_out}
         fills = safe_fills(frame, kinds, time, clock)
-        judging, readable = options.judging(kinds), options.explaining(kinds)
+        # Rules read a frozen sensor as it is, so a new one would learn the fault.
+        frozen = {freeze.column for freeze in trusted.freezes} - important
+        sound = {name: kind for name, kind in kinds.items() if name not in frozen}
+        judging, readable = options.judging(kinds), options.explaining(sound)
         dataset = replace(dataset, kinds=judging, readable=readable, filled=log.frame, fills=fills)
         return replace(dataset, trusted=trusted), chosen.left_out | log.left_out
 
