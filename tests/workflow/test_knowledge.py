@@ -152,3 +152,23 @@ def test_the_commands(tmp_path, capsys):
     record = json.loads(capsys.readouterr().out)
     assert record["locked"] == ["0", "1"] and record["history"][1]["note"] == "by law"
     assert record["history"][0]["roles"]["judge_by"] == ["x"]
+
+
+def test_a_renamed_lock_outlasts_new_rows(folded):
+    assert folded.lock("a").merge(["a"], "first").split_off("x > 10", "far").locked == ["first"]
+
+
+def test_labels_with_too_few_rows_have_no_suspects_or_overlaps():
+    frame, truth = blobs([[0, 0], [10, 0]], rows=50)
+    frame[0, "y"], truth[0] = 30.0, 2
+    assert ls.review(frame, truth).suspects.is_empty()
+    uncovered = ls.review(frame, rules=ls.Rulebook.parse('state = "on" if x > 100'))
+    assert uncovered.suspects.is_empty() and uncovered.overlaps.is_empty()
+
+
+@pytest.mark.parametrize(("column", "cause"), [("kind", "holds labels"), ("part", "is an id")])
+def test_despite_refuses_labels_and_ids(column, cause):
+    frame, truth = blobs([[0, 0], [10, 0]], rows=50)
+    frame = frame.with_columns(kind=truth, part=pl.format("p{}", pl.int_range(100)))
+    with pytest.raises(ls.LumpsplitError, match=cause):
+        ls.review(frame, "kind", despite=column)

@@ -89,3 +89,16 @@ def test_a_valley_that_a_slow_signal_leaves_by_chance_is_no_break():
     slow = frame.filter(~pl.col("position").is_between(48, 52))
     assert moves(slow, rules)[1]
     assert not moves(slow.with_columns(time=times.head(slow.height)), rules)[1]
+
+
+@pytest.mark.parametrize("far", [-9999.0, 400.0])
+def test_far_readings_do_not_hide_the_near_break(pump, far):
+    amps = pump[0]["amps"].clone().scatter(range(0, 2_000, 25), far + np.arange(80) * (far > 0))
+    assert 17 < moves(pump[0].with_columns(amps), RULES)[1][0].value < 23
+
+
+def test_a_rejection_outlasts_a_new_name_and_a_cut_its_spelling(pump):
+    review, (move,) = moves(pump[0], RULES.replace(">= amps", ">= AMPS"))
+    assert move.threshold.lines == (2, 3)
+    renamed = review.reject(move).merge(["on"], "running")
+    assert not any(isinstance(each, ThresholdMove) for each in renamed.recommendations)

@@ -46,7 +46,10 @@ def better_break(readings: Floats, threshold: float) -> Break | None:
     in_valley = (is_valley & (widths > deep * around))[np.abs(middles - rank) <= 1.5 * size].any()
     ends, resting = np.cumsum(counts), counts >= _RESTING * len(smooth)
     beside_rest = resting & (ends - counts - 2 * size <= rank) & (rank <= ends + 2 * size)
-    is_wide = is_valley & (widths >= np.max(widths * is_valley) / _RIVALS)
+    # A far level, such as a start-up current, must not hide a clear break that lies much nearer.
+    reach = np.maximum(smooth[:-size] - threshold, threshold - smooth[size:])
+    is_clear = (widths > deep**2 * around) & (widths > reach / 2)
+    is_wide = is_valley & (is_clear | (widths >= np.max(widths * is_valley) / _RIVALS))
     best = int(np.argmin(np.where(is_wide, np.abs(middles - rank), np.inf)))
     sparser = widths[best] / np.median(widths[np.abs(middles - rank) <= size])
     if in_valley or beside_rest.any() or not is_valley.any() or sparser < _DEEP:

@@ -22,7 +22,7 @@ def forest_votes(values: Floats, labels: Ints, blocks: Ints, count: int, seed: i
     tries = max(int(1.5 * np.sqrt(len(columns))), 3)
     votes, others = np.zeros((len(values), count), np.float32), np.arange(len(labels), len(values))
     for _ in range(_TREES // 2):
-        half = (rng.permutation(blocks.max() + 1) % 2 == 0)[blocks]
+        half = (rng.permutation(blocks.max(initial=0) + 1) % 2 == 0)[blocks]
         for seen in (half, ~half):
             test = np.append(np.flatnonzero(~seen), others)
             _vote(columns, labels, np.flatnonzero(seen), test, tries, rng.random(4099), votes)

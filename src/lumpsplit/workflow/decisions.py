@@ -64,10 +64,13 @@ class Step:
 def locked_labels(steps: Sequence[Step], now: Labelling) -> frozenset[Label]:
     """A lock follows its label to a new name."""
     locked: set[Label] = set()
-    for step in steps:
-        for label in step.decision.labels if step.decision.action in ("lock", "unlock") else ():
+    for step, after in zip(steps, [*(step.before for step in steps[1:]), now], strict=False):
+        if step.decision.action == "lock":
+            locked.update(step.decision.labels)
+        elif step.decision.action == "unlock":
+            locked.difference_update(step.decision.labels)
+        for label in [label for label in locked if label not in after.sizes]:
             rows = step.before.rows_of(label)
-            renamed = (name for name in now.names if np.array_equal(now.rows_of(name), rows))
-            names = {label} if label in now.sizes else set(renamed)
-            locked = locked | names if step.decision.action == "lock" else locked - names
+            locked.remove(label)
+            locked.update(n for n in after.names if np.array_equal(after.rows_of(n), rows))
     return frozenset(locked)

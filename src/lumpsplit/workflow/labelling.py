@@ -244,6 +244,13 @@ class Labelling:
                 "No row can be labelled: each lacks a value that the rules read. "
                 "Fill the gaps, or add a rule for them with `is missing`."
             )
+        for name in dataset.despite:
+            reason = left_out.get(name, "")
+            if reason.startswith(("it holds labels", "it is an id")):
+                raise LumpsplitError(
+                    f"{name!r} can't be a `despite` column, since {reason}. "
+                    "Name one that many rows share, such as a batch or a site."
+                )
         if not dataset.kinds:
             reasons = listed(f"{column!r} ({reason})" for column, reason in left_out.items())
             rows = dataset.frame.height

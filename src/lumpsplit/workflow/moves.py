@@ -80,7 +80,7 @@ class ThresholdMove(Recommendation):
     @cached_property
     def id(self) -> str:
         change = self.kind, show(self.threshold.subject), self.threshold.value, self.value
-        return sha256(repr((*change, self.labels)).encode()).hexdigest()[:6]
+        return sha256(repr(change).encode()).hexdigest()[:6]
 
     @property
     def change(self) -> str:
@@ -218,6 +218,11 @@ def threshold_moves(
             continue
         rows = _rows_to_search(dataset, book)
         readings = _numbers(threshold, frame)[rows]
+        subject = _as_in(frame, threshold).subject
+        if isinstance(subject, Column):
+            readings[np.isin(readings, dataset.encoder.missing_codes.get(subject.name, ()))] = (
+                np.nan
+            )
         decides = _decides(threshold, book, source.frame[rows], readings)
         codes = labels.codes[source.sampled][rows]
         decides[decides] = _meet_at(threshold.value, readings[decides], codes[decides])
@@ -228,7 +233,6 @@ def threshold_moves(
             value = Numbers(pl.Series(readings)).roundest(found.low, found.high)
             if dataset.clock and _only_wanders(_numbers(threshold, frame), dataset.clock, found):
                 continue
-            subject = _as_in(frame, threshold).subject
             move = ThresholdMove(
                 kind="move",
                 labels=(),

@@ -12,6 +12,7 @@ from lumpsplit.features.encoding import Features
 from lumpsplit.progress import stage
 
 _DOUBTFUL = 0.5
+_FEWEST_ROWS = 10
 _CELLS_AT_ONCE = 10_000_000
 
 
@@ -20,10 +21,17 @@ def suspects(model: LabelModel, names: Sequence[Label], *, everywhere: bool) -> 
     labelled, named = model.labelled, pl.Series(names, dtype=pl.String)
     whole = labelled.dataset.whole
 
+    # Trees can't learn a label from a handful of rows, and so would doubt them all.
+    is_learnt = np.bincount(model.labels, minlength=labelled.count) >= _FEWEST_ROWS
+
     def listed(rows: Ints, votes: Floats) -> pl.DataFrame:
         labels = labelled.every_label[rows].astype(np.intp)
         likely, score = doubts(votes, labels)
-        kept = (score > _DOUBTFUL) & ~np.isin([labels, likely], list(labelled.locked)).any(0)
+        kept = (
+            (score > _DOUBTFUL)
+            & is_learnt[labels]
+            & ~np.isin([labels, likely], list(labelled.locked)).any(0)
+        )
         columns = (
             rows[kept].astype(np.int64),
             named.gather(labels[kept]),

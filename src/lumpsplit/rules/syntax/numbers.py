@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from lark import Token
 
-from lumpsplit.rules.model import Compare, Constant, Expression
+from lumpsplit.rules.model import Column, Compare, Constant, Expression
 from lumpsplit.rules.printing import show_value
 from lumpsplit.rules.syntax.grammar import parser
 from lumpsplit.rules.syntax.parsing import parse_document
-from lumpsplit.rules.traversal import walk
+from lumpsplit.rules.tree import substituted, walk
 
 Span = tuple[int, int]
+Cut = tuple[Expression, float]
 
 _SIGNS = ("PLUS", "MINUS")
 _OPERANDS = ("NUMBER", "NAME", "QUOTED_NAME", "RPAR")
@@ -36,13 +37,16 @@ def written_thresholds(text: str) -> list[WrittenThreshold]:
     marks = {number + _MARK: span for number, span in enumerate(_numbers_compared(text))}
     marked = _rewritten(text, {span: mark for mark, span in marks.items()})
     found = defaultdict(list)
+    spellings: dict[Cut, Cut] = {}
     for line, twin in zip(parse_document(text).lines, parse_document(marked).lines, strict=True):
         if line.statement.condition is None:
             continue
         nodes = walk(line.statement.condition), walk(twin.statement.condition)
         for cut, marked_cut in zip(*(map(_cut, each) for each in nodes), strict=True):
             if cut and marked_cut and marked_cut[1] in marks:
-                found[cut].append((marks[marked_cut[1]], line.number))
+                # A column's name matches in any letter case.
+                key = substituted(cut[0], lambda column: Column(column.name.casefold())), cut[1]
+                found[spellings.setdefault(key, cut)].append((marks[marked_cut[1]], line.number))
     return [
         WrittenThreshold(
             subject, value, tuple(span for span, _ in own), tuple(sorted({n for _, n in own}))
@@ -51,7 +55,7 @@ def written_thresholds(text: str) -> list[WrittenThreshold]:
     ]
 
 
-def _cut(node: Expression) -> tuple[Expression, float] | None:
+def _cut(node: Expression) -> Cut | None:
     if isinstance(node, Compare) and node.operator[0] in "<>":
         for subject, other in ((node.left, node.right), (node.right, node.left)):
             if isinstance(other, Constant) and isinstance(other.value, float):
