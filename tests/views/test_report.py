@@ -3,7 +3,7 @@ import shutil
 import polars as pl
 import pytest
 
-from lumpsplit.compare.advice.decision import Decision
+from lumpsplit.compare.advice.decision import AdviceRecord, Decision
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.spelling import quote, spell_name
 from lumpsplit.views.report.html import notebook_html, report_html
@@ -25,7 +25,8 @@ def hostile_overview():
         recommendation(frame, ['about has "toy0"', 'about has "toy1"'], names=names),
         recommendation(frame, [None, None], "merge", "alike", names=names),
     ]
-    merged = Decision(action="merge", summary=SCRIPT, note=SCRIPT, rulebook="")
+    kept = AdviceRecord.of(found[0])
+    merged = Decision(action="accept", summary=SCRIPT, note=SCRIPT, advice=kept, rulebook=SCRIPT)
     texts = {"warnings": (SCRIPT,), "history": (merged,), "left_out": {SCRIPT: "it is empty"}}
     book = Rulebook.parse(f"# {SCRIPT}\x1b[2J\nlabel = {quote(SCRIPT)}")
     return overview(frame, found, names, title=SCRIPT + "\x1b[2J", rulebook=book, **texts)
@@ -44,12 +45,13 @@ def test_in_a_browser_figures_render_offline_and_users_text_stays_text(tmp_path)
         page.on("request", lambda request: requests.append(request.url))
         page.goto(report.as_uri())
         page.wait_for_selector("body.drawn")
-        assert page.locator(".chart:has(.trace, .hm)").count() == 5
+        assert page.locator(".chart:has(.trace, .hm)").count() == 6
         assert page.evaluate("window.ran") is None
-        assert (page.locator("script").count(), page.locator("img").count()) == (3, 0)
+        assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
         assert page.locator(".legendtext").all_text_contents()[:2] == [SCRIPT, TAGS]
         assert page.locator(".xtitle").first.text_content() == TAGS
-        assert SCRIPT in page.locator("h2").nth(3).text_content()
+        assert SCRIPT in page.locator("article h2").nth(3).text_content()
+        assert page.locator("blockquote").text_content() == f"Note: {SCRIPT}"
         assert page.locator("mark").first.text_content() == "toy0"
     assert not errors
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]

@@ -20,7 +20,9 @@ def test_the_report_fits_a_phone_and_scrolls_under_a_finger(tmp_path):
             "state": np.where(state > 0, "running under load", "standing still"),
         }
     )
-    ls.review(log, "state").save(tmp_path)
+    review = ls.review(log, "state")
+    review = review.merge(["standing still"], "standing still, with the drive switched off")
+    review.save(tmp_path)
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": WIDTH, "height": 800}, has_touch=True)
@@ -35,5 +37,8 @@ def test_the_report_fits_a_phone_and_scrolls_under_a_finger(tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") <= WIDTH
         assert largest("tr", "height") < 200
         assert largest(".parts code", "right") < WIDTH
+        assert largest(".changes li", "right") < WIDTH
+        for section in ("#states", "#clusters"):  # long names must leave the plot its room
+            assert largest(f"{section} .nsewdrag", "width") > WIDTH / 2.5
         touched = "chart => getComputedStyle(chart).pointerEvents"
         assert page.locator(".nsewdrag").first.evaluate(touched) == "none"

@@ -121,6 +121,10 @@ class Overview:
         return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0] or "")))
 
     @property
+    def label_count(self) -> int:
+        return len(self.sizes.keys() - {None})
+
+    @property
     def palette(self) -> Palette:
         return palette_for(list(self.sizes), self.recommendations, {})
 

@@ -11,12 +11,12 @@ from lumpsplit.views import style
 from lumpsplit.views.figures import charts
 from lumpsplit.views.figures.quantities import Quantity
 from lumpsplit.views.palette import Palette
-from lumpsplit.views.style import MOST_PARTS, NO_LABEL, PALETTE, Figure
+from lumpsplit.views.style import MOST_PARTS, NO_LABEL, PALETTE, SELECTED, Figure
 from lumpsplit.views.wording import label_name
 
 
 def move_figure(histogram: Histogram, palette: Palette | None) -> Figure:
-    """The rows on both sides of the old number. Those that change are hatched."""
+    """The rows on both sides of the old number. Those that change are dark."""
     assert histogram.subject is not None
     assert histogram.old is not None
     old, (new,) = histogram.old, histogram.cuts
@@ -25,13 +25,10 @@ def move_figure(histogram: Histogram, palette: Palette | None) -> Figure:
     names = [" → ".join(map(label_name, dict.fromkeys(pair))) for pair in histogram.labels]
     caption = (
         f"The rows that this threshold decides, near {show_value(old)} (dotted, the old number) "
-        f"and {show_value(new)} (dashed, the new). The hatched ones change their label."
+        f"and {show_value(new)} (dashed, the new). The dark ones change their label."
     )
-    colours = [colour_of[after] for _, after in histogram.labels]
+    colours = [colour_of[was] if was == now else SELECTED for was, now in histogram.labels]
     figure = _bars(histogram, histogram.subject, names, colours, caption)
-    for trace, (before, after) in zip(figure["data"], histogram.labels, strict=False):
-        if before != after:
-            trace["marker"] |= {"pattern": {"shape": "x", "size": 5}}
     layout = figure["layout"]
     dots = {"color": style.MUTED, "width": 1.5, "dash": "dot"}
     whole = {"type": "line", "xref": "x", "yref": "paper", "y0": 0, "y1": 1}

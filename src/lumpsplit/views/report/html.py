@@ -2,26 +2,34 @@
 
 from collections.abc import Sequence
 from functools import cache
+from html import unescape
 from importlib.resources import files
+from itertools import count
+from textwrap import wrap
 from typing import Any
 
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from lumpsplit.data.kinds import present
-from lumpsplit.rules.printing import show
 from lumpsplit.views import style, wording, xtt2_drawing
 from lumpsplit.views.figures.case import Case
 from lumpsplit.views.figures.contingency import review_heat_map
+from lumpsplit.views.figures.histograms import advice_figure, colours_of
 from lumpsplit.views.figures.states import ecd_curves
 from lumpsplit.views.overview import Overview
 from lumpsplit.views.text import verdict
 from lumpsplit.views.text.examples import examples_of
+from lumpsplit.views.text.history import decided
+from lumpsplit.views.text.records import figures_of
+from lumpsplit.views.text.suspects import with_cells
 from lumpsplit.views.timeline.figure import SLICES
 from lumpsplit.views.timeline.tables import stays
 
 _MOST_CASES, _MOST_MACHINES, _SLICES_IN_ALL = 24, 6, 2_000
-_LONGEST_TEXT = 2_000
+_MOST_SUSPECTS, _LONGEST_TEXT = 10, 2_000
+_LETTERS_ON_A_PHONE = 20  # in a line of a name beside a chart
 
 
 def report_html(overview: Overview, folder: str | None = None) -> str:
@@ -40,7 +48,10 @@ def report_html(overview: Overview, folder: str | None = None) -> str:
         states = [timeline.figure(machine=each, slices=slices) for each in machines]
     elif overview.states:
         states = [ecd_curves(overview.states, palette)]
-    heat_map = extent.heat_map() if extent else review_heat_map(overview)
+    several = overview.label_count > 1
+    overlaps, suspects = (
+        f() if several else pl.DataFrame() for f in (overview.overlaps, overview.suspects)
+    )
     return (
         _templates()
         .get_template("report.html")
@@ -51,7 +62,12 @@ def report_html(overview: Overview, folder: str | None = None) -> str:
             warnings=warnings,
             timeline=timeline,
             states=states,
-            figures=[*(case.figure() for case in cases), *states[:1], heat_map],
+            history=decided(overview),
+            palette=palette,
+            overlaps=overlaps,
+            suspects=with_cells(overview, suspects.head(_MOST_SUSPECTS)),
+            suspect_count=suspects.height,
+            heat_map=extent.heat_map() if extent else review_heat_map(overview),
             decision_tables=xtt2_drawing.xtt2_svg(overview.rulebook),
             plotly=Markup(
                 files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
@@ -62,7 +78,8 @@ def report_html(overview: Overview, folder: str | None = None) -> str:
 
 def notebook_html(overview: Overview) -> str:
     """It has no script, so that it shows in every notebook viewer."""
-    return _templates().get_template("notebook.html").render(overview=overview)
+    template = _templates().get_template("notebook.html")
+    return template.render(overview=overview, history=decided(overview))
 
 
 @cache
@@ -77,16 +94,36 @@ def _templates() -> Environment:
     )
     templates.globals |= {"say": verdict, "style": style, "examples_of": examples_of}
     templates.globals |= {"stays": stays, "how_to_read_tables": xtt2_drawing.CAPTION}
+    templates.globals |= {f.__name__: f for f in (advice_figure, colours_of, figures_of)}
     for function in (
+        wording.clipped,
         wording.counted,
         wording.percent,
         wording.shortened,
         wording.with_short_labels,
-        show,
     ):
         templates.filters[function.__name__] = function
+    templates.filters["whole"] = lambda text: escape(wording.printable_lines(text))
+    templates.filters["for_any_screen"] = _for_any_screen
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
+
+
+def _for_any_screen(figure: style.Figure, lines: int) -> style.Figure:
+    """With a `narrow` layout for phones, where long names would leave the chart no room."""
+
+    def fitted(name: str) -> str:
+        short = wording.shortened(unescape(name), _LETTERS_ON_A_PHONE * lines)
+        even = (width for width in count(_LETTERS_ON_A_PHONE) if len(wrap(short, width)) <= lines)
+        return "<br>".join(map(style.plain, wrap(short, next(even))))
+
+    narrow = {
+        name: {**axis, "ticktext": [*map(fitted, axis["ticktext"])], "tickfont": {"size": 9}}
+        for name, axis in figure["layout"].items()
+        if name.startswith("yaxis") and "ticktext" in axis
+    }
+    legend = {**figure["layout"]["legend"], "font": {"size": 10}}
+    return {**figure, "narrow": {**narrow, "legend": legend}}
 
 
 def _fit_to_show(value: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from lumpsplit.compare.advice.recommendation import Part, Recommendation
+from lumpsplit.compare.advice.recommendation import Evidence, Part, Recommendation
 from lumpsplit.explain.scoring import RuleScore
 from lumpsplit.rules.printing import show
 from lumpsplit.views.figures.texts import informative_words
@@ -15,6 +15,7 @@ from lumpsplit.views.text.verdict import verdict
 
 Record = dict[str, Any]
 
+_FIGURES = ("density", "strength", "accuracy", "knac_score")
 _BULKY: dict[str, Any] = {"rulebook": True, "advice": {"histogram"}}
 
 
@@ -58,9 +59,14 @@ def explanation_records(
     ]
 
 
+def figures_of(evidence: Evidence) -> dict[str, float]:
+    """Those that it has."""
+    figures = {name: getattr(evidence, name) for name in _FIGURES}
+    return {name: float(x) for name, x in figures.items() if x is not None and math.isfinite(x)}
+
+
 def _recommendation(recommendation: Recommendation) -> Record:
     evidence = recommendation.evidence
-    figures = ("density", "strength", "accuracy", "knac_score")
     return {
         "id": recommendation.id,
         "kind": recommendation.kind,
@@ -78,7 +84,7 @@ def _recommendation(recommendation: Recommendation) -> Record:
         "evidence": {
             "basis": evidence.basis,
             "sentence": evidence.sentence,
-            **{name: _finite(getattr(evidence, name)) for name in figures},
+            **dict.fromkeys(_FIGURES) | figures_of(evidence),
             "statistics": {name: float(each) for name, each in evidence.statistics.items()},
             "cautions": {each.guard: each.reason for each in evidence.cautions},
         },
@@ -99,7 +105,3 @@ def _part(part: Part, recommendation: Recommendation) -> Record:
 
 def _scores(scored: Part | RuleScore) -> Record:
     return {"precision": scored.precision, "coverage": scored.coverage}
-
-
-def _finite(figure: float | None) -> float | None:
-    return float(figure) if figure is not None and math.isfinite(figure) else None

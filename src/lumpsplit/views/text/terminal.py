@@ -34,8 +34,9 @@ def summary(
     decided = f"; {counted(len(overview.decisions), 'decision')}" if overview.decisions else ""
     lines = [_line(f"{overview.title}: {say.size_line(overview)}{decided}", "dim")]
     lines.append(_line(f"{verdict.headline}.", "bold green" if verdict.fits else "bold"))
-    if not overview.advice or overview.changes:
+    if verdict.detail and (not overview.advice or overview.changes):
         lines.append(_line(verdict.detail))
+    lines += map(_line, say.given(overview))
     if overview.states:
         lines += _paragraph(map(_line, states_text(overview.states).split("\n")))
     detailed = found if everything else found[:_IN_DETAIL]
@@ -50,6 +51,8 @@ def summary(
     if not everything and len(notes) > _LISTED:
         notes[_LISTED:] = [f"There are {len(notes) - _LISTED:,} more."]
     lines += _paragraph(Text.assemble(("Note: ", "yellow"), _line(note)) for note in notes)
+    if overview.label_count > 1:
+        lines += _paragraph([_line(say.lists_line(folder), "dim")])
     if width is not None:  # the lines after these are for copying, so they stay whole
         lines = [_wrapped(line, width) for line in lines]
     lines += _paragraph(_next_steps(overview, folder))
@@ -64,7 +67,11 @@ def _heading(recommendation: Recommendation) -> Text:
 
 def _details(recommendation: Recommendation, everything: bool) -> Iterator[Text]:
     yield _line(_INDENT + recommendation.evidence.sentence)
-    if recommendation.kind != "merge":
+    if shift := recommendation.shift:
+        for old, new in zip(shift.replaced, recommendation.lines(), strict=True):
+            for sign, line, colour in (("-", old, "red"), ("+", new, "green")):
+                yield _line(f"{_INDENT}{sign} {line.expandtabs()}", colour)
+    elif recommendation.kind != "merge":
         parts = recommendation.parts if everything else recommendation.parts[:_PARTS]
         names = [shortened(printable(part.name), _LONGEST_NAME) for part in parts]
         sizes = [counted(part.rows, "row") for part in parts]

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from lumpsplit.cluster.states.pipeline import rare_states
+from lumpsplit.compare.advice.decision import Roles
 from lumpsplit.compare.advice.recommendation import Recommendation, listing
 from lumpsplit.compare.scoring import LIKELY, SURE
 from lumpsplit.data.notes import listed
@@ -15,10 +16,7 @@ from lumpsplit.views.wording import counted, percent
 _FIDELITY_WORTH_A_WORD = 0.95
 _CHANGES_NAMED = 4
 
-_ONE_STATE = (
-    "No gap parts the rows. To cut them into so many groups all the same, "
-    "use `lumpsplit cluster --states N`."
-)
+_ONE_STATE = "No gap parts the rows. To cut them all the same, ask for a number of states."
 
 
 class Verdict(NamedTuple):
@@ -27,31 +25,40 @@ class Verdict(NamedTuple):
     fits: bool = False
 
 
-def verdict(overview: Overview) -> Verdict:
+def verdict(overview: Overview, *, name_changes: bool = True) -> Verdict:
+    """A view that lists the decisions needs no `name_changes` in the detail."""
     found, small = overview.recommendations, overview.too_small
-    changed = _changes(overview)
+    changed = _changes(overview) if name_changes else ""
     if any(caution.guard == "no signal" for each in found for caution in each.evidence.cautions):
         detail = "Either they are one group, or what they mean is not in this table."
         return Verdict("These columns can't tell your labels apart", detail)
     if overview.advice:
         kinds = Counter(each.kind for each in found)
-        changes = " and ".join(counted(count, kind) for kind, count in kinds.items())
+        *most, last = (counted(count, kind) for kind, count in kinds.items())
+        changes = f"{', '.join(most)} and {last}" if most else last
         sure = sum(each.confidence >= SURE for each in found)
         how_sure = f", {sure or 'none'} with high confidence" if sure < len(found) else ""
         detail = f"So far: {changed}" if changed else "Nothing changes until you accept."
+        if overview.changes and not name_changes:
+            detail = f"So far, {counted(len(overview.changes), 'change')} made."
         return Verdict(f"The data suggests {changes}{how_sure}", detail)
-    hints = f" What follows is only {counted(len(found), 'faint hint')}." if found else ""
+    what = "is left" if overview.history else "follows"
+    hints = f" What {what} is only {counted(len(found), 'faint hint')}." if found else ""
     few = listed(listing([label]) for label in small)
     untested = f" There are too few rows to tell for {few}." if small else ""
-    if overview.settled:
-        aside = f"Your decisions set aside {counted(overview.settled, 'recommendation')}."
-        return Verdict("Nothing is left to decide", f"{changed} {aside}{hints}{untested}".strip())
-    if changed:
-        made = counted(len(overview.changes), "change")
-        return Verdict(f"{made} made, and no other is called for", changed + hints + untested)
+    aside = f" Your decisions set aside {counted(overview.settled, 'recommendation')}."
+    detail = (changed + aside * bool(overview.settled) + hints + untested).strip()
+    if overview.changes:
+        is_hidden = overview.settled or overview.locked
+        rest = "nothing is left to decide" if is_hidden else "no other is called for"
+        return Verdict(f"{counted(len(overview.changes), 'change')} made, and {rest}", detail)
+    if overview.settled or (overview.locked and overview.sizes.keys() <= {*overview.locked, None}):
+        return Verdict("Nothing is left to decide", detail or "Every label is locked.")
+    if overview.locked:
+        return Verdict("No likely fault was found in the labels that are not locked", detail)
     if found:
-        return Verdict("No likely fault was found", (hints + untested).strip())
-    if len(small) >= len(overview.sizes.keys() - {None}) + (None in small):
+        return Verdict("No likely fault was found", detail)
+    if len(small) >= overview.label_count + (None in small):
         return Verdict("Too few rows to tell", "No label has enough rows to look for groups in it.")
     if overview.states:
         rare = int(rare_states(overview.states.states).sum())
@@ -74,10 +81,35 @@ def _changes(overview: Overview) -> str:
 
 
 def size_line(overview: Overview) -> str:
-    labels = counted(len(overview.sizes.keys() - {None}), "label")
-    columns = next(filter(is_summary, overview.kinds), counted(len(overview.kinds), "column"))
+    labels = counted(overview.label_count, "label")
+    roles = overview.roles
+    judges = [name for name in roles.judge_by or overview.kinds if name not in roles.despite]
+    columns = next(filter(is_summary, judges), counted(len(judges), "column"))
     searched = f" ({overview.extent.searched:,} searched, all counted)" if overview.extent else ""
     return f"{counted(overview.rows, 'row')}{searched}, {labels}, checked against {columns}"
+
+
+def given(overview: Overview) -> list[str]:
+    """What the user has told the review, on which its verdict rests."""
+    roles = overview.roles
+    if any(map(is_summary, roles.judge_by)):  # which the review chose for a wide table
+        roles = Roles(despite=roles.despite)
+    sentences = {
+        "The effects of {} were taken out first, as no reason to split.": roles.despite,
+        "The labels were judged only by {}.": roles.judge_by,
+        "New rules read only {}.": roles.explain_by,
+        "Locked, so that no advice touches them: {}.": overview.locked,
+    }
+    return [
+        sentence.format(listed(listing([name]) for name in names))
+        for sentence, names in sentences.items()
+        if names
+    ]
+
+
+def lists_line(folder: str | None) -> str:
+    prefix = "review." if folder is None else "lumpsplit "
+    return f"`{prefix}overlaps` lists labels that are alike, and `{prefix}suspects` doubtful rows."
 
 
 def confidence_level(confidence: float) -> str:
@@ -90,8 +122,14 @@ def confidence_phrase(confidence: float) -> str:
 
 
 def safety(recommendation: Recommendation) -> str:
-    reason = recommendation.why_unsafe
-    return f"Yours to decide: {reason}." if reason else "Safe to accept automatically."
+    """Whether `auto` would accept it, and why."""
+    if recommendation.shift:
+        return "Yours to decide: the old number may be a convention that you want."
+    if reason := recommendation.why_unsafe:
+        return f"Yours to decide: {reason}."
+    if recommendation.kind == "merge":
+        return "Safe to accept automatically: it is sure, and nothing tells these labels apart."
+    return "Safe to accept automatically: it is sure, and its rules give its parts."
 
 
 def fidelity_caution(recommendation: Recommendation) -> str | None:
@@ -113,6 +151,10 @@ def command(verb: str, path: str, *arguments: str) -> str:
 
 def label_command(data: str, folder: str) -> str:
     return command("label", data, "--rules", folder, "--out", "labelled.csv")
+
+
+def listing_command(name: str, folder: str | None) -> str:
+    return f"review.{name}" if folder is None else command(name, folder)
 
 
 def decision_command(verb: str, recommendation: Recommendation, folder: str | None) -> str:
