@@ -53,7 +53,7 @@ def test_the_report_opens_with_the_decisions_and_keeps_why(folded, tmp_path):
         assert 'class="chart"' in card
     assert NOTE in decisions[0]
     assert '"name":"tiny"' in decisions[0]
-    written = re.findall("<ins>(.*)</ins>", decisions[0])
+    written = re.findall("<ins>(.*?)</ins>", decisions[0])
     assert written == [str(line) for line in accepted.amendments(["tiny", "small"])]
     assert f"<code>{rejected.parts[0].condition}</code>" in decisions[1]
     assert "<ins>" not in decisions[1]
