@@ -27,7 +27,7 @@ def test_the_summary_ends_with_a_command_that_runs(run, table, folder):
 
 def test_decisions_are_saved_and_can_be_undone(run, ids):
     assert "Split" in run("accept", "r", ids["split"], "--name", "west", "--name", "east").err
-    assert "Nothing is left to decide" in run("reject", "r", ids["merge"]).out
+    assert "1 change made, and nothing is left" in run("reject", "r", ids["merge"]).out
     assert {"west", "east", "twin a"} <= set(ls.load("r").labels)
     assert "Undid: Rejected" in run("undo", "r").err
     after = run("undo", "r", "--json").json

@@ -69,8 +69,8 @@ def _details(recommendation: Recommendation, everything: bool) -> Iterator[Text]
     yield _line(_INDENT + recommendation.evidence.sentence)
     if shift := recommendation.shift:
         for old, new in zip(shift.replaced, recommendation.lines(), strict=True):
-            for sign, line, colour in (("-", old, "red"), ("+", new, "green")):
-                yield _line(f"{_INDENT}{sign} {line.expandtabs()}", colour)
+            for sign, text, colour in (("-", old, "red"), ("+", new, "green")):
+                yield _line(f"{_INDENT}{sign} {text.expandtabs()}", colour)
     elif recommendation.kind != "merge":
         parts = recommendation.parts if everything else recommendation.parts[:_PARTS]
         names = [shortened(printable(part.name), _LONGEST_NAME) for part in parts]
