@@ -33,7 +33,8 @@ from lumpsplit.workflow import pairs
 from lumpsplit.workflow.logs.dropouts import LabelDropouts, find_dropouts
 from lumpsplit.workflow.logs.filling import guessed_rows, with_fills
 from lumpsplit.workflow.logs.keeping import kept_rows
-from lumpsplit.workflow.moves import ThresholdMove, threshold_moves
+from lumpsplit.workflow.move_search import threshold_moves
+from lumpsplit.workflow.moves import ThresholdMove
 from lumpsplit.workflow.out_of_core.full_labels import MAX_LABELS, FullLabels
 from lumpsplit.workflow.source import Source
 
