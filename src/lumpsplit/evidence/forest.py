@@ -55,9 +55,13 @@ def _vote(
             if tried == tries:
                 break
         if best <= 0:
-            for row in rows if is_mixed else rows[:1]:
-                for other in test[first:last]:
-                    votes[other, labels[row]] += 1 / len(rows) if is_mixed else 1.0
+            # Once for each label, since tied rows can make a leaf of thousands.
+            for row in rows:
+                counts[0, labels[row]] += 1
+            for row in rows:
+                share, counts[0, labels[row]] = counts[0, labels[row]] / len(rows), 0
+                for other in test[first : last if share else first]:
+                    votes[other, labels[row]] += share
             continue
         middle = partition_rows(columns[column], threshold, train, start, stop)
         parted = partition_rows(columns[column], threshold, test, first, last)
