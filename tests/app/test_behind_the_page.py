@@ -1,4 +1,4 @@
-"""What the workbench keeps in workflow/ and views/: desks, the shelf, jobs, the map, colours."""
+"""What the server keeps for its pages: reviews, uploads, jobs, the map and colours."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -57,11 +57,11 @@ def test_a_decision_that_could_not_be_saved_does_not_count(shared, monkeypatch):
     def full(*_, **__):
         raise ls.LumpsplitError("No space left")
 
-    sheet = shared.latest()
+    cache = shared.latest()
     monkeypatch.setattr(ls.Review, "save", full)
     with pytest.raises(ls.LumpsplitError, match="No space"):
-        shared.decide(sheet.revision, ls.Review.auto)
-    assert shared.latest() is sheet
+        shared.decide(cache.revision, ls.Review.auto)
+    assert shared.latest() is cache
 
 
 def test_opening_a_folder_renews_the_report_that_a_kill_left_out(shared):
@@ -117,7 +117,7 @@ def test_work_that_has_begun_to_save_is_not_called_cancelled():
     assert job.run(lambda: (job.commit(), job.cancel(), "saved")[-1]) == "saved"
 
 
-def test_the_shelf_overwrites_nothing_and_reaches_only_its_own(review, shared, tmp_path):
+def test_the_store_overwrites_nothing_and_reaches_only_its_own(review, shared, tmp_path):
     (home := tmp_path / "home").mkdir()
     (home / "the_table").write_text("mine")
     with closing(ReviewStore(str(home))) as store:
@@ -197,7 +197,7 @@ def test_a_preview_holds_for_another_new_name_but_not_for_other_rows(review):
 
 
 def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(shared):
-    sheet = first = shared.latest()
+    cache = first = shared.latest()
     for step, renamed in [
         (lambda review: review.accept(review.recommendations[0]), []),
         (lambda review: review.accept(review.recommendations[0]), []),
@@ -205,8 +205,8 @@ def test_a_label_keeps_its_colour_through_decisions_renaming_and_undo(shared):
         (ls.Review.undo, []),
         (lambda review: review.merge(["off"], "out"), [("off", "out")]),
     ]:
-        sheet = shared.decide(sheet.revision, step, renamed)
-        colours = {name: sheet.palette[name] for name in sheet.sizes}
+        cache = shared.decide(cache.revision, step, renamed)
+        colours = {name: cache.palette[name] for name in cache.sizes}
         assert len(set(colours.values())) == len(colours)
         assert colours == {name: first.palette[name.replace("out", "off")] for name in colours}
     with closing(SharedReview(shared.folder)) as restarted:

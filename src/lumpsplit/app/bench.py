@@ -85,7 +85,7 @@ class Visit:
         return self.bench.store.shared(self.query["review"])
 
     @cached_property
-    def sheet(self) -> ViewCache:
+    def cache(self) -> ViewCache:
         """The review that the tab shows, unless that is out of date."""
         return self.shared.at(self.revision)
 
@@ -94,7 +94,7 @@ class Visit:
         return Drafts(self.typed, self.query.get("review", ""))
 
     def preview(self, step: Callable[[Review], Review]) -> Preview:
-        return Preview(self.sheet.review, step(self.sheet.review))
+        return Preview(self.cache.review, step(self.cache.review))
 
     def decide(
         self,
@@ -107,7 +107,7 @@ class Visit:
 
         It must do what the screen's preview says, unless the revision alone fixes what it does.
         """
-        before, step = self.sheet, as_shown(step, self.digest) if previewed else step
+        before, step = self.cache, as_shown(step, self.digest) if previewed else step
         after = self.shared.decide(self.revision, step, renamed, self.job.commit)
         done = Preview(before.review, after.review).summaries
         if not done:

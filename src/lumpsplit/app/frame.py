@@ -11,7 +11,11 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit, link
 from lumpsplit.app.parts import Updates
-from lumpsplit.app.screens import columns, labels, maps, recommendations, rulebook, start, timeline
+from lumpsplit.app.screens import labels, timeline
+from lumpsplit.app.screens.advice import recommendations
+from lumpsplit.app.screens.mapping import maps
+from lumpsplit.app.screens.rules import rulebook
+from lumpsplit.app.screens.starting import columns, start
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.views.wording import counted, printable, shortened
 from lumpsplit.workflow.review import Review
@@ -97,13 +101,13 @@ def _brand() -> Any:
 
 
 def _bar(visit: Visit) -> list[Any]:
-    overview, folder = visit.sheet.overview, str(visit.shared.folder)
+    overview, folder = visit.cache.overview, str(visit.shared.folder)
     tabs = [
         parts.tab(view.capitalize(), visit.link(view), f"to-{view}", view == _view(visit))
         for view in _SCREENS
         if view != "timeline" or overview.time
     ]
-    undoing, title = visit.sheet.undoing, None
+    undoing, title = visit.cache.undoing, None
     if undoing:
         moved = counted(undoing.changes.height, "row")
         title = f"Undo: {undoing.before.decisions[-1].summary}. This would move {moved}."

@@ -56,7 +56,7 @@ def turn(visit: Visit, view: dict[str, Any]) -> Updates:
 
 @action(clicked("get-rows"), _VIEW, changes=True)
 def download(visit: Visit, view: dict[str, Any]) -> Updates:
-    review, folder = visit.sheet.review, visit.shared.folder
+    review, folder = visit.cache.review, visit.shared.folder
     return visit.hand_over(downloads.listed_rows(review, folder, _rows(visit, view)))
 
 

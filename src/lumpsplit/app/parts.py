@@ -52,7 +52,7 @@ def tab(text: str, href: str, id: str, current: bool) -> Any:
 
 
 def choice(id: str, names: Sequence[str], value: Any = None, **settings: Any) -> Any:
-    """A drop-down list, whose values are places in `names`."""
+    """A drop-down list, whose values are indices into `names`."""
     options: Any = [{"label": printable(name), "value": at} for at, name in enumerate(names)]
     # Without `clearable`, "Select All" would have no opposite.
     usual = {"clearable": settings.get("multi", False), "searchable": len(names) > 8}

@@ -18,7 +18,7 @@ NEW_LABEL = "(new label)"  # until a name is typed
 
 
 def box(updates: Updates) -> Any:
-    """The position of the preview, with these updates' first content."""
+    """The preview's element, with these updates' first content."""
     return html.Div(id="preview", **parts.aria(live="polite"), **updates["preview"])
 
 

@@ -119,7 +119,7 @@ def _updates(action: Action, visit: Visit, arguments: list[Any], drawing: str) -
     except Stale as stale:
         answer = Redraw(str(stale), alarm=True)
     except Unseen as unseen:
-        counts = previews.shown(unseen.preview, visit.sheet.palette)
+        counts = previews.shown(unseen.preview, visit.cache.palette)
         return counts | parts.notice(str(unseen), "alarm") | parts.revealed("preview")
     if not isinstance(answer, Redraw):
         return answer

@@ -21,16 +21,16 @@ _NEW_NAME = ("new name",)
 
 
 def screen(visit: Visit) -> Any:
-    sheet = visit.sheet
-    contingency, total = sheet.contingency, sheet.overview.frame.height
+    cache = visit.cache
+    contingency, total = cache.contingency, cache.overview.frame.height
     sizes = [
-        html.Li([parts.label(name, sheet.palette, 56), f"{rows:,} · {percent(rows / total)}"])
-        for name, rows in list(sheet.sizes.items())[:_MOST_LISTED]
+        html.Li([parts.label(name, cache.palette, 56), f"{rows:,} · {percent(rows / total)}"])
+        for name, rows in list(cache.sizes.items())[:_MOST_LISTED]
     ]
-    more = len(sheet.sizes) - len(sizes)
-    names = list(map(label_name, sheet.sizes))
+    more = len(cache.sizes) - len(sizes)
+    names = list(map(label_name, cache.sizes))
     labels = parts.card(
-        counted(len(sheet.sizes) - (None in sheet.sizes), "label"),
+        counted(len(cache.sizes) - (None in cache.sizes), "label"),
         html.Ul(sizes, id="sizes", className="sizes", tabIndex=0),
         parts.hint(f"And {more:,} smaller ones.") if more else None,
     )
@@ -77,7 +77,7 @@ def screen(visit: Visit) -> Any:
 def rename(visit: Visit, positions: list[int] | None, name: str) -> Redraw:
     if not positions:
         raise LumpsplitError("Choose a label to rename, or several to merge.")
-    old = list(visit.sheet.sizes)[positions[0]]
+    old = list(visit.cache.sizes)[positions[0]]
     renamed = [(old, name.strip())] if old and name.strip() else []
     return Redraw(visit.decide(_merging(visit, positions, name), renamed), forgotten=[_NEW_NAME])
 
@@ -87,9 +87,9 @@ def count_renamed(visit: Visit, positions: list[int] | None, name: str) -> Updat
     if not positions:
         return previews.without_counts()
     if len(positions) == 1 and not name.strip():
-        name = unused_name(previews.NEW_LABEL, visit.sheet.sizes)
+        name = unused_name(previews.NEW_LABEL, visit.cache.sizes)
     step = _merging(visit, positions, name)
-    return previews.attempted(lambda: visit.preview(step), visit.sheet.palette)
+    return previews.attempted(lambda: visit.preview(step), visit.cache.palette)
 
 
 @action(Input("heat-map", "clickData"), State("heat-map", "figure"))
@@ -107,11 +107,11 @@ def choose_cell(visit: Visit, label: int, cluster: int) -> Updates:
 
 @grid.lister
 def rows_of_cell(visit: Visit, label: int, cluster: int) -> RowList:
-    sheet = visit.sheet
-    rows = sheet.contingency.rows_in(label, cluster)
-    return RowList.of(sheet.overview.frame, rows, sheet.leading_columns())
+    cache = visit.cache
+    rows = cache.contingency.rows_in(label, cluster)
+    return RowList.of(cache.overview.frame, rows, cache.leading_columns())
 
 
 def _merging(visit: Visit, positions: list[int], name: str) -> Callable[[Review], Review]:
-    known = list(visit.sheet.sizes)
+    known = list(visit.cache.sizes)
     return lambda review: review.merge([known[at] for at in positions], name.strip() or None)

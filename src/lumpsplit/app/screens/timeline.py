@@ -14,7 +14,7 @@ _BUTTONS = {"zoom-in": "Zoom in", "zoom-out": "Zoom out", "earlier": "Earlier", 
 
 
 def screen(visit: Visit) -> Any:
-    timeline = visit.sheet.timeline
+    timeline = visit.cache.timeline
     usual = [timeline.signals.index(name) for name in timeline.usual_signals]
     machines = parts.choice("machine", timeline.machines, 0 if timeline.machines else None)
     controls = [
@@ -49,7 +49,7 @@ def look(visit: Visit, change: Any, signals: list[int], machine: int, span: list
         span = across.get("range", [across.get("range[0]"), across.get("range[1]")])
     elif visit.trigger != "signals":
         span = [None, None]
-    timeline = visit.sheet.timeline
+    timeline = visit.cache.timeline
     figure = timeline.figure(
         [timeline.signals[at] for at in signals[:MOST_SIGNALS]],
         machine=timeline.machines[machine] if timeline.machines else None,

@@ -26,39 +26,39 @@ class Stale(LumpsplitError):
 class SharedReview:
     """Each decision is on disk before it counts, and none is taken on an outdated view."""
 
-    def __init__(self, folder: Path, sheet: ViewCache | None = None) -> None:
-        """A `sheet` is one that has just been saved there, without its report."""
+    def __init__(self, folder: Path, cache: ViewCache | None = None) -> None:
+        """A `cache` holds a review that has just been saved there, without its report."""
         self.folder = folder
-        self._sheet: ViewCache | None = None
+        self._cache: ViewCache | None = None
         self._unreported: ViewCache | None = None
         self._embedding_view: EmbeddingView | None = None
         self._saving, self._reporting = RLock(), Lock()
         self._timers: tuple[Timer, ...] = ()
-        if sheet:
-            self._show(sheet, unreported=True)
+        if cache:
+            self._show(cache, unreported=True)
 
     def latest(self) -> ViewCache:
         """The folder as it is now, whoever wrote it last."""
         with self._saving:
-            old = self._sheet
+            old = self._cache
             if old and not old.review.is_behind(self.folder):
                 return old
             stage("Opening the review")
-            sheet = ViewCache.of(
+            cache = ViewCache.of(
                 load(self.folder), old.palette if old else saved_colours(self.folder)
             )
-            return self._show(sheet, unreported=lacks_report(self.folder))
+            return self._show(cache, unreported=lacks_report(self.folder))
 
     def is_at(self, revision: str) -> bool:
-        sheet = self._sheet
+        cache = self._cache
         return bool(
-            sheet and sheet.revision == revision and not sheet.review.is_behind(self.folder)
+            cache and cache.revision == revision and not cache.review.is_behind(self.folder)
         )
 
     def at(self, revision: str) -> ViewCache:
-        if (sheet := self.latest()).revision != revision:
+        if (cache := self.latest()).revision != revision:
             raise Stale
-        return sheet
+        return cache
 
     def decide(
         self,
@@ -87,15 +87,11 @@ class SharedReview:
         overview = self.latest().overview
 
         def drawn() -> EmbeddingView | None:
-            embedding_view = self._embedding_view
-            return (
-                embedding_view
-                if embedding_view and embedding_view.shows(overview.frame, overview.kinds)
-                else None
-            )
+            view = self._embedding_view
+            return view if view and view.shows(overview.frame, overview.kinds) else None
 
-        if embedding_view := drawn():
-            return embedding_view
+        if view := drawn():
+            return view
         stage("Drawing a map")
         with _MAPPING:
             self._embedding_view = drawn() or EmbeddingView.of(overview.frame, overview.kinds)
@@ -117,25 +113,25 @@ class SharedReview:
 
     def _write_report(self) -> None:
         with self._reporting:
-            sheet, self._unreported = self._unreported, None
+            cache, self._unreported = self._unreported, None
             try:
-                if sheet:
-                    sheet.review.save_report(self.folder)
+                if cache:
+                    cache.review.save_report(self.folder)
             except LumpsplitError as error:
                 logging.getLogger("lumpsplit").warning("The report was not renewed. %s", error)
 
-    def _show(self, sheet: ViewCache, *, unreported: bool) -> ViewCache:
+    def _show(self, cache: ViewCache, *, unreported: bool) -> ViewCache:
         """Slower work waits for a pause, since the next decision would outdate it."""
-        if self._sheet and self._sheet.palette != sheet.palette:
-            save_colours(self.folder, sheet.palette)
-        self._sheet = sheet
+        if self._cache and self._cache.palette != cache.palette:
+            save_colours(self.folder, cache.palette)
+        self._cache = cache
         if unreported:
-            self._unreported = sheet
+            self._unreported = cache
         self._postpone(
-            Timer(_SECONDS_BEFORE_PREPARING, sheet.prepare),
+            Timer(_SECONDS_BEFORE_PREPARING, cache.prepare),
             Timer(_SECONDS_BEFORE_A_REPORT, self._write_report),
         )
-        return sheet
+        return cache
 
     def _postpone(self, *timers: Timer) -> None:
         """Start these in place of those that still wait."""

@@ -1,4 +1,4 @@
-"""The reviews and files that a workbench was given, and the place where it saves new reviews."""
+"""The reviews and files that a workbench was given, and the folder in which it saves new reviews."""
 
 import re
 from collections.abc import Callable
@@ -166,12 +166,12 @@ class ReviewStore:
 
         `commit` is the last chance to call that off, by raising.
         """
-        sheet = ViewCache.of(review, {})
+        cache = ViewCache.of(review, {})
         commit()
         stage("Saving the review")
         folder = self._new_folder(_safe_name(name).partition(".")[0] or "review")
         review.save(folder, report=False)
-        self._shared[folder.name] = SharedReview(folder, sheet)
+        self._shared[folder.name] = SharedReview(folder, cache)
         return folder.name
 
     def close(self) -> None:

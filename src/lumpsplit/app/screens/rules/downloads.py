@@ -50,13 +50,13 @@ def card(visit: Visit) -> Any:
 @action(clicked("get-rules"), clicked("get-hmr"), clicked("get-report"), changes=True)
 def get_file(visit: Visit) -> Updates:
     make = {"get-rules": downloads.rules, "get-hmr": downloads.hmr, "get-report": downloads.report}
-    return visit.hand_over(make[visit.trigger](visit.sheet.review, visit.shared.folder))
+    return visit.hand_over(make[visit.trigger](visit.cache.review, visit.shared.folder))
 
 
 @action(clicked("get-data"), State("table-format", "value"), changes=True)
 def get_data(visit: Visit, format: int) -> Updates:
     suffix = list(TABLE_FORMATS.values())[format]
-    return visit.hand_over(downloads.labelled(visit.sheet.review, visit.shared.folder, suffix))
+    return visit.hand_over(downloads.labelled(visit.cache.review, visit.shared.folder, suffix))
 
 
 @action(
@@ -66,5 +66,5 @@ def get_data(visit: Visit, format: int) -> Updates:
 )
 def get_sql(visit: Visit, schema: str, table: str, dialect: int) -> Updates:
     name = (schema, table) if schema else table
-    query = downloads.sql(visit.sheet.review, visit.shared.folder, name, _DIALECTS[dialect])
+    query = downloads.sql(visit.cache.review, visit.shared.folder, name, _DIALECTS[dialect])
     return visit.hand_over(query) | {"drafts": {"data": visit.drafts.after([_SCHEMA, _TABLE], [])}}

@@ -38,7 +38,7 @@ _COVERAGE = "Of the rows that belong here, the share that the rule picks"
 
 def chosen(visit: Visit) -> Recommendation:
     """The one that the address names or, once that is decided, the best."""
-    found = visit.sheet.overview.recommendations
+    found = visit.cache.overview.recommendations
     return next((each for each in found if each.id == visit.query.get("card")), found[0])
 
 
@@ -165,13 +165,13 @@ def _preview(
 ) -> Updates:
     if not each.steps:
         return previews.without_counts()
-    palette = visit.sheet.palette_after(renamed(each, names))
+    palette = visit.cache.palette_after(renamed(each, names))
     return previews.attempted(lambda: visit.preview(_accepting(each, names, thresholds)), palette)
 
 
 def _recut(visit: Visit, each: Recommendation, thresholds: list[str]) -> Case:
     """As it was recommended while a threshold is no number, which the preview points out."""
-    case = visit.sheet.case(each)
+    case = visit.cache.case(each)
     try:
         recut = with_thresholds(each, list(map(typed_threshold, thresholds)))
     except LumpsplitError:
@@ -232,7 +232,7 @@ def _figures(part: Part) -> dict[str, str]:
 
 
 def _parts(case: Case, visit: Visit) -> Any:
-    each, palette = case.recommendation, visit.sheet.palette
+    each, palette = case.recommendation, visit.cache.palette
     rows = []
     for position, part in enumerate(each.parts):
         if each.kind == "merge":

@@ -57,7 +57,7 @@ def show_rows(visit: Visit, *typed: str) -> Updates:
 @action(clicked("together"), clicked("apart"), *(State(id, "value") for id in _ENDS), changes=True)
 def mark(visit: Visit, *typed: str) -> Redraw:
     if len(rows := _rows(visit, *typed)) < 2:
-        last = visit.sheet.overview.rows - 1
+        last = visit.cache.overview.rows - 1
         raise LumpsplitError(f"Click two dots first, or type two row numbers from 0 to {last}.")
     together = visit.trigger == "together"
     saved = visit.decide(lambda review: review.pair(*rows, together=together), previewed=False)
@@ -66,11 +66,11 @@ def mark(visit: Visit, *typed: str) -> Redraw:
 
 def _rows(visit: Visit, *typed: str) -> list[int]:
     numbers = [int(text) for text in typed if text.strip().isdecimal()]
-    return [row for row in numbers if row < visit.sheet.overview.rows]
+    return [row for row in numbers if row < visit.cache.overview.rows]
 
 
 def _table(visit: Visit, rows: list[int]) -> Any:
-    overview, leading = visit.sheet.overview, visit.sheet.leading_columns()
+    overview, leading = visit.cache.overview, visit.cache.leading_columns()
     listed = RowList.of(overview.frame, np.array(rows, int), leading, label=overview.labels)
     return parts.row_table(listed.page()) if rows else None
 
@@ -79,10 +79,10 @@ def _marked(visit: Visit) -> Any:
     rows = [
         [
             printable(summary),
-            *(parts.label(label, visit.sheet.palette, 32) for label in labels),
+            *(parts.label(label, visit.cache.palette, 32) for label in labels),
             html.Span("break it", className="badge moderate") if is_broken else "allow it",
         ]
-        for summary, labels, is_broken in reversed(visit.sheet.pairs)
+        for summary, labels, is_broken in reversed(visit.cache.pairs)
     ]
     heads = ["Your pairs, the latest first", "Lower row", "Higher row", "These labels"]
     return html.Div(parts.table(heads, rows), id="pairs") if rows else None

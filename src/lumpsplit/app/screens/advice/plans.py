@@ -8,7 +8,7 @@ from lumpsplit.app import parts, previews
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.drafts import Name
-from lumpsplit.app.screens import card as cards
+from lumpsplit.app.screens.advice import card as cards
 from lumpsplit.app.session.preview import Preview
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.views.wording import counted, printable
@@ -39,7 +39,7 @@ def card(visit: Visit) -> Any:
         title,
         html.P("Nothing has been saved yet. These are the steps:", className="lead"),
         html.Ol([html.Li(printable(each)) for each in preview.summaries], id="plan"),
-        previews.box(previews.shown(preview, visit.sheet.palette_after(renamed))),
+        previews.box(previews.shown(preview, visit.cache.palette_after(renamed))),
         parts.row(parts.primary(f"Take {counted(len(preview.summaries), 'step')}", "take"), back),
     )
 
@@ -52,7 +52,7 @@ def take(visit: Visit) -> Redraw:
 
 
 def _plan(visit: Visit) -> _Plan:
-    review, plan = visit.sheet.review, visit.query["card"]
+    review, plan = visit.cache.review, visit.query["card"]
     used, renamed = list[Name](), list[tuple[Label, Label]]()
 
     def entries(each: Recommendation) -> Entry:
@@ -69,4 +69,4 @@ def _plan(visit: Visit) -> _Plan:
         after = review.auto(entries=entries) if plan == "auto" else review.mend()
         return _Plan(Preview(review, after), used, renamed)
 
-    return visit.sheet.once((plan, repr(visit.drafts)), make)
+    return visit.cache.once((plan, repr(visit.drafts)), make)

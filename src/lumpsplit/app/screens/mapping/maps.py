@@ -10,8 +10,8 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.parts import Updates
-from lumpsplit.app.screens import pairs, selection
-from lumpsplit.app.screens.selection import Selection
+from lumpsplit.app.screens.mapping import pairs, selection
+from lumpsplit.app.screens.mapping.selection import Selection
 from lumpsplit.app.session.embedding_view import EmbeddingView
 from lumpsplit.features.arrays import Mask
 from lumpsplit.views.figures.charts import Groups
@@ -31,9 +31,9 @@ def screen(visit: Visit) -> Any:
         parts.tab(by.capitalize(), visit.link("map", by=by), f"by-{by}", current)
         for by, current in (("clusters", not by_label), ("labels", by_label))
     ]
-    labels = list(visit.sheet.sizes)[: _MOST_IN_LEGEND * by_label]
-    legend = [parts.label(name, visit.sheet.palette, 36) for name in labels]
-    if by_label and (more := len(visit.sheet.sizes) - len(labels)):
+    labels = list(visit.cache.sizes)[: _MOST_IN_LEGEND * by_label]
+    legend = [parts.label(name, visit.cache.palette, 36) for name in labels]
+    if by_label and (more := len(visit.cache.sizes) - len(labels)):
         legend.append(
             html.Small(f"{more:,} more share these colours. Point at a dot for its label.")
         )
@@ -100,7 +100,7 @@ def _figure(
 ) -> Figure:
     by_label = _by_label(visit)
     clusters = Groups([f"Cluster {each.name}" for each in view.profiles], view.exclus.labels_)
-    groups = visit.sheet.groups if by_label else clusters
+    groups = visit.cache.groups if by_label else clusters
     rows = view.rows_within(*span)
     figure = scatter_figure(view.points, groups, rows, selected, numbered=not by_label)
     # Plotly keeps the zoom, but gives up its own idea of what is selected.

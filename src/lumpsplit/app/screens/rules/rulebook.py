@@ -12,7 +12,7 @@ from lumpsplit.app import grid, parts, previews
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.parts import Updates
-from lumpsplit.app.screens import decision_tables, downloads
+from lumpsplit.app.screens.rules import decision_tables, downloads
 from lumpsplit.app.session.preview import Preview
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.audit.results import Audit
@@ -97,9 +97,9 @@ def discard(visit: Visit) -> Redraw:
 @grid.lister
 def rows_under(visit: Visit, text: str, which: str) -> RowList:
     """`which` is what `why` says of them, or how that begins, if it is not one of ours."""
-    preview, frame = visit.preview(_editing(text)), visit.sheet.overview.frame
+    preview, frame = visit.preview(_editing(text)), visit.cache.overview.frame
     book = preview.after.rulebook
-    leading = visit.sheet.leading_columns(book)
+    leading = visit.cache.leading_columns(book)
     if which == _MOVED:
         return RowList(frame, preview.changes, leading)
     rows = np.arange(frame.height)
@@ -110,7 +110,7 @@ def rows_under(visit: Visit, text: str, which: str) -> RowList:
 
 def _saved(visit: Visit) -> str:
     """With the line ends that a browser's editor has."""
-    return re.sub(r"\r\n?", "\n", str(visit.sheet.overview.rulebook))
+    return re.sub(r"\r\n?", "\n", str(visit.cache.overview.rulebook))
 
 
 def _editing(text: str) -> Callable[[Review], Review]:
@@ -155,7 +155,7 @@ def _effects(visit: Visit, text: str, preview: Preview) -> Updates:
         options[f"line {line.number}:"] = f"Rows that line {line.number} decides: {words}"
     which = next(iter(options))
     return {
-        **previews.shown(preview, visit.sheet.palette),
+        **previews.shown(preview, visit.cache.palette),
         **decision_tables.shown(visit, book, audit),
         **grid.shown(visit, rows_under, text, which),
         "which-rows": {"options": options, "value": which},
@@ -165,8 +165,8 @@ def _effects(visit: Visit, text: str, preview: Preview) -> Updates:
 
 def _audit(visit: Visit, preview: Preview) -> Audit:
     if preview.after is preview.before:
-        return visit.sheet.audit
-    return preview.after.rulebook.audit(visit.sheet.overview.frame)
+        return visit.cache.audit
+    return preview.after.rulebook.audit(visit.cache.overview.frame)
 
 
 def _origin(draft: dict[str, Any], saved: str) -> Any:

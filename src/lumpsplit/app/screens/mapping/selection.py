@@ -31,22 +31,18 @@ class Selection(NamedTuple):
     colour: int
 
     @classmethod
-    def of(cls, embedding_view: EmbeddingView, chosen: dict[str, Any] | None) -> "Selection":
+    def of(cls, view: EmbeddingView, chosen: dict[str, Any] | None) -> "Selection":
         """`chosen` holds a cluster or a lasso's corners. At first it is the largest cluster."""
         if chosen and "cluster" not in chosen:
-            inside = embedding_view.enclosed(chosen["x"], chosen["y"])
-            return cls(inside, embedding_view.profile(inside), SELECTED)
+            inside = view.enclosed(chosen["x"], chosen["y"])
+            return cls(inside, view.profile(inside), SELECTED)
         cluster = chosen["cluster"] if chosen else 0
-        return cls(
-            embedding_view.exclus.labels_ == cluster, embedding_view.profiles[cluster], cluster
-        )
+        return cls(view.exclus.labels_ == cluster, view.profiles[cluster], cluster)
 
 
-def card(visit: Visit, embedding_view: EmbeddingView) -> Any:
-    names = [
-        f"Cluster {each.name} ({percent(each.share)} of rows)" for each in embedding_view.profiles
-    ]
-    shown = explained(visit, embedding_view, Selection.of(embedding_view, None))
+def card(visit: Visit, view: EmbeddingView) -> Any:
+    names = [f"Cluster {each.name} ({percent(each.share)} of rows)" for each in view.profiles]
+    shown = explained(visit, view, Selection.of(view, None))
     chooser = parts.choice("cluster", names, 0, placeholder="Your lasso")
     content = [
         parts.field("Choose a cluster, or draw round any dots", chooser),
@@ -86,7 +82,7 @@ def count_moves(visit: Visit, rule: str, name: str) -> Updates:
     if not rule:
         return previews.without_counts()
     step = _splitting(rule, name.strip() or _placeholder(visit))
-    return previews.attempted(lambda: visit.preview(step), visit.sheet.palette)
+    return previews.attempted(lambda: visit.preview(step), visit.cache.palette)
 
 
 @action(
@@ -103,14 +99,14 @@ def make_rule(visit: Visit, rule: str, name: str) -> Redraw:
     return Redraw(saved, visit.link("map", by="labels"), forgotten=[_RULE_NAME])
 
 
-def explained(visit: Visit, embedding_view: EmbeddingView, selection: Selection) -> Updates:
-    sheet, (inside, profile, colour) = visit.sheet, selection
+def explained(visit: Visit, view: EmbeddingView, selection: Selection) -> Updates:
+    cache, (inside, profile, colour) = visit.cache, selection
     labels = [
-        html.Li([parts.label(name, sheet.palette, 44), percent(rows / profile.rows)])
-        for name, rows in sheet.sizes_among(inside)[:_MOST_LABELS]
+        html.Li([parts.label(name, cache.palette, 44), percent(rows / profile.rows)])
+        for name, rows in cache.sizes_among(inside)[:_MOST_LABELS]
     ]
     size = html.H2(f"{counted(profile.rows, 'row')}, {percent(profile.share)} of all")
-    condition = embedding_view.marking(inside)
+    condition = view.marking(inside)
     rule = show(condition) if condition else ""
     marking = [parts.hint("No short rule tells these rows from the others.")]
     if rule:
@@ -131,7 +127,7 @@ def _score(visit: Visit, rule: str, inside: Mask) -> Any:
     """Of the rows that would get the label, which in a log with gaps are not the rule's alone."""
     name = _placeholder(visit)
     try:
-        labels = _splitting(rule, name)(visit.sheet.review).labels
+        labels = _splitting(rule, name)(visit.cache.review).labels
     except LumpsplitError:
         return None  # the preview says why
     score = score_rows(labels.eq_missing(name).to_numpy(), inside)
@@ -144,4 +140,4 @@ def _splitting(rule: str, name: str) -> Callable[[Review], Review]:
 
 
 def _placeholder(visit: Visit) -> str:
-    return unused_name(previews.NEW_LABEL, visit.sheet.sizes)
+    return unused_name(previews.NEW_LABEL, visit.cache.sizes)

@@ -101,7 +101,7 @@ def _table(visit: Visit, table: DecisionTable, counts: dict[int, LineCount]) -> 
 
 def _statement(visit: Visit, alternatives: Sequence[Row], count: LineCount) -> list[list[Any]]:
     """The counts are those of the whole statement, so they span the rows of an `or`."""
-    (first, *others), palette = alternatives, visit.sheet.palette
+    (first, *others), palette = alternatives, visit.cache.palette
     value = (
         parts.label(first.value, palette, 40) if first.value in palette else printable(first.value)
     )

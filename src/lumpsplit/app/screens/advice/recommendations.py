@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from lumpsplit.app import parts
 from lumpsplit.app.bench import Visit
-from lumpsplit.app.screens import card, plans
+from lumpsplit.app.screens.advice import card, plans
 from lumpsplit.compare.advice.recommendation import Recommendation
 from lumpsplit.views.style import MOST_PARTS
 from lumpsplit.views.text import verdict as say
@@ -16,13 +16,13 @@ _MOST_LISTED, _MOST_DECISIONS = 40, 12
 
 
 def screen(visit: Visit) -> Any:
-    overview = visit.sheet.overview
+    overview = visit.cache.overview
     found, verdict = overview.recommendations, say.verdict(overview)
     is_plan = visit.query.get("card") in plans.TITLES
     chosen = card.chosen(visit) if found and not is_plan else None
     entries = [_entry(visit, each, each is chosen) for each in found[:_MOST_LISTED]]
     more = len(found) - len(entries)
-    can_mend = visit.sheet.review.can_mend
+    can_mend = visit.cache.review.can_mend
     side = [
         html.H1(verdict.headline if found else "No open recommendations"),
         parts.hint(say.size_line(overview)),
@@ -75,12 +75,12 @@ def _done(visit: Visit, verdict: say.Verdict) -> Any:
         dcc.Link("See the labels", href=visit.link("labels"), className="button"),
         dcc.Link("Explore the map", href=visit.link("map"), className="button"),
     )
-    sheet = visit.sheet
-    labels = [parts.label(name, sheet.palette, 44) for name in list(sheet.sizes)[:MOST_PARTS]]
+    cache = visit.cache
+    labels = [parts.label(name, cache.palette, 44) for name in list(cache.sizes)[:MOST_PARTS]]
     content = [
         html.H2(verdict.headline),
         html.P(verdict.detail, className="lead"),
-        html.Div(labels, className="legend") if len(labels) == len(sheet.sizes) else None,
+        html.Div(labels, className="legend") if len(labels) == len(cache.sizes) else None,
         onward,
     ]
     return html.Section(content, className="card halt")

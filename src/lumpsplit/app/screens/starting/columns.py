@@ -9,8 +9,8 @@ from dash import Input, State, dcc, html
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit, link
-from lumpsplit.app.screens import reading
-from lumpsplit.app.screens.start import uploader
+from lumpsplit.app.screens.starting import reading
+from lumpsplit.app.screens.starting.start import uploader
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.views.rows import RowList
