@@ -171,7 +171,9 @@ def test_a_lasso_takes_the_rows_inside_and_a_search_leaves_the_last_alone(review
         assert np.array_equal(embedding_view.enclosed(*corners.T.tolist()), inside)
     fast = (review.data["speed"] > 60).to_numpy()
     assert embedding_view.profile(fast).traits[0].column == "speed"
-    assert score(embedding_view.marking(fast), review.data, fast).f1 == 1
+    kinds = embedding_view.kinds
+    assert score(embedding_view.marking(fast, kinds), review.data, fast).f1 == 1
+    assert "speed" not in str(embedding_view.marking(fast, {"current": kinds["current"]}))
     counts, simpler = embedding_view.counts, embedding_view.searched(0, 2.5, 5, afresh=True)
     assert simpler.counts.attributes < counts.attributes
     assert simpler.before == counts == embedding_view.counts

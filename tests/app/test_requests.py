@@ -14,11 +14,11 @@ from werkzeug.test import Client
 import lumpsplit as ls
 from benchmarks.workbench import serving
 from lumpsplit.app.bench import Bench
-from lumpsplit.app.routes import MOST_UPLOAD_BYTES
 from lumpsplit.app.server import application, opened
 from lumpsplit.app.session.downloads import Download
 from lumpsplit.app.session.jobs import Cancelled, Dropped
 from lumpsplit.app.session.store import ReviewStore
+from lumpsplit.app.uploads import MOST_UPLOAD_BYTES
 
 HOME = "http://127.0.0.1:8123"
 

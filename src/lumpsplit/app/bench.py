@@ -17,6 +17,7 @@ from lumpsplit.app.session.preview import Preview, as_shown
 from lumpsplit.app.session.shared_review import SharedReview
 from lumpsplit.app.session.store import ReviewStore
 from lumpsplit.app.session.view_cache import ViewCache
+from lumpsplit.app.wording import on_screen
 from lumpsplit.compare.advice.recommendation import Label
 from lumpsplit.workflow.review import Review
 
@@ -63,6 +64,9 @@ class Bench:
             with self._lock:
                 del self._jobs[job]
 
+    def worded(self, message: str) -> str:
+        return on_screen(self.store.without_scratch(message))
+
     def jobs_of(self, tab: str) -> list[Job]:
         with self._lock:
             return [job for job, (its_tab, *_) in self._jobs.items() if its_tab == tab]
@@ -91,7 +95,10 @@ class Visit:
 
     @property
     def drafts(self) -> Drafts:
-        return Drafts(self.typed, self.query.get("review", ""))
+        def saved_notes() -> set[str | None]:
+            return {decision.note for decision in self.cache.overview.history}
+
+        return Drafts(self.typed, self.query.get("review", ""), saved_notes)
 
     def preview(self, step: Callable[[Review], Review]) -> Preview:
         return Preview(self.cache.review, step(self.cache.review))

@@ -5,7 +5,7 @@ comes back if an undo restores its base, and closing the tab asks nothing about 
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ Name = tuple[Any, ...]  # of a box, the same whichever decisions are taken
 class Drafts:
     kept: Mapping[str, dict[str, Any]]  # of all the tab's reviews
     review: str
+    saved_notes: Callable[[], Container[str | None]] = tuple
 
     def get(self, name: Name, base: str) -> dict[str, Any]:
         """The draft for a box that would otherwise hold `base`; empty if there is none."""
@@ -30,6 +31,18 @@ class Drafts:
 
     def text(self, name: Name, base: str = "") -> str:
         return self.get(name, base).get("text", base)
+
+    def note(self, name: Name) -> str:
+        """One that a decision holds is spent, until that decision is undone."""
+        text = self.text(name)
+        is_spent = self.get(name, "").get("settled") and text.strip() in self.saved_notes()
+        return "" if is_spent else text
+
+    def note_box(self, name: Name) -> Any:
+        """A screen has at most one."""
+        box = dcc.Input(id="note", value=self.note(name), placeholder="Why? An optional note")
+        content = [html.Span("Note", className="unseen"), box]
+        return html.Label(content, className="typed note", **self.marks(name, ""))
 
     def marks(self, name: Name, base: str) -> Any:
         """The attributes by which the script keeps what is typed inside an element."""

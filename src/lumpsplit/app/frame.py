@@ -11,10 +11,10 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit, link
 from lumpsplit.app.parts import Updates
-from lumpsplit.app.screens import labels, timeline
+from lumpsplit.app.screens import history, labels, roles, timeline
 from lumpsplit.app.screens.advice import recommendations
 from lumpsplit.app.screens.mapping import maps
-from lumpsplit.app.screens.rules import rulebook
+from lumpsplit.app.screens.rules import checking, rulebook
 from lumpsplit.app.screens.starting import columns, start
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.views.wording import counted, printable, shortened
@@ -26,7 +26,11 @@ _SCREENS: dict[str, Callable[[Visit], Any]] = {
     "map": maps.screen,
     "timeline": timeline.screen,
     "rulebook": rulebook.screen,
+    "columns": roles.screen,
+    "history": history.screen,
+    "check": checking.screen,
 }
+_UNDER = {"check": "rulebook"}  # the screens with no tab of their own
 
 
 def layout() -> Any:
@@ -63,7 +67,7 @@ def draw(visit: Visit) -> Updates:
         else:
             screen = columns.screen(visit) if "table" in query else start.screen(visit)
     except LumpsplitError as error:
-        screen = _halt("This can't be shown", visit.bench.store.without_scratch(str(error)))
+        screen = _halt("This can't be shown", visit.bench.worded(str(error)))
     state = parts.data(review=query.get("review", ""), revision=revision)
     drawing = token_hex(8)
     return {
@@ -102,10 +106,11 @@ def _brand() -> Any:
 
 def _bar(visit: Visit) -> list[Any]:
     overview, folder = visit.cache.overview, str(visit.shared.folder)
+    current = _UNDER.get(_view(visit), _view(visit))
     tabs = [
-        parts.tab(view.capitalize(), visit.link(view), f"to-{view}", view == _view(visit))
+        parts.tab(view.capitalize(), visit.link(view), f"to-{view}", view == current)
         for view in _SCREENS
-        if view != "timeline" or overview.time
+        if view not in _UNDER and (view != "timeline" or overview.time)
     ]
     undoing, title = visit.cache.undoing, None
     if undoing:

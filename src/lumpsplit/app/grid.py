@@ -10,11 +10,13 @@ from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Visit
 from lumpsplit.app.parts import Updates
 from lumpsplit.app.session import downloads
+from lumpsplit.app.session.totals import Totals
 from lumpsplit.views.rows import ROWS_A_PAGE, RowList
 
-Lister = TypeVar("Lister", bound=Callable[..., RowList])
+Rows = RowList | Totals
+Lister = TypeVar("Lister", bound=Callable[..., Rows])
 
-_LISTERS: dict[str, Callable[..., RowList]] = {}
+_LISTERS: dict[str, Callable[..., Rows]] = {}
 _VIEW = State("grid-view", "data")
 
 
@@ -39,7 +41,7 @@ def box(updates: Updates, *choosers: Any) -> list[Any]:
     ]
 
 
-def shown(visit: Visit, rows: Callable[..., RowList], *arguments: Any) -> Updates:
+def shown(visit: Visit, rows: Callable[..., Rows], *arguments: Any) -> Updates:
     view = {"rows": rows.__name__, "arguments": arguments, "start": 0, "by": None, "down": False}
     return _page(visit, view)
 
@@ -60,7 +62,7 @@ def download(visit: Visit, view: dict[str, Any]) -> Updates:
     return visit.hand_over(downloads.listed_rows(review, folder, _rows(visit, view)))
 
 
-def _rows(visit: Visit, view: dict[str, Any]) -> RowList:
+def _rows(visit: Visit, view: dict[str, Any]) -> Rows:
     rows = _LISTERS[view["rows"]](visit, *view["arguments"])
     return rows if view["by"] is None else rows.sorted(view["by"], descending=view["down"])
 

@@ -1,6 +1,7 @@
 """The pieces that screens share. Users' text only ever becomes a child or a plain attribute."""
 
 from collections.abc import Sequence
+from difflib import unified_diff
 from secrets import token_hex
 from typing import Any
 
@@ -25,7 +26,7 @@ def aria(**values: str) -> Any:
     return {f"aria-{name}": value for name, value in values.items()}
 
 
-def card(heading: str, *content: Any, aside: Any = None, **settings: Any) -> Any:
+def card(heading: Any, *content: Any, aside: Any = None, **settings: Any) -> Any:
     top = html.Div([html.H2(heading), aside], className="heading")
     return html.Section([top, *content], className="card", **settings)
 
@@ -130,6 +131,12 @@ def row_table(page: RowPage) -> Any:
     """A few rows, which need no grid."""
     hidden = f"And {counted(page.hidden_columns, 'more column')}." if page.hidden_columns else None
     return html.Div([table(page.columns, page.cells, "rows"), hidden and hint(hidden)])
+
+
+def changed_lines(old: str, new: str) -> str:
+    """Those that were added or removed, each after its + or -."""
+    lines = list(unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
+    return "\n".join(printable(line) for line in lines if line[0] != "@" and line[1:].strip())
 
 
 def cautions(lines: Sequence[str]) -> Any:

@@ -8,6 +8,7 @@ from dash import html
 from lumpsplit.app import parts
 from lumpsplit.app.parts import Updates
 from lumpsplit.app.session.preview import Preview
+from lumpsplit.app.wording import on_screen
 from lumpsplit.data.notes import listed
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.views.palette import Palette
@@ -51,8 +52,8 @@ def shown(preview: Preview, palette: Palette) -> Updates:
         columns = listed(f"“{printable(name)}”" for name in preview.filled)
         content.append(
             parts.hint(
-                f"It also lets all rules read the last known value in the gaps of {columns}. "
-                "The counts include the rows that this labels."
+                f"It also lets all rules read the last known value where {columns} has none. "
+                "These counts include the rows that this labels."
             )
         )
     return {"preview": {"children": content, "data-digest": preview.digest}}
@@ -63,4 +64,4 @@ def without_counts(content: Any = None) -> Updates:
 
 
 def fault(error: LumpsplitError) -> Any:
-    return html.Pre(str(error), className="fault")
+    return html.Pre(on_screen(str(error)), className="fault")

@@ -8,10 +8,6 @@ from flask import Blueprint, abort, request, send_file
 from lumpsplit.app.bench import Bench
 from lumpsplit.errors import LumpsplitError
 
-MOST_UPLOAD_BYTES = 500_000_000
-UPLOAD_LIMIT = f"{MOST_UPLOAD_BYTES // 10**6} MB"
-_SECONDS_UNNOTICED = 0.4
-
 
 def routes(bench: Bench) -> Blueprint:
     blueprint = Blueprint("workbench", __name__)
@@ -33,10 +29,10 @@ def routes(bench: Bench) -> Blueprint:
     def pulse() -> Any:
         """What the tab is waiting for or, if nothing, whether it is out of date."""
         jobs = bench.jobs_of(request.args["tab"])
-        slow = [f"{j.doing}… {j.seconds:.0f} s" for j in jobs if j.seconds > _SECONDS_UNNOTICED]
+        doing = (f"{job.doing}…" + f" {job.seconds:.0f} s" * (job.seconds > 1) for job in jobs)
         review, revision = request.args.get("review"), request.args.get("revision")
         stale = review and revision and not jobs and not bench.store.shared(review).is_at(revision)
-        return {"doing": next(iter(slow), None), "stale": bool(stale), "working": bool(jobs)}
+        return {"doing": next(doing, None), "stale": bool(stale), "working": bool(jobs)}
 
     @blueprint.post("/cancel")
     def cancel() -> Any:

@@ -17,9 +17,10 @@ from waitress import create_server
 from lumpsplit.app import frame, wiring
 from lumpsplit.app.bench import Bench
 from lumpsplit.app.guard import RequestGuard
-from lumpsplit.app.routes import MOST_UPLOAD_BYTES, routes
+from lumpsplit.app.routes import routes
 from lumpsplit.app.session.jobs import listening
 from lumpsplit.app.session.store import ReviewStore
+from lumpsplit.app.uploads import MOST_UPLOAD_BYTES
 from lumpsplit.errors import LumpsplitError
 
 _LOOPBACK = "127.0.0.1"

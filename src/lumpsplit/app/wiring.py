@@ -63,6 +63,7 @@ def register(app: Dash, bench: Bench) -> None:
 
     app.clientside_callback(ClientsideFunction("files", "fetch"), Input("download", "data"))
     app.clientside_callback(ClientsideFunction("page", "reveal"), Input("reveal", "data"))
+    app.clientside_callback(ClientsideFunction("page", "offerDiscovery"), Input("source", "value"))
 
 
 def _callback(action: Action, bench: Bench) -> Callable[..., None]:
@@ -99,7 +100,7 @@ def _answer(action: Action, bench: Bench, arguments: list[Any], page: _Page) -> 
         if leaves:
             updates |= frame.cancelled(visit)
     except LumpsplitError as error:
-        updates = parts.notice(bench.store.without_scratch(str(error)), "alarm")
+        updates = parts.notice(bench.worded(str(error)), "alarm")
     except Exception:
         logging.getLogger("waitress").exception("%s failed", name)
         updates = parts.notice(_FAULT, "alarm")

@@ -28,10 +28,10 @@
     request.onload = () => {
       const { key, error } = request.response ?? {};
       if (!key) refuse(error ?? refusal);
-      else if (upload === "rules") dash_clientside.set_props("rules-file", { data: key });
-      else dash_clientside.set_props("address", { search: `?table=${key}` });
+      else dash_clientside.set_props(`${upload}-file`, { data: key });
     };
     request.send(file);
+    showProgress("Uploading…");
   }
 
   document.addEventListener("click", (event) => {

@@ -1,4 +1,4 @@
-// What every screen needs of the browser: progress, word of other tabs, and the keyboard's place.
+// What every screen needs of the browser: progress, word of other tabs, and the keyboard's focus.
 (() => {
   const PULSE_MS = 400;
   const byId = (id) => document.getElementById(id);
@@ -35,9 +35,12 @@
   }
   pulse();
 
+  // Dash marks the page while any request is open, so progress needs no word from the server, which
+  // only adds the stage. The style sheet keeps it from showing for a quick answer.
+  const isWaiting = () => Boolean(window.uploading || document.querySelector("._dash-loading-callback"));
   window.showProgress = (doing) => {
-    byId("progress").hidden = !doing;
-    byId("progress").querySelector("span").textContent = doing ?? "";
+    byId("progress").hidden = !isWaiting();
+    byId("progress").querySelector("span").dataset.doing = doing ?? "Working…";
   };
 
   function cancel() {
@@ -53,7 +56,7 @@
     const control = event.target.closest("button, a");
     if (!control) return;
     // The second half of a double click would land on the next card's Accept, or undo twice.
-    const isDecision = control.matches(".primary, #reject, #undo, #demo");
+    const isDecision = control.matches(".primary, #reject, #undo, #demo, #lock, #unlock");
     if ((isDecision && event.detail > 1) || control.closest(".busy")) {
       event.stopPropagation();
       event.preventDefault();
@@ -71,7 +74,8 @@
       event.preventDefault();
       event.stopPropagation();
     }
-    if (event.key === "Escape") byId("progress").hidden ? clearNotice() : cancel();
+    if (event.key !== "Escape" || document.querySelector(".dash-dropdown-content")) return;
+    byId("cancel").checkVisibility({ visibilityProperty: true }) ? cancel() : clearNotice();
   }, true);
 
   // For those who can't drag. Plotly reports the new range just as it does after a drag.
@@ -88,16 +92,18 @@
   }
 
   // A screen is redrawn whole, which would send the keyboard and the list back to the top.
-  let focused, screen, listScrolled = 0;
+  let focused, screen, address, listScrolled = 0;
   document.addEventListener("scroll", ({ target }) => {
     if (target.matches?.(".entries")) listScrolled = target.scrollTop;
   }, true);
   document.addEventListener("focusin", (event) => (focused = event.target));
   new MutationObserver(() => {
+    if (byId("progress").hidden === isWaiting()) showProgress(null);
     if (screen === byId("screen")) return;
     const isFirst = !screen;
     screen = byId("screen");
-    showProgress(null);
+    if (address !== location.search) scrollTo(0, 0);
+    address = location.search;
     byId("stale").hidden = true;
     document.dispatchEvent(new Event("screen"));
     document.querySelector(".entries")?.scrollTo(0, listScrolled);
@@ -109,8 +115,15 @@
     (same && !same.disabled ? same : byId("main")).focus({ preventScroll: true });
   }).observe(document.body, { childList: true, subtree: true });
 
+  // Here, since only the page knows which choice it has restored after a reload.
+  function offerDiscovery() {
+    const source = dash_component_api.getLayout("source");
+    if (source) dash_clientside.set_props("discovery", { hidden: Boolean(source.props.value) });
+  }
+  document.addEventListener("screen", offerDiscovery);
+
   const reveal = (what) => {
     if (what) setTimeout(() => byId(what[0])?.scrollIntoView({ block: "nearest" }), 50);
   };
-  window.dash_clientside = { ...window.dash_clientside, page: { reveal } };
+  window.dash_clientside = { ...window.dash_clientside, page: { reveal, offerDiscovery } };
 })();

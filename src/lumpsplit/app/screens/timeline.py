@@ -8,6 +8,7 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Visit
 from lumpsplit.app.parts import Updates
+from lumpsplit.app.screens import times
 from lumpsplit.views.timeline.figure import MOST_SIGNALS
 
 _BUTTONS = {"zoom-in": "Zoom in", "zoom-out": "Zoom out", "earlier": "Earlier", "later": "Later"}
@@ -29,7 +30,8 @@ def screen(visit: Visit) -> Any:
         parts.hint("Drag across a stretch to zoom in on it, and double-click to see all again."),
         dcc.Store(id="span", data=[None, None]),
     ]
-    return html.Section(content, className="card timeline")
+    chart = html.Section(content, className="card timeline")
+    return html.Div([chart, times.card(visit)], className="stack")
 
 
 @action(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from lumpsplit.app.session.totals import Totals
 from lumpsplit.data.io.writing import write_batches, write_table
 from lumpsplit.progress import stage
 from lumpsplit.rules.engine.output import with_targets, write_rows
@@ -43,7 +44,14 @@ def labelled(review: Review, folder: Path, suffix: str) -> Download:
     return _written(write, f"{folder.name}-labelled.{suffix}")
 
 
-def listed_rows(review: Review, folder: Path, rows: RowList) -> Download:
+def labelled_cells(review: Review, file: Path) -> Download:
+    return _written(partial(review.rulebook.write, file), f"{file.stem}-labelled.h5ad")
+
+
+def listed_rows(review: Review, folder: Path, rows: RowList | Totals) -> Download:
+    if isinstance(rows, Totals):
+        write = partial(write_table, rows.as_written(rows.frame))
+        return _written(write, f"{folder.name}-{rows.name}.csv")
     name = f"{folder.name}-rows.csv"
     cells = pl.concat(review.table.as_it_came(name))
     return _written(partial(write_table, replace(rows, frame=cells).table()), name)

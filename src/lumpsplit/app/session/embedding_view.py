@@ -108,16 +108,16 @@ class EmbeddingView:
         informative = np.argsort(-information, kind="stable")[:_TRAITS]
         return self.attributes.profiles(groups, ["Selection"], [informative])["Selection"]
 
-    def marking(self, inside: Mask) -> Expression | None:
+    def marking(self, inside: Mask, readable: Mapping[str, Kind]) -> Expression | None:
         """The best short rule for these rows, if any beats guessing.
 
         It is learned from a sample, in which even a small selection has rows.
         """
         own = self.order[inside[self.order]][:_ROWS_OF_A_SELECTION]
         rows = np.union1d(self.order[:_ROWS_TO_LEARN_FROM], own)
-        if inside[rows].all():
+        if inside[rows].all() or not readable:
             return None
-        search = RuleSearch(self.frame[rows], self.kinds)
+        search = RuleSearch(self.frame[rows], readable)
         return search.best(inside[rows], max_conditions=_CONDITIONS)
 
     def _within(self, across: Range, up: Range) -> Mask:

@@ -32,6 +32,11 @@ class Preview:
         both = pl.DataFrame({"old_label": self.before.labels, "new_label": self.after.labels})
         return both.with_row_index("row").filter(both["old_label"].ne_missing(both["new_label"]))
 
+    def left_in(self, label: Label, rows: pl.Series) -> pl.DataFrame:
+        """Each `row` among these that would have this `label`."""
+        kept = pl.DataFrame({"row": rows, "label": self.after.labels.gather(rows)})
+        return kept.filter(pl.col("label").is_in([label], nulls_equal=True))
+
     @cached_property
     def moves(self) -> list[Move]:
         """The largest first."""

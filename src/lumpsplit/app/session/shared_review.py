@@ -29,6 +29,7 @@ class SharedReview:
     def __init__(self, folder: Path, cache: ViewCache | None = None) -> None:
         """A `cache` holds a review that has just been saved there, without its report."""
         self.folder = folder
+        self.cells_file: Path | None = None  # the .h5ad, which the folder doesn't keep
         self._cache: ViewCache | None = None
         self._unreported: ViewCache | None = None
         self._embedding_view: EmbeddingView | None = None

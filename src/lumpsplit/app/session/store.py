@@ -1,9 +1,7 @@
-"""The reviews and files that a workbench was given, and the folder in which it saves new reviews."""
+"""The reviews and files that a workbench was given, and the folder for new reviews."""
 
 import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from secrets import token_hex
@@ -12,16 +10,10 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import IO
 
-import polars as pl
-
-from lumpsplit.app.session.jobs import noting
+from lumpsplit.app.session.given_file import GivenFile, refuse_if_hopeless
 from lumpsplit.app.session.shared_review import SharedReview
 from lumpsplit.app.session.view_cache import ViewCache
-from lumpsplit.data.io.blocks import Bytes
-from lumpsplit.data.io.excel import visible_sheets
-from lumpsplit.data.io.options import REMEDY, ReadOptions, TableFile
-from lumpsplit.data.io.paths import expanded, format_of, naming
-from lumpsplit.data.io.reading import read_table
+from lumpsplit.data.io.paths import expanded
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.workflow.review import Review
@@ -29,76 +21,6 @@ from lumpsplit.workflow.storage.atomic_write import RECORD, holds_review
 
 DEFAULT_HOME = "lumpsplit-reviews"
 _LONGEST_NAME = 50  # letters, which may be four bytes each
-_LIKE_A_LABEL = re.compile(r"(?i)label|state|categor|class|type|group|target")
-_MOST_LIKELY_LABELS = 200
-_OPTIONS = {
-    "CSV": ["header", "date_order", "decimal", "encoding"],
-    "Excel": ["header", "date_order", "decimal"],
-    "JSON Lines": ["date_order", "decimal", "encoding"],
-}
-
-
-@dataclass(frozen=True)
-class GivenFile:
-    """A file from the command line or an upload: a table, or a rulebook for one."""
-
-    path: Path
-    is_upload: bool = False
-    options: ReadOptions = field(default_factory=ReadOptions)
-
-    @property
-    def open_options(self) -> list[str]:
-        """Those that a file of this format may need."""
-        kind = format_of(self.path)
-        return ["sheet"] * (len(self.sheets) > 1) + _OPTIONS.get(kind, [])
-
-    @property
-    def sheets(self) -> list[str]:
-        """Empty, unless it is one workbook."""
-        if format_of(self.path) != "Excel" or not self.path.is_file():
-            return []
-        with naming(self.path):
-            return visible_sheets(b"".join(Bytes(self.path)))
-
-    @property
-    def source(self) -> TableFile | pl.DataFrame:
-        """What to review. A review may go on reading Parquet where it lies, but uploads vanish."""
-        if self.is_upload and format_of(self.path) == "Parquet":
-            return self.frame
-        return TableFile(self.path, **asdict(self.options))
-
-    @property
-    def frame(self) -> pl.DataFrame:
-        return _read(self)[0]
-
-    @property
-    def notes(self) -> list[str]:
-        """What reading the table dropped or respelled."""
-        return _read(self)[1]
-
-    @property
-    def likely_labels(self) -> str | None:
-        """The column of categories, if the name of just one says so."""
-        named = [column for column in self.frame if _LIKE_A_LABEL.search(column.name)]
-        few = [column.name for column in named if 1 < column.n_unique() <= _MOST_LIKELY_LABELS]
-        return few[0] if len(few) == 1 else None
-
-
-@lru_cache(maxsize=1)  # only the table whose columns are being chosen stays in memory
-def _read(given: GivenFile) -> tuple[pl.DataFrame, list[str]]:
-    stage("Reading the table")
-    with noting() as notes:
-        return read_table(given.path, **asdict(given.options)), notes
-
-
-def _refuse_if_hopeless(table: GivenFile) -> None:
-    """A bad file is the command's error, unless another sheet or an option on the page may do."""
-    try:
-        if len(table.sheets) < 2:
-            table.frame  # noqa: B018
-    except LumpsplitError as error:
-        if not REMEDY.search(str(error)):
-            raise
 
 
 class ReviewStore:
@@ -117,7 +39,7 @@ class ReviewStore:
         path = expanded(given).absolute()
         if not path.is_dir():
             self.first["table"] = key = self._add(GivenFile(path))
-            _refuse_if_hopeless(self._files[key])
+            refuse_if_hopeless(self._files[key])
         elif holds_review(path):
             # No folder's name holds a slash, so this key can hide none.
             self.first["review"] = key = f"/{path.resolve().name}"

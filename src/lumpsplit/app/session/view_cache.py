@@ -8,12 +8,16 @@ from secrets import token_hex
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import polars as pl
 
 from lumpsplit.app.session.preview import Preview
 from lumpsplit.cluster.cop_kmeans.model import Pairs, broken_pairs
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
+from lumpsplit.data.io.h5ad import is_h5ad
+from lumpsplit.data.kinds import Kind
 from lumpsplit.data.labels import label_codes
 from lumpsplit.data.names import match_column
+from lumpsplit.data.vectors import is_summary
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.progress import stage
@@ -61,6 +65,7 @@ class ViewCache:
             _ = self.contingency, self.groups, self.audit
             if self.overview.time:
                 self.timeline.figure()
+                self.time_in_states(None)
 
     def case(self, recommendation: Recommendation) -> Case:
         kinds = self.overview.kinds
@@ -80,9 +85,63 @@ class ViewCache:
     def leading_columns(self, rulebook: Rulebook | None = None) -> list[str]:
         """For a list of rows: those that the rules read, and then the other evidence."""
         overview = self.overview
-        inputs = (rulebook or overview.rulebook).inputs
-        read = (match_column(name, overview.frame.columns) for name in inputs)
-        return [*filter(None, read), *overview.kinds]
+        book, columns = rulebook or overview.rulebook, overview.frame.columns
+        inputs = (name for name in book.inputs if not match_column(name, book.targets))
+        read = filter(None, (match_column(name, columns) for name in inputs))
+        evidence = (name for name, kind in overview.kinds.items() if kind is not Kind.EMBEDDING)
+        return [*columns[: self.is_of_cells], *read, *evidence]  # the first column names the cells
+
+    @cached_property
+    def is_of_cells(self) -> bool:
+        return is_h5ad(self.overview.title) or any(map(is_summary, self.overview.kinds))
+
+    @cached_property
+    def readable(self) -> dict[str, Kind]:
+        """The columns that new rules may read."""
+        kinds = self.overview.kinds
+        names = set(self.overview.roles.explain_by or kinds)
+        return {n: kind for n, kind in kinds.items() if n in names and kind is not Kind.EMBEDDING}
+
+    def rows_of_pair(self, labels: Sequence[Label]) -> pl.DataFrame:
+        """Each `row` of these labels. Those that look like the other, `likely`, come first."""
+        rows = self.overview.labels.alias("label").to_frame().with_row_index("row")
+        suspects = self.review.suspects.filter(pl.col("likely").is_in(labels))
+        return (
+            rows.filter(pl.col("label").is_in(labels))
+            .cast({"row": pl.Int64})
+            .join(suspects.drop("label"), on="row", how="left")
+            .sort("score", "row", descending=[True, False], nulls_last=True)
+            .drop("score")
+        )
+
+    def time_in_states(self, every: str | float | None) -> pl.DataFrame:
+        """Without the column of machines, if there is only one."""
+        overview = self.overview
+
+        def add_up() -> pl.DataFrame:
+            stage("Adding up the times")
+            order: dict[str, Any] = {"time": overview.time, "group": overview.group}
+            table = overview.rulebook.time_in_states(overview.frame, every, **order)
+            return table.rename({"group": "machine"}) if overview.group else table.drop("group")
+
+        return self.once(("times", every), add_up)
+
+    @cached_property
+    def column_uses(self) -> dict[str, str]:
+        """What the review does with each column, in words."""
+        overview, roles = self.overview, self.overview.roles
+        judging = set(roles.judge_by or overview.kinds)
+
+        def use(name: str) -> str:
+            if name in roles.despite:
+                return "Its effect is no reason to split"
+            if name in overview.left_out:
+                return f"Left out: {overview.left_out[name]}"
+            kind = overview.kinds.get(name)
+            verbs = ["decides"] * (name in judging) + ["explains"] * (name in self.readable)
+            return f"{kind.name.capitalize()}: {' and '.join(verbs)}" if kind else "Not used"
+
+        return {name: use(name) for name in overview.frame.columns}
 
     @cached_property
     def undoing(self) -> Preview | None:

@@ -20,16 +20,23 @@ def times_records(table: pl.DataFrame) -> list[dict[str, Any]]:
     return in_seconds(table).with_columns(pl.col(pl.Datetime).dt.to_string("iso:strict")).to_dicts()
 
 
+def worded_times(table: pl.DataFrame) -> pl.DataFrame:
+    """Every cell as text."""
+    table = table.with_columns(pl.col(pl.Datetime).dt.to_string("%F %T"))
+    wordings: dict[str, Callable[[Any], str]] = {"label": label_name, "share": percent}
+    return pl.DataFrame(
+        {each.name: [*map(printable, map(wordings.get(each.name, _cell), each))] for each in table}
+    )
+
+
 def times_text(table: pl.DataFrame) -> str:
     if table.is_empty():
         return "No time passes in this log."
     if table["group"].null_count() == table.height:
         table = table.drop("group")
-    table = table.with_columns(pl.col(pl.Datetime).dt.to_string("%F %T"))
-    wordings: dict[str, Callable[[Any], str]] = {"label": label_name, "share": percent}
     columns = []
-    for column in table:
-        cells = [column.name, *map(printable, map(wordings.get(column.name, _cell), column))]
+    for column in worded_times(table):
+        cells = [column.name, *column]
         width, side = max(map(len, cells)), ">" if column.name in _NUMBERS else "<"
         columns.append([f"{cell:{side}{width}}" for cell in cells])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

@@ -1,200 +1,158 @@
-"""One recommendation: its sentence, figure, rules and examples, and the choice to make."""
+"""One recommendation: its sentence, figure, rules and rows, and the choice to make."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from dash import ALL, Input, State, html
 
-from lumpsplit.app import parts, previews
+from lumpsplit.app import grid, parts, previews
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
-from lumpsplit.app.drafts import Name
 from lumpsplit.app.parts import Updates
-from lumpsplit.compare.advice.recommendation import Label, Part, Recommendation
+from lumpsplit.app.screens.advice import card_tables
+from lumpsplit.app.screens.advice.form import CardForm
+from lumpsplit.compare.advice.recommendation import Recommendation, listing
 from lumpsplit.errors import LumpsplitError
-from lumpsplit.rules.printing import show, show_value
-from lumpsplit.views import style
 from lumpsplit.views.figures.case import Case
-from lumpsplit.views.figures.charts import line_name
+from lumpsplit.views.rows import RowList
 from lumpsplit.views.style import Figure
 from lumpsplit.views.text import verdict as say
-from lumpsplit.views.text.examples import ExampleRow, examples_of
-from lumpsplit.views.wording import percent, printable, shortened, with_short_labels
-from lumpsplit.workflow.review import Review
-from lumpsplit.workflow.thresholds import (
-    Entry,
-    dragged,
-    thresholds_of,
-    typed_threshold,
-    with_thresholds,
-)
+from lumpsplit.views.wording import counted, percent, printable, shortened, with_short_labels
+from lumpsplit.workflow.moves import ThresholdMove
+from lumpsplit.workflow.thresholds import thresholds_of
 
 _NAMES, _THRESHOLDS = {"name": ALL}, {"threshold": ALL}
-_HEIGHT, _SHORT_NAME = 290, 36
-_PRECISION = "Of the rows that the rule picks, the share that belong here"
-_COVERAGE = "Of the rows that belong here, the share that the rule picks"
+_TYPED = State(_NAMES, "value"), State(_THRESHOLDS, "value")
+_NOTE = State("note", "value")
+_HEIGHT = 270
 
 
-def chosen(visit: Visit) -> Recommendation:
+def chosen(visit: Visit) -> CardForm:
     """The one that the address names or, once that is decided, the best."""
-    found = visit.cache.overview.recommendations
-    return next((each for each in found if each.id == visit.query.get("card")), found[0])
+    found, query = visit.cache.overview.recommendations, visit.query
+    named = next((each for each in found if each.id == query.get("card")), None)
+    return CardForm(named or found[0], bool(named and query.get("form") == "exact" and named.exact))
 
 
-def boxes(each: Recommendation) -> dict[Name, str]:
-    """The names of its drafts, which outlast a change of its id, with their first texts."""
-    return _name_boxes(each) | _threshold_boxes(each)
-
-
-def drafted(visit: Visit, each: Recommendation) -> Entry:
-    """What was typed on its card, whether or not that is open."""
-    names, thresholds = _typed(visit, each)
-    return Entry(names, list(map(typed_threshold, thresholds)))
-
-
-def card(visit: Visit, each: Recommendation) -> Any:
-    names, thresholds = _typed(visit, each)
-    case, level = _recut(visit, each, thresholds), say.confidence_level(each.confidence)
-    figure = _figure(case)
-    badge = html.Span(say.confidence_phrase(each.confidence), className=f"badge {level}")
-    merged = (
-        parts.field("Name of the merged label", _name(visit, each, 0))
-        if each.kind == "merge"
-        else None
-    )
+def card(visit: Visit, form: CardForm) -> Any:
+    form = form.drafted(visit.drafts)
+    case = _case(visit, form)
+    each, figure, texts = case.recommendation, _figure(case), _texts(case.recommendation)
+    if each.kind == "merge":
+        boxes = parts.field("Name of the merged label", card_tables.name_box(visit, form, 0))
+    else:
+        boxes = _thresholds(visit, form, bool(figure["layout"].get("shapes")))
     choices = [
-        previews.box(_preview(visit, each, names, thresholds)),
-        merged or _thresholds(visit, each, bool(figure["layout"].get("shapes"))),
+        previews.box(_preview(visit, form)),
+        boxes,
+        visit.drafts.note_box(form.note_box),
         html.Button("Reject", id="reject"),
         parts.primary(f"Accept the {each.kind}", "accept", disabled=not each.steps),
     ]
+    level = say.confidence_level(each.confidence)
     decide = parts.card(
-        with_short_labels(printable(each.title), 70),
-        html.P(shortened(printable(each.evidence.sentence), 500), className="lead"),
-        parts.chart("case", figure, edits={"shapePosition": each.kind != "merge"}),
-        _parts(case, visit),
-        html.Div(_caution(case.recommendation), id="fidelity"),
-        parts.hint(say.safety(each)),
+        html.Span(id="title", **texts["title"]),
+        html.P(id="sentence", className="lead", **texts["sentence"]),
+        parts.chart("case", figure, edits={"shapePosition": bool(form.threshold_boxes)}),
+        card_tables.part_table(visit, form, each) if form.name_boxes else None,
+        html.Div(id="remarks", **texts["remarks"]),
+        parts.row(parts.hint(say.safety(each)), _forms(visit, form)),
         html.Div(choices, className="choices"),
-        aside=badge,
+        aside=html.Span(say.confidence_phrase(each.confidence), className=f"badge {level}"),
     )
-    return html.Div([decide, _examples(case)], className="stack")
+    examples = card_tables.examples(case) if form.name_boxes else None
+    rows = None
+    if _lists_rows(form):
+        title = "would change label" if each.kind == "move" else "no rule covers"
+        rows = parts.card(f"The rows that {title}", *grid.box(_listed(visit, form)))
+    return html.Div([decide, rows, examples], className="stack")
 
 
-@action(
-    clicked("accept"),
-    State(_NAMES, "value"),
-    State(_THRESHOLDS, "value"),
-    State("case", "figure"),
-    changes=True,
-)
-def accept(visit: Visit, names: list[str], thresholds: list[str], figure: Figure) -> Redraw:
+@action(clicked("accept"), *_TYPED, _NOTE, State("case", "figure"), changes=True)
+def accept(visit: Visit, names: list[str], cuts: list[str], note: str, figure: Figure) -> Redraw:
     """A line may have been dragged so lately that its box has not followed."""
-    each = chosen(visit)
-    moved = _dragged(each, figure, thresholds)
-    thresholds = [moved.get(position, text) for position, text in enumerate(thresholds)]
-    saved = visit.decide(_accepting(each, names, thresholds), renamed(each, names))
-    return Redraw(saved, settled=list(boxes(each)))
+    form = _typed(visit, names, cuts)
+    moved = form.dragged(figure)
+    latest = tuple(moved.get(position, text) for position, text in enumerate(cuts))
+    form = replace(form, thresholds=latest, note=note)
+    return Redraw(visit.decide(form.accept, form.renamed), settled=form.boxes)
 
 
-@action(clicked("reject"), changes=True)
-def reject(visit: Visit) -> Redraw:
-    each = chosen(visit)
-    saved = visit.decide(lambda review: review.reject(each), previewed=False)
-    return Redraw(saved, settled=list(boxes(each)))
+@action(clicked("reject"), _NOTE, changes=True)
+def reject(visit: Visit, note: str) -> Redraw:
+    form = chosen(visit)
+    saved = visit.decide(lambda review: review.reject(form.listed, note=note), previewed=False)
+    return Redraw(saved, settled=form.boxes)
 
 
 @action(Input(_NAMES, "value"), Input(_THRESHOLDS, "value"))
 def count_moves(visit: Visit, names: list[str], thresholds: list[str]) -> Updates:
-    return _preview(visit, chosen(visit), names, thresholds) if names else {}
+    if not (names or thresholds):  # the card has just left the screen
+        return {}
+    form = _typed(visit, names, thresholds)
+    return _preview(visit, form) | (_listed(visit, form) if _lists_rows(form) else {})
 
 
 @action(Input(_THRESHOLDS, "value"))
 def type_threshold(visit: Visit, thresholds: list[str]) -> Updates:
     if not thresholds:
         return {}
-    case = _recut(visit, chosen(visit), thresholds)
-    updates: Updates = {"fidelity": {"children": _caution(case.recommendation)}}
-    for position, part in enumerate(case.recommendation.parts):
-        for name, text in _figures(part).items():
-            updates[f"{name}-{position}"] = {"children": text}
-    return updates | parts.redrawn("case", _figure(case))
+    form = _typed(visit, [], thresholds)
+    case = _case(visit, form)
+    table = card_tables.recounted(case.recommendation) if form.name_boxes else {}
+    return _texts(case.recommendation) | table | parts.redrawn("case", _figure(case))
 
 
 @action(Input("case", "relayoutData"), State("case", "figure"), State(_THRESHOLDS, "value"))
 def drag_threshold(visit: Visit, _: Any, figure: Figure, thresholds: list[str]) -> Updates:
     """The line sets its threshold's box, which then does what typing there does."""
-    each = chosen(visit)
-    moved, own = _dragged(each, figure, thresholds), list(_threshold_boxes(each).items())
+    form = _typed(visit, [], thresholds)
+    moved, own = form.dragged(figure), list(form.threshold_boxes.items())
     drafts = {own[position][0]: (text, own[position][1]) for position, text in moved.items()}
     updates = {f"threshold#{position}": {"value": text} for position, text in moved.items()}
     return updates and updates | visit.drafts.changed(drafts)
 
 
-def _name_boxes(each: Recommendation) -> dict[Name, str]:
-    card = each.kind, each.labels, len(each.names)
-    return {(*card, position): name for position, name in enumerate(each.names)}
+@grid.lister
+def rows_of_card(visit: Visit, names: list[str], thresholds: list[str]) -> RowList:
+    """Those that a move changes, or that a split leaves. None while the preview shows a fault."""
+    form, cache = _typed(visit, names, thresholds), visit.cache
+    frame, each = cache.overview.frame, form.advice
+    leading = [*cache.case(each).columns, *cache.leading_columns()]
+    # A part that is given the old name would look like rows that were left.
+    step = form.accept if each.kind == "move" else replace(form, names=()).accept
+    try:
+        preview = visit.preview(step)
+    except LumpsplitError:
+        return RowList(frame, visit.preview(lambda review: review).changes, leading)
+    if each.kind == "move":
+        return RowList(frame, preview.changes, leading)
+    return RowList(frame, preview.left_in(each.labels[0], each.rows()["row"]), leading)
 
 
-def _threshold_boxes(each: Recommendation) -> dict[Name, str]:
-    card, cuts = (each.kind, each.labels, len(each.names)), enumerate(thresholds_of(each))
-    return {(*card, position, subject): show_value(value) for position, (subject, value) in cuts}
+def _lists_rows(form: CardForm) -> bool:
+    each = form.advice
+    return bool(each.steps) and (each.kind == "move" or each.kept > 0)
 
 
-def _typed(visit: Visit, each: Recommendation) -> tuple[list[str], list[str]]:
-    names, thresholds = (
-        [visit.drafts.text(*box) for box in own.items()]
-        for own in (_name_boxes(each), _threshold_boxes(each))
-    )
-    return names, thresholds
+def _listed(visit: Visit, form: CardForm) -> Updates:
+    return grid.shown(visit, rows_of_card, form.names, form.thresholds)
 
 
-def _accepting(
-    each: Recommendation, names: list[str], thresholds: list[str]
-) -> Callable[[Review], Review]:
-    return lambda review: review.accept(each, names, list(map(typed_threshold, thresholds)))
+def _typed(visit: Visit, names: list[str], thresholds: list[str]) -> CardForm:
+    return replace(chosen(visit), names=tuple(names), thresholds=tuple(thresholds))
 
 
-def renamed(each: Recommendation, names: Sequence[str]) -> list[tuple[Label, Label]]:
-    return list(zip(each.names, (name.strip() for name in names), strict=True))
-
-
-def _preview(
-    visit: Visit, each: Recommendation, names: list[str], thresholds: list[str]
-) -> Updates:
-    if not each.steps:
+def _preview(visit: Visit, form: CardForm) -> Updates:
+    if not form.advice.steps:
         return previews.without_counts()
-    palette = visit.cache.palette_after(renamed(each, names))
-    return previews.attempted(lambda: visit.preview(_accepting(each, names, thresholds)), palette)
+    palette = visit.cache.palette_after(form.renamed)
+    return previews.attempted(lambda: visit.preview(form.accept), palette)
 
 
-def _recut(visit: Visit, each: Recommendation, thresholds: list[str]) -> Case:
-    """As it was recommended while a threshold is no number, which the preview points out."""
-    case = visit.cache.case(each)
-    try:
-        recut = with_thresholds(each, list(map(typed_threshold, thresholds)))
-    except LumpsplitError:
-        return case
-    return case if recut is each else replace(case, recommendation=recut)
-
-
-def _dragged(each: Recommendation, figure: Figure, thresholds: list[str]) -> dict[int, str]:
-    """The new text of each box whose line no longer lies where it was drawn."""
-    try:
-        values = list(map(typed_threshold, thresholds))
-    except LumpsplitError:
-        values = [cut.value for cut in thresholds_of(each)]
-    lines = {line.get("name"): line for line in figure["layout"].get("shapes", [])}
-    moved = {}
-    for position, (cut, was) in enumerate(zip(thresholds_of(each), values, strict=True)):
-        if line := lines.get(line_name(cut.subject, was)):
-            along = "y" if line["xref"] == "paper" else "x"
-            # A line that is taken by one end moves only that end.
-            _, end = max((abs(line[along + side] - was), line[along + side]) for side in "01")
-            if end != was:
-                moved[position] = show_value(dragged(end, was))
-    return moved
+def _case(visit: Visit, form: CardForm) -> Case:
+    case, recut = visit.cache.case(form.advice), form.recut
+    return case if recut is form.advice else replace(case, recommendation=recut)
 
 
 def _figure(case: Case) -> Figure:
@@ -205,13 +163,47 @@ def _figure(case: Case) -> Figure:
     return {**figure, "layout": figure["layout"] | layout}
 
 
-def _name(visit: Visit, each: Recommendation, position: int) -> Any:
-    return visit.drafts.box({"name": position}, *list(_name_boxes(each).items())[position])
+def _texts(each: Recommendation) -> Updates:
+    """Those that depend on the thresholds."""
+    remarks = []
+    if isinstance(each, ThresholdMove):
+        lines = html.Pre(
+            "\n".join(map(printable, each.lines())), className="rule boxed", id="lines"
+        )
+        remarks = [parts.hint("Your own lines would read:"), lines]
+    elif each.kept and each.steps and each.kind == "split":
+        label = each.labels[0]
+        stay = "uncovered" if label is None else f"in {printable(listing([label]))}"
+        remarks = [html.P(f"No rule covers {counted(each.kept, 'row')}, which would stay {stay}.")]
+    if caution := say.fidelity_caution(each):
+        remarks.append(parts.cautions([caution]))
+    return {
+        "title": {"children": with_short_labels(printable(each.title), 70)},
+        "sentence": {"children": shortened(printable(each.evidence.sentence), 500)},
+        "remarks": {"children": remarks},
+    }
 
 
-def _thresholds(visit: Visit, each: Recommendation, has_lines: bool) -> Any:
+def _forms(visit: Visit, form: CardForm) -> Any:
+    each = form.listed
+    if not each.exact:
+        return None
+    tabs = [
+        parts.tab(
+            f"{name.capitalize()} rules, {percent(own.fidelity)} right",
+            visit.link("recommendations", card=each.id, form=name),
+            name,
+            own is form.advice,
+        )
+        for name, own in (("short", each), ("exact", each.exact))
+    ]
+    meaning = "The share of a part's rows that the rules send to it"
+    return html.Nav(tabs, className="switch", title=meaning)
+
+
+def _thresholds(visit: Visit, form: CardForm, has_lines: bool) -> Any:
     # Text, since a browser's number box drops a decimal comma without a word.
-    own = zip(thresholds_of(each), _threshold_boxes(each).items(), strict=True)
+    own = zip(thresholds_of(form.listed), form.threshold_boxes.items(), strict=False)
     boxes = [
         parts.field(
             f"Cut {shortened(printable(cut.subject), 28)} at",
@@ -219,72 +211,5 @@ def _thresholds(visit: Visit, each: Recommendation, has_lines: bool) -> Any:
         )
         for position, (cut, box) in enumerate(own)
     ]
-    drag = html.Small("Type a number, or drag the dashes.") if boxes and has_lines else None
+    drag = html.Small("or drag the dashes") if boxes and has_lines else None
     return html.Div([*boxes, drag], className="thresholds")
-
-
-def _figures(part: Part) -> dict[str, str]:
-    rows = {"rows": f"{part.rows:,}"}
-    if part.condition is None:
-        return rows | {"rule": "none does better than guessing", "precision": "", "coverage": ""}
-    shares = {"precision": percent(part.precision), "coverage": percent(part.coverage)}
-    return rows | {"rule": printable(show(part.condition))} | shares
-
-
-def _parts(case: Case, visit: Visit) -> Any:
-    each, palette = case.recommendation, visit.cache.palette
-    rows = []
-    for position, part in enumerate(each.parts):
-        if each.kind == "merge":
-            name = parts.label(each.labels[position], palette, 70)
-        else:
-            mark = parts.named("", palette[part.name])
-            title = html.Span(f"Name of part {position + 1}", className="unseen")
-            name = html.Label([mark, title, _name(visit, each, position)], className="naming")
-        figures = _figures(part)
-        rule = html.Td(figures.pop("rule"), id=f"rule-{position}", className="rule")
-        size, *shares = [parts.number(text, id=f"{id}-{position}") for id, text in figures.items()]
-        rows.append([name, size, rule, *shares])
-    is_split = each.kind != "merge"
-    heads = [
-        "Name each part" if is_split else "Label",
-        *parts.numbers("Rows"),
-        "Rule" if is_split else "Best rule to tell it from the rest",
-        parts.number("Precision", html.Th, title=_PRECISION),
-        parts.number("Coverage", html.Th, title=_COVERAGE),
-    ]
-    return parts.table(heads, rows, "parts" + " long" * (max(map(len, each.names)) > _SHORT_NAME))
-
-
-def _caution(each: Recommendation) -> Any:
-    caution = say.fidelity_caution(each)
-    return caution and parts.cautions([caution])
-
-
-def _examples(case: Case) -> Any:
-    examples, text = examples_of(case, few=True), case.text_column
-    columns = examples.columns[:5]
-    names = [shortened(printable(name), 26) for name in [*columns, *filter(None, [text])]]
-    rows = [
-        [
-            parts.named(case.parts[each.part].name, case.colours[each.part], 32),
-            f"{each.kind}, row {each.row}",
-            *map(printable, each.cells[: len(columns)]),
-            *([_highlighted(each, case.colours[each.part])] if text else []),
-        ]
-        for each in examples.rows
-    ]
-    reading = "The stronger a word's colour, the more it speaks for its group. " * bool(text)
-    return parts.card(
-        "Typical and borderline rows",
-        parts.table(["", "", *names], rows, "rows examples"),
-        parts.hint(f"{reading}Precision: {_PRECISION.lower()}. Coverage: {_COVERAGE.lower()}."),
-    )
-
-
-def _highlighted(example: ExampleRow, colour: int) -> Any:
-    def marked(text: str, strength: float) -> Any:
-        shade = f"{style.colour(colour)}{int(20 + 110 * strength):02x}"
-        return html.Mark(text, style={"background": shade}) if strength else text
-
-    return html.Td([marked(*span) for span in example.text if span.text], className="text")

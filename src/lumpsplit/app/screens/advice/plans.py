@@ -8,7 +8,7 @@ from lumpsplit.app import parts, previews
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.drafts import Name
-from lumpsplit.app.screens.advice import card as cards
+from lumpsplit.app.screens.advice.form import CardForm
 from lumpsplit.app.session.preview import Preview
 from lumpsplit.compare.advice.recommendation import Label, Recommendation
 from lumpsplit.views.wording import counted, printable
@@ -57,16 +57,15 @@ def _plan(visit: Visit) -> _Plan:
 
     def entries(each: Recommendation) -> Entry:
         """Once only, since a label may be split again."""
-        boxes = cards.boxes(each)
-        if set(used) & set(boxes):
+        form = CardForm(each).drafted(visit.drafts)
+        if set(used) & set(form.boxes):
             return Entry()
-        entry = cards.drafted(visit, each)
-        used.extend(boxes)
-        renamed.extend(cards.renamed(each, entry.names or each.names))
-        return entry
+        used.extend(form.boxes)
+        renamed.extend(form.renamed)
+        return form.entry
 
     def make() -> _Plan:
         after = review.auto(entries=entries) if plan == "auto" else review.mend()
         return _Plan(Preview(review, after), used, renamed)
 
-    return visit.cache.once((plan, repr(visit.drafts)), make)
+    return visit.cache.once((plan, repr(visit.typed)), make)

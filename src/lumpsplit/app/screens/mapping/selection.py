@@ -22,7 +22,7 @@ from lumpsplit.views.wording import counted, percent, printable
 from lumpsplit.workflow.review import Review
 
 _MOST_LABELS = 3
-_RULE_NAME = ("rule name",)
+_RULE_NAME, _NOTE = ("rule name",), ("map", "note")
 
 
 class Selection(NamedTuple):
@@ -51,6 +51,7 @@ def card(visit: Visit, view: EmbeddingView) -> Any:
         parts.chart("traits", shown["traits"]["figure"]),
         html.Div(id="marking", **shown["marking"]),
         previews.box(count_moves(visit, shown["condition"]["data"], visit.drafts.text(_RULE_NAME))),
+        visit.drafts.note_box(_NOTE),
         parts.row(
             parts.field(
                 "Give the rule's rows the label", visit.drafts.box("rule-name", _RULE_NAME)
@@ -90,13 +91,14 @@ def count_moves(visit: Visit, rule: str, name: str) -> Updates:
     Input("rule-name", "n_submit"),
     State("condition", "data"),
     State("rule-name", "value"),
+    State("note", "value"),
     changes=True,
 )
-def make_rule(visit: Visit, rule: str, name: str) -> Redraw:
+def make_rule(visit: Visit, rule: str, name: str, note: str) -> Redraw:
     if not rule:
         raise LumpsplitError("No rule marks these rows. Choose others.")
-    saved = visit.decide(_splitting(rule, name))
-    return Redraw(saved, visit.link("map", by="labels"), forgotten=[_RULE_NAME])
+    saved = visit.decide(_splitting(rule, name, note))
+    return Redraw(saved, visit.link("map", by="labels"), settled=[_NOTE], forgotten=[_RULE_NAME])
 
 
 def explained(visit: Visit, view: EmbeddingView, selection: Selection) -> Updates:
@@ -106,7 +108,7 @@ def explained(visit: Visit, view: EmbeddingView, selection: Selection) -> Update
         for name, rows in cache.sizes_among(inside)[:_MOST_LABELS]
     ]
     size = html.H2(f"{counted(profile.rows, 'row')}, {percent(profile.share)} of all")
-    condition = view.marking(inside)
+    condition = view.marking(inside, cache.readable)
     rule = show(condition) if condition else ""
     marking = [parts.hint("No short rule tells these rows from the others.")]
     if rule:
@@ -124,7 +126,7 @@ def explained(visit: Visit, view: EmbeddingView, selection: Selection) -> Update
 
 
 def _score(visit: Visit, rule: str, inside: Mask) -> Any:
-    """Of the rows that would get the label, which in a log with gaps are not the rule's alone."""
+    """Of the rows that would get the label, with any that a new `fill` line decides."""
     name = _placeholder(visit)
     try:
         labels = _splitting(rule, name)(visit.cache.review).labels
@@ -135,8 +137,8 @@ def _score(visit: Visit, rule: str, inside: Mask) -> Any:
     return parts.hint(f"Picks {counted(score.rows, 'row')}: {figures}.")
 
 
-def _splitting(rule: str, name: str) -> Callable[[Review], Review]:
-    return lambda review: review.split_off(rule, name)
+def _splitting(rule: str, name: str, note: str = "") -> Callable[[Review], Review]:
+    return lambda review: review.split_off(rule, name, note=note)
 
 
 def _placeholder(visit: Visit) -> str:

@@ -26,7 +26,7 @@ def card(shown: Updates) -> Any:
         html.Div(parts.field("Page", pages), id="tables-pages", **shown["tables-pages"]),
         html.Div(id="tables", className="stack", **shown["tables"]),
         html.Div(id="findings"),
-        aside=html.Button("Show overlaps, gaps and flicker", id="explain-audit"),
+        aside=html.Button("Show the audit's details", id="explain-audit"),
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import State, html
+from dash import Input, State, html
 
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
@@ -10,6 +10,7 @@ from lumpsplit.app.bench import Visit
 from lumpsplit.app.parts import Updates
 from lumpsplit.app.session import downloads
 from lumpsplit.app.session.downloads import TABLE_FORMATS
+from lumpsplit.app.uploads import uploader
 from lumpsplit.rules.sql.query import ENGINES
 
 _DIALECTS = list(ENGINES)
@@ -27,6 +28,7 @@ def card(visit: Visit) -> Any:
         "Download",
         parts.hint("Each holds the rules as they were last saved."),
         offer("Rules", "rules", "For lumpsplit to label new data."),
+        _cells(visit),
         offer(
             "Labelled data",
             "data",
@@ -45,6 +47,24 @@ def card(visit: Visit) -> Any:
         offer("HMR", "hmr", "An XTT2 model for HeaRTDroid."),
         offer("Report", "report", "One page to pass on, with sample rows."),
     )
+
+
+def _cells(visit: Visit) -> Any:
+    if visit.shared.cells_file:
+        button = html.Button("Labelled cells", id="get-cells")
+        meaning = "A copy of your .h5ad, with the labels in obs."
+    elif visit.cache.is_of_cells:
+        button = uploader("Label cells…", "cells")
+        meaning = "Choose the .h5ad, and get a copy with the labels in obs."
+    else:
+        return None
+    return html.Div([button, parts.hint(meaning)], className="offer")
+
+
+@action(clicked("get-cells"), Input("cells-file", "data", allow_optional=True), changes=True)
+def get_cells(visit: Visit, key: str | None) -> Updates:
+    file = visit.shared.cells_file or visit.bench.store.file(key or "").path
+    return visit.hand_over(downloads.labelled_cells(visit.cache.review, file))
 
 
 @action(clicked("get-rules"), clicked("get-hmr"), clicked("get-report"), changes=True)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from difflib import unified_diff
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from lumpsplit.app import grid, parts, previews
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit
 from lumpsplit.app.parts import Updates
-from lumpsplit.app.screens.rules import decision_tables, downloads
+from lumpsplit.app.screens.rules import checking, decision_tables, downloads
 from lumpsplit.app.session.preview import Preview
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.rules.audit.results import Audit
@@ -22,7 +21,7 @@ from lumpsplit.views.wording import clipped, printable
 from lumpsplit.workflow.review import Review
 
 _LINE = re.compile(r"[Ll]ine (\d+)")
-_RULES = ("rules",)
+_RULES, _NOTE = ("rules",), ("rules", "note")
 _MOVED, _ALL = "moved", "all"
 
 
@@ -53,6 +52,7 @@ def screen(visit: Visit) -> Any:
         dcc.Store(id="typed"),
         dcc.Store(id="checked", **shown["checked"]),
         aside=parts.row(
+            visit.drafts.note_box(_NOTE),
             html.Button("Discard", id="discard", **shown["discard"]),
             parts.primary("Save the edit", "save-rules", **shown["save-rules"]),
         ),
@@ -60,7 +60,8 @@ def screen(visit: Visit) -> Any:
     chooser = dcc.Dropdown(id="which-rows", clearable=False, **shown["which-rows"])
     rows = parts.card("The rows", *grid.box(shown, parts.field("Show", chooser)))
     left = html.Div([editing, decision_tables.card(shown), rows], className="stack")
-    return html.Div([left, downloads.card(visit)], className="card-and-panel slim")
+    right = html.Div([checking.card(), downloads.card(visit)], className="stack")
+    return html.Div([left, right], className="card-and-panel slim")
 
 
 @action(Input("typed", "data"))
@@ -84,14 +85,14 @@ def explain_audit(visit: Visit, text: str) -> Updates:
     return decision_tables.findings(_audit(visit, visit.preview(_editing(text))))
 
 
-@action(clicked("save-rules"), State("rules", "value"), changes=True)
-def save(visit: Visit, text: str) -> Redraw:
-    return Redraw(visit.decide(_editing(text)), settled=[_RULES])
+@action(clicked("save-rules"), State("rules", "value"), State("note", "value"), changes=True)
+def save(visit: Visit, text: str, note: str) -> Redraw:
+    return Redraw(visit.decide(_editing(text, note)), settled=[_RULES, _NOTE])
 
 
 @action(clicked("discard"), changes=True)
 def discard(visit: Visit) -> Redraw:
-    return Redraw(forgotten=[_RULES])
+    return Redraw(forgotten=[_RULES, _NOTE])
 
 
 @grid.lister
@@ -113,10 +114,10 @@ def _saved(visit: Visit) -> str:
     return re.sub(r"\r\n?", "\n", str(visit.cache.overview.rulebook))
 
 
-def _editing(text: str) -> Callable[[Review], Review]:
+def _editing(text: str, note: str = "") -> Callable[[Review], Review]:
     def edit(review: Review) -> Review:
         line_end = "\r\n" if "\r\n" in str(review.rulebook) else "\n"
-        return review.edit(re.sub(r"\r?\n", line_end, text))
+        return review.edit(re.sub(r"\r?\n", line_end, text), note=note)
 
     return edit
 
@@ -175,8 +176,7 @@ def _origin(draft: dict[str, Any], saved: str) -> Any:
         return parts.cautions(["The edit that you undid is still here, unsaved."])
     if not draft or draft["base"] == saved:
         return None
-    lines = list(unified_diff(draft["base"].split("\n"), saved.split("\n"), n=0, lineterm=""))[2:]
-    changed = "\n".join(line for line in lines if line[0] != "@" and line[1:].strip())
+    changed = parts.changed_lines(draft["base"], saved)
     warning = (
         "The saved rules have changed since you began this text, and saving it would take those "
         "changes back. These lines were added (+) or removed (-):"

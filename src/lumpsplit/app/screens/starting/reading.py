@@ -9,17 +9,11 @@ from lumpsplit.app import parts
 from lumpsplit.app.actions import action
 from lumpsplit.app.bench import Redraw, Visit, link
 from lumpsplit.app.parts import Updates
-from lumpsplit.app.session.store import GivenFile
-from lumpsplit.data.io.options import REMEDY, ReadOptions
+from lumpsplit.app.session.given_file import GivenFile
+from lumpsplit.app.wording import LISTS
+from lumpsplit.data.io.options import ReadOptions
 
 _UNSAID = "As the file shows"
-_TITLES = {
-    "sheet": "Sheet",
-    "header": "Header",
-    "date_order": "Date order",
-    "decimal": "Decimal mark",
-    "encoding": "Encoding",
-}
 _SCRIPTS = {
     "utf-8": "Unicode",
     "utf-16": "Unicode",
@@ -66,16 +60,8 @@ def lists(visit: Visit, table: GivenFile) -> Any:
     for option in table.open_options:
         names, said = _names(table, option), visit.query.get(option)
         position = 1 + names.index(said) if said in names else 0
-        fields.append(
-            parts.field(_TITLES[option], parts.choice(option, [_UNSAID, *names], position))
-        )
+        fields.append(parts.field(LISTS[option], parts.choice(option, [_UNSAID, *names], position)))
     return html.Div(fields, className="thirds reading") if fields else None
-
-
-def worded(visit: Visit, message: str) -> str:
-    """With the lists named where it has the command line's options."""
-    message = visit.bench.store.without_scratch(message)
-    return REMEDY.sub(lambda o: f"the list “{_TITLES[o[1]]}”" if o[1] in _TITLES else o[0], message)
 
 
 def _names(table: GivenFile, option: str) -> list[str]:
@@ -91,5 +77,5 @@ def _wire(option: str) -> None:
         return {} if query == visit.query else Redraw(address=link(**query))
 
 
-for _option in _TITLES:
+for _option in LISTS:
     _wire(_option)

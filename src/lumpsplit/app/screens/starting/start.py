@@ -4,12 +4,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dash import dcc, html
+from dash import Input, dcc, html
 
 from lumpsplit.app import parts
 from lumpsplit.app.actions import action, clicked
 from lumpsplit.app.bench import Redraw, Visit, link
-from lumpsplit.app.routes import MOST_UPLOAD_BYTES, UPLOAD_LIMIT
+from lumpsplit.app.uploads import UPLOAD_LIMIT, uploader
 from lumpsplit.demo.folder import review_shift
 from lumpsplit.progress import stage
 from lumpsplit.views.wording import printable
@@ -22,7 +22,10 @@ def screen(visit: Visit) -> Any:
     store = visit.bench.store
     upload = parts.card(
         "Review your own table",
-        html.P(f"CSV, Excel, Parquet or JSON Lines, up to {UPLOAD_LIMIT}. Choose or drop it here."),
+        html.P(
+            f"CSV, Excel, Parquet, JSON Lines or cells in .h5ad, "
+            f"up to {UPLOAD_LIMIT}. Choose it, or drop it here."
+        ),
         uploader("Choose a file…", "table", "primary"),
         id="drop",
     )
@@ -53,11 +56,9 @@ def screen(visit: Visit) -> Any:
     return html.Div(content, className="narrow start")
 
 
-def uploader(text: str, kind: str, look: str = "") -> Any:
-    """A button for which the page's script asks for a file, and sends it."""
-    refusal = f"That file is over the limit of {UPLOAD_LIMIT}. Open it with `lumpsplit serve FILE`."
-    settings = parts.data(upload=kind, limit=str(MOST_UPLOAD_BYTES), refusal=refusal)
-    return html.Button(text, id=f"upload-{kind}", className=look, **settings)
+@action(Input("table-file", "data"))
+def take_table(visit: Visit, key: str) -> Redraw:
+    return Redraw(address=link(table=key))
 
 
 @action(clicked("demo"), changes=True)
