@@ -1,8 +1,6 @@
 import re
 import subprocess
 import sys
-from collections import Counter
-from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
@@ -12,6 +10,15 @@ from xlsxwriter import Workbook
 
 import lumpsplit as ls
 from benchmarks.workbench import lasso, serving
+from tests.app.driving import (
+    choose,
+    download,
+    drag,
+    redraw,
+    saved_as_counted,
+    sizes_shown,
+    unanswered,
+)
 
 SCRIPT = "</script><script>ran=1</script>"
 TAGS = "<b>$x$ %{y}</b><img src=x onerror=ran=1>"
@@ -22,41 +29,6 @@ HIGHLIGHTED = """() => {
   const bright = dots.filter((dot) => dot.style.opacity > 0.5).length;
   return bright === rows && !document.querySelector("#map .selectionlayer path");
 }"""
-
-
-def redraw(page, selector, notice=None):
-    """Click, and wait for the screen that follows."""
-    before = page.wait_for_selector("#screen")
-    page.click(selector)
-    if notice:
-        expect(page.locator("#notice")).to_contain_text(notice)
-    page.wait_for_function("before => !before.isConnected", arg=before)
-
-
-def choose(page, selector, option):
-    page.click(selector)
-    page.get_by_role("option", name=option).first.click()
-    page.keyboard.press("Escape")
-
-
-def download(page, selector, folder):
-    with page.expect_download() as waiting:
-        page.click(selector)
-    waiting.value.save_as(file := folder / waiting.value.suggested_filename)
-    return file
-
-
-def sizes_shown(page):
-    redraw(page, "#to-labels")
-    lines = (line.split("\n") for line in page.locator("#sizes li").all_inner_texts())
-    return {name: int(size.split()[0].replace(",", "")) for name, size in lines}
-
-
-def drag(page, start, end):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=5)
-    page.mouse.up()
 
 
 def test_the_page_asks_how_to_read_a_doubtful_table(browser, pumps, tmp_path):
@@ -246,36 +218,10 @@ def gappy(pumps, tmp_path):
     return tmp_path / "gappy"
 
 
-@contextmanager
-def unanswered(page, control):
-    """Hold back the requests that this control sets off, until the end."""
-    held = []
-
-    def hold(route):
-        changed = str(route.request.post_data_json["changedPropIds"])
-        held.append(route) if control in changed else route.fallback()
-
-    page.route("**/_dash-update-component*", hold)
-    yield
-    for route in held:
-        route.continue_()
-    page.unroute("**/_dash-update-component*", hold)
-
-
 def test_each_change_of_labels_is_the_one_that_was_counted(browser, gappy, tmp_path):
     def saves_as_shown(button, name):
         """Then it is undone, so that each step meets the log's gaps."""
-        expect(page.locator("#preview")).to_contain_text(name)
-        lines = page.locator(".moves li").evaluate_all(
-            "all => all.map(each => [...each.children].map(part => part.textContent))"
-        )
-        redraw(page, button, "Saved")
-        review = ls.load(gappy)
-        pairs = zip(*(each.fill_null("(no label)") for each in (first, review.labels)), strict=True)
-        moves = Counter(pair for pair in pairs if pair[0] != pair[1])
-        assert {(old, new): int(rows) for old, _, new, rows in lines} == moves
-        if len(review.decisions) == 1:
-            assert f"move {moves.total()} rows" in page.get_attribute("#undo", "title")
+        review = saved_as_counted(page, gappy, button, name)
         for _ in review.decisions:
             redraw(page, "#undo", "Undid")
         return review

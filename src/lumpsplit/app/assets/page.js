@@ -117,8 +117,9 @@
 
   // Here, since only the page knows which choice it has restored after a reload.
   function offerDiscovery() {
-    const source = dash_component_api.getLayout("source");
-    if (source) dash_clientside.set_props("discovery", { hidden: Boolean(source.props.value) });
+    if (!byId("discovery")) return;
+    const { value } = dash_component_api.getLayout("source").props;
+    dash_clientside.set_props("discovery", { hidden: Boolean(value) });
   }
   document.addEventListener("screen", offerDiscovery);
 
