@@ -121,6 +121,12 @@ class Overview:
         return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0] or "")))
 
     @property
+    def judges(self) -> list[str]:
+        """The columns that decide. Rules may read others."""
+        chosen = self.roles.judge_by or self.kinds
+        return [name for name in chosen if name in self.kinds and name not in self.roles.despite]
+
+    @property
     def label_count(self) -> int:
         return len(self.sizes.keys() - {None})
 

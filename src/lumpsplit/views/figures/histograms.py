@@ -24,8 +24,8 @@ def move_figure(histogram: Histogram, palette: Palette | None) -> Figure:
     colour_of = dict(zip(labels, colours_of(labels, palette), strict=True))
     names = [" → ".join(map(label_name, dict.fromkeys(pair))) for pair in histogram.labels]
     caption = (
-        f"The rows that this threshold decides, near {show_value(old)} (dotted, the old number) "
-        f"and {show_value(new)} (dashed, the new). The dark ones change their label."
+        "The rows near this threshold that it decides, or a sample if they are many. The dark "
+        "ones, between the old number and the new, change their label."
     )
     colours = [colour_of[was] if was == now else SELECTED for was, now in histogram.labels]
     figure = _bars(histogram, histogram.subject, names, colours, caption)
@@ -53,7 +53,9 @@ def advice_figure(advice: AdviceRecord, kind: str | None, palette: Palette | Non
     names, sides = [part.name for part in advice.parts], "labels" if kind == "merge" else "groups"
     subject = histogram.subject or f"score that best tells the {sides} apart"
     if histogram.subject:
-        caption = f"The rows, counted by {subject}. The rules cut at the dashes."
+        is_whole = np.sum(histogram.counts) >= sum(part.rows for part in advice.parts)
+        rows = "The rows" if is_whole else "A sample of the rows"
+        caption = f"{rows}, counted by {subject}. The rules cut at the dashes."
     else:
         unit = "stretch" if advice.basis == "dynamics" else "row"
         caption = f"Each {unit} was scored by a model that was fitted without it."

@@ -105,8 +105,18 @@ def _templates() -> Environment:
         templates.filters[function.__name__] = function
     templates.filters["whole"] = lambda text: escape(wording.printable_lines(text))
     templates.filters["for_any_screen"] = _for_any_screen
+    templates.globals["least_width"] = _least_width
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
+
+
+def _least_width(figure: style.Figure) -> int:
+    """In pixels, for a grid of names or a row of panels. A narrower screen scrolls sideways."""
+    layout = figure["layout"]
+    if "ticktext" not in layout.get("yaxis", {}):
+        return 0
+    across = [axis for name, axis in layout.items() if name.startswith("xaxis")]
+    return 160 + sum(max(28 * len(axis.get("ticktext", ())), 100) for axis in across)
 
 
 def _for_any_screen(figure: style.Figure, lines: int) -> style.Figure:

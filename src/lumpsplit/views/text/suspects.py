@@ -46,7 +46,7 @@ def with_cells(overview: Overview, suspects: pl.DataFrame) -> list[Suspect]:
     peers = peers[first_of_each(codes[peers], _ROWS_OF_A_LABEL)]
     own = [np.flatnonzero(numbers == row)[0] for row in suspects["row"]]
     rows = frame[np.append(own, peers)]
-    used = {name: kind for name, kind in overview.kinds.items() if name in rows}
+    used = {name: overview.kinds[name] for name in overview.judges if name in rows}
     plain = (Kind.NUMERIC, Kind.BOOLEAN, Kind.CATEGORICAL)
     genes = [name for name in summarised(rows) if name != overview.rulebook.target]
     columns = list(dict.fromkeys([*(n for n, kind in used.items() if kind in plain), *genes]))
@@ -79,7 +79,7 @@ def _numbers(column: pl.Series, is_code: bool) -> Floats:
 
 
 def _telling(row: Floats, own: Floats, likely: Floats, is_code: Mask) -> Ints:
-    """The few columns that speak for the `likely` label, or failing that the one nearest to it."""
+    """The few columns that speak most for the `likely` label, given each label's rows."""
     here, there = _how_usual(row, own, is_code), _how_usual(row, likely, is_code)
     ranked = np.argsort(here / there, kind="stable")
     # A label that is only more spread out is no likelier for that.
@@ -87,7 +87,7 @@ def _telling(row: Floats, own: Floats, likely: Floats, is_code: Mask) -> Ints:
     is_telling = (there >= np.maximum(_TELLING * here, _USUAL)) & (
         is_nearer | is_code | np.isnan(row)
     )
-    return ranked[is_telling[ranked]][:_CELLS] if is_telling.any() else ranked[:1]
+    return ranked[is_telling[ranked]][:_CELLS]
 
 
 def _medians(peers: Floats) -> Floats:

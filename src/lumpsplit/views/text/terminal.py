@@ -52,7 +52,7 @@ def summary(
         notes[_LISTED:] = [f"There are {len(notes) - _LISTED:,} more."]
     lines += _paragraph(Text.assemble(("Note: ", "yellow"), _line(note)) for note in notes)
     if overview.label_count > 1:
-        lines += _paragraph([_line(say.lists_line(folder), "dim")])
+        lines += _paragraph([_line(_lists(folder), "dim")])
     if width is not None:  # the lines after these are for copying, so they stay whole
         lines = [_wrapped(line, width) for line in lines]
     lines += _paragraph(_next_steps(overview, folder))
@@ -96,6 +96,11 @@ def _details(recommendation: Recommendation, everything: bool) -> Iterator[Text]
             yield Text(_INDENT + printable(str(line)), "dim")
     if caution := say.fidelity_caution(recommendation):
         yield _line(_INDENT + caution, "yellow")
+
+
+def _lists(folder: str | None) -> str:
+    prefix = "review." if folder is None else "lumpsplit "
+    return f"`{prefix}overlaps` lists labels that are alike, and `{prefix}suspects` doubtful rows."
 
 
 def _next_steps(overview: Overview, folder: str | None) -> Iterator[Text]:

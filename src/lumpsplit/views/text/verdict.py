@@ -82,8 +82,7 @@ def _changes(overview: Overview) -> str:
 
 def size_line(overview: Overview) -> str:
     labels = counted(overview.label_count, "label")
-    roles = overview.roles
-    judges = [name for name in roles.judge_by or overview.kinds if name not in roles.despite]
+    judges = overview.judges
     columns = next(filter(is_summary, judges), counted(len(judges), "column"))
     searched = f" ({overview.extent.searched:,} searched, all counted)" if overview.extent else ""
     return f"{counted(overview.rows, 'row')}{searched}, {labels}, checked against {columns}"
@@ -105,11 +104,6 @@ def given(overview: Overview) -> list[str]:
         for sentence, names in sentences.items()
         if names
     ]
-
-
-def lists_line(folder: str | None) -> str:
-    prefix = "review." if folder is None else "lumpsplit "
-    return f"`{prefix}overlaps` lists labels that are alike, and `{prefix}suspects` doubtful rows."
 
 
 def confidence_level(confidence: float) -> str:
