@@ -25,6 +25,7 @@ LAPTOP = {"width": 1366, "height": 720}
 REPEATS = 5
 
 # The clock runs from the user's last input until the frame after the probe's value has changed.
+# It is also read at the first frame in which progress can be seen.
 _WATCH = """probe => {
   const value = new Function(`try { return ${probe} } catch { return undefined }`);
   const before = value();
@@ -32,9 +33,14 @@ _WATCH = """probe => {
     addEventListener(type, (event) => (window.began = event.timeStamp), true);
   window.answered = new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error(`No change in ${probe}`)), 600_000);
-    const look = () => value() && value() !== before
-      ? setTimeout(() => resolve(performance.now() - window.began))
-      : requestAnimationFrame(look);
+    const progress = document.getElementById("progress");
+    const elapsed = () => performance.now() - window.began;
+    let sign;
+    const look = () => {
+      if (!progress.hidden && getComputedStyle(progress).opacity === "1") sign ??= elapsed();
+      if (value() && value() !== before) setTimeout(() => resolve([elapsed(), sign ?? elapsed()]));
+      else requestAnimationFrame(look);
+    };
     look();
   });
 }"""
@@ -42,6 +48,7 @@ _WATCH = """probe => {
 
 class Seconds(NamedTuple):
     wall: float
+    sign: float  # until the answer or progress shows, whichever is first
     server: float  # CPU time, which other processes hardly disturb
     page: float  # likewise, of the browser's main thread
 
@@ -99,8 +106,8 @@ def time_actions(rows: int, repeats: int = REPEATS) -> dict[str, list[Seconds]]:
                 page.evaluate(_WATCH, probe)
                 before = cpu()
                 act()
-                wall = page.evaluate("window.answered") / 1_000
-                seconds[action].append(Seconds(wall, *(cpu() - before).tolist()))
+                wall, sign = (each / 1_000 for each in page.evaluate("window.answered"))
+                seconds[action].append(Seconds(wall, sign, *(cpu() - before).tolist()))
 
             for turn in range(repeats):
                 _one_round(page, timed, turn)
@@ -123,10 +130,14 @@ def _one_round(page: Page, timed: Callable[..., None], turn: int) -> None:
     value = str(float(box.input_value()) + 1)
     timed("Type a threshold", lambda: box.fill(value), text("rule-0"))
     click("Accept", "#accept", case)
+    click("Open the history", "#to-history", drawn("evidence", ".trace"))
+    click("Open a card", "#to-recommendations", case)
     click("Undo", "#undo", case)
     click("Open the labels", "#to-labels", drawn("heat-map", ".hm"))
     cell = page.locator("#heat-map .nsewdrag")
     timed("Click a cell", lambda: cell.click(position={"x": 10, "y": 50}), text("grid-count"))
+    for view in ("overlaps", "suspects"):
+        click(f"List the {view}" + ", once" * (not turn), f"#show-{view}", drawn("screen", "h2"))
     click("Open the map" if turn else "Draw the map, once", "#to-map", dots)
     timed("Lasso", lambda: lasso(page, 0.1, 0.1, 0.5, 0.8), text("selected"))
     click("Refine", "#refine", dots)
@@ -140,18 +151,23 @@ def _one_round(page: Page, timed: Callable[..., None], turn: int) -> None:
     click(
         "Zoom the timeline", "#zoom-in", "document.querySelector('#timeline .js-plotly-plot').data"
     )
+    page.click("#every")
+    period = page.get_by_role("option", name="Hour")
+    timed("Time in state, by hour", period.click, text("grid"))
+    click("Open the columns", "#to-columns", drawn("screen", ".uses"))
     click("Open the rulebook", "#to-rulebook", drawn("rules", ""))
     click("Open a card", "#to-recommendations", case)
 
 
 def print_times(sizes: Iterable[int] = ROWS) -> None:
+    cpu = "Server's CPU", "Page's CPU"
     for rows in sizes:
         print_table(
-            [f"{rows:,} rows, seconds", "Median", "Slowest", "Server's CPU", "Page's CPU"],
+            [f"{rows:,} rows, seconds", "Answer", "First sign", "Slowest sign", *cpu],
             [
-                [action, median(wall), max(wall), median(server), median(page)]
+                [action, median(wall), median(sign), max(sign), median(server), median(page)]
                 for action, times in time_actions(rows).items()
-                for wall, server, page in [zip(*times, strict=True)]
+                for wall, sign, server, page in [zip(*times, strict=True)]
             ],
         )
 

@@ -15,6 +15,7 @@ def redraw(page, selector, notice=None):
     if notice:
         expect(page.locator("#notice")).to_contain_text(notice)
     page.wait_for_function("before => !before.isConnected", arg=before)
+    assert "went wrong" not in page.text_content("#notice")
 
 
 def choose(page, selector, option):

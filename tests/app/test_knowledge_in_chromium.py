@@ -3,9 +3,7 @@
 import re
 
 import numpy as np
-import pandas as pd
 import polars as pl
-import pytest
 from playwright.sync_api import expect
 
 import lumpsplit as ls
@@ -138,13 +136,13 @@ def test_exact_rules_overlaps_suspects_locks_and_roles(browser, tmp_path):
 
 
 def test_cells_come_back_labelled_and_groups_can_be_counted_out(browser, pumps, tmp_path):
-    anndata = pytest.importorskip("anndata")
+    from tests.workflow.test_cells import anndata, as_cells
+
     rng, kind, batch = np.random.default_rng(0), np.arange(300) % 3, np.arange(300) // 150
     rates = rng.gamma(1, 1, 200) * np.ones((300, 1))
     rates[:, :30] = np.where(np.arange(30) // 10 == kind[:, None], 12, 0.05)
-    obs = {"type": np.array(["T", "B", "B"])[kind], "batch": batch}
-    with pd.option_context("future.infer_string", False):  # which older AnnData can't write
-        anndata.AnnData(rng.poisson(rates), obs).write_h5ad(tmp_path / "blood.h5ad")
+    obs = {"type": np.array(["T", "B", "B"])[kind], "batch": batch.astype(str)}
+    as_cells(rng.poisson(rates), **obs).write_h5ad(tmp_path / "blood.h5ad")
     pumps.drop("state", "time").write_csv(tmp_path / "pumps.csv")
     with serving("blood.h5ad", cwd=tmp_path) as server:
         page = browser.new_page()

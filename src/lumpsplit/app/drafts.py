@@ -59,6 +59,15 @@ class Drafts:
             patch[self._key(name)] = {"text": text, "base": base}
         return {"drafts": {"data": patch}}
 
+    def remember(self, name: Name, choices: Any) -> Updates:
+        """Keep what was chosen from lists. Nothing was typed, so closing asks no question."""
+        patch = Patch()
+        patch[self._key(name)] = {"text": choices, "base": "", "settled": True}
+        return {"drafts": {"data": patch}}
+
+    def remembered(self, name: Name) -> dict[str, Any]:
+        return self.get(name, "").get("text", {})
+
     def after(self, settled: Iterable[Name], forgotten: Iterable[Name]) -> dict[str, Any]:
         used, gone = (set(map(self._key, names)) for names in (settled, forgotten))
         return {

@@ -85,7 +85,11 @@ def _page(visit: Visit, view: dict[str, Any]) -> Updates:
     if page.total and page.hidden_columns:
         count += f" The download has {page.hidden_columns:,} more columns."
     return {
-        "grid": {"children": parts.bare_table(heads, page.cells, "rows") if page.total else None},
+        "grid": {
+            "children": parts.bare_table(heads, parts.row_cells(page), "rows")
+            if page.total
+            else None
+        },
         "grid-count": {"children": count},
         "grid-view": {"data": view | {"start": page.start}},
         "previous-rows": {"disabled": not page.start},

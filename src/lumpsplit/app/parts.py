@@ -16,6 +16,8 @@ from lumpsplit.views.wording import counted, label_name, printable, shortened
 
 Updates = dict[str, dict[str, Any]]  # each component's new properties; "a#0" is the id {"a": 0}
 
+_LONG_CELL, _LONG_TEXT = 28, 90  # in letters
+
 
 def data(**values: str) -> Any:
     """Attributes for the page's script to read."""
@@ -127,10 +129,20 @@ def numbers(*heads: str) -> list[Any]:
     return [number(head, html.Th) for head in heads]
 
 
+def row_cells(page: RowPage) -> list[list[Any]]:
+    """Long ones wrap, or they would push the columns after them out of sight."""
+
+    def cell(text: str) -> Any:
+        look = "text" if len(text) > _LONG_TEXT else "wraps"
+        return html.Td(text, className=look) if len(text) > _LONG_CELL else text
+
+    return [list(map(cell, row)) for row in page.cells]
+
+
 def row_table(page: RowPage) -> Any:
     """A few rows, which need no grid."""
     hidden = f"And {counted(page.hidden_columns, 'more column')}." if page.hidden_columns else None
-    return html.Div([table(page.columns, page.cells, "rows"), hidden and hint(hidden)])
+    return html.Div([table(page.columns, row_cells(page), "rows"), hidden and hint(hidden)])
 
 
 def changed_lines(old: str, new: str) -> str:

@@ -63,7 +63,6 @@ def register(app: Dash, bench: Bench) -> None:
 
     app.clientside_callback(ClientsideFunction("files", "fetch"), Input("download", "data"))
     app.clientside_callback(ClientsideFunction("page", "reveal"), Input("reveal", "data"))
-    app.clientside_callback(ClientsideFunction("page", "offerDiscovery"), Input("source", "value"))
 
 
 def _callback(action: Action, bench: Bench) -> Callable[..., None]:

@@ -10,6 +10,7 @@ LISTS = {
     "date_order": "Date order",
     "decimal": "Decimal mark",
     "encoding": "Encoding",
+    "long": "A row for each tag",
 }
 _REWORDED = {
     r"use `lumpsplit cluster --states N`": "start again and give the number of groups",
@@ -25,4 +26,4 @@ _REWORDED = {
 def on_screen(message: str) -> str:
     for pattern, words in _REWORDED.items():
         message = re.sub(pattern, words, message)
-    return REMEDY.sub(lambda found: f"the list “{LISTS.get(found[1], found[1])}”", message)
+    return REMEDY.sub(lambda found: f"the list “{LISTS[found[1]]}”", message)

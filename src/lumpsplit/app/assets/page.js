@@ -115,16 +115,8 @@
     (same && !same.disabled ? same : byId("main")).focus({ preventScroll: true });
   }).observe(document.body, { childList: true, subtree: true });
 
-  // Here, since only the page knows which choice it has restored after a reload.
-  function offerDiscovery() {
-    if (!byId("discovery")) return;
-    const { value } = dash_component_api.getLayout("source").props;
-    dash_clientside.set_props("discovery", { hidden: Boolean(value) });
-  }
-  document.addEventListener("screen", offerDiscovery);
-
   const reveal = (what) => {
     if (what) setTimeout(() => byId(what[0])?.scrollIntoView({ block: "nearest" }), 50);
   };
-  window.dash_clientside = { ...window.dash_clientside, page: { reveal, offerDiscovery } };
+  window.dash_clientside = { ...window.dash_clientside, page: { reveal } };
 })();

@@ -1,5 +1,6 @@
 """What each column is for, and the lists that change that."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dash import State, html
@@ -22,9 +23,12 @@ class Role(NamedTuple):
     help: str
     many: bool = True
 
-    def field(self, role: str, names: list[str], chosen: Any = None, **settings: Any) -> Any:
-        settings |= {"clearable": True, "placeholder": self.unset, "multi": self.many}
-        columns = parts.choice(f"{role}-columns", names, chosen, **settings)
+    def field(self, role: str, names: list[str], chosen: Sequence[str]) -> Any:
+        positions = {name: position for position, name in enumerate(names)}
+        known = [positions[name] for name in chosen if name in positions]
+        value = known if self.many else next(iter(known), None)
+        settings = {"clearable": True, "placeholder": self.unset, "multi": self.many}
+        columns = parts.choice(f"{role}-columns", names, value, **settings)
         return parts.field(self.title, columns, self.help)
 
 
@@ -39,10 +43,8 @@ CHANGEABLE = {
 def screen(visit: Visit) -> Any:
     overview = visit.cache.overview
     names = overview.frame.columns
-    positions = {name: position for position, name in enumerate(names)}
     lists = [
-        each.field(role, names, [positions[name] for name in getattr(overview.roles, role)])
-        for role, each in CHANGEABLE.items()
+        each.field(role, names, getattr(overview.roles, role)) for role, each in CHANGEABLE.items()
     ]
     changing = parts.card(
         "What are the columns for?",

@@ -43,8 +43,10 @@ class GivenFile:
     @property
     def open_options(self) -> list[str]:
         """Those that a file of this format may need."""
-        kind = "cells" if self.is_cells else format_of(self.path)
-        return ["sheet"] * (len(self.sheets) > 1) + _OPTIONS.get(kind, [])
+        if self.is_cells:
+            return []
+        kind = format_of(self.path)
+        return ["sheet"] * (len(self.sheets) > 1) + _OPTIONS.get(kind, []) + ["long"]
 
     @property
     def sheets(self) -> list[str]:

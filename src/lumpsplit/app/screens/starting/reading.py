@@ -44,6 +44,7 @@ _CHOICES: dict[str, dict[str, Any]] = {
     "date_order": {"Day first": "dmy", "Month first": "mdy", "Year first": "ymd"},
     "decimal": {"Point (1.5)": ".", "Comma (1,5)": ","},
     "encoding": {f"{script} ({name})": name for name, script in _SCRIPTS.items()},
+    "long": {"Keep the rows as they are": False},
 }
 
 
@@ -54,14 +55,16 @@ def table_of(visit: Visit) -> GivenFile:
     return replace(visit.bench.store.file(visit.query["table"]), options=options)
 
 
-def lists(visit: Visit, table: GivenFile) -> Any:
-    """None if the table's format leaves nothing to say."""
+def lists(visit: Visit, table: GivenFile, *, is_doubtful: bool) -> Any:
+    """None if the table's format leaves nothing to say, and folded away unless they are needed."""
     fields = []
     for option in table.open_options:
         names, said = _names(table, option), visit.query.get(option)
         position = 1 + names.index(said) if said in names else 0
         fields.append(parts.field(LISTS[option], parts.choice(option, [_UNSAID, *names], position)))
-    return html.Div(fields, className="thirds reading") if fields else None
+    is_needed = is_doubtful or "sheet" in table.open_options or table.options != ReadOptions()
+    content = [html.Summary("How to read the file"), html.Div(fields, className="thirds reading")]
+    return html.Details(content, open=is_needed) if fields else None
 
 
 def _names(table: GivenFile, option: str) -> list[str]:
