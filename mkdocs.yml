@@ -1,6 +1,7 @@
 site_name: lumpsplit
 site_description: "Check categories against the data: which to split, which to merge, and why."
 exclude_docs: "*.py"
+not_in_nav: "/*.md"
 
 nav:
   - Start: index.md
@@ -8,39 +9,29 @@ nav:
       - A sensor log: tutorials/sensor-log.md
       - A catalogue: tutorials/catalogue.md
       - A table with no labels: tutorials/no-labels.md
-  - Reviews:
-      - Reviewing categories: review.md
-      - Saying what you know: knowledge.md
-      - The workbench: workbench.md
-      - Tables: data.md
-      - Sensor logs: logs.md
-      - The timeline: timeline.md
-      - Text: text.md
-      - Large reviews: large-reviews.md
-  - Rules:
-      - The rule language: rules.md
-      - Rules about time: time.md
-      - Time in state: times.md
-      - Checking new data: check.md
-      - Audits: audit.md
-      - Large tables and clusters: scale.md
-      - SQL: sql.md
-      - XTT2 and HMR: xtt2.md
-  - Methods:
+      - Cells: cells.md
+  - Tasks:
+      - Review your categories: review.md
+      - Say what you know: knowledge.md
+      - Use the workbench: workbench.md
+      - Work with sensor logs: logs.md
+      - Work with text: text.md
+      - Work with large tables: large-reviews.md
+      - Find states: states.md
+      - Other ways to cluster: clustering.md
+      - Explain labels by rules: explanations.md
+      - Audit and check the rules: check.md
+      - Export to SQL or HMR: export.md
+  - How it works:
       - Recommendations: evidence.md
-      - Explanations: explanations.md
-      - Boxes: boxes.md
-      - Finding states: states.md
-      - States that differ in motion: dynamics.md
-      - Deep temporal clustering: dtc.md
-      - Maps and profiles: maps.md
-      - Clustering with pairs: pairs.md
-      - Finding lanes: lanes.md
+      - States and rules: methods.md
+      - The papers: papers.md
+      - Architecture: architecture.md
   - Reference:
+      - The rule language: rules.md
+      - Tables and files: data.md
       - The command line: cli.md
       - The Python API: api.md
-      - Architecture: architecture.md
-      - The papers: papers.md
       - Benchmarks: benchmarks.md
 
 validation:

@@ -1,5 +1,7 @@
 """Each page of the manual, followed from top to bottom in a folder of its own."""
 
+import ast
+import inspect
 import re
 import shlex
 import shutil
@@ -24,13 +26,13 @@ from tests.optional import optional
 ROOT = Path(__file__).parents[1]
 DOCS, SOURCE = ROOT / "docs", ROOT / "src" / "lumpsplit"
 PAGES = sorted(page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md"))
-NEEDS = {"dtc.md": "torch"}
 
 LANGUAGES = ("python", "sh", "rules", "text")
 FENCE = re.compile(r'^ *```(\w*)(?: title="(.*?)")?\n(.*?)^ *```$', re.MULTILINE | re.DOTALL)
 NOT_RUN = re.compile(r"Not run by the tests: .*(install|server|cluster|download)")
 BEYOND_THE_FOLDER = re.compile(r"pip install| serve\b|scheduler|text.model")
 PLAIN_COMMAND = re.compile(r"lumpsplit ('[^']*'|[^$`|&;<>*?~'])*")
+INLINE_CALL = re.compile(r"(?<!`)`([\w.]+\([^`]*\))`")
 NUMBER_OR_ID = re.compile(r"\b[0-9a-f]{6}\b|\d[\d,.]*")
 
 
@@ -63,6 +65,37 @@ def run_shell(code):
 def wording(output):
     """Its lines, less what another platform or version of a library might change."""
     return {" ".join(NUMBER_OR_ID.sub("0", line).split()) for line in output.splitlines()} - {""}
+
+
+def fits(call, function):
+    """A call must bind. A method shown with no object is a signature, names and defaults too."""
+    real = inspect.signature(function)
+    real = real.replace(parameters=[p for p in real.parameters.values() if p.name != "self"])
+    keywords = {each.arg: ast.unparse(each.value) for each in call.keywords}
+    try:
+        shown = real.bind(*map(ast.unparse, call.args), **keywords).arguments
+    except TypeError:
+        return False
+    if isinstance(call.func, ast.Attribute) or inspect.isclass(function):
+        return True
+    defaults = {
+        name: "..." if each.default is each.empty else repr(each.default)
+        for name, each in real.parameters.items()
+    }
+    return all(
+        text == (defaults[name] if name in keywords else name) for name, text in shown.items()
+    )
+
+
+def wrong_calls(text):
+    """Those in running text that name a public function or method, and fit none of that name."""
+    public = [getattr(ls, name) for name in ls.__all__]
+    for code in INLINE_CALL.findall(text):
+        name = code.split("(")[0].split(".")[-1]
+        owners = [ls] if code.startswith("ls.") else [ls, *filter(inspect.isclass, public)]
+        functions = list(filter(callable, (getattr(owner, name, None) for owner in owners)))
+        if functions and not any(fits(ast.parse(code, mode="eval").body, f) for f in functions):
+            yield code
 
 
 @pytest.fixture(scope="session")
@@ -105,6 +138,8 @@ def follow(mentioned_files, tmp_path, monkeypatch, capfd):
                 ls.Rulebook.parse(code)
             elif language != "text" and not NOT_RUN.match(title):
                 assert not BEYOND_THE_FOLDER.search(code), f"{where}: say why it is not run"
+                if "DTC(" in code:
+                    optional("torch")
                 if language == "sh":
                     run_shell(code)
                 else:
@@ -117,8 +152,6 @@ def follow(mentioned_files, tmp_path, monkeypatch, capfd):
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_runs_as_written(page, follow):
-    if page in NEEDS:
-        optional(NEEDS[page])
     text = (DOCS / page).read_text("utf-8")
     assert text.count("```") == 2 * len(blocks_of(text)), "a block's first line is not understood"
     follow(text, page)
@@ -142,13 +175,33 @@ def test_a_broken_example_is_noticed(text, error, follow):
         follow(text)
 
 
+@pytest.mark.parametrize("page", PAGES)
+def test_signatures_are_the_real_ones(page):
+    assert not list(wrong_calls((DOCS / page).read_text("utf-8")))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "pair(first, second, together=True)",
+        "pair(first, second)",
+        "merge(labels, title=None)",
+        "reject(recommendation)",
+        "held_out_scores(X, y, folds=3)",
+        "ls.load_bands('amps', rated=200)",
+    ],
+)
+def test_a_wrong_signature_is_noticed(code):
+    assert list(wrong_calls(f"Call `{code}`, and then `undo()`.")) == [code]
+
+
 def test_the_api_page_has_every_public_name():
     listed = re.findall(r"^::: lumpsplit\.(\w+)", (DOCS / "api.md").read_text("utf-8"), re.M)
     assert sorted(listed) == sorted(ls.__all__)
 
 
 def test_the_command_line_page_has_every_command_and_option():
-    text = "".join((DOCS / page).read_text("utf-8") for page in ("cli.md", "lanes.md"))
+    text = (DOCS / "cli.md").read_text("utf-8")
     for name, command in get_command(app).commands.items():
         assert f"`{name} " in text
         options = {option for each in command.params for option in each.opts if option[0] == "-"}
