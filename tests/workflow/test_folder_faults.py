@@ -18,9 +18,13 @@ FILES = {"review.json", "rulebook.rules", "report.html", "data.parquet"}
 STARTS = ["absent", "empty", "accept", "reject", "undo", "edited"]
 
 
+def told(decisions):
+    return repr([(each.summary, each.rulebook) for each in decisions])
+
+
 @pytest.fixture(autouse=True)
 def short_reports(monkeypatch):
-    monkeypatch.setattr(folders, "_report", lambda decisions, path: repr(decisions).encode())
+    monkeypatch.setattr(folders, "_report", lambda decisions, path: told(decisions).encode())
 
 
 def save(review, folder):
@@ -73,7 +77,7 @@ def seen_in(folder):
     opened = ls.load(folder)
     assert ls.Rulebook.load(folder / "rulebook.rules") == opened.rulebook
     if (folder / "report.html").exists():
-        assert (folder / "report.html").read_text() == repr(list(folders.read(folder)[1]))
+        assert (folder / "report.html").read_text() == told(folders.read(folder)[1])
     return opened.decisions
 
 

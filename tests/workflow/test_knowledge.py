@@ -172,3 +172,13 @@ def test_despite_refuses_labels_and_ids(column, cause):
     frame = frame.with_columns(kind=truth, part=pl.format("p{}", pl.int_range(100)))
     with pytest.raises(ls.LumpsplitError, match=cause):
         ls.review(frame, "kind", despite=column)
+
+
+def test_flicker_that_the_user_labels_is_neither_merged_nor_suspect():
+    rng, is_on = np.random.default_rng(0), np.arange(6_000) // 300 % 3 == 0
+    watts = np.where(is_on, rng.normal(2_000, 30, 6_000), 4.0 * (rng.random(6_000) < 0.2))
+    labels = np.where(is_on, "on", np.where(watts > 0, "standby", "off"))
+    times = pl.datetime_range(datetime(2024, 1, 1), datetime(2024, 1, 2), "10s", eager=True)
+    review = ls.review(pl.DataFrame({"time": times[:6_000], "watts": watts}), labels)
+    assert review.auto().labels.equals(review.labels)
+    assert review.overlaps.is_empty() and review.suspects.is_empty()

@@ -25,6 +25,7 @@ from lumpsplit.features.adjustment import Design, Effects
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.encoding import Encoder, Features
 from lumpsplit.features.timeseries.cleaning import TrustedLog
+from lumpsplit.features.timeseries.flicker import labelled_flicker
 from lumpsplit.features.timeseries.signal import numbers_of
 from lumpsplit.rules.temporal.past import Ordering
 
@@ -57,6 +58,17 @@ class Dataset:
             for each in (self.kinds, self.readable)
         )
         return replace(self, kinds=kinds, readable=readable, wider=self) if columns else self
+
+    def for_labels(self, codes: Ints) -> "Dataset":
+        """With any flicker put back that these labels tell from rest: to them it is a signal."""
+        if self.trusted is None:
+            return self
+        calm, filled = self.trusted.frame, self.filled
+        for name in (name for name, kind in self.kinds.items() if kind is Kind.NUMERIC):
+            if (flicker := labelled_flicker(self.raw[name], calm[name], codes)) is not None:
+                raw = self.raw[name].cast(filled[name].dtype)
+                filled = filled.with_columns(raw.zip_with(flicker, filled[name]))
+        return self if filled is self.filled else replace(self, filled=filled, wider=self)
 
     @property
     def unnarrowed(self) -> "Dataset":

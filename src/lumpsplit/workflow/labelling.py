@@ -210,7 +210,7 @@ class Labelling:
 
     @cached_property
     def _dataset(self) -> Dataset:
-        return self.source.prepared(self.rulebook)[0].without(self.drifting)
+        return self.source.prepared(self.rulebook)[0].without(self.drifting).for_labels(self.codes)
 
     @property
     def _ordering(self) -> Ordering:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from lumpsplit.data.time_index import Clock
+from lumpsplit.features.arrays import Ints
 from lumpsplit.features.timeseries.runs import median_run, run_numbers
 from lumpsplit.features.timeseries.signal import Signal
 
@@ -31,3 +32,16 @@ def without_flicker(column: pl.Series, clock: Clock) -> pl.Series:
     sources = np.arange(column.len())
     sources[clock.rows[signal.positions[near]]] = clock.rows[signal.positions[off.argmin()]]
     return column.gather(sources)
+
+
+def labelled_flicker(raw: pl.Series, calm: pl.Series, labels: Ints) -> pl.Series | None:
+    """The rows that were flattened, if most have another label than rows at rest have."""
+    flicker = (raw != calm).fill_null(False)
+    if not flicker.any():
+        return None
+    rest = (raw == calm.filter(flicker)[0]).fill_null(False)
+    moving, resting = (
+        np.bincount(labels[rows] + 1, minlength=labels.max() + 2) / rows.sum()
+        for rows in (flicker.to_numpy(), rest.to_numpy())
+    )
+    return flicker if np.minimum(moving, resting).sum() < 0.5 else None
