@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 from scipy.signal import lfilter
 
-from lumpsplit.demo.shearer import Shift, simulate_shift
+from lumpsplit.demo.shearer import SimulatedShift, simulate_shift
 
 COLUMNS = 148
 GAPS = ("scattered", "bursts")
 
 
-def wide_shift(seed: int, gaps: str = "scattered", share: float = 0.55) -> Shift:
+def wide_shift(seed: int, gaps: str = "scattered", share: float = 0.55) -> SimulatedShift:
     """Beside the machine's own signals are their copies, drifting gauges, flags and dead wires."""
     rng = np.random.default_rng([seed, 148])
     core, truth = simulate_shift(seed)
@@ -30,7 +30,7 @@ def wide_shift(seed: int, gaps: str = "scattered", share: float = 0.55) -> Shift
         name: column.set(pl.Series(_missing(rows, gaps, share, rng)), None)
         for name, column in columns.items()
     }
-    return Shift(pl.DataFrame({"timestamp": core["timestamp"], **emptied}), truth)
+    return SimulatedShift(pl.DataFrame({"timestamp": core["timestamp"], **emptied}), truth)
 
 
 def _copy(column: pl.Series, rng: np.random.Generator) -> pl.Series:

@@ -35,12 +35,12 @@ _STATES = (
 )
 
 
-class Shift(NamedTuple):
+class SimulatedShift(NamedTuple):
     readings: pl.DataFrame
     truth: pl.Series  # what the machine was really doing, which no sensor reports
 
 
-def simulate_shift(seed: int = 0) -> Shift:
+def simulate_shift(seed: int = 0) -> SimulatedShift:
     """Eight hours of readings, one every five seconds. Each seed is another day's shift."""
     rng = np.random.default_rng(seed)
     states = _episodes(rng)
@@ -69,7 +69,7 @@ def simulate_shift(seed: int = 0) -> Shift:
         "oil_temperature": (58 + 3 * _wander(rng, minutes=20) + rng.normal(0, 0.3, _ROWS)).round(1),
         "sprays_on": cutting,
     }
-    return Shift(pl.DataFrame(readings), usual["name"].alias("state"))
+    return SimulatedShift(pl.DataFrame(readings), usual["name"].alias("state"))
 
 
 def _episodes(rng: np.random.Generator) -> Ints:
