@@ -124,7 +124,7 @@ def plain_loop(signals: ScaledSignals, seed: int) -> Loop:
     pairs = Pairs(signals.values, rng)
     loader = DataLoader(pairs, SETTINGS.batch_size // 2, True, drop_last=True, generator=order)
     optimiser = torch.optim.Adam(network.parameters(), SETTINGS.learning_rate)
-    windows = Windows.sliding(signals.stretches, WIDTH, SETTINGS.stride_of(WIDTH))
+    windows = Windows.sliding(signals.segments, WIDTH, SETTINGS.stride_of(WIDTH))
 
     def finish() -> np.ndarray:
         with torch.no_grad():

@@ -12,19 +12,19 @@ def test_equation_9():
 @pytest.mark.parametrize("seed", range(20))
 def test_windows_hold_every_row_stay_in_their_series_and_vote(seed):
     rng = np.random.default_rng(seed)
-    stretches = np.repeat(np.arange(6), rng.integers(1, 40, 6))
+    segments = np.repeat(np.arange(6), rng.integers(1, 40, 6))
     width = int(rng.integers(1, 15))
-    windows = Windows.sliding(stretches, width, int(rng.integers(1, width + 1)))
+    windows = Windows.sliding(segments, width, int(rng.integers(1, width + 1)))
     positions, moved = (
         windows.positions(),
         windows.moved(rng.integers(-50, 50, len(windows))).positions(),
     )
-    assert set(positions.ravel()) == set(range(len(stretches)))
+    assert set(positions.ravel()) == set(range(len(segments)))
     for each in (positions, moved):
-        assert (stretches[each] == stretches[positions[:, :1]]).all()
+        assert (segments[each] == segments[positions[:, :1]]).all()
 
     ballots = rng.random((len(windows), 4))
-    votes = [ballots[(positions == position).any(1)].sum(0) for position in range(len(stretches))]
+    votes = [ballots[(positions == position).any(1)].sum(0) for position in range(len(segments))]
     assert windows.vote(ballots).tolist() == np.argmax(votes, axis=1).tolist()
 
 

@@ -62,7 +62,7 @@ def _split(
         return None
     in_time, labels = np.abs(offsets[clock.rows]) / step, labelled.all_labels[clock.rows]
     known = ~np.isnan(in_time) & (labels >= 0)
-    in_time, own, segments = in_time[known], labels[known] == label, clock.stretches[known]
+    in_time, own, segments = in_time[known], labels[known] == label, clock.segments[known]
     runs = min(_lasting_runs(own & side, segments) for side in (in_time == 0, in_time > 0))
     edges = own[1:] & own[:-1] & np.diff(in_time == 0)
     jumps = np.abs(np.diff(in_time))[edges]

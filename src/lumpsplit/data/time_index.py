@@ -19,7 +19,7 @@ class Clock:
 
     positions: Rows  # of each row in time, one machine after another
     rows: Rows  # at each position
-    stretches: Rows  # the segment of each position, numbered from zero
+    segments: Rows  # the segment of each position, numbered from zero
     hole: float | None = None  # the longest step within a segment, in seconds or the column's units
     is_register: bool = False  # days with several records each, as of sales: none follows another
 
@@ -47,7 +47,7 @@ class Clock:
     @property
     def starts(self) -> NDArray[np.bool_]:
         """Whether each position is the first of its segment."""
-        return np.diff(self.stretches, prepend=-1) != 0
+        return np.diff(self.segments, prepend=-1) != 0
 
 
 def in_order(times: pl.Series, machines: pl.Series | None) -> Rows:

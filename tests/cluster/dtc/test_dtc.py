@@ -66,7 +66,7 @@ def test_shuffled_rows_machines_holes_gaps_and_repeated_times():
 
 def test_machines_with_no_time_keep_their_order():
     clock = clock_of(pl.DataFrame({"step": list("abbaa")}), None, "step")
-    assert (clock.rows.tolist(), clock.stretches.tolist()) == ([0, 3, 4, 1, 2], [0, 0, 0, 1, 1])
+    assert (clock.rows.tolist(), clock.segments.tolist()) == ([0, 3, 4, 1, 2], [0, 0, 0, 1, 1])
 
 
 def test_it_repeats_shows_progress_and_leaves_pytorch_as_it_was(caplog):

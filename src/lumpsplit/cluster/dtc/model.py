@@ -80,7 +80,7 @@ class Model:
         """Each position's cluster. A window has one vote, and its q breaks ties."""
         stage("Labelling the windows")
         width = self.network.width
-        windows = Windows.sliding(signals.stretches, width, self.network.settings.stride_of(width))
+        windows = Windows.sliding(signals.segments, width, self.network.settings.stride_of(width))
         with repeatable(), torch.no_grad():
             points = embed_all(self.network, replace(signals, emphasis=self.emphasis), windows)
             q = self.layer(points).numpy()

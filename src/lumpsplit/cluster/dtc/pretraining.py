@@ -26,7 +26,7 @@ _PROGRESS = 0.01  # the fall in the loss that earns another round
 
 
 def pretrain(signals: ScaledSignals, settings: Settings, rng: np.random.Generator) -> Trainer:
-    widths = [settings.window] if settings.window else _widths(signals.stretches)
+    widths = [settings.window] if settings.window else _widths(signals.segments)
     if len(widths) == 1:
         trainer = start(signals, widths[0], settings, rng)
     else:
@@ -43,7 +43,7 @@ def start(
     signals: ScaledSignals, width: int, settings: Settings, rng: np.random.Generator
 ) -> Trainer:
     """An untrained network for windows of this width."""
-    windows = Windows.sliding(signals.stretches, width, settings.stride_of(width))
+    windows = Windows.sliding(signals.segments, width, settings.stride_of(width))
     if settings.neighbours:
         signals = replace(signals, emphasis=screen(signals, width, rng))
     return Trainer(signals, windows, settings, rng)
@@ -60,10 +60,10 @@ def labelled(trainer: Trainer) -> tuple[Floats, WindowNeighbours]:
     return axes, WindowNeighbours(*placed, some.starts, signals.emphasis.believable)
 
 
-def _widths(stretches: Ints) -> list[int]:
+def _widths(segments: Ints) -> list[int]:
     """Those at which the usual row's series has room for a window and its neighbours."""
-    usual = int(np.median(np.bincount(stretches)[stretches]))
-    longest = min(usual // 3, len(stretches) // _FEWEST_WINDOWS)
+    usual = int(np.median(np.bincount(segments)[segments]))
+    longest = min(usual // 3, len(segments) // _FEWEST_WINDOWS)
     return [width for width in _WIDTHS if width <= longest] or [min(max(usual // 3, 2), _WIDTHS[0])]
 
 

@@ -17,7 +17,7 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def screen(signals: ScaledSignals, width: int, rng: np.random.Generator) -> Emphasis:
-    apart = Windows.sliding(signals.stretches, width, width)
+    apart = Windows.sliding(signals.segments, width, width)
     means = signals.cut(apart[rng.permutation(len(apart))[:_WINDOWS]]).mean(1)
     levelled = Emphasis(signals.drifting | ~_has_levels(means))
     some = apart[rng.integers(len(apart), size=_WINDOWS)].moved(rng.integers(width, size=_WINDOWS))

@@ -50,19 +50,19 @@ class Emphasis:
 @dataclass(frozen=True)
 class ScaledSignals:
     values: Floats  # positions by channels
-    stretches: Ints
+    segments: Ints
     emphasis: Emphasis = field(default_factory=Emphasis)
 
     @classmethod
     def of(cls, features: Features, clock: Clock, scale: Scale) -> Self:
         values = scale.measure(features).values[clock.rows].clip(-_FARTHEST, _FARTHEST)
-        filled = _bridged(values, clock.stretches)
-        return cls(np.ascontiguousarray(filled, np.float32), clock.stretches)
+        filled = _bridged(values, clock.segments)
+        return cls(np.ascontiguousarray(filled, np.float32), clock.segments)
 
     @cached_property
     def drifting(self) -> Mask:
         """The channels that neither step nor rest on levels, as a room's temperature."""
-        return drifting_sensors(self.values, self.stretches)
+        return drifting_sensors(self.values, self.segments)
 
     def cut(self, windows: Windows) -> Floats:
         """Windows by steps by channels."""
@@ -89,9 +89,9 @@ def shifts(width: int, shape: tuple[int, ...], rng: np.random.Generator) -> Ints
     return (rng.integers(width, 2 * width, shape).T * ways).T
 
 
-def _bridged(values: Floats, stretches: Ints) -> Floats:
+def _bridged(values: Floats, segments: Ints) -> Floats:
     """Gaps filled on a line within each series; a series with no reading gets the median."""
     if not np.isnan(values).any():
         return values
-    lines = pl.all().interpolate().forward_fill().backward_fill().over(pl.Series(stretches))
+    lines = pl.all().interpolate().forward_fill().backward_fill().over(pl.Series(segments))
     return pl.DataFrame(values, orient="row").fill_nan(None).select(lines.fill_null(0)).to_numpy()

@@ -48,7 +48,7 @@ class LazySignals:
         origins = np.array([np.median(line) if len(line) else 0 for line in known])
         away = [np.sort(np.abs(line - origin)) for line, origin in zip(known, origins, strict=True)]
         units = [next(filter(None, line[-_SPIKES - 1 :]), 1) for line in away]
-        return cls(frame[names], clock.rows, clock.stretches, origins, np.array(units), codes)
+        return cls(frame[names], clock.rows, clock.segments, origins, np.array(units), codes)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -50,7 +50,7 @@ def search(
         return _refined(features.take(rows), everything, settings, None, method, rng)
     reaches = noise_reaches(features.values)
     calm = replace(features, values=smoothed(features.values, reaches))
-    stepping, resting = stepping_and_resting(calm.values, reaches, clock.stretches)
+    stepping, resting = stepping_and_resting(calm.values, reaches, clock.segments)
     sample, timeline = calm.take(rows), RowTimes(rows, np.zeros_like(rows))
     noise = _is_white(features.values[:_ROWS_FOR_NOISE])
     stepping &= ~noise | noise.all()

@@ -109,7 +109,7 @@ def _by_evidence(
     if clock is not None:
         labels = joined_in_time(labels, rare_states(labels))
         kept = outlying(ordered.values, labels, rare_states(labels))
-        labels = without_passing_states(labels, ordered.values, clock.stretches, kept)
+        labels = without_passing_states(labels, ordered.values, clock.segments, kept)
         labels = labels[clock.positions]
     labels = largest_first(labels)
     return States(labels, placed.values, space, draft.weights, resolution.floor, draft.tree, rows)

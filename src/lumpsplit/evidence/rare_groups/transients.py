@@ -24,7 +24,7 @@ def across_gaps(rare_group: RareGroup, frame: pl.DataFrame, clock: Clock) -> Rar
     """With the rows between two of its own that lack a reading by which to tell."""
     positions = np.sort(clock.positions[rare_group.rows])
     steps = np.diff(positions)
-    short = (steps <= _MOST_MISSING) & (np.diff(clock.stretches[positions]) == 0)
+    short = (steps <= _MOST_MISSING) & (np.diff(clock.segments[positions]) == 0)
     offsets = np.arange(1, _MOST_MISSING)
     between = (positions[:-1][short, None] + offsets)[offsets < steps[short, None]]
     rows = clock.rows[between]
@@ -47,7 +47,7 @@ def is_passed_through(rare_group: RareGroup, frame: pl.DataFrame, clock: Clock) 
     if len(firsts) < _FEWEST_VISITS or np.median(lasts - firsts) >= _BRIEF:
         return False
     before, after = np.maximum(firsts - 1, 0), np.minimum(lasts + 1, len(clock.rows) - 1)
-    unbroken = clock.stretches[before] == clock.stretches[after]
+    unbroken = clock.segments[before] == clock.segments[after]
     columns = frame[list(rare_group.columns)]
     own, came, went = (
         np.column_stack([numbers_of(column) for column in columns[rows]])

@@ -82,7 +82,7 @@ def drifting_columns(
     values, labels = standard_table(evidence[rows]), labels[rows]
     aside = np.pad(slow, (0, len(others)))
     some = values[:, aside]
-    following = _following(some, labels, clock.stretches[clock.positions[rows]])
+    following = _following(some, labels, clock.segments[clock.positions[rows]])
     aside[aside] = (following < _FOLLOWS) & ~_parts_two(some, labels)
     if runs < _MANY_RUNS:
         aside[_needed(values, aside, labels)] = False

@@ -104,7 +104,7 @@ def _gaps(signal: Signal, clock: Clock) -> tuple[Ints, Ints, Ints]:
     missing = np.ones(len(clock.rows), bool)
     missing[signal.positions] = False
     gaps = np.flatnonzero(missing)
-    return gaps, *signal.around(gaps, clock.stretches[gaps])
+    return gaps, *signal.around(gaps, clock.segments[gaps])
 
 
 def _reach(signal: Signal, persistence: float) -> float:

@@ -39,6 +39,6 @@ def held(column: pl.Series, clock: Clock) -> pl.Series:
     """Each gap with the last reading of its segment."""
     signal = Signal.of(column, clock)
     positions = np.arange(column.len())
-    before, _ = signal.around(positions + 1, clock.stretches)
+    before, _ = signal.around(positions + 1, clock.segments)
     sources = clock.rows[np.where(before >= 0, signal.positions[before], positions)]
     return column.gather(sources[clock.positions])

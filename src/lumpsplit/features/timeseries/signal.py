@@ -32,7 +32,7 @@ class Signal:
         numbers = numbers_of(column)[clock.rows]
         positions = np.flatnonzero(~np.isnan(numbers))
         return cls(
-            positions, numbers[positions], clock.stretches[positions], column.dtype.is_numeric()
+            positions, numbers[positions], clock.segments[positions], column.dtype.is_numeric()
         )
 
     @cached_property

@@ -25,7 +25,7 @@ def marking_states(dataset: Dataset) -> Dataset:
     positions = np.arange(len(clock.rows))
     positions = excerpt(positions) if whole is None else positions[whole.roles[clock.rows] == FAIR]
     values = standard_table(dataset.filled[names][clock.rows[positions]])
-    linked = partnered(values, clock.stretches[positions])
+    linked = partnered(values, clock.segments[positions])
     if not linked.any():
         return dataset
     alone = [name for name, has_partner in zip(names, linked, strict=True) if not has_partner]

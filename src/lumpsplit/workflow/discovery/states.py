@@ -54,7 +54,7 @@ def _by_motion(dataset: Dataset, states: States, count: int | None) -> Ints:
     if signals is None or clock is None:
         return states.labels
     values, in_time = states.points[clock.rows], states.labels[clock.rows]
-    waves = with_wave_regimes(values, clock.stretches, in_time, count)
+    waves = with_wave_regimes(values, clock.segments, in_time, count)
     if waves is None:
         return with_regimes(signals, states.labels, count)
     if (~states.rare).sum() == 1:

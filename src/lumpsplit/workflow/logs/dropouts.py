@@ -39,11 +39,11 @@ def find_dropouts(
         return None
     rows = dataset.clock.rows
     in_time = labels[rows]
-    starts = run_starts(in_time, dataset.clock.stretches)
+    starts = run_starts(in_time, dataset.clock.segments)
     lengths, states = np.diff(starts, append=len(rows)), in_time[starts]
     before = np.roll(states, 1)
     lapsing = (states == uncovered) & (before >= 0) & ~dataset.clock.starts[starts]
-    lapsing &= lengths <= _BRIEF * mean_runs(in_time, dataset.clock.stretches)[before]
+    lapsing &= lengths <= _BRIEF * mean_runs(in_time, dataset.clock.segments)[before]
     if lapsing.sum() < _FEWEST_RUNS:
         return None
     odd = _is_odd(dataset, (in_time >= 0) & (in_time != uncovered), read, starts, lengths)
