@@ -5,7 +5,10 @@ import polars as pl
 import pytest
 
 import lumpsplit as ls
+from lumpsplit.data.kinds import Kind
 from lumpsplit.features.circular import find_circle
+from lumpsplit.features.encoding import Features
+from lumpsplit.features.steps import find_steps
 
 
 def cycler(tapers=False):
@@ -108,3 +111,17 @@ def test_values_that_only_happen_to_span_a_period_do_not_wrap():
     months = np.tile(np.arange(1.0, 13), 20)
     assert find_circle("grade", months) is None
     assert find_circle("saleMonth", months).period == 12
+
+
+def test_jitter_in_the_last_digits_hides_no_step_of_a_coarse_sensor():
+    flow = np.repeat([30, 31, 32, 33], [150, 250, 550, 50]) * 1.0
+    flow[-50:] += np.arange(50) % 25 // 3 / 1e3
+    flow[400:500] += np.arange(100) % 20 / 1e4
+    features = Features(flow[:, None], flow[:, None] < 0, np.zeros(1, int), {"": Kind.NUMERIC})
+    assert find_steps(features, is_log=True)[0] == pytest.approx(1, abs=0.01)
+
+
+def test_the_states_found_in_a_real_pump_get_no_sure_split(shared):
+    pump = ls.read_table(shared / "logs" / "skab.csv")
+    review = ls.review(pump, ignore=["anomaly", "changepoint"])
+    assert not [each for each in review.recommendations if each.confidence >= 0.9]

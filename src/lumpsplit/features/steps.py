@@ -44,8 +44,13 @@ def _between_common_values(ordered: Floats, is_log: bool) -> float:
     """The step of a reading that mostly rests on a grid, though some values lie off it."""
     values, counts = np.unique(ordered, return_counts=True)
     common = counts >= max(3, _COMMON * len(ordered))
-    rises = np.diff(values[common])
-    if len(rises) < 2 or counts[common].sum() < 0.3 * len(ordered):
+    if common.sum() < 3 or counts[common].sum() < 0.3 * len(ordered):
+        return 0.0
+    # Jitter in the last digits shares the rows of one step among several values.
+    reach = _JITTER / 10 * np.ptp(values[common])
+    first, last = np.searchsorted(ordered, [values - reach, values + reach])
+    rises = np.diff(values[(counts >= 3) & (last - first >= _COMMON * len(ordered))])
+    if not len(rises := rises[rises > reach]):
         return 0.0
     step = np.median(rises[rises > 0.1 * np.quantile(rises, 0.8)])
     # Two resting values are two states; it takes equal steps to make a grid. In a log,
