@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import lumpsplit as ls
 from lumpsplit.cli import main
+from lumpsplit.data.matrices import as_matrix
 from lumpsplit.rules.tree import columns_in
 from tests.optional import optional
 
@@ -150,3 +151,20 @@ def test_plasma_cells_are_found_among_b_cells(shared):
     found = ls.review(shared / "cells" / "pbmc.h5ad", "bulk_labels").recommendations
     split = next(each for each in found if each.kind == "split")
     assert split.labels == ("CD19+ B",) and genes_of(split) & {"MZB1", "IGJ"}
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "u2", "f2"])
+def test_counts_read_alike_in_any_type(dtype):
+    counts = simulated(cells=50)[0].X.toarray()
+    expected = np.log1p(1e4 * counts[:, 45] / counts.sum(1))
+    read = as_matrix(as_cells(counts.astype(dtype))).frame(["g45"])["g45"]
+    assert read.to_numpy() == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("missing", [0, 0.05])
+def test_a_panel_of_intensities_is_read_as_it_is(missing):
+    rng, truth = np.random.default_rng(0), np.arange(450) % 3
+    values = rng.normal(5_000, 20, (450, 10)) * np.array([1, 1.05, 1.1])[truth, None]
+    values[rng.random(values.shape) < missing] = np.nan
+    review = ls.review(as_cells(values, kind=np.array(list("abb"))[truth]), "kind")
+    assert adjusted_rand_score(truth, review.auto().labels) > 0.9

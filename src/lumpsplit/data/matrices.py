@@ -18,7 +18,7 @@ from lumpsplit.errors import LumpsplitError
 
 _VALUES_AT_ONCE = 1 << 25  # zeros included
 _CELLS_TO_TELL_UNITS = 500
-_LIBRARY = 10_000
+_LIBRARY, _FEWEST_GENES = 10_000, 100
 _LARGEST_LOGARITHM = 30
 _SAME_TOTALS = 0.05  # their standard deviation over their mean
 
@@ -28,6 +28,7 @@ class Units(Enum):
 
     COUNTS = "counts, read as log(1 + counts per 10,000)"
     LOG_COUNTS = "logarithms of normalised counts, read as log(1 + counts per 10,000)"
+    LOGARITHMS = "logarithms whose totals differ, read as they are"
     OTHER = "values that are read as they are"
     SIGNED = "scaled or signed values, read as they are, so rules may not suit other cells"
 
@@ -47,24 +48,21 @@ class Matrix:
 
     def batches(self, columns: Any = None, rows: NDArray[np.integer] | None = None) -> Iterator:
         """The values that rules read, as CSR arrays, at these positions; `rows` are ascending."""
-        from scipy.sparse import csr_array  # slow to import
-
         step = max(_VALUES_AT_ONCE // max(len(self.names), 1), 1)
         for start in range(0, self.rows or 1, step):
-            block = csr_array(self.stored[start : start + step], copy=step >= self.rows)
+            block = _as_floats(self.stored[start : start + step], copy=step >= self.rows)
             block.sum_duplicates()
             if rows is not None:
                 block = block[rows[(rows >= start) & (rows < start + step)] - start]
             if self.units not in (Units.COUNTS, Units.LOG_COUNTS):
-                block = block if columns is None else block[:, columns]
-                yield block if block.dtype.kind == "f" else block.astype(float)
+                yield block if columns is None else block[:, columns]
                 continue
             counts = block.expm1() if self.units is Units.LOG_COUNTS else block
             totals = counts.sum(axis=1, dtype=float)
             counts = counts if columns is None else counts[:, columns]
             totals = np.repeat(np.where(totals > 0, totals, 1), np.diff(counts.indptr))
             values = np.log1p(counts.data * _LIBRARY / totals).astype(np.float32)
-            yield csr_array((values, counts.indices, counts.indptr), counts.shape)
+            yield type(counts)((values, counts.indices, counts.indptr), counts.shape)
 
     def take(self, rows: NDArray[np.integer], columns: Any = None) -> Any:
         """`batches`, as one."""
@@ -144,20 +142,29 @@ def _by_rows(stored: Any) -> Any:
     return stored.tocsr() if is_sparse(stored) else stored
 
 
-def _units_of(stored: Any) -> Units:
+def _as_floats(rows: Any, *, copy: bool = False) -> Any:
+    """As a CSR array. Small integers would overflow, and SciPy has no half floats."""
     from scipy.sparse import csr_array  # slow to import
 
-    some = csr_array(stored[:_CELLS_TO_TELL_UNITS]).astype(float)
+    return csr_array(rows, dtype=np.result_type(rows.dtype, np.float32), copy=copy)
+
+
+def _units_of(stored: Any) -> Units:
+    some = _as_floats(stored[:_CELLS_TO_TELL_UNITS]).astype(float)
     if (some.data < 0).any():
         return Units.SIGNED
     if np.isnan(some.data).any():
         return Units.OTHER
-    if not (some.data % 1).any() or some.data.max() > _LARGEST_LOGARITHM:
+    if not (some.data % 1).any():
         return Units.COUNTS
+    if some.data.max() > _LARGEST_LOGARITHM:
+        # The total of a few markers, as in cytometry, tells the type of a cell and not its depth.
+        return Units.COUNTS if some.shape[1] >= _FEWEST_GENES else Units.OTHER
     # Totals that differ mean that genes were dropped, and the cells' sizes are lost.
     totals = some.expm1().sum(axis=1)
     totals = totals[totals > 0]
-    return Units.LOG_COUNTS if totals.std() < _SAME_TOTALS * totals.mean() else Units.OTHER
+    are_equal = totals.std() < _SAME_TOTALS * totals.mean()
+    return Units.LOG_COUNTS if are_equal else Units.LOGARITHMS
 
 
 def _distinct(names: Sequence[str], taken: Iterable[str]) -> list[str]:

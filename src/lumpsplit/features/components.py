@@ -82,8 +82,10 @@ def _standardised(values: Any, centres: Floats, deviations: Floats) -> Any:
     if isinstance(values, np.ndarray):
         scores = np.clip((values - centres) / deviations, -_FARTHEST, _FARTHEST)
         return np.nan_to_num(scores.astype(np.float32), copy=False)
-    scores = (values.data / deviations[values.indices]).astype(np.float32)
+    means = (centres / deviations).astype(np.float32)[values.indices]
+    scores = (values.data / deviations[values.indices]).astype(np.float32) - means
     np.nan_to_num(np.clip(scores, -_FARTHEST, _FARTHEST, out=scores), copy=False)
+    scores += means
     return type(values)((scores, values.indices, values.indptr), values.shape)
 
 

@@ -53,7 +53,7 @@ class Projection:
 
     @classmethod
     def fit(cls, matrix: Matrix, columns: Ints, rows: LabelledRows) -> "Projection":
-        are_genes = matrix.obs is not None and matrix.units is not Units.SIGNED
+        are_genes = matrix.units not in (Units.OTHER, Units.SIGNED)
         choose = variable_genes if are_genes else structured_columns
         chosen = choose(matrix.take(rows.to_screen, columns), _COLUMNS_PROJECTED)
         columns = columns[chosen] if len(chosen) else columns
