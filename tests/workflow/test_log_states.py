@@ -135,3 +135,18 @@ def test_real_signals(shared):
     for name, frame, time, truth in whole_logs(shared / "logs"):
         if name in least:
             assert ari(truth, ls.review(frame, time=time).labels.fill_null("")) >= least[name]
+
+
+@pytest.mark.parametrize("time", ["time", None])
+def test_an_outage_is_no_state_and_gets_none(time):
+    frame, truth = machine_log(1, 8, 0.5)
+    read = np.arange(frame.height) % 1_000 > 400
+    frame = frame.with_columns(pl.when(pl.Series(read)).then(pl.exclude("time")))
+    order = np.random.default_rng(0).permutation(frame.height)
+    frame, truth, read = frame[order], truth[order], read[order]
+    review = ls.review(frame if time else frame.drop("time"), time=time)
+    assert review.clusters.n_unique() == len(set(truth[read]))
+    assert ari(truth[read], review.labels.filter(read)) > 0.95
+    assert review.labels.filter(~read).null_count() > 0.95 * (~read).sum()
+    assert "missing" not in str(review.rulebook)
+    assert not [each for each in review.recommendations if each.safe]

@@ -1,6 +1,6 @@
 """The order of a log's rows, and where the record is broken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -48,6 +48,14 @@ class Clock:
     def starts(self) -> NDArray[np.bool_]:
         """Whether each position is the first of its segment."""
         return np.diff(self.segments, prepend=-1) != 0
+
+    def only(self, kept: NDArray[np.bool_]) -> "Clock":
+        """That of the `kept` (rows,), numbered anew. Many left out in a row make a hole."""
+        positions = np.flatnonzero(kept[self.rows])
+        rows = (np.cumsum(kept) - 1)[self.rows[positions]]
+        starts = np.diff(self.segments[positions], prepend=-1) != 0
+        starts[1:] |= np.diff(positions) > _PAUSE
+        return replace(self, positions=np.argsort(rows), rows=rows, segments=np.cumsum(starts) - 1)
 
 
 def in_order(times: pl.Series, machines: pl.Series | None) -> Rows:

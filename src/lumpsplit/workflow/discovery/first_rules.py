@@ -51,20 +51,30 @@ def first_rules(dataset: Dataset, states: Codes) -> FirstRules:
     """Each of the `states` has rows. In a log, the rules look back where that clearly helps."""
     if not states.any():
         return FirstRules([PartStep(0, None)], states, 1.0)
-    best = _plainest(dataset, states, None)
+    order = rows_to_describe(dataset, states)
+    best = _plainest(dataset, states, order, None)
     if best.fidelity < _FAITHFUL and dataset.log is not None:
         readings = dataset.log.readings(states, best.assigned != states)
-        timed = readings and _plainest(dataset, states, readings)
+        timed = readings and _plainest(dataset, states, order, readings)
         best = timed if timed and clearly_helps(1 - timed.fidelity, 1 - best.fidelity) else best
     return _for_rows_with_readings(best, dataset)
 
 
-def _plainest(dataset: Dataset, states: Codes, readings: LagFeatures | None) -> FirstRules:
+def rows_to_describe(dataset: Dataset, states: Codes) -> Codes:
+    """In random order, those that have a reading, and all of a state in which none has."""
+    read = ~missing_in(dataset.frame, dataset.readable).all(1)
+    read |= np.bincount(states, read)[states] == 0
+    return dataset.order[read[dataset.order]].astype(np.intp)
+
+
+def _plainest(
+    dataset: Dataset, states: Codes, order: Codes, readings: LagFeatures | None
+) -> FirstRules:
     table, kinds = (readings, readings.kinds) if readings else (dataset, dataset.readable)
     frame = table.frame
-    rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
+    rows = head_with_all_groups(order, states, _ROWS, _ROWS_OF_EACH)
     # The few missing values that a `fill` line leaves are not worth a test for each.
-    incomplete = incomplete_columns(frame, kinds.keys() - dataset.fills.keys())
+    incomplete = incomplete_columns(frame[np.sort(order)], kinds.keys() - dataset.fills.keys())
     preferences = Preferences(
         (), dataset.despite, dataset.clock.positions if dataset.clock else None
     )
@@ -74,7 +84,7 @@ def _plainest(dataset: Dataset, states: Codes, readings: LagFeatures | None) -> 
         if readings:
             lines = [PartStep(*line) for line in readings.written_list(lines)]
         assigned = assign_parts(frame, lines)
-        if (share := float(np.mean(assigned == states))) > best.fidelity + _WORTH_THE_TROUBLE:
+        if (share := float(np.mean((assigned == states)[order]))) > best.fidelity + _WORTH_THE_TROUBLE:
             read = readings and readings.only(readings.read_by(test for _, test in lines))
             best = FirstRules(lines, assigned, share, read)
         if best.fidelity >= _FAITHFUL:

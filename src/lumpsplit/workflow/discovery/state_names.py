@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from lumpsplit.cluster.states.pipeline import rare_states
 from lumpsplit.compare.advice.naming import distinct_traits, unused_name
 from lumpsplit.compare.dataset import Dataset
@@ -11,6 +9,7 @@ from lumpsplit.data.sampling import Codes, head_with_all_groups
 from lumpsplit.explain.scoring import score
 from lumpsplit.explain.search.shortest import RuleSearch
 from lumpsplit.explain.temporal.lag_features import LagFeatures
+from lumpsplit.workflow.discovery.first_rules import rows_to_describe
 
 _ROWS, _ROWS_OF_EACH = 3_000, 100
 _ENOUGH_ALONE = 0.9
@@ -20,7 +19,7 @@ def name_states(dataset: Dataset, states: Codes, readings: LagFeatures | None = 
     """Names such as "high load, low speed", "rising level" and "rare: high vibration"."""
     if not states.any():
         return ["all"]
-    rows = head_with_all_groups(dataset.order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
+    rows = head_with_all_groups(rows_to_describe(dataset, states), states, _ROWS, _ROWS_OF_EACH)
     table, kinds = (readings, readings.kinds) if readings else (dataset, dataset.readable)
     sample = table.frame[rows]
     search = RuleSearch(sample, kinds)

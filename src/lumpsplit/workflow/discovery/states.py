@@ -14,7 +14,8 @@ from lumpsplit.compare.rare_parts import with_rare_groups
 from lumpsplit.compare.regime_splits import signals_of
 from lumpsplit.compare.scoring import SURE
 from lumpsplit.data.kinds import Kind
-from lumpsplit.features.arrays import Ints
+from lumpsplit.data.time_index import Clock
+from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.encoding import Features
 from lumpsplit.features.timeseries.runs import median_run
 from lumpsplit.workflow.discovery.shortest_stay import ShortestStay
@@ -32,15 +33,17 @@ def find_states(
     dataset, count = source.prepared(source.rulebook)[0], source.options.states
     narrowed, method = marking_states(dataset), method or Method()
     features = narrowed.encode() if dataset.kinds else featureless(dataset.frame.height)
-    states = find_levels(features, dataset.order, dataset.clock, dataset.seed, method)
+    read = ~features.missing.all(1)
+    read |= not read.any()
+    states = _by_level(dataset, features, read, method)
     if method.epsilon is None and dataset.kinds:
-        labels = _by_motion(dataset, states, count)
+        labels = _by_motion(dataset, states, read, count)
         labels = labels if labels.any() or count else _by_sure_split(source, labels)
         by_level = np.array_equal(labels, states.labels)
         labels = with_rare_groups(labels, dataset.rare_groups, dataset.clock)
         labels = largest_first(stay.lasting(labels) if stay else labels)
         states = replace(states, labels=labels, by_level=by_level)
-    return states if count is None else replace(states, labels=exactly(states, count))
+    return replace(states, labels=exactly(states, count)) if count else states
 
 
 def featureless(rows: int) -> Features:
@@ -49,23 +52,42 @@ def featureless(rows: int) -> Features:
     return Features(alike, alike > 0, np.zeros(1, int), {"": Kind.NUMERIC})
 
 
-def _by_motion(dataset: Dataset, states: States, count: int | None) -> Ints:
+def _by_level(dataset: Dataset, features: Features, read: Mask, method: Method) -> States:
+    """Only the rows that were `read` take part: values filled into an outage would make states."""
+    order, clock = dataset.order, dataset.clock
+    if read.all():
+        return find_levels(features, order, clock, dataset.seed, method)
+    rows, stand_ins = np.flatnonzero(read), _stand_ins(read, clock)
+    order, clock = stand_ins[order[read[order]]], clock and clock.only(read)
+    found = find_levels(features.take(rows), order, clock, dataset.seed, method)
+    labels, points = largest_first(found.labels[stand_ins]), found.points[stand_ins]
+    return replace(found, labels=labels, points=points, sample=rows[found.sample])
+
+
+def _stand_ins(read: Mask, clock: Clock | None) -> Ints:
+    """For each row, the last that was `read` by its time, numbered among those."""
+    rows = np.arange(len(read)) if clock is None else clock.rows
+    last = rows[read[rows]][np.maximum(np.cumsum(read[rows]) - 1, 0)]
+    return (np.cumsum(read) - 1)[last if clock is None else last[clock.positions]]
+
+
+def _by_motion(dataset: Dataset, states: States, read: Mask, count: int | None) -> Ints:
     signals, clock = signals_of(dataset), dataset.clock
     if signals is None or clock is None:
         return states.labels
-    values, in_time = states.points[clock.rows], states.labels[clock.rows]
-    waves = with_wave_regimes(values, clock.segments, in_time, count)
+    rows, unbroken = clock.rows[read[clock.rows]], clock if read.all() else clock.only(read)
+    waves = with_wave_regimes(states.points[rows], unbroken.segments, states.labels[rows], count)
     if waves is None:
         return with_regimes(signals, states.labels, count)
     if (~states.rare).sum() == 1:
         # Rising, resting and falling in turn make a slow wave too, and are the better account.
         quick = with_regimes(signals, states.labels, count)
         if (
-            median_run(quick[clock.rows]) < _AS_FINE * median_run(waves)
+            median_run(quick[rows]) < _AS_FINE * median_run(waves)
             and quick.max() > states.labels.max()
         ):
             return quick
-    return waves[clock.positions]
+    return waves[unbroken.positions[_stand_ins(read, clock)]]
 
 
 def _by_sure_split(source: Source, one: Ints) -> Ints:
