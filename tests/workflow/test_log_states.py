@@ -141,7 +141,7 @@ def test_real_signals(shared):
 def test_an_outage_is_no_state_and_gets_none(time):
     frame, truth = machine_log(1, 8, 0.5)
     read = np.arange(frame.height) % 1_000 > 400
-    frame = frame.with_columns(pl.when(pl.Series(read)).then(pl.exclude("time")))
+    frame = frame.drop("f", "g").with_columns(pl.when(pl.Series(read)).then(pl.exclude("time")))
     order = np.random.default_rng(0).permutation(frame.height)
     frame, truth, read = frame[order], truth[order], read[order]
     review = ls.review(frame if time else frame.drop("time"), time=time)
@@ -150,3 +150,10 @@ def test_an_outage_is_no_state_and_gets_none(time):
     assert review.labels.filter(~read).null_count() > 0.95 * (~read).sum()
     assert "missing" not in str(review.rulebook)
     assert not [each for each in review.recommendations if each.safe]
+
+
+def test_with_fewer_states_two_quiet_ones_stay_apart_and_a_noisy_one_is_whole():
+    rng, part = np.random.default_rng(0), np.arange(2_400) // 100 % 4
+    load = rng.normal(np.array([0, 3, 20, 30])[part], np.array([0.05, 0.05, 1.2, 1.2])[part])
+    assert ari(part, found(as_log(load))) > 0.95
+    assert ari(np.minimum(part, 2), found(as_log(load), states=3)) > 0.95

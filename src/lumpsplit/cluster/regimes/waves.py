@@ -59,7 +59,7 @@ def shortest_rows(swing: int) -> int:
 
 
 def wave_regimes(values: Floats, segments: Ints, swing: int, count: int | None = None) -> Ints:
-    """Each row's regime, for `values` (rows, signals) in order of time; at most `count`, if given.
+    """Each row's regime, for `values` (rows, signals) in order of time; if it can, `count` or more.
 
     Chance is measured on surrogates, which have the log's spectra but never change their ways.
     """
@@ -156,7 +156,7 @@ def _stay_starts(moments: Floats, penalty: float) -> Ints:
 
 
 def _joined(stays: Floats, penalty: float, count: int | None) -> Floats:
-    """Join the likest, until `count` are left or else a cut between any two would pay."""
+    """Join the likest, until only `count` are left or a cut between any two would pay."""
 
     def losses(one: int) -> Floats:
         # With enough rows any two stays differ, so none weighs more than a few short ones.
@@ -167,7 +167,7 @@ def _joined(stays: Floats, penalty: float, count: int | None) -> Floats:
 
     stays, left = stays.copy(), np.ones(len(stays), bool)
     table = np.array([losses(one) for one in range(len(stays))])
-    while left.sum() > count if count else table.min() < penalty:
+    while left.sum() > (count or 1) and table.min() < penalty:
         kept, joined = divmod(int(table.argmin()), len(table))
         stays[kept] += stays[joined]
         left[joined], table[joined], table[:, joined] = False, np.inf, np.inf

@@ -84,7 +84,9 @@ def _plainest(
         if readings:
             lines = [PartStep(*line) for line in readings.written_list(lines)]
         assigned = assign_parts(frame, lines)
-        if (share := float(np.mean((assigned == states)[order]))) > best.fidelity + _WORTH_THE_TROUBLE:
+        if (
+            share := float(np.mean((assigned == states)[order]))
+        ) > best.fidelity + _WORTH_THE_TROUBLE:
             read = readings and readings.only(readings.read_by(test for _, test in lines))
             best = FirstRules(lines, assigned, share, read)
         if best.fidelity >= _FAITHFUL:
