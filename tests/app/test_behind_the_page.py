@@ -8,6 +8,7 @@ from threading import Barrier, Event
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.spatial import Delaunay
 
@@ -17,6 +18,7 @@ from lumpsplit.app.session.jobs import Cancelled, Job, listening
 from lumpsplit.app.session.preview import Preview, Unseen, as_shown
 from lumpsplit.app.session.shared_review import SharedReview, Stale
 from lumpsplit.app.session.store import ReviewStore
+from lumpsplit.app.wording import on_screen
 from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.explain.scoring import score
 from lumpsplit.progress import stage
@@ -145,6 +147,20 @@ def test_the_notes_on_a_table_stay_with_it():
         given = store.file(store.receive("a.csv", BytesIO(b"x;y\n1,5;2\n2,5;3\n")))
         assert given.frame["x"].to_list() == [1.5, 2.5]
         assert any("1,5" in note for note in given.notes)
+
+
+def test_the_page_names_its_own_controls_in_place_of_options(pumps, tmp_path):
+    (tmp_path / "a.csv").write_text("day,x\n01/02/2024,1\n")
+    two_clocks = pumps.with_columns(sent=pl.col("time").reverse())
+    book = ls.Rulebook.parse('state: "off" -> "out"')
+    for mistake in (
+        lambda: ls.review(tmp_path / "a.csv", time="day"),
+        lambda: book.label(pumps.drop("state")),
+        lambda: book.time_in_states(two_clocks),
+    ):
+        with pytest.raises(ls.LumpsplitError, match="--") as raised:
+            mistake()
+        assert not re.search("--|Python", on_screen(str(raised.value)))
 
 
 def test_a_long_title_keeps_every_label():

@@ -13,7 +13,6 @@ LISTS = {
     "long": "A row for each tag",
 }
 _REWORDED = {
-    r"use `lumpsplit cluster --states N`": "start again and give the number of groups",
     r"review again `despite` the column that holds it": (
         "choose the column that holds it under “Despite”, on the screen “Columns”"
     ),
