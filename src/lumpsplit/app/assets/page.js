@@ -1,6 +1,6 @@
 // What every screen needs of the browser: progress, word of other tabs, and the keyboard's focus.
 (() => {
-  const PULSE_MS = 400;
+  const PULSE_MS = 400, IDLE_FRAMES = 2;
   const byId = (id) => document.getElementById(id);
   const tab = () => byId("shell")?.dataset.tab;
 
@@ -35,12 +35,19 @@
   }
   pulse();
 
-  // Dash marks the page while any request is open, so progress needs no word from the server, which
-  // only adds the stage. The style sheet keeps it from showing for a quick answer.
-  const isWaiting = () => Boolean(window.uploading || document.querySelector("._dash-loading-callback"));
+  // Dash marks the page while a request is open or a chart is being drawn, so progress needs no word
+  // from the server, which only adds the stage. The style sheet keeps it unseen for a quick answer.
+  const isWaiting = () => window.uploading || document.querySelector("._dash-loading-callback, .dash-graph--pending");
   window.showProgress = (doing) => {
-    byId("progress").hidden = !isWaiting();
     byId("progress").querySelector("span").dataset.doing = doing ?? "Working…";
+    if (!byId("progress").hidden || !isWaiting()) return;
+    byId("progress").hidden = false;
+    // One step of an answer may end a frame before the next begins.
+    const watch = (idleFrames) => {
+      if (idleFrames === IDLE_FRAMES) byId("progress").hidden = true;
+      else requestAnimationFrame(() => watch(isWaiting() ? 0 : idleFrames + 1));
+    };
+    watch(0);
   };
 
   function cancel() {
@@ -98,7 +105,7 @@
   }, true);
   document.addEventListener("focusin", (event) => (focused = event.target));
   new MutationObserver(() => {
-    if (byId("progress").hidden === isWaiting()) showProgress(null);
+    if (byId("progress").hidden) showProgress(null);
     if (screen === byId("screen")) return;
     const isFirst = !screen;
     screen = byId("screen");
