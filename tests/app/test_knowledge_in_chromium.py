@@ -17,27 +17,27 @@ def test_a_threshold_is_moved_in_a_log_with_missing_readings(browser, tmp_path):
     log = pl.DataFrame(
         {
             "time": pl.Series(rows * 180_000).cast(pl.Datetime("ms")),
-            "speed": pl.Series(np.where(rows % 7 == 3, np.nan, speed)).fill_nan(None),
+            "belt speed": pl.Series(np.where(rows % 7 == 3, np.nan, speed)).fill_nan(None),
             "heat": rng.normal(size=900),
         }
     )
-    rules = 'state = "top" if speed > 70\nstate = "run" if speed > 10\nstate = "idle"\n'
+    rules = 'state = "run" if `belt speed` > 10\nstate = "idle"\n'
     ls.review(log, rules=ls.Rulebook.parse(rules)).save(folder := tmp_path / "log", report=False)
-    log.with_columns(speed=pl.lit(12.5)).write_csv(tmp_path / "frozen.csv")
+    log.with_columns(pl.lit(12.5).alias("belt speed")).write_csv(tmp_path / "frozen.csv")
     with serving(folder, cwd=tmp_path) as server:
         page = browser.new_page()
         page.goto(server.address)
         page.fill("#note", "It was a guess")
         cut = page.locator(".thresholds input")
         cut.fill("8")
-        expect(page.locator("#lines")).to_have_text('state = "run" if speed > 8')
+        expect(page.locator("#lines")).to_have_text('state = "run" if `belt speed` > 8')
         expect(page.locator("#preview")).to_contain_text("idle→run")
         expect(page.locator("#case .annotation-text").first).to_have_text("new 8")
         x, y, _, height = page.locator("#case .shapelayer path").first.bounding_box().values()
         drag(page, (x, y + height / 2), (x + 300, y + height / 2))
         expect(page.locator("#preview")).to_contain_text("run→idle")
         value = float(cut.input_value())
-        expect(page.locator("#lines")).to_contain_text(f"speed > {value:g}")
+        expect(page.locator("#lines")).to_contain_text(f"speed` > {value:g}")
         listed = pl.read_csv(download(page, "#get-rows", tmp_path))
 
         # Progress waits for no word from the server.
@@ -56,7 +56,9 @@ def test_a_threshold_is_moved_in_a_log_with_missing_readings(browser, tmp_path):
         assert listed["row"].to_list() == review.labels.ne_missing(before).arg_true().to_list()
         redraw(page, "#to-history")
         expect(page.locator("#noted")).to_have_text("It was a guess")
-        expect(page.locator("#changed-lines")).to_contain_text('-state = "run" if speed > 10')
+        expect(page.locator("#changed-lines")).to_contain_text(
+            '-state = "run" if `belt speed` > 10'
+        )
         expect(page.locator("#evidence .bars").first).to_be_attached()
 
         redraw(page, "#to-timeline")

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import polars as pl
 
 from lumpsplit.app.session.totals import Totals
+from lumpsplit.data.io.h5ad import is_h5ad
 from lumpsplit.data.io.writing import write_batches, write_table
+from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.engine.output import with_targets, write_rows
 from lumpsplit.views.report.html import report_html
@@ -45,6 +47,8 @@ def labelled(review: Review, folder: Path, suffix: str) -> Download:
 
 
 def labelled_cells(review: Review, file: Path) -> Download:
+    if not is_h5ad(file):
+        raise LumpsplitError(f"{file.name} holds no cells. Choose a file that ends in .h5ad.")
     return _written(partial(review.rulebook.write, file), f"{file.stem}-labelled.h5ad")
 
 

@@ -17,14 +17,14 @@ from lumpsplit.views.figures.case import Case
 from lumpsplit.views.rows import RowList
 from lumpsplit.views.style import Figure
 from lumpsplit.views.text import verdict as say
-from lumpsplit.views.wording import counted, percent, printable, shortened, with_short_labels
+from lumpsplit.views.wording import counted, printable, shortened, with_short_labels
 from lumpsplit.workflow.moves import ThresholdMove
 from lumpsplit.workflow.thresholds import thresholds_of
 
 _NAMES, _THRESHOLDS = {"name": ALL}, {"threshold": ALL}
 _TYPED = State(_NAMES, "value"), State(_THRESHOLDS, "value")
 _NOTE = State("note", "value")
-_HEIGHT = 270
+_HEIGHT, _MOST_THRESHOLDS_IN_VIEW = 270, 3
 
 
 def chosen(visit: Visit) -> CardForm:
@@ -54,9 +54,10 @@ def card(visit: Visit, form: CardForm) -> Any:
         html.Span(id="title", **texts["title"]),
         html.P(id="sentence", className="lead", **texts["sentence"]),
         parts.chart("case", figure, edits={"shapePosition": bool(form.threshold_boxes)}),
+        _forms(visit, form),
         card_tables.part_table(visit, form, each) if form.name_boxes else None,
         html.Div(id="remarks", **texts["remarks"]),
-        parts.row(parts.hint(say.safety(each)), _forms(visit, form)),
+        parts.hint(say.safety(each)),
         html.Div(choices, className="choices"),
         aside=html.Span(say.confidence_phrase(each.confidence), className=f"badge {level}"),
     )
@@ -104,10 +105,12 @@ def type_threshold(visit: Visit, thresholds: list[str]) -> Updates:
 
 
 @action(Input("case", "relayoutData"), State("case", "figure"), State(_THRESHOLDS, "value"))
-def drag_threshold(visit: Visit, _: Any, figure: Figure, thresholds: list[str]) -> Updates:
+def drag_threshold(visit: Visit, change: Any, figure: Figure, thresholds: list[str]) -> Updates:
     """The line sets its threshold's box, which then does what typing there does."""
     form = _typed(visit, [], thresholds)
     moved, own = form.dragged(figure), list(form.threshold_boxes.items())
+    if not moved and any(key.startswith("shapes") for key in change):  # a line with no box
+        return parts.redrawn("case", _figure(_case(visit, form)))
     drafts = {own[position][0]: (text, own[position][1]) for position, text in moved.items()}
     updates = {f"threshold#{position}": {"value": text} for position, text in moved.items()}
     return updates and updates | visit.drafts.changed(drafts)
@@ -190,7 +193,7 @@ def _forms(visit: Visit, form: CardForm) -> Any:
         return None
     tabs = [
         parts.tab(
-            f"{name.capitalize()} rules, {percent(own.fidelity)} right",
+            f"{name.capitalize()} rules, {own.fidelity:.1%} right",
             visit.link("recommendations", card=each.id, form=name),
             name,
             own is form.advice,
@@ -212,4 +215,9 @@ def _thresholds(visit: Visit, form: CardForm, has_lines: bool) -> Any:
         for position, (cut, box) in enumerate(own)
     ]
     drag = html.Small("or drag the dashes") if boxes and has_lines else None
-    return html.Div([*boxes, drag], className="thresholds")
+    listed = html.Div([*boxes, drag], className="thresholds")
+    if len(boxes) <= _MOST_THRESHOLDS_IN_VIEW:
+        return listed
+    is_changed = form.thresholds != tuple(form.threshold_boxes.values())
+    summary = html.Summary(f"Change the {len(boxes)} thresholds")
+    return html.Details([summary, listed], open=is_changed)

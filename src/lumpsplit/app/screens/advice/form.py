@@ -94,7 +94,8 @@ class CardForm:
         values = map(typed_threshold, self.thresholds) if is_recut else (cut.value for cut in cuts)
         moved = {}
         for position, (cut, was) in enumerate(zip(cuts, values, strict=True)):
-            if line := lines.get(line_name(cut.subject, was)):
+            subject = self.listed.shift.subject if self.listed.shift else cut.subject
+            if line := lines.get(line_name(subject, was)):
                 along = "y" if line["xref"] == "paper" else "x"
                 # A line that is taken by one end moves only that end.
                 _, end = max((abs(line[along + side] - was), line[along + side]) for side in "01")
