@@ -178,6 +178,8 @@ def _texts(each: Recommendation) -> Updates:
         label = each.labels[0]
         stay = "uncovered" if label is None else f"in {printable(listing([label]))}"
         remarks = [html.P(f"No rule covers {counted(each.kept, 'row')}, which would stay {stay}.")]
+    if further := card_tables.further_rules(each):
+        remarks.append(further)
     if caution := say.fidelity_caution(each):
         remarks.append(parts.cautions([caution]))
     return {

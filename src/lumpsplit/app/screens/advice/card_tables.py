@@ -13,7 +13,7 @@ from lumpsplit.compare.advice.recommendation import Part, Recommendation
 from lumpsplit.views import style
 from lumpsplit.views.figures.case import Case
 from lumpsplit.views.text.examples import ExampleRow, examples_of
-from lumpsplit.views.wording import percent, printable, shortened
+from lumpsplit.views.wording import counted, percent, printable, shortened
 
 _SHORT_NAME = 36
 _PRECISION = "Of the rows that the rule picks, the share that belong here"
@@ -54,6 +54,20 @@ def part_cells(position: int, part: Part | PartRecord) -> list[Any]:
         html.Td(text, id=f"{name}-{position}", className="rule" if name == "rule" else "number")
         for name, text in _figures(part).items()
     ]
+
+
+def further_rules(each: Recommendation) -> Any:
+    """Those that accepting writes besides the one of each part, such as for missing readings."""
+    shown = [part.condition for part in each.parts]
+    lines = [
+        printable(f"Part {part + 1} if {test}")
+        for part, test in each.steps
+        if test and test not in shown
+    ]
+    if not lines or each.kind != "split":
+        return None
+    summary = html.Summary(f"And {counted(len(lines), 'more rule')}, for rows that these leave")
+    return html.Details([summary, html.Pre("\n".join(lines), className="rule boxed")])
 
 
 def recounted(each: Recommendation) -> Updates:
