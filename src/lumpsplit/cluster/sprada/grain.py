@@ -35,11 +35,10 @@ def at_grain(states: States, count: int, regular: Mask) -> Ints:
     found = int(labels.max()) + 1
     regrained = states.labels + count - found
     if count > found:
-        regrained[regular] = largest_first(_finer(states, regular, count))
+        labels = _finer(states, regular, count)
     else:
-        regrained[regular] = largest_first(
-            _coarser(states.points[regular], labels, states.floor, count)
-        )
+        labels = _coarser(states.points[regular], labels, states.floor, count)
+    regrained[regular] = largest_first(labels)
     return regrained
 
 

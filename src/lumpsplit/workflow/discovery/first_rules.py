@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lumpsplit.cluster.states.pipeline import rare_states
 from lumpsplit.compare.dataset import Dataset
@@ -60,7 +61,7 @@ def first_rules(dataset: Dataset, states: Codes) -> FirstRules:
     return _for_rows_with_readings(best, dataset)
 
 
-def rows_to_describe(dataset: Dataset, states: Codes) -> Codes:
+def rows_to_describe(dataset: Dataset, states: Codes) -> NDArray[np.intp]:
     """In random order, those that have a reading, and all of a state in which none has."""
     read = ~missing_in(dataset.frame, dataset.readable).all(1)
     read |= np.bincount(states, read)[states] == 0
@@ -68,11 +69,11 @@ def rows_to_describe(dataset: Dataset, states: Codes) -> Codes:
 
 
 def _plainest(
-    dataset: Dataset, states: Codes, order: Codes, readings: LagFeatures | None
+    dataset: Dataset, states: Codes, order: Ints, readings: LagFeatures | None
 ) -> FirstRules:
     table, kinds = (readings, readings.kinds) if readings else (dataset, dataset.readable)
     frame = table.frame
-    rows = head_with_all_groups(order, states, _ROWS, _ROWS_OF_EACH)
+    rows = head_with_all_groups(order.astype(np.intp), states, _ROWS, _ROWS_OF_EACH)
     # The few missing values that a `fill` line leaves are not worth a test for each.
     incomplete = incomplete_columns(frame[np.sort(order)], kinds.keys() - dataset.fills.keys())
     preferences = Preferences(
@@ -84,9 +85,8 @@ def _plainest(
         if readings:
             lines = [PartStep(*line) for line in readings.written_list(lines)]
         assigned = assign_parts(frame, lines)
-        if (
-            share := float(np.mean((assigned == states)[order]))
-        ) > best.fidelity + _WORTH_THE_TROUBLE:
+        share = float(np.mean((assigned == states)[order]))
+        if share > best.fidelity + _WORTH_THE_TROUBLE:
             read = readings and readings.only(readings.read_by(test for _, test in lines))
             best = FirstRules(lines, assigned, share, read)
         if best.fidelity >= _FAITHFUL:

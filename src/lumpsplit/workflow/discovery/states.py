@@ -33,7 +33,7 @@ def find_states(
     dataset, count = source.prepared(source.rulebook)[0], source.options.states
     narrowed, method = marking_states(dataset), method or Method()
     features = narrowed.encode() if dataset.kinds else featureless(dataset.frame.height)
-    read = ~features.missing.all(1)
+    read = features.missing.sum(1) < features.missing.shape[1]
     read |= not read.any()
     states = _by_level(dataset, features, read, method)
     if method.epsilon is None and dataset.kinds:
