@@ -236,3 +236,4 @@ def test_with_more_labels_than_colours_those_of_one_card_still_differ():
     card = SimpleNamespace(kind="merge", labels=labels[::12], names=("all",))
     palette = palette_for(labels, [card], {})
     assert len({palette[label] for label in card.labels}) == 4
+    assert palette_for(labels[::-1], [card], palette) == palette

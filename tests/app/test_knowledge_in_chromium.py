@@ -132,6 +132,9 @@ def test_exact_rules_overlaps_suspects_locks_and_roles(browser, tmp_path):
         choose(page, "#ignore-columns", "column_0")
         redraw(page, "#set-roles", "column_0")
         expect(page.locator(".entry").first).to_contain_text("Merge “a” and “b”")
+        redraw(page, "#to-columns")
+        expect(page.locator(".uses td").nth(1)).to_contain_text("you asked to ignore it")
+        expect(page.locator(".uses td").nth(3)).to_have_text("Numeric: decides and explains")
     review = ls.load(folder)
     assert review.roles.ignore == ("column_0",)
     assert [each.note for each in review.decisions[1:]] == ["Checked twice", None, None]

@@ -72,6 +72,8 @@ class Overview:
     title: str
     frame: _Late[pl.DataFrame] = _Late()  # every row and column
     kinds: dict[str, Kind]  # the columns that were used
+    deciding: frozenset[str] = frozenset()  # those of them that count as evidence
+    readable: dict[str, Kind] = field(default_factory=dict)  # and those that new rules may read
     left_out: dict[str, str]  # why each other column was not
     rulebook: Rulebook
     labels: _Late[pl.Series] = _Late()

@@ -30,7 +30,8 @@ def palette_for(
         hues = {_HUES[at] for at in beside if at is not None and at != NO_LABEL}
         had, least = earlier.get(name), min(uses[at] for at in range(MOST_PARTS))
         # A label that an undo brings back may find its colour taken.
-        if had is not None and had not in beside and (least or not uses[had]):
+        must_repeat = least or len(labels) > MOST_PARTS
+        if had is not None and had not in beside and (must_repeat or not uses[had]):
             palette[name] = had
         else:
             palette[name] = min(

@@ -364,6 +364,8 @@ class Review:
             title=self._now.source.options.title,
             frame=lambda: self.data,
             kinds=dataset.kinds | dataset.readable,
+            deciding=frozenset(dataset.kinds).difference(seen.drifting),
+            readable=dataset.readable,
             left_out=left_out,
             rulebook=self.rulebook,
             labels=lambda: self.labels,

@@ -95,13 +95,6 @@ class ViewCache:
     def is_of_cells(self) -> bool:
         return is_h5ad(self.overview.title) or any(map(is_summary, self.overview.kinds))
 
-    @cached_property
-    def readable(self) -> dict[str, Kind]:
-        """The columns that new rules may read."""
-        kinds = self.overview.kinds
-        names = set(self.overview.roles.explain_by or kinds)
-        return {n: kind for n, kind in kinds.items() if n in names and kind is not Kind.EMBEDDING}
-
     def rows_of_pair(self, labels: Sequence[Label]) -> pl.DataFrame:
         """Each `row` of these labels. Those that look like the other, `likely`, come first."""
         rows = self.overview.labels.alias("label").to_frame().with_row_index("row")
@@ -130,7 +123,6 @@ class ViewCache:
     def column_uses(self) -> dict[str, str]:
         """What the review does with each column, in words."""
         overview, roles = self.overview, self.overview.roles
-        judging = set(roles.judge_by or overview.kinds)
 
         def use(name: str) -> str:
             if name in roles.despite:
@@ -138,8 +130,12 @@ class ViewCache:
             if name in overview.left_out:
                 return f"Left out: {overview.left_out[name]}"
             kind = overview.kinds.get(name)
-            verbs = ["decides"] * (name in judging) + ["explains"] * (name in self.readable)
-            return f"{kind.name.capitalize()}: {' and '.join(verbs)}" if kind else "Not used"
+            verbs = ["decides"] * (name in overview.deciding) + ["explains"] * (
+                name in overview.readable
+            )
+            return (
+                f"{kind.name.capitalize()}: {' and '.join(verbs)}" if kind and verbs else "Not used"
+            )
 
         return {name: use(name) for name in overview.frame.columns}
 

@@ -108,7 +108,7 @@ def explained(visit: Visit, view: EmbeddingView, selection: Selection) -> Update
         for name, rows in cache.sizes_among(inside)[:_MOST_LABELS]
     ]
     size = html.H2(f"{counted(profile.rows, 'row')}, {percent(profile.share)} of all")
-    condition = view.marking(inside, cache.readable)
+    condition = view.marking(inside, cache.overview.readable)
     rule = show(condition) if condition else ""
     marking = [parts.hint("No short rule tells these rows from the others.")]
     if rule:
