@@ -1,7 +1,6 @@
 site_name: lumpsplit
 site_description: "Check categories against the data: which to split, which to merge, and why."
 exclude_docs: "*.py"
-not_in_nav: "/*.md"
 
 nav:
   - Start: index.md
