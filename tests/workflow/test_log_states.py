@@ -157,3 +157,9 @@ def test_with_fewer_states_two_quiet_ones_stay_apart_and_a_noisy_one_is_whole():
     load = rng.normal(np.array([0, 3, 20, 30])[part], np.array([0.05, 0.05, 1.2, 1.2])[part])
     assert ari(part, found(as_log(load))) > 0.95
     assert ari(np.minimum(part, 2), found(as_log(load), states=3)) > 0.95
+
+
+def test_rows_that_wait_out_the_shortest_stay_are_not_to_be_moved():
+    review = ls.review(flickering()[0], time="time", shortest_stay="30s")
+    assert review.rulebook.looks_back
+    assert not review.recommendations
