@@ -168,3 +168,12 @@ def test_a_panel_of_intensities_is_read_as_it_is(missing):
     values[rng.random(values.shape) < missing] = np.nan
     review = ls.review(as_cells(values, kind=np.array(list("abb"))[truth]), "kind")
     assert adjusted_rand_score(truth, review.auto().labels) > 0.9
+
+
+def test_check_misses_only_the_genes_that_rules_read(review):
+    accepted, cells = review.auto(), simulated(seed=1)[0]
+    read = sorted(genes_of(review.recommendations[0]))
+    unread = [name for name in review.data.columns[-20:] if name not in read]
+    assert accepted.check(cells[:, ~cells.var_names.isin(unread)]).ok
+    findings = accepted.check(cells[:, ~cells.var_names.isin(read)]).findings
+    assert sorted(each.column for each in findings if each.kind == "absent") == read

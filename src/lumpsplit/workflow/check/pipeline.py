@@ -12,7 +12,7 @@ from lumpsplit.data.kinds import LATENT, Kind, clock_among, kind_of
 from lumpsplit.data.names import match_column
 from lumpsplit.data.partitions.table import partitioned
 from lumpsplit.data.uses import Use
-from lumpsplit.data.vectors import is_summary
+from lumpsplit.data.vectors import is_summary, summarised
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.explain.search.describing import GroupDescriber
 from lumpsplit.features.arrays import Mask
@@ -50,9 +50,10 @@ def check(source: Source, book: Rulebook, data: Any, scheduler: Any) -> Check:
 
     lacking = [name for name in book.inputs if not present(name)]
     given_labels = [name for name in lacking if match_column(name, book.targets)]
+    markers = set(summarised(source.frame))  # each experiment filters out other genes
     absent = {
         name.casefold(): name
-        for name in (*lacking, *kinds)
+        for name in (*lacking, *(name for name in kinds if name not in markers))
         if not present(name) and name not in given_labels
     }
     findings = [
