@@ -1,4 +1,4 @@
-"""Scale features and fill their gaps, so that no result depends on units."""
+"""Scale features and fill their missing values, so that no result depends on units."""
 
 from dataclasses import dataclass, replace
 
@@ -7,11 +7,13 @@ import polars as pl
 
 from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.features.arrays import Floats, Ints, group_sums
-from lumpsplit.features.encoding import Features
+from lumpsplit.features.encoding import Features, MissingCodes
 from lumpsplit.features.imputation import fill
 from lumpsplit.features.numerics import quantiles
+from lumpsplit.jit import njit
 
 _FARTHEST = 1e3  # in spreads; a sentinel such as 1e38 would overflow a distance
+_ABSURD = 1e6  # likewise; such a number is no reading
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,27 @@ class Scale:
             spread[topics] = np.sqrt(np.mean(spread[topics] ** 2))
         return cls(middle, spread)
 
-    def measure(self, features: Features) -> Features:
-        """The features scaled, gaps and all."""
-        scaled = features.values - self.middle
+    def of(self, values: Floats) -> Floats:
+        """Both are (rows, features), with NaN for missing."""
+        scaled = values - self.middle
         scaled /= self.spread  # in place: on a large table, fresh memory costs more than sums do
-        return replace(features, values=np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled))
+        return np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled)
+
+    def of_columns(self, frame: pl.DataFrame, no_readings: MissingCodes) -> Floats:
+        """For a pass over all rows: as (columns, rows), so that each is written in one sweep."""
+        values = np.empty((frame.width, frame.height), np.float32)
+        for column, middle, spread, row in zip(frame, self.middle, self.spread, values, strict=True):
+            numbers = column.cast(pl.Float64).fill_null(np.nan).to_numpy()
+            _measure(numbers, middle, 1 / spread, row)
+            if column.name in no_readings:
+                row[np.isin(numbers, no_readings[column.name])] = np.nan
+        return values
+
+    def measure(self, features: Features) -> Features:
+        return replace(features, values=self.of(features.values))
 
     def apply(self, features: Features, groups: Ints) -> Features:
-        """The features scaled, with each gap filled from a like row of the same group."""
+        """The features scaled, with each missing value filled from a like row of the same group."""
         return fill(self.measure(features), groups)
 
 
@@ -66,3 +81,12 @@ def half_ranked(values: Floats) -> Floats:
     """The mean of each column's z-scores and its z-scored ranks: tails shrink, and valleys stay."""
     ranks = pl.DataFrame(values, orient="row").select(pl.all().rank()).to_numpy()
     return np.clip((z_scores(values) + z_scores(ranks)) / 2, -4, 4)
+
+
+@njit(cache=True, nogil=True)
+def _measure(numbers: Floats, middle: float, scale: float, measured: Floats) -> None:
+    for row in range(len(numbers)):
+        value = (numbers[row] - middle) * scale
+        measured[row] = value if abs(value) < _ABSURD else np.nan
+
+

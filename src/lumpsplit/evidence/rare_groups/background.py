@@ -15,6 +15,7 @@ from lumpsplit.evidence.rare_groups.partition import tight_cells
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import MissingCodes, readings
 from lumpsplit.features.numerics import quantiles
+from lumpsplit.features.scaling import Scale
 from lumpsplit.jit import njit
 from lumpsplit.progress import stage
 
@@ -24,33 +25,6 @@ _FEW_LEVELS = 12
 _KEPT_OF_A_KIND = 100
 _MOST_KEPT = 1 << 23  # numbers
 _ROWS_AT_ONCE, _BLOCK = 1 << 16, 256
-_ABSURD = 1e6  # in standard deviations; such a number is no reading
-
-
-@dataclass(frozen=True)
-class ColumnScaler:
-    """Turns columns into small numbers, with NaN if missing."""
-
-    names: Sequence[str]
-    middles: Floats
-    spreads: Floats
-    no_readings: MissingCodes
-
-    def of(self, frame: pl.DataFrame) -> Floats:
-        """A column of the table in each row, so that each is written in one sweep."""
-        values = np.empty((len(self.names), frame.height), np.float32)
-        for name, middle, spread, row in zip(
-            self.names, self.middles, self.spreads, values, strict=True
-        ):
-            numbers = frame[name].cast(pl.Float64).fill_null(np.nan).to_numpy()
-            _measure(numbers, middle, 1 / spread, row)
-            if name in self.no_readings:
-                row[np.isin(numbers, self.no_readings[name])] = np.nan
-        return values
-
-    def only(self, columns: Ints) -> ColumnScaler:
-        names = [self.names[column] for column in columns]
-        return ColumnScaler(names, self.middles[columns], self.spreads[columns], self.no_readings)
 
 
 class FarRows(NamedTuple):
@@ -71,7 +45,9 @@ class FarRows(NamedTuple):
 
 @dataclass(frozen=True)
 class BackgroundModel:
-    units: ColumnScaler
+    names: Sequence[str]
+    scale: Scale
+    no_readings: MissingCodes
     centres: Floats  # of the cells
     spreads: Floats  # of each column in each cell
     is_switch: Mask
@@ -86,8 +62,8 @@ class BackgroundModel:
         rises[~(rises > 0)] = np.nan
         levels, steps = 1 + (rises > 0).sum(0), np.nan_to_num(quantiles(rises, [0.5])[0], nan=1)
         spreads = np.maximum((high - low) / 4, steps / 2)
-        units = ColumnScaler(sample.columns, middles, spreads, no_readings)
-        values = np.ascontiguousarray(units.of(sample).T)
+        scale = Scale(middles, spreads)
+        values = np.ascontiguousarray(scale.of_columns(sample, no_readings).T)
 
         members = tight_cells(values, levels > _FEW_LEVELS)
         tamed = np.clip(values, *quantiles(values, [0.01, 0.99]))
@@ -98,12 +74,17 @@ class BackgroundModel:
         widths = np.where(core < 0.05 * tails, tails, np.clip(tails, core, 1.5 * core))
         least = np.maximum(np.where(levels > 2, 0.7, 0.3) * steps / spreads, 0.02)
         centres, widths = np.nan_to_num(cells[:, 2]), np.fmax(np.nan_to_num(widths, nan=1), least)
-        usual = cls(units, centres, widths.astype(np.float32), levels <= 2)
+        usual = cls(sample.columns, scale, no_readings, centres, widths.astype(np.float32), levels <= 2)
         # If many rows are wild, the farthest hundredth would be none but those.
         common, far = np.quantile(usual.outlier_score(values.T)[0], [0.8, 1 - _FAR_SHARE])
         return replace(
             usual, threshold=float(np.clip(far, _LEAST_THRESHOLD, 2 * (common + _LEAST_THRESHOLD)))
         )
+
+    def measure(self, frame: pl.DataFrame, columns: Ints | slice = slice(None)) -> Floats:
+        """These of its columns, scaled, as (columns, rows)."""
+        scale = Scale(self.scale.middle[columns], self.scale.spread[columns])
+        return scale.of_columns(frame[np.array(self.names)[columns].tolist()], self.no_readings)
 
     def outlier_score(self, columns: Floats) -> tuple[Floats, Ints]:
         """How far each row lies outside the cell that suits it best, and that cell."""
@@ -114,7 +95,7 @@ class BackgroundModel:
 
     def far_rows(self, table: Partitioned) -> FarRows:
         most, found = _KEPT_OF_A_KIND, list[FarRows]()
-        results = table.map(self._far_in, self.units.names, table.starts)
+        results = table.map(self._far_in, self.names, table.starts)
         for start, more in zip(table.starts, results, strict=True):
             stage(f"Looking for rare states, from row {start:,}")
             found += more
@@ -126,7 +107,7 @@ class BackgroundModel:
     def _far_in(self, partition: pl.DataFrame, start: int) -> list[FarRows]:
         found = []
         for first in range(0, max(partition.height, 1), _ROWS_AT_ONCE):
-            columns = self.units.of(partition.slice(first, _ROWS_AT_ONCE))
+            columns = self.measure(partition.slice(first, _ROWS_AT_ONCE))
             scores, cells = self.outlier_score(columns)
             far = np.flatnonzero(scores > self.threshold)
             values = columns[:, far].T
@@ -140,13 +121,6 @@ class BackgroundModel:
 
 def _joined(several: list[FarRows]) -> FarRows:
     return FarRows(*map(np.concatenate, zip(*several, strict=True)))
-
-
-@njit(cache=True, nogil=True)
-def _measure(numbers: Floats, middle: float, scale: float, measured: Floats) -> None:
-    for row in range(len(numbers)):
-        value = (numbers[row] - middle) * scale
-        measured[row] = value if abs(value) < _ABSURD else np.nan
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})

@@ -16,7 +16,7 @@ import polars as pl
 
 from lumpsplit.data.kinds import Kind
 from lumpsplit.data.partitions.table import Partitioned
-from lumpsplit.evidence.rare_groups.background import BackgroundModel, ColumnScaler
+from lumpsplit.evidence.rare_groups.background import BackgroundModel
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.encoding import MissingCodes
 from lumpsplit.features.numerics import quantiles
@@ -89,11 +89,11 @@ def find_rare_groups(
     if not numbers:
         return ()
     usual = BackgroundModel.of(sample[numbers], no_readings)
-    proposals = list(_proposals(usual, usual.units.of(sample).T, table))
+    proposals = list(_proposals(usual, usual.measure(sample).T, table))
     if not proposals:
         return ()
-    names = sorted({usual.units.names[c] for each in proposals for c in each.columns})
-    measuring = partial(_offsets_in, [(each, usual.units.only(each.columns)) for each in proposals])
+    names = sorted({usual.names[c] for each in proposals for c in each.columns})
+    measuring = partial(_offsets_in, usual, proposals)
     rare_groups: list[RareGroup] = []
     for proposal, parts in zip(
         proposals, zip(*table.map(measuring, names, table.starts), strict=True), strict=True
@@ -104,15 +104,15 @@ def find_rare_groups(
             continue
         taken = np.concatenate([rare_group.rows[:0], *(each.rows for each in rare_groups)])
         if len(rows := np.setdiff1d(rare_group.rows, taken)) > rare_group.size / 2:
-            columns = tuple(usual.units.only(proposal.columns).names)
+            columns = tuple(usual.names[column] for column in proposal.columns)
             rare_groups.append(replace(rare_group, rows=rows, size=len(rows), columns=columns))
     return tuple(rare_groups)
 
 
 def _offsets_in(
-    proposals: list[tuple[_Proposal, ColumnScaler]], frame: pl.DataFrame, start: int
+    usual: BackgroundModel, proposals: list[_Proposal], frame: pl.DataFrame, start: int
 ) -> list[_Offsets]:
-    return [each.offsets(units.of(frame).T, start) for each, units in proposals]
+    return [each.offsets(usual.measure(frame, each.columns).T, start) for each in proposals]
 
 
 def _proposals(usual: BackgroundModel, sample: Floats, table: Partitioned) -> Iterator[_Proposal]:

@@ -13,6 +13,7 @@ import polars as pl
 
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask
+from lumpsplit.features.scaling import Scale
 from lumpsplit.features.timeseries.runs import excerpt, run_lengths, run_starts
 from lumpsplit.features.timeseries.signal import Signal, numbers_of
 from lumpsplit.features.timeseries.smoothing import noise_reaches, smoothed
@@ -118,17 +119,17 @@ def _needed(values: Floats, aside: Mask, labels: Ints) -> list[int]:
     """For each two labels that the columns kept don't tell apart, the one that does it best."""
     groups = (values[labels == label] for label in np.unique(labels))
     moments = [(group.mean(0), group.var(0)) for group in groups]
-    gaps = (
+    shifts = (
         np.abs(m - n) / np.sqrt((v + w) / 2 + 1e-9) for (m, v), (n, w) in combinations(moments, 2)
     )
-    return [int(gap.argmax()) for gap in gaps if gap[~aside].max(initial=0) < _APART <= gap.max()]
+    return [int(s.argmax()) for s in shifts if s[~aside].max(initial=0) < _APART <= s.max()]
 
 
 def standard_table(frame: pl.DataFrame) -> Floats:
     """Z-scores (rows, columns), with each missing value taken from the row before."""
     numbers = (pl.Series(numbers_of(column), nan_to_null=True) for column in frame)
-    filled = [each.forward_fill().backward_fill().fill_null(0).to_numpy() for each in numbers]
-    return np.column_stack([(each - each.mean()) / (each.std() or 1) for each in filled])
+    values = np.array([each.forward_fill().backward_fill().fill_null(0) for each in numbers]).T
+    return Scale(values.mean(0), np.where(np.ptp(values, axis=0), values.std(0), 1)).of(values)
 
 
 def _following(values: Floats, labels: Ints, segments: Ints) -> Floats:
