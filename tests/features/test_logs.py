@@ -10,9 +10,9 @@ from lumpsplit.demo.shearer import simulate_shift
 from lumpsplit.features.timeseries.drift import drifting_columns
 from lumpsplit.features.timeseries.duplicates import find_copies
 from lumpsplit.features.timeseries.interpolation import (
-    accidental_gaps,
     carrying_length,
     interpolated,
+    missing_by_accident,
 )
 
 
@@ -162,8 +162,8 @@ def test_long_gaps_are_accidental_if_other_signals_show_nothing_in_them():
         blank_when_off=np.where(states == 0, np.nan, x),
         witness=x,
     )
-    assert accidental_gaps(frame.drop("t"), clock) == {"bursts"}
-    assert accidental_gaps(frame[["bursts"]], clock) == set()
+    assert missing_by_accident(frame.drop("t"), clock) == {"bursts"}
+    assert missing_by_accident(frame[["bursts"]], clock) == set()
     assert carrying_length(frame["bursts"], frame["t"], clock) is None
     assert carrying_length(frame["bursts"], frame["t"], clock, accidental=True) <= 40
 

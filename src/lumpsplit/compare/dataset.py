@@ -19,7 +19,7 @@ from lumpsplit.evidence.rare_groups.detect import (
     RareGroup,
     find_rare_groups,
 )
-from lumpsplit.evidence.rare_groups.transients import across_gaps, is_passed_through
+from lumpsplit.evidence.rare_groups.transients import across_missing, is_passed_through
 from lumpsplit.explain.temporal.lag_features import Log
 from lumpsplit.features.adjustment import Design, Effects
 from lumpsplit.features.arrays import Ints, Mask
@@ -146,7 +146,7 @@ class Dataset:
         lasting = (
             rare_group for rare_group in found if not is_passed_through(rare_group, self.raw, clock)
         )
-        return tuple(across_gaps(rare_group, self.raw, clock) for rare_group in lasting)
+        return tuple(across_missing(rare_group, self.raw, clock) for rare_group in lasting)
 
     def is_stale(self, column: str) -> Mask:
         """Where rules read a last known value that the next reading does not bear out."""

@@ -43,7 +43,7 @@ class RegimeSplit(Split):
     signals: Sequence[str]  # those that differ most
 
     def restated(self, evidence: Evidence, label: Label, row_parts: Ints) -> Evidence:
-        """The evidence is about stretches of rows, and no single row shows it."""
+        """The evidence is about windows of rows, and no single row shows it."""
         subject = "The uncovered rows" if label is None else f"The rows of {listing([label])}"
         difference = _DIFFERENCES[self.verdict.trait.aspect].format(listing(self.signals))
         count, density = int(self.parts.max()) + 1, self.verdict.density
@@ -67,7 +67,7 @@ class RegimeSplit(Split):
 
 
 def signals_of(dataset: Dataset) -> LazySignals | None:
-    """As they were read, since a filled gap is smoother than any signal."""
+    """As they were read, since a filled value is smoother than any signal."""
     dataset = dataset.unnarrowed
     if dataset.clock is None:
         return None

@@ -66,16 +66,16 @@ def _anywhere(scores: Floats) -> Floats:
 
 
 def thinnest(scores: Floats) -> float:
-    """The emptiest place in the valley around zero."""
+    """The emptiest point in the valley around zero."""
     reach = _REACHES[0, 0] * np.array(
         [np.median(scores[scores <= 0]), np.median(scores[scores > 0])]
     )
     inside = np.sort(np.concatenate([reach, scores[(scores > reach[0]) & (scores < reach[1])]]))
     stride = max(1, int(np.sqrt(len(inside)) * 1.5) - 1)
     start = (inside[stride:] - inside[:-stride]).argmax()
-    stretch = inside[start : start + stride + 1]
-    widest = np.diff(stretch).argmax()
-    return float(stretch[widest : widest + 2].mean())
+    emptiest = inside[start : start + stride + 1]
+    widest = np.diff(emptiest).argmax()
+    return float(emptiest[widest : widest + 2].mean())
 
 
 def _valleys(ordered: Floats, positions: Floats) -> Floats:

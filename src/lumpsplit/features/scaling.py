@@ -52,7 +52,9 @@ class Scale:
     def of_columns(self, frame: pl.DataFrame, no_readings: MissingCodes) -> Floats:
         """For a pass over all rows: as (columns, rows), so that each is written in one sweep."""
         values = np.empty((frame.width, frame.height), np.float32)
-        for column, middle, spread, row in zip(frame, self.middle, self.spread, values, strict=True):
+        for column, middle, spread, row in zip(
+            frame, self.middle, self.spread, values, strict=True
+        ):
             numbers = column.cast(pl.Float64).fill_null(np.nan).to_numpy()
             _measure(numbers, middle, 1 / spread, row)
             if column.name in no_readings:
@@ -88,5 +90,3 @@ def _measure(numbers: Floats, middle: float, scale: float, measured: Floats) -> 
     for row in range(len(numbers)):
         value = (numbers[row] - middle) * scale
         measured[row] = value if abs(value) < _ABSURD else np.nan
-
-

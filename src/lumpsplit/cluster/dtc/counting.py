@@ -29,7 +29,7 @@ class WindowNeighbours:
 
     points: Floats
     neighbours: Floats
-    shuffled: Floats  # neighbours of which half have each channel cut at a place of its own
+    shuffled: Floats  # neighbours of which half have each channel cut at a time of its own
     starts: Ints  # the position of each window
     believable: bool  # as in `Emphasis`
 

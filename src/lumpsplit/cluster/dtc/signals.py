@@ -71,7 +71,7 @@ class ScaledSignals:
     def paired(self, windows: Windows, rng: np.random.Generator) -> Floats:
         """The windows, and then for each a neighbour, which is most likely in the same state.
 
-        In half of the neighbours, each channel is cut at a place of its own. Two waves of one
+        In half of the neighbours, each channel is cut at a time of its own. Two waves of one
         period keep whatever phase they happen to have between them, which would pass for a state.
         """
         count, channels = len(windows), self.values.shape[1]
@@ -90,7 +90,7 @@ def shifts(width: int, shape: tuple[int, ...], rng: np.random.Generator) -> Ints
 
 
 def _bridged(values: Floats, segments: Ints) -> Floats:
-    """Gaps filled on a line within each series; a series with no reading gets the median."""
+    """Interpolated within each series; a series with no reading gets the median."""
     if not np.isnan(values).any():
         return values
     lines = pl.all().interpolate().forward_fill().backward_fill().over(pl.Series(segments))

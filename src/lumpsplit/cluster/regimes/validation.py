@@ -55,7 +55,7 @@ class RegimeTest:
 
     @property
     def clearance(self) -> float:
-        """The gap between the sides' inner tenths over that between their inner thirds.
+        """The distance between the sides' inner tenths over that between their inner thirds.
 
         It is 1 for an empty valley, and about 0.3 where one group has been cut in two.
         """

@@ -76,8 +76,8 @@ def _refined(
         together = np.zeros(len(sample.values), int)
         tree = method.decompose(np.clip(sample.values, -_FARTHEST, _FARTHEST), rng)
         return Draft(np.ones(len(used)), tree, together)
-    values, gaps = sample.values[:, used], sample.missing[:, used]
-    sample = Features(values, gaps, sample.sources[used], sample.kinds)
+    values, missing = sample.values[:, used], sample.missing[:, used]
+    sample = Features(values, missing, sample.sources[used], sample.kinds)
     resolution = Resolution.of(sample, settings[used])
     switches = resolution.switches
     evidence = Sample(sample, ~switches, np.eye(len(switches)), timeline)

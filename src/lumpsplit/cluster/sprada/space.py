@@ -17,10 +17,10 @@ _DONORS = 1_000
 
 @dataclass(frozen=True)
 class StateSpace:
-    """It is fitted on a sample, and places any rows alike."""
+    """It is fitted on a sample, and positions any rows alike."""
 
     scale: Scale
-    donors: Floats  # rows as they were read, from which a few new rows can fill their gaps
+    donors: Floats  # rows as they were read, from which a few new rows can be filled
     axes: Floats | None = None  # the principal ones, of a very wide table
 
     @classmethod

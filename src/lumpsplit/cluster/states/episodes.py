@@ -29,7 +29,7 @@ _FEW_VISITS = 3
 _SHORTEST_RUN = 0.001  # as a share of the log
 _EMPTY_AND_CLEAR = 2.5  # the strength that will do for a valley with no row in it
 _DEEP = 0.3
-_LEAP = 1  # in standard deviations; a sensor that creeps leaves narrower gaps by chance
+_LEAP = 1  # in standard deviations; a sensor that creeps leaves narrower valleys by chance
 
 
 def misfit_limit(width: int) -> float:
@@ -143,7 +143,7 @@ def _beyond_valley(scores: Floats, expected: int) -> Mask:
 
 
 def _runs(residuals: Floats) -> list[Mask]:
-    """Stretches of time in which most rows fit no state. Those that lie one way are one kind."""
+    """Runs in which most rows fit no state. Those that lie one way are one kind."""
     radii = _lengths(residuals)
     misfits = (radii > misfit_limit(residuals.shape[1])) | (np.abs(residuals) > _OFF_THE_SCALE).any(
         1

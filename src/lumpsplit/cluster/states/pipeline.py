@@ -142,7 +142,7 @@ def _columns(values: Floats, kept: Mask) -> Floats:
 
 
 def _spread_in_time(rows: int) -> Ints:
-    """A sample that misses no stretch of a log, and falls in step with no cycle in it."""
+    """A sample that misses no period of a log, and falls in step with no cycle in it."""
     if rows <= _SAMPLE_ROWS:
         return np.argsort(np.arange(rows) * _GOLDEN % 1)
     positions = (np.arange(_SAMPLE_ROWS) * _GOLDEN % 1 * rows).astype(int)

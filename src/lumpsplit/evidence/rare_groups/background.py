@@ -74,7 +74,9 @@ class BackgroundModel:
         widths = np.where(core < 0.05 * tails, tails, np.clip(tails, core, 1.5 * core))
         least = np.maximum(np.where(levels > 2, 0.7, 0.3) * steps / spreads, 0.02)
         centres, widths = np.nan_to_num(cells[:, 2]), np.fmax(np.nan_to_num(widths, nan=1), least)
-        usual = cls(sample.columns, scale, no_readings, centres, widths.astype(np.float32), levels <= 2)
+        usual = cls(
+            sample.columns, scale, no_readings, centres, widths.astype(np.float32), levels <= 2
+        )
         # If many rows are wild, the farthest hundredth would be none but those.
         common, far = np.quantile(usual.outlier_score(values.T)[0], [0.8, 1 - _FAR_SHARE])
         return replace(

@@ -20,7 +20,7 @@ _MOSTLY = 0.7
 _ELSEWHERE = 2  # in the rare group's spreads
 
 
-def across_gaps(rare_group: RareGroup, frame: pl.DataFrame, clock: Clock) -> RareGroup:
+def across_missing(rare_group: RareGroup, frame: pl.DataFrame, clock: Clock) -> RareGroup:
     """With the rows between two of its own that lack a reading by which to tell."""
     positions = np.sort(clock.positions[rare_group.rows])
     steps = np.diff(positions)

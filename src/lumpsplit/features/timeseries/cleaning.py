@@ -1,4 +1,4 @@
-"""Leave out a log's empty and repeated columns and false readings, and fill its gaps."""
+"""Leave out a log's empty and repeated columns and false readings, and fill missing values."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class TrustedLog:
 
 @dataclass(frozen=True)
 class CleanLog:
-    frame: pl.DataFrame  # every column, with the gaps that its neighbours could fill filled
+    frame: pl.DataFrame  # every column, with missing values filled where neighbours in time allow
     left_out: dict[str, str]  # the reason for each
 
 
@@ -66,12 +66,12 @@ def clean_log(
 ) -> CleanLog:
     """By default a column is too empty only if it still is after filling: it may just be slow."""
     signals = [name for name, kind in kinds.items() if kind not in LATENT]
-    gappy = [name for name in signals if share_missing(frame[name])]
-    filled = frame.with_columns(_filled(frame[name], clock, everywhere) for name in gappy)
+    incomplete = [name for name in signals if share_missing(frame[name])]
+    filled = frame.with_columns(_filled(frame[name], clock, everywhere) for name in incomplete)
     judged, limit = (filled, _NEARLY_EMPTY) if max_missing is None else (frame, max_missing)
     left_out = {
         name: f"it is more than {limit:.0%} empty"
-        for name in gappy
+        for name in incomplete
         if name not in keep and share_missing(judged[name]) > limit
     }
     if len(left_out) == len(kinds):

@@ -1,4 +1,4 @@
-"""Fill a signal's gaps from its neighbours in time. No fill crosses a hole or a machine."""
+"""Fill a signal's missing values from its neighbours in time. No fill crosses a hole or a machine."""
 
 import math
 from itertools import compress
@@ -17,36 +17,36 @@ _FADED = 0.2
 _USUAL, _USUAL_STEPS = 0.7, 5
 _QUIETEST = 0.25  # of the usual step
 _NEARBY = 8  # readings on each side
-_GAPS_BRIDGED = 0.998
-_MOST_GAPS = 0.8
+_BRIDGED = 0.998
+_MOSTLY = 0.8
 _FEWEST_READINGS = 100
 _INFORMATIVE = 0.7  # in standard deviations
 _ROUND_LENGTHS = (1, 1.5, 2, 3, 5, 10)
 
 
 def interpolated(column: pl.Series, clock: Clock, *, everywhere: bool = False) -> pl.Series:
-    """A measurement follows a straight line across a gap, and anything else its nearer end.
+    """A measurement follows a straight line across missing rows, and anything else its nearer end.
 
-    A gap whose ends disagree stays unless `everywhere`: the state changed somewhere in it, and a
+    They stay if their ends disagree, unless `everywhere`: the state changed among them, and a
     line would put rows in the valley between the two.
     """
     signal = Signal.of(column, clock)
     if len(signal.positions) < 2 or not (everywhere or signal.persistence() >= _LASTING):
         return column
-    gaps, before, after = _gaps(signal, clock)
+    unread, before, after = _unread(signal, clock)
     kept = (before >= 0) & (after >= 0)
     if not everywhere:
         kept &= np.append(_is_usual_step(signal), False)[before]
         kept &= (
             signal.positions[after] - signal.positions[before] <= 2 * _reach(signal, _LASTING) + 1
         )
-    gaps, before, after = gaps[kept], before[kept], after[kept]
+    unread, before, after = unread[kept], before[kept], after[kept]
     start, end = signal.positions[before], signal.positions[after]
     if signal.is_measured:
-        line = np.interp(gaps, signal.positions, signal.values)
-        return column.cast(pl.Float64).clone().scatter(clock.rows[gaps], line)
+        line = np.interp(unread, signal.positions, signal.values)
+        return column.cast(pl.Float64).clone().scatter(clock.rows[unread], line)
     sources = np.arange(column.len())
-    sources[clock.rows[gaps]] = clock.rows[np.where(gaps - start <= end - gaps, start, end)]
+    sources[clock.rows[unread]] = clock.rows[np.where(unread - start <= end - unread, start, end)]
     return column.gather(sources)
 
 
@@ -63,29 +63,29 @@ def _is_usual_step(signal: Signal) -> Mask:
 def carrying_length(
     column: pl.Series, times: pl.Series, clock: Clock, *, accidental: bool = False
 ) -> float | None:
-    """For how long a rule may read the last known value in this column's gaps, if it may.
+    """For how long a rule may read the last known value where this column has none, if it may.
 
-    The value must hardly change from one reading to the next, and the gaps must be short. Long
+    The value must hardly change from one reading to the next, and few in a row be missing. Long
     ones may mean something, such as that the machine is off, unless known to be `accidental`.
     """
     signal = Signal.of(column, clock)
     if clock.is_register or not measures_time(times) or signal.persistence() < _STEADY:
         return None
-    gaps, before, _ = _gaps(signal, clock)
+    unread, before, _ = _unread(signal, clock)
     starts = signal.positions[before]
-    behind = np.where(before >= 0, gaps - starts, np.inf)
-    if not len(gaps):
+    behind = np.where(before >= 0, unread - starts, np.inf)
+    if not len(unread):
         return None
-    if not accidental and np.mean(behind <= _reach(signal, _LASTING)) < _MOST_GAPS:
+    if not accidental and np.mean(behind <= _reach(signal, _LASTING)) < _MOSTLY:
         return None
     moments = ticks(times)[clock.rows] / ticks_a_unit(times)
-    ages = (moments[gaps] - moments[starts])[behind <= _reach(signal, _FADED)]
+    ages = (moments[unread] - moments[starts])[behind <= _reach(signal, _FADED)]
     ages = ages[np.isfinite(ages)]
-    return _rounded_up(float(np.quantile(ages, _GAPS_BRIDGED))) if len(ages) else None
+    return _rounded_up(float(np.quantile(ages, _BRIDGED))) if len(ages) else None
 
 
-def accidental_gaps(frame: pl.DataFrame, clock: Clock) -> set[str]:
-    """The columns through whose gaps other lasting signals go on, and show nothing special."""
+def missing_by_accident(frame: pl.DataFrame, clock: Clock) -> set[str]:
+    """The columns during whose missing rows other lasting signals go on as usual."""
     values = np.column_stack([numbers_of(column) for column in frame[excerpt(clock.rows)]])
     known = 1.0 - np.isnan(values)
     lasting = [Signal.of(column, clock).persistence() >= _STEADY for column in frame]
@@ -100,11 +100,11 @@ def accidental_gaps(frame: pl.DataFrame, clock: Clock) -> set[str]:
     return set(compress(frame.columns, witnessed.any(1) & ~informative.any(1)))
 
 
-def _gaps(signal: Signal, clock: Clock) -> tuple[Ints, Ints, Ints]:
+def _unread(signal: Signal, clock: Clock) -> tuple[Ints, Ints, Ints]:
     missing = np.ones(len(clock.rows), bool)
     missing[signal.positions] = False
-    gaps = np.flatnonzero(missing)
-    return gaps, *signal.around(gaps, clock.segments[gaps])
+    unread = np.flatnonzero(missing)
+    return unread, *signal.around(unread, clock.segments[unread])
 
 
 def _reach(signal: Signal, persistence: float) -> float:

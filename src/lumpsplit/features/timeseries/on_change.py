@@ -36,7 +36,7 @@ def is_logged_on_change(column: pl.Series, clock: Clock) -> bool:
 
 
 def held(column: pl.Series, clock: Clock) -> pl.Series:
-    """Each gap with the last reading of its segment."""
+    """Each missing value replaced by the last reading of its segment."""
     signal = Signal.of(column, clock)
     positions = np.arange(column.len())
     before, _ = signal.around(positions + 1, clock.segments)

@@ -66,7 +66,7 @@ class Signal:
         )
 
     def around(self, positions: Ints, segments: Ints) -> tuple[Ints, Ints]:
-        """The readings before and after each of these gaps, or -1 if its segment has none."""
+        """The readings before and after each of these positions, or -1 if its segment has none."""
         after = np.searchsorted(self.positions, positions)
         ends = np.append(self.segments, -1)
         return (

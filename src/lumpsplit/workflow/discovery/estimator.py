@@ -83,7 +83,7 @@ class SPRADA(ClusterMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the states of a frame or an array, gaps and text included. `y` is ignored."""
+        """Find the states of a frame or an array, text and missing values too. `y` is ignored."""
         method, seed = self._method(), seed_of(self.random_state)
         frame = read_features(self, X, reset=True, narrow=to_components)
         time, group = (

@@ -16,7 +16,7 @@ def marking_states(dataset: Dataset) -> Dataset:
     """With only the columns that step when another does, or that jump, if there is a crowd.
 
     A change of state moves several columns at once. Gauges, counters and flags that go their own
-    ways would outnumber those, and cut the log into stretches of time.
+    ways would outnumber those, and cut the log into periods.
     """
     names = [name for name, kind in dataset.kinds.items() if kind not in LATENT]
     clock, whole = dataset.clock, dataset.whole

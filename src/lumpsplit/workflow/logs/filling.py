@@ -1,4 +1,4 @@
-"""The `fill` lines that let rules label a log in spite of its gaps."""
+"""The `fill` lines that let rules label a log in spite of its missing values."""
 
 from collections.abc import Collection
 
@@ -10,7 +10,7 @@ from lumpsplit.data.names import match_column
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Mask
 from lumpsplit.features.timeseries.cleaning import share_missing
-from lumpsplit.features.timeseries.interpolation import accidental_gaps, carrying_length
+from lumpsplit.features.timeseries.interpolation import carrying_length, missing_by_accident
 from lumpsplit.features.timeseries.on_change import is_logged_on_change
 from lumpsplit.features.timeseries.signal import numbers_of
 from lumpsplit.rules import model
@@ -20,23 +20,25 @@ from lumpsplit.rules.tree import columns_in, walk
 
 Fills = dict[str, float | None]
 
-_GAPS_THAT_MATTER = 0.05
+_MISSING_THAT_MATTERS = 0.05
 
 
 def safe_fills(frame: pl.DataFrame, names: Collection[str], time: str, clock: Clock) -> Fills:
-    """The columns whose last known value can stand in for a gap, and for how long; None is any."""
-    gappy = [name for name in names if share_missing(frame[name]) >= _GAPS_THAT_MATTER]
-    accidental = accidental_gaps(frame[list(names)], clock) if gappy else set()
+    """The columns whose last known value can stand in for none, and for how long; None is any."""
+    incomplete = [name for name in names if share_missing(frame[name]) >= _MISSING_THAT_MATTERS]
+    accidental = missing_by_accident(frame[list(names)], clock) if incomplete else set()
     lengths = {
         name: carrying_length(frame[name], frame[time], clock, accidental=name in accidental)
-        for name in gappy
+        for name in incomplete
     }
-    unlimited = dict.fromkeys(name for name in gappy if is_logged_on_change(frame[name], clock))
+    unlimited = dict.fromkeys(
+        name for name in incomplete if is_logged_on_change(frame[name], clock)
+    )
     return {name: length for name, length in lengths.items() if length is not None} | unlimited
 
 
 def fills_for(rulebook: Rulebook, safe: Fills, columns: list[str]) -> Fills:
-    """Its own, and the safe ones for columns whose gaps it does not deal with itself."""
+    """Its own, and the safe ones for columns whose missing values it does not deal with itself."""
     tests = [r.condition for r in rulebook.rules] + [a.condition for a in rulebook.amendments]
     nodes = (node for test in tests if test for node in walk(test))
     aware = (node for node in nodes if isinstance(node, model.IsMissing) or is_time_call(node))

@@ -14,7 +14,7 @@ class Mend(NamedTuple):
 
 
 def next_mend(now: Labelling) -> Mend | None:
-    """Gaps come first, since filling them may uncover rows."""
+    """Missing values come first, since filling them may uncover rows."""
     return _fill(now) or _keep_state(now)
 
 

@@ -29,10 +29,10 @@ def prepare_log(
     max_missing: float | None = None,
     max_correlation: float | None = None,
 ) -> PreparedLog:
-    """Leave out a log's empty and repeated columns, other than `important` ones, and fill gaps.
+    """Leave out a log's empty and repeated columns, other than `important` ones, and fill it.
 
-    Gaps are interpolated within each series. What that leaves, and all gaps in the columns to
-    `impute`, take the mean of a measurement or the commonest value of anything else. The KnAC
+    Missing values are interpolated within each series. What that leaves, and all in the columns
+    to `impute`, take the mean of a measurement or the commonest value of anything else. The KnAC
     paper has `max_missing=0.65` and `max_correlation=0.75`.
     """
     frame = as_frame(data)
