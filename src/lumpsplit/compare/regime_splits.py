@@ -18,10 +18,7 @@ from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.splits import Split
 from lumpsplit.evidence.split_test import FEWEST_ROWS, SplitTest
 from lumpsplit.features.arrays import Ints, Mask
-from lumpsplit.features.timeseries.runs import (
-    median_run,
-    run_numbers,
-)
+from lumpsplit.features.timeseries.runs import median_run, run_numbers
 
 _LIKELY = 0.75
 _SEEN_ONCE = 0.85  # the most confidence that a regime gets if it never came back

@@ -8,24 +8,17 @@ from lumpsplit.cluster.states.paths import is_passage
 from lumpsplit.evidence.split_test import CLEAR
 from lumpsplit.evidence.valley import clearest_valley
 from lumpsplit.features.arrays import Floats, Ints, Mask, group_means
-from lumpsplit.features.timeseries.runs import (
-    run_lengths,
-    run_starts,
-)
+from lumpsplit.features.timeseries.runs import run_lengths, run_starts
 from lumpsplit.features.timeseries.smoothing import running_mean
 
 RARE = 0.02  # a group with less than this share of the rows is an episode, not a regular state
 FEWEST_ROWS = 5
 _OFF_THE_SCALE = 4  # standard deviations of a single sensor
-_SUSPECT, _MISFIT = (
-    2.2,
-    3.2,
-)  # standard deviations beyond the usual distance from a centre
+_SUSPECT, _MISFIT = 2.2, 3.2  # standard deviations beyond the usual distance from a centre
 _SUSPECTS_COMPARED = 400
 _ALIKE = 0.7  # as a cosine
 _TRIES = 10
 _MOST_RUNS = 5
-_FEW_VISITS = 3
 _SHORTEST_RUN = 0.001  # as a share of the log
 _EMPTY_AND_CLEAR = 2.5  # the strength that will do for a valley with no row in it
 _DEEP = 0.3
@@ -63,25 +56,6 @@ def outlying(points: Floats, states: Ints, rare: Mask) -> Mask:
     usual, centres = points[~rare[states]], group_means(points, states, len(rare))
     beyond = np.maximum(centres - usual.max(0), usual.min(0) - centres)
     return rare & (beyond > _LEAP * usual.std(0)).any(1)
-
-
-def joined_in_time(states: Ints, rare: Mask) -> Ints:
-    """Rare groups that follow straight on one another are one episode, seen in several states."""
-    for _ in range(int(rare.sum())):
-        visits = states[run_starts(states)]
-        before, after = visits[:-1], visits[1:]
-        touching = rare[before] & rare[after]
-        # Groups that also turn up by themselves are different things that once met.
-        counts = np.bincount(visits)
-        touching &= np.minimum(counts[before], counts[after]) <= _FEW_VISITS
-        if not touching.any():
-            break
-        first = touching.argmax()
-        joined = (states == before[first]) | (states == after[first])
-        if joined.mean() >= RARE:
-            break
-        states = np.where(joined, before[first], states)
-    return states
 
 
 def _lengths(residuals: Floats) -> Floats:

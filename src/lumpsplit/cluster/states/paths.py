@@ -3,9 +3,7 @@
 import numpy as np
 
 from lumpsplit.features.arrays import Floats, Ints, Mask
-from lumpsplit.features.timeseries.runs import (
-    run_starts,
-)
+from lumpsplit.features.timeseries.runs import run_starts
 from lumpsplit.jit import njit
 
 _LASTING = 5  # rows a visit

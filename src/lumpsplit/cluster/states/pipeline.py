@@ -12,13 +12,7 @@ from lumpsplit.cluster.sprada.method import Method
 from lumpsplit.cluster.sprada.resolution import Resolution, held_settings
 from lumpsplit.cluster.sprada.search import Draft, search
 from lumpsplit.cluster.sprada.space import StateSpace
-from lumpsplit.cluster.states.episodes import (
-    FEWEST_ROWS,
-    RARE,
-    find_episodes,
-    joined_in_time,
-    outlying,
-)
+from lumpsplit.cluster.states.episodes import FEWEST_ROWS, RARE, find_episodes, outlying
 from lumpsplit.cluster.states.mixture import StudentTMixture
 from lumpsplit.cluster.states.paths import is_passage, steady_path
 from lumpsplit.cluster.states.stays import without_passing_states
@@ -107,7 +101,6 @@ def _by_evidence(
     for episode in find_episodes(_columns(blurred, measured), residuals, labels, in_time=in_time):
         labels[episode] = labels.max() + 1
     if clock is not None:
-        labels = joined_in_time(labels, rare_states(labels))
         kept = outlying(ordered.values, labels, rare_states(labels))
         labels = without_passing_states(labels, ordered.values, clock.segments, kept)
         labels = labels[clock.positions]

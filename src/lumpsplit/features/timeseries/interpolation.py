@@ -1,4 +1,4 @@
-"""Fill a signal's missing values from its neighbours in time. No fill crosses a hole or a machine."""
+"""Fill missing values from neighbours in time. No fill crosses a hole or a machine."""
 
 import math
 from itertools import compress
