@@ -40,3 +40,9 @@ def test_parts_are_named_by_what_marks_them(label, conditions, names):
 )
 def test_a_merge_of_paths_is_named_from_what_they_share(labels, others, name):
     assert merged_name(labels, [1, 2], labels + others) == name
+
+
+def test_a_found_state_is_refined_and_not_contradicted():
+    marks = list(map(parse_condition, ["x <= 7", "x > 7"]))
+    found = part_names("high x", marks, [1, 1], [None, None], ["high x"])
+    assert found == ["fairly high x", "very high x"]

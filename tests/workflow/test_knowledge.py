@@ -182,3 +182,10 @@ def test_flicker_that_the_user_labels_is_neither_merged_nor_suspect():
     review = ls.review(pl.DataFrame({"time": times[:6_000], "watts": watts}), labels)
     assert review.auto().labels.equals(review.labels)
     assert review.overlaps.is_empty() and review.suspects.is_empty()
+
+
+def test_auto_leaves_grades_that_are_too_small_to_tell_apart():
+    frame, truth = blobs([[0, 0, 0], [0.3, 0, 0], [1.1, 0, 0], [9, 0, 0]], rows=30, seed=12)
+    review = ls.review(frame, truth)
+    assert review.recommendations[0].evidence.basis == "alike"
+    assert review.auto().labels.equals(review.labels)

@@ -31,6 +31,7 @@ _ROWS_TO_STEP = 10
 _MARKED = 0.25  # a squared shift, in standard deviations
 _VALLEY = 2.7  # the strength that about one label in a hundred reaches with no valley in it
 _FAINT, _FAR_APART = 0.75, 5  # in standard deviations
+_RARELY = 1.65  # a chi variable exceeds its root mean square by this about once in a hundred
 _NO_SEPARATION = 0.01
 _TOLD_APART = 0.7  # as an area under the ROC curve, or an accuracy
 _TOO_ALIKE = 5.5  # the standard errors, of two tests together, by which labels fall short of chance
@@ -170,7 +171,11 @@ def no_signal(labelled: LabelledSample, merge: Merge) -> str | None:
 def continuum(labelled: LabelledSample, merge: Merge) -> str | None:
     """Grades on one scale each resemble the next, and are meant all the same."""
     others = np.delete(labelled.apart[list(merge.labels)], merge.labels, axis=1)
-    if merge.basis != "alike" or others.min(initial=np.inf) > _FAINT:
+    # With few rows, two labels that lie as far apart as the third does could pass for alike.
+    sizes = np.sort([len(labelled.all_positions[label]) for label in merge.labels])[:2]
+    width = np.sqrt(labelled.points[merge.positions].var(0).sum())
+    unseen = (width + _RARELY) * np.sqrt(np.sum(1 / sizes))
+    if merge.basis != "alike" or others.min(initial=np.inf) > max(_FAINT, unseen):
         return None
     return "these columns hardly tell them from a third label either"
 

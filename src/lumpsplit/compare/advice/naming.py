@@ -110,6 +110,8 @@ def _with_traits(label: str, traits: list[str], numbered: list[str]) -> list[str
     """Names for a part, the best first. A label that has traits gets no second pair of brackets."""
     match = _TRAITS.fullmatch(label)
     stem, old = (match[1], match[2].split(", ")) if match else (label, [])
+    if not match and all(map(_LEVEL.fullmatch, label.split(", "))):  # as a found state is named
+        stem, old = "", label.split(", ")
     new, levels = _LEVEL.fullmatch(traits[0]), [_LEVEL.fullmatch(trait) for trait in old]
     # Only levels are left out, since the rest of a name may be the user's own words.
     short = [trait for position, trait in enumerate(old) if not (position and levels[position])]
@@ -119,7 +121,7 @@ def _with_traits(label: str, traits: list[str], numbered: list[str]) -> list[str
             finer = _WITHIN.get((level[1], new[1]))
             within = [*old[:position], f"{finer} {new[2]}", *old[position + 1 :], *traits[1:]]
             options = [within] * bool(finer) + [short + numbered]
-    return [f"{stem} ({', '.join(each)})" for each in options]
+    return [f"{stem} ({', '.join(each)})" if stem else ", ".join(each) for each in options]
 
 
 def _traits(condition: Expression | None, with_numbers: bool = False) -> list[str]:
