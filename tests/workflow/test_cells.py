@@ -177,3 +177,9 @@ def test_check_misses_only_the_genes_that_rules_read(review):
     assert accepted.check(cells[:, ~cells.var_names.isin(unread)]).ok
     findings = accepted.check(cells[:, ~cells.var_names.isin(read)]).findings
     assert sorted(each.column for each in findings if each.kind == "absent") == read
+
+
+def test_nineteen_cells_are_too_few_for_a_safe_merge(shared):
+    review = ls.review(shared / "cells" / "pbmc.h5ad", "bulk_labels")
+    [merge] = (each for each in review.recommendations if each.kind == "merge")
+    assert "CD4+/CD45RO+ Memory" in merge.labels and not merge.safe

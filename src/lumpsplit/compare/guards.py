@@ -5,6 +5,7 @@ A guard returns its reason, or None if it has no objection. It changes no statis
 
 import math
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -151,8 +152,16 @@ def other_words(labelled: LabelledSample, merge: Merge) -> str | None:
 
 
 def few_rows(labelled: LabelledSample, merge: Merge) -> str | None:
-    found = merge.difference
-    if found is None or found.most_area < _TOLD_APART:
+    """Few rows of many columns teach a classifier little, so it may miss a real difference.
+
+    A shift of one standard deviation in d columns shows as one of 1 / sqrt(1 + d / n1 + d / n2).
+    """
+    if (found := merge.difference) is None:
+        return None
+    # Words and categories have a classifier of their own, which counts them.
+    width = np.count_nonzero(~labelled.sample.features.of_kind(Kind.TEXT, Kind.CATEGORICAL))
+    shown = (1 + width * 12 * found.error**2) ** -0.5  # error² is (1 / n1 + 1 / n2) / 12
+    if found.most_area < min(_TOLD_APART, NormalDist().cdf(shown / math.sqrt(2))):
         return None
     return "there are too few rows to rule out a difference"
 
