@@ -235,6 +235,14 @@ def for_settings():
     return in_time(np.column_stack([rng.normal(10 * on), product, product, product])), on
 
 
+def for_no_readings():
+    on = np.arange(3_000) // 300 % 2
+    values = np.random.default_rng(0).normal(20 * on[:, None], size=(3_000, 2))
+    read = np.arange(3_000) % 100 // 8 != 10
+    values[~read] = np.nan
+    return in_time(values), [str(state) if ok else None for state, ok in zip(on, read, strict=True)]
+
+
 def for_no_valley():
     values, truth, _ = blobs([600] * 4)
     values[truth == 0, 4:] += np.linspace(-5, 5, 600)[:, None]

@@ -20,6 +20,7 @@ from lumpsplit.data.kinds import LATENT, Kind
 from lumpsplit.evidence.curvature import along_arc
 from lumpsplit.evidence.dithering import DitheredSample
 from lumpsplit.evidence.two_sample import are_told_apart
+from lumpsplit.explain.search.marker import missing_in
 from lumpsplit.features.arrays import Mask, mean_shift
 from lumpsplit.features.timeseries.signal import Signal, numbers_of
 
@@ -42,6 +43,15 @@ class Guard(NamedTuple, Generic[Tested]):
     name: str
     objection: Callable[[LabelledSample, Tested], str | None]
     withholds: bool  # or else the advice is given, but is never sure
+
+
+def no_readings(labelled: LabelledSample, split: Split) -> str | None:
+    """In a log such rows are filled from their neighbours, and then seem to hold states."""
+    if (dataset := labelled.dataset).clock is None or split.label != labelled.unlabelled:
+        return None
+    missing = missing_in(dataset.raw[labelled.rows[split.positions]], dataset.readable)
+    is_blank = missing.size and missing.all(1).mean() > 0.5
+    return "most of these rows have no reading" if is_blank else None
 
 
 def dropouts(labelled: LabelledSample, split: Split) -> str | None:
@@ -191,6 +201,7 @@ def continuum(labelled: LabelledSample, merge: Merge) -> str | None:
 
 SPLIT_GUARDS: tuple[Guard[Split], ...] = (
     Guard("despite", follows_despite, withholds=True),
+    Guard("no readings", no_readings, withholds=True),
     Guard("no valley", no_valley, withholds=True),
     Guard("bend", bend, withholds=True),
     Guard("dropouts", dropouts, withholds=True),
