@@ -149,6 +149,7 @@ def test_an_outage_is_no_state_and_gets_none(time):
     assert ari(truth[read], review.labels.filter(read)) > 0.95
     assert review.labels.filter(~read).null_count() > 0.95 * (~read).sum()
     assert "missing" not in str(review.rulebook)
+    assert "Found 4 states." in str(review)
     assert not [each for each in review.recommendations if each.safe]
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from lumpsplit.cluster.states.pipeline import rare_states
+from lumpsplit.cluster.states.summary import NO_LABEL
 from lumpsplit.compare.advice.decision import Roles
 from lumpsplit.compare.advice.recommendation import Recommendation, listing
 from lumpsplit.compare.scoring import LIKELY, SURE
@@ -61,12 +62,11 @@ def verdict(overview: Overview, *, name_changes: bool = True) -> Verdict:
     if len(small) >= overview.label_count + (None in small):
         return Verdict("Too few rows to tell", "No label has enough rows to look for groups in it.")
     if overview.states:
-        rare = int(rare_states(overview.states.states).sum())
-        found_states = counted(len(overview.states.names) - rare, "state")
+        named = [name != NO_LABEL for name in overview.states.names]
+        rare = int(rare_states(overview.states.states)[named].sum())
+        found_states = counted(sum(named) - rare, "state")
         found_states += f" and {counted(rare, 'rare episode')}" if rare else ""
-        detail = (
-            _ONE_STATE if len(overview.states.names) == 1 else "No split or merge is called for."
-        )
+        detail = _ONE_STATE if sum(named) == 1 else "No split or merge is called for."
         return Verdict(f"Found {found_states}", detail + untested, True)
     if small:
         detail = f"No split or merge was found.{untested}"
