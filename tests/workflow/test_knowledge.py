@@ -189,3 +189,11 @@ def test_auto_leaves_grades_that_are_too_small_to_tell_apart():
     review = ls.review(frame, truth)
     assert review.recommendations[0].evidence.basis == "alike"
     assert review.auto().labels.equals(review.labels)
+
+
+def test_the_warning_of_a_factor_names_the_column_to_pass():
+    frame, truth = blobs([[0, 0], [0, 9], [0, 18]])
+    batch = np.arange(600) % 2
+    frame = frame.with_columns(pl.col("x") + 9 * batch, batch=np.array(["old", "new"])[batch])
+    (warning,) = ls.review(frame, truth, judge_by=["x", "y"]).warnings
+    assert "'batch'" in warning and "despite" in warning

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from lumpsplit.compare.advice.recommendation import listing
 from lumpsplit.compare.labelled_sample import LabelledSample
 from lumpsplit.compare.splits import Split
+from lumpsplit.features.adjustment import Design
 from lumpsplit.features.arrays import Floats, mean_shift
 from lumpsplit.features.neighbours import distances
 
@@ -15,6 +17,7 @@ _PARALLEL = 0.6  # the share of the longer of two shifts that the other makes to
 _CLEAR = 3.0  # the strength of a valley
 _MARKS = 0.7  # the share of a switch's variance that the parts explain
 _FOLLOWS = 0.5  # the share of the parts' variance that a nuisance explains
+_FEW_LEVELS = 30
 _ACROSS = 0.25  # of the distance between the labels
 
 
@@ -42,7 +45,22 @@ def common_factor(labelled: LabelledSample, splits: Sequence[Split]) -> Factor |
         return None
     features = labelled.sample.features
     source = np.bincount(features.sources, (shifts[parallel[middle]] ** 2).sum(0)).argmax()
-    return Factor(list(features.kinds)[source], tuple(labels))
+    alike = [split for split in clear if split.label in labels]
+    return Factor(_holder(labelled, alike) or list(features.kinds)[source], tuple(labels))
+
+
+def _holder(labelled: LabelledSample, splits: Sequence[Split]) -> str | None:
+    """The column of categories that the parts follow, even if it is no evidence, as a batch is."""
+    frame = labelled.dataset.raw.select(pl.selectors.by_dtype(pl.String, pl.Boolean))
+
+    def explained(name: str) -> float:
+        parts = [(frame[[name]][labelled.rows[s.positions]], s.test.upper * 1.0) for s in splits]
+        return float(np.mean([Design(own).explained(own, upper) for own, upper in parts]))
+
+    shares = {each.name: explained(each.name) for each in frame if each.n_unique() <= _FEW_LEVELS}
+    return max(
+        (name for name in shares if shares[name] > _MARKS), key=shares.__getitem__, default=None
+    )
 
 
 def follows_despite(labelled: LabelledSample, split: Split) -> str | None:

@@ -11,7 +11,7 @@ import numpy as np
 from lumpsplit.features.arrays import Floats, Ints
 from lumpsplit.jit import njit
 
-_WINDOW, _FEWEST = 0.005, 8  # the readings in a window: a share of all, and the least
+_WINDOW, _FEWEST = 0.002, 8  # the readings in a window: a share of all, and the least
 _SMALLEST_GROUP = 0.01
 _DEEP = 4.0  # times as sparse as the densest place on either side
 _RIVALS = 2  # of valleys up to so many times narrower than the widest, the nearest is taken

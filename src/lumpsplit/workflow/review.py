@@ -30,6 +30,7 @@ from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import Names, as_names, find_columns, suggest
 from lumpsplit.data.partitions.table import Partitioned
+from lumpsplit.data.vectors import summary_name
 from lumpsplit.errors import LumpsplitError
 from lumpsplit.progress import stage
 from lumpsplit.rules.model import Expression
@@ -215,7 +216,15 @@ class Review:
             "explain_by": explain_by,
         }
         columns, old = self._now.source.frame.columns, dict(self.roles)
-        new = {r: find_columns(as_names(n), columns) for r, n in given.items() if n is not None}
+        # Cells' embeddings are kept under a longer name than the one in `obsm`.
+        new = {
+            role: find_columns(
+                [summary_name(n) if summary_name(n) in columns else n for n in as_names(names)],
+                columns,
+            )
+            for role, names in given.items()
+            if names is not None
+        }
         if not (changed := {role: names for role, names in new.items() if names != old[role]}):
             return self
         summary = "Set " + "; ".join(

@@ -73,7 +73,13 @@ def _about_columns(now: Labelling) -> Iterator[str]:
             "take it as missing, but rules read it as a number; blank it to be safe."
         )
     by_reason = defaultdict(list)
-    for column, reason in left_out.items():
+    options = now.source.options
+    named = (
+        {*options.judge_by, *options.explain_by}
+        if options.judge_by and options.explain_by
+        else left_out
+    )
+    for column, reason in (each for each in left_out.items() if each[0] in named):
         by_reason[f"{_REPEATS}another" if reason.startswith(_REPEATS) else reason].append(column)
     by_reason.pop("it holds labels", None)
     for reason, columns in by_reason.items():
