@@ -25,7 +25,7 @@ LAPTOP = {"width": 1366, "height": 720}
 REPEATS = 5
 
 # The clock runs from the user's last input until the frame after the probe's value has changed.
-# It is also read at the first frame in which progress can be seen.
+# Progress shows when its animation ends, which the browser draws even while the page is busy.
 _WATCH = """probe => {
   const value = new Function(`try { return ${probe} } catch { return undefined }`);
   const before = value();
@@ -34,13 +34,20 @@ _WATCH = """probe => {
   window.answered = new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error(`No change in ${probe}`)), 600_000);
     const progress = document.getElementById("progress");
-    const elapsed = () => performance.now() - window.began;
-    let sign;
-    const look = () => {
-      if (!progress.hidden && getComputedStyle(progress).opacity === "1") sign ??= elapsed();
-      if (value() && value() !== before) setTimeout(() => resolve([elapsed(), sign ?? elapsed()]));
-      else requestAnimationFrame(look);
+    let appearing;
+    const observer = new MutationObserver(() => {
+      if (!progress.hidden && !appearing?.startTime) [appearing] = progress.getAnimations();
+    });
+    observer.observe(progress, { attributeFilter: ["hidden"] });
+    const finish = () => {
+      const [now, start] = [performance.now(), appearing?.startTime];
+      const sign = start ? Math.min(now, start + appearing.effect.getTiming().duration) : now;
+      observer.disconnect();
+      resolve([now, sign].map((time) => Math.max(time - window.began, 0)));
     };
+    const look = () => value() && value() !== before
+      ? setTimeout(finish)
+      : requestAnimationFrame(look);
     look();
   });
 }"""
@@ -102,6 +109,7 @@ def time_actions(rows: int, repeats: int = REPEATS) -> dict[str, list[Seconds]]:
                 return np.array([sum(psutil.Process(server.process.pid).cpu_times()[:2]), busy])
 
             def timed(action: str, act: Callable[[], object], probe: str) -> None:
+                page.wait_for_selector("#progress", state="hidden")
                 page.wait_for_timeout(400)  # a person's pause
                 page.evaluate(_WATCH, probe)
                 before = cpu()

@@ -1,6 +1,6 @@
 // What every screen needs of the browser: progress, word of other tabs, and the keyboard's focus.
 (() => {
-  const PULSE_MS = 400, IDLE_FRAMES = 2;
+  const PULSE_MS = 400, IDLE_FRAMES = 2, QUICK_MS = 200;
   const byId = (id) => document.getElementById(id);
   const tab = () => byId("shell")?.dataset.tab;
 
@@ -38,9 +38,16 @@
   // Dash marks the page while a request is open or a chart is being drawn, so progress needs no word
   // from the server, which only adds the stage. The style sheet keeps it unseen for a quick answer.
   const isWaiting = () => window.uploading || document.querySelector("._dash-loading-callback, .dash-graph--pending");
+  let released = -Infinity;
+  addEventListener("pointerup", (event) => (released = event.timeStamp), true);
+  addEventListener("input", () => (released = -Infinity), true);
   window.showProgress = (doing) => {
     byId("progress").querySelector("span").dataset.doing = doing ?? "Working…";
     if (!byId("progress").hidden || !isWaiting()) return;
+    // Counted from the click, since Plotly may have worked on that before any request was made.
+    const spent = performance.now() - released;
+    const unseen = spent < 5 * QUICK_MS ? Math.max(QUICK_MS - spent, 1) : QUICK_MS;
+    byId("progress").style.setProperty("--unseen", `${unseen}ms`);
     byId("progress").hidden = false;
     // One step of an answer may end a frame before the next begins.
     const watch = (idleFrames) => {
