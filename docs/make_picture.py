@@ -1,13 +1,14 @@
 """Make demo.png and workbench.png, of the demo's first recommendation. It needs Chromium."""
 
 import shutil
+import sys
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
-from threading import Thread
 
 from playwright.sync_api import Browser, sync_playwright
 
-from lumpsplit.app.server import opened
 from lumpsplit.demo.folder import review_shift
 from lumpsplit.views.report.html import report_html
 
@@ -32,10 +33,12 @@ def draw_report(browser: Browser, scratch: Path) -> None:
 
 def draw_workbench(browser: Browser, scratch: Path) -> None:
     review_shift().save(scratch / "demo", report=False)
-    with opened(str(scratch / "demo"), 0) as workbench:
-        Thread(target=workbench.run, daemon=True).start()
+    command = [sys.executable, "-m", "lumpsplit", "serve", str(scratch / "demo")]
+    with Popen(command, stdout=PIPE, text=True) as server, ExitStack() as ending:
+        ending.callback(server.terminate)
+        assert server.stdout is not None
         page = browser.new_page(viewport={"width": 1366, "height": 800})
-        page.goto(workbench.address)
+        page.goto(server.stdout.readline().strip())
         page.wait_for_selector("#case .shapelayer path", state="attached")
         page.wait_for_selector("#progress", state="hidden")
         page.locator("#folder").evaluate("it => it.textContent = 'Saved in lumpsplit-reviews/demo'")
@@ -45,7 +48,6 @@ def draw_workbench(browser: Browser, scratch: Path) -> None:
         page.screenshot(
             path=DOCS / "workbench.png", clip={"x": 0, "y": 0, "width": 1366, "height": height}
         )
-        page.close()
 
 
 if __name__ == "__main__":
