@@ -84,7 +84,7 @@ class LabelledSample:
         usual = order[~np.isin(order, np.concatenate([order[:0], *(h.rows for h in self.hidden)]))]
         most = int(np.clip(_SAMPLE_ROWS // self.count, *_ROWS_A_LABEL))
         usual = usual[first_of_each(all_labels[usual], most)]
-        # `hiding` is each place's entry in `hidden`, or -1.
+        # `hiding` is each position's entry in `hidden`, or -1.
         self.rows, self.hiding = mixed_in(usual, all_labels, self.hidden)
         self.labels, is_usual = all_labels[self.rows], self.hiding < 0
         groups = np.where(is_usual, self.labels, self.count + self.hiding)

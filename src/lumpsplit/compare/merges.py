@@ -35,7 +35,7 @@ class Merge:
     labels: tuple[int, ...]
     basis: Literal["alike", "no gap"]
     positions: Ints
-    scores: Floats  # held out, for each place
+    scores: Floats  # held out, for each position
     accuracy: float
     density: float
     statistics: Statistics
@@ -62,7 +62,7 @@ def proposed_pairs(labelled: LabelledSample) -> list[tuple[int, int]]:
 def compare_rows(
     labelled: LabelledSample, labels: tuple[int, ...], first: Ints, second: Ints
 ) -> Merge | None:
-    """Test two sets of places, which come from these labels. None if they are plainly two."""
+    """Test two sets of positions, which come from these labels. None if they are plainly two."""
     positions = np.union1d(first, second)
     # A copy of a row on the other side would be learnt as the opposite of it.
     drawn = labelled.rng().permutation(positions)

@@ -96,7 +96,7 @@ def read_table(
 def open_table(
     path: str | PathLike[str], store: SpillStore, uses: Uses = EVERY_COLUMN, *, keeps_cells: bool
 ) -> Opened:
-    """The table in parts. Parquet stays where it is; the others are put on the shelf."""
+    """The table in parts. Parquet stays where it is; the others go to a scratch file."""
     options = options_of(path)
     with naming(path):
         if is_h5ad(path):
