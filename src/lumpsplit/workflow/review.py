@@ -25,7 +25,6 @@ from lumpsplit.compare.advice.recommendation import (
 )
 from lumpsplit.compare.confusion.overlaps import overlaps
 from lumpsplit.compare.confusion.suspects import suspects
-from lumpsplit.compare.findings import in_turn
 from lumpsplit.data.frames import as_series
 from lumpsplit.data.labels import as_labels
 from lumpsplit.data.names import Names, as_names, find_columns, suggest
@@ -38,17 +37,16 @@ from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.syntax.parsing import parse_condition
 from lumpsplit.views.overview import Overview, Searched
 from lumpsplit.workflow.auto import next_step
-from lumpsplit.workflow.decisions import Step, locked_labels
+from lumpsplit.workflow.decisions import Step
 from lumpsplit.workflow.labelling import Labelling
 from lumpsplit.workflow.logs.filling import with_fills
 from lumpsplit.workflow.logs.mending import next_mend
 from lumpsplit.workflow.moves import ThresholdMove
-from lumpsplit.workflow.out_of_core.full_views import FullTableViews
 from lumpsplit.workflow.pairs import one_more_pair
 from lumpsplit.workflow.reclustering import with_pairs
+from lumpsplit.workflow.review_state import ReviewState
 from lumpsplit.workflow.storage import folder
 from lumpsplit.workflow.thresholds import Entry, with_thresholds
-from lumpsplit.workflow.warnings import warnings_about
 
 if TYPE_CHECKING:
     from lumpsplit.views.timeline.figure import Timeline
@@ -64,14 +62,11 @@ _ACCEPTED = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Review:
+class Review(ReviewState):
     """A table, its rulebook, what is recommended and what has been decided.
 
     `review` starts one and `load` opens one. It never changes: each step returns the next review.
     """
-
-    _now: Labelling
-    _steps: tuple[Step, ...] = ()
 
     @property
     def data(self) -> pl.DataFrame:
@@ -427,51 +422,6 @@ class Review:
         from lumpsplit.views.report.html import notebook_html
 
         return notebook_html(self.overview())
-
-    @property
-    def _last_pair(self) -> Step | None:
-        return next((s for s in reversed(self._steps) if s.decision.action == "pair"), None)
-
-    @cached_property
-    def _examined(self) -> Labelling:
-        """The labels in force, seen with the roles, pairs and locks that decisions have added."""
-        source = self._now.source
-        for roles in [each.roles for each in self.decisions if each.roles][-1:]:
-            source = source.with_roles(roles)
-        for step in (each for each in self._steps if each.decision.action == "pair"):
-            pairs = step.decision.must_link, step.decision.cannot_link
-            source = with_pairs(source, step.before, *pairs).source
-        return self._now.seen_with(source, self._locked)
-
-    @cached_property
-    def _locked(self) -> frozenset[Label]:
-        return locked_labels(self._steps, self._now)
-
-    @cached_property
-    def _extent(self) -> FullTableViews | None:
-        now = self._examined
-        return FullTableViews(now, now.source.whole, now.full_labels) if now.source.whole else None
-
-    @cached_property
-    def _warnings(self) -> tuple[str, ...]:
-        return warnings_about(self._examined) + (self._extent.warnings if self._extent else ())
-
-    @cached_property
-    def _open(self) -> tuple[Recommendation, ...]:
-        moves = [each for each in self._unsettled if isinstance(each, ThresholdMove)]
-        # A threshold in the wrong place also shows as a split or a merge of the labels around it.
-        moving = {label for each in moves for label in each.touched}
-        rest = [each for each in self._unsettled if moving.isdisjoint(each.labels)]
-        return (*moves, *in_turn(rest))
-
-    @cached_property
-    def _unsettled(self) -> list[Recommendation]:
-        return [
-            recommendation
-            for recommendation in self._examined.findings.recommendations
-            if self._locked.isdisjoint(recommendation.touched)
-            and not any(step.settles(recommendation, self._now) for step in self._steps)
-        ]
 
     def _known(self, labels: Iterable[Any]) -> tuple[Label, ...]:
         chosen, sizes = tuple(dict.fromkeys(_as_labels(labels))), self._now.sizes
