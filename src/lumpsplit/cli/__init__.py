@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -85,6 +87,8 @@ def _lumpsplit(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit. Typer ends quietly on Ctrl-C and on a closed pipe."""
+    # Collecting garbage on exit, among all that was imported, takes a fifth of a small review.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal can show every label
     # An exception lets a half-written file be cleared away, which the signal alone would not.
