@@ -22,14 +22,13 @@ from lumpsplit.evidence.dithering import DitheredSample
 from lumpsplit.evidence.two_sample import are_told_apart
 from lumpsplit.explain.search.marker import missing_in
 from lumpsplit.features.arrays import Mask, mean_shift
-from lumpsplit.features.timeseries.signal import Signal, numbers_of
+from lumpsplit.features.timeseries.signal import ROWS_TO_STEP, Signal, numbers_of
 
 Tested = TypeVar("Tested", Split, Merge)
 
 _MOSTLY = 0.8
 _LASTING = 4  # rows a run
 _RECURRING = 5  # runs
-_ROWS_TO_STEP = 10
 _MARKED = 0.25  # a squared shift, in standard deviations
 _VALLEY = 2.7  # the strength that about one label in a hundred reaches with no valley in it
 _FAINT, _FAR_APART = 0.75, 5  # in standard deviations
@@ -91,7 +90,7 @@ def drift(labelled: LabelledSample, split: Split) -> str | None:
             return recurs
         own = numbers_of(labelled.dataset.filled[name][labelled.rows[split.positions]])
         low, high = (np.nanmedian(np.append(own[side], 0)) for side in (upper, ~upper))
-        return signal.largest_move(_ROWS_TO_STEP) > abs(high - low) / 2
+        return signal.largest_move(ROWS_TO_STEP) > abs(high - low) / 2
 
     shifts = column_shifts(labelled, split.positions, upper)
     steps = [

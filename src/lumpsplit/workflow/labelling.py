@@ -83,7 +83,9 @@ class Labelling:
     def never_wins(self) -> tuple[LineCount, ...]:
         idle = self.rulebook.audit(self.source.frame).never_wins
         # A line that wins in the sample needs no pass over the table.
-        return idle and self.rulebook.audit(self.source.table).never_wins
+        if idle and self.source.whole:
+            return self.rulebook.audit(self.source.table).never_wins
+        return idle
 
     @property
     def clusters(self) -> pl.Series:

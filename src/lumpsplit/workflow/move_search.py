@@ -23,7 +23,7 @@ from lumpsplit.explain.partition import PartStep
 from lumpsplit.explain.search.numbers import Numbers
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.scaling import z_scores
-from lumpsplit.features.timeseries.signal import Signal
+from lumpsplit.features.timeseries.signal import LASTING, ROWS_TO_STEP, Signal
 from lumpsplit.rules.model import Column, Compare, Constant
 from lumpsplit.rules.rulebook import Rulebook
 from lumpsplit.rules.syntax.numbers import WrittenThreshold, written_thresholds
@@ -37,7 +37,6 @@ from lumpsplit.workflow.source import Source
 _MOST_THRESHOLDS = 100
 _ROWS_TO_SEARCH, _ROWS_OF_A_LOG = 20_000, 200_000
 _FEW_ERRORS, _THIN = 0.2, 0.35
-_ROWS_TO_STEP = 10
 
 
 def threshold_moves(
@@ -50,26 +49,29 @@ def threshold_moves(
     learnt = written_thresholds(source.rulebook.text) if source.options.discovered else []
     rule_lines = {line.number for table in book.tables for line in table.rules}
     own = [each for each in written_thresholds(book.text) if rule_lines.intersection(each.lines)]
-    for written in own[:_MOST_THRESHOLDS]:
+    own = [each for each in own[:_MOST_THRESHOLDS] if all(each[:2] != old[:2] for old in learnt)]
+    if not own:
+        return
+    rows = _rows_to_search(dataset, book)
+    searched, codes = source.frame[rows], labels.codes[source.sampled][rows]
+    uncovered = codes == (labels.names.index(None) if None in labels.names else -2)
+    for written in own:
         threshold = _as_in(dataset.frame, written)
-        frame = _with_subject(threshold, dataset, book)
-        if frame is None or any(written[:2] == each[:2] for each in learnt):
+        if (frame := _with_subject(threshold, dataset, book)) is None:
             continue
-        rows = _rows_to_search(dataset, book)
-        subject, readings = threshold.subject, readings_of(threshold, frame)[rows]
+        subject, every_reading = threshold.subject, readings_of(threshold, frame)
+        readings = every_reading[rows]
         if isinstance(subject, Column):
             readings[np.isin(readings, dataset.encoder.missing_codes.get(subject.name, ()))] = (
                 np.nan
             )
-        decides = _decides(threshold, book, source.frame[rows], readings)
-        codes = labels.codes[source.sampled][rows]
+        decides = _decides(threshold, book, searched, readings)
         decides[decides] = _meet_at(threshold.value, readings[decides], codes[decides])
-        uncovered = codes == (labels.names.index(None) if None in labels.names else -2)
         decides |= _beyond(threshold.value, readings, decides, uncovered)
         readings = readings[decides]
         if found := better_break(readings, threshold.value):
             value = Numbers(pl.Series(readings)).roundest(found.low, found.high)
-            if dataset.clock and _only_wanders(readings_of(threshold, frame), dataset.clock, found):
+            if dataset.clock and _only_wanders(every_reading, dataset.clock, found):
                 continue
             move = ThresholdMove(
                 kind="move",
@@ -119,7 +121,7 @@ def _parts_two_groups(move: ThresholdMove, labelled: LabelledSample) -> bool:
 def _only_wanders(numbers: Floats, clock: Clock, found: Break) -> bool:
     """Whether it never crosses the break quickly: a slow signal leaves valleys by chance."""
     signal = Signal.of(pl.Series(numbers), clock)
-    return signal.persistence() > 0.5 and signal.largest_move(_ROWS_TO_STEP) < found.step / 3
+    return signal.persistence() > LASTING and signal.largest_move(ROWS_TO_STEP) < found.step / 3
 
 
 def _as_in(frame: pl.DataFrame, threshold: WrittenThreshold) -> WrittenThreshold:

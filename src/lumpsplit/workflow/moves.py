@@ -85,8 +85,13 @@ class ThresholdMove(Recommendation):
         }
 
     def lines(self) -> list[str]:
+        return [new for _, new in self._rewritten]
+
+    @property
+    def _rewritten(self) -> list[tuple[str, str]]:
+        """Each line that changes, before and after."""
         pairs = zip(self.book.text.splitlines(), self.rulebook.text.splitlines(), strict=True)
-        return [new for old, new in pairs if new != old]
+        return [(old, new) for old, new in pairs if new != old]
 
     @cached_property
     def shift(self) -> Shift:
@@ -95,12 +100,11 @@ class ThresholdMove(Recommendation):
         ]
         known = np.min(sides, 0) >= 0
         pairs, groups = np.unique(np.transpose(sides)[known], axis=0, return_inverse=True)
-        lines = zip(self.book.text.splitlines(), self.rulebook.text.splitlines(), strict=True)
         return Shift(
             subject=show(self.threshold.subject),
             old=self.threshold.value,
             new=self.value,
-            replaced=[old for old, new in lines if new != old],
+            replaced=[old for old, _ in self._rewritten],
             readings=readings_of(self.threshold, self.frame)[self.searched[known]],
             groups=groups,
             labels=[(self._names[old], self._names[new]) for old, new in pairs],

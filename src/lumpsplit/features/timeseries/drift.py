@@ -15,7 +15,7 @@ from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.scaling import Scale
 from lumpsplit.features.timeseries.runs import excerpt, run_lengths, run_starts
-from lumpsplit.features.timeseries.signal import Signal, numbers_of
+from lumpsplit.features.timeseries.signal import LASTING, Signal, numbers_of
 from lumpsplit.features.timeseries.smoothing import noise_reaches, smoothed
 from lumpsplit.features.timeseries.steps import has_jumps, partnered, stepping_and_resting
 
@@ -24,7 +24,6 @@ _ROWS_A_RUN = (4, 16)  # fewer make no log, and more are not needed
 _FINEST = 100  # runs: with fewer, a flip and a change of label would coincide by chance
 _RUNS_TO_TELL = 8
 _SLOW = 0.15  # the persistence from one end of a run to the other
-_LASTING = 0.5
 _STRAYS = 1.5  # in moves from one reading to the next
 _EVEN = 5  # the largest steps, in mean steps; it is 3.2 if they are normal
 _CROWD = 8
@@ -101,14 +100,14 @@ def _wanders(signal: Signal, readings_a_run: float) -> bool:
 
     lags = (ceil(readings_a_run / part) for part in (64, 16, 4))
     return bool(np.quantile(steps, 0.99) <= _EVEN * steps.mean()) and any(
-        signal.persistence(lag) > _LASTING and small_move(lag) > _STRAYS * small_move(1)
+        signal.persistence(lag) > LASTING and small_move(lag) > _STRAYS * small_move(1)
         for lag in lags
     )
 
 
 def _lone_switches(evidence: pl.DataFrame, signals: Mapping[str, Signal], clock: Clock) -> set[str]:
     """The lasting switches at whose flips nothing else steps, if there is a crowd of them."""
-    lasting = {n for n, s in signals.items() if not s.is_measured and s.persistence() > _LASTING}
+    lasting = {n for n, s in signals.items() if not s.is_measured and s.persistence() > LASTING}
     if len(lasting) < _CROWD:
         return set()
     lone = lasting.intersection(unpartnered_columns(evidence[excerpt(clock.rows)]))

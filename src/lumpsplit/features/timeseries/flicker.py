@@ -6,12 +6,11 @@ import polars as pl
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Ints
 from lumpsplit.features.timeseries.runs import median_run, run_numbers
-from lumpsplit.features.timeseries.signal import Signal
+from lumpsplit.features.timeseries.signal import LASTING, Signal
 
 _RESTING = 0.1  # the least share of the readings
 _DEADBAND = 0.0025  # of the range: the accuracy of a good instrument
 _BRIEF = 10  # readings
-_LASTING = 0.5  # as a persistence
 
 
 def without_flicker(column: pl.Series, clock: Clock) -> pl.Series:
@@ -27,7 +26,7 @@ def without_flicker(column: pl.Series, clock: Clock) -> pl.Series:
     near = (off > 0) & (off <= _DEADBAND * np.ptp(np.quantile(signal.values, [0.001, 0.999])))
     if not near.any() or median_run(run_numbers(near)[near]) > _BRIEF:
         return column
-    if signal.persistence() < _LASTING:
+    if signal.persistence() < LASTING:
         return column
     sources = np.arange(column.len())
     sources[clock.rows[signal.positions[near]]] = clock.rows[signal.positions[off.argmin()]]

@@ -10,7 +10,7 @@ import polars as pl
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints, Mask
 from lumpsplit.features.timeseries.runs import run_starts
-from lumpsplit.features.timeseries.signal import Signal
+from lumpsplit.features.timeseries.signal import LASTING, Signal
 
 LONGER = 4  # times the longest ordinary hold
 FEWEST_READINGS = 12
@@ -19,7 +19,6 @@ _RESTING_VALUES = 2  # such as a valve's two ends, whose long holds say nothing 
 _MOVING = 0.1  # the share of readings that differ from the last; a set point has fewer
 _END = 0.005  # the share of the other readings beyond an end of the range
 _RECURRING = 4  # holds at one value
-_LASTING = 0.5  # as a persistence
 _TOGETHER = 4  # rows
 _AS_USUAL = 2 / 3  # of the other columns
 
@@ -100,7 +99,7 @@ def find_freezes(frame: pl.DataFrame, names: Sequence[str], clock: Clock) -> lis
 def catches_up(signal: Signal, start: int, stop: int) -> bool:
     """Whether it leaps at an end of these positions. A position that was held resumes smoothly."""
     first, after = np.searchsorted(signal.positions, [start, stop])
-    if after == len(signal.values) or signal.persistence() < _LASTING:
+    if after == len(signal.values) or signal.persistence() < LASTING:
         return True
     steps = np.abs(np.diff(signal.values))
     return bool(steps[[max(first - 1, 0), after - 1]].max() > np.quantile(steps[steps > 0], 0.9))

@@ -9,9 +9,8 @@ import polars as pl
 from lumpsplit.data.time_index import Clock, measures_time, ticks, ticks_a_unit
 from lumpsplit.features.arrays import Ints, Mask
 from lumpsplit.features.timeseries.runs import excerpt
-from lumpsplit.features.timeseries.signal import Signal, numbers_of
+from lumpsplit.features.timeseries.signal import LASTING, Signal, numbers_of
 
-_LASTING = 0.5  # the persistence at which a neighbour is a better guess than the mean
 _STEADY = 0.75
 _FADED = 0.2
 _USUAL, _USUAL_STEPS = 0.7, 5
@@ -31,14 +30,14 @@ def interpolated(column: pl.Series, clock: Clock, *, everywhere: bool = False) -
     line would put rows in the valley between the two.
     """
     signal = Signal.of(column, clock)
-    if len(signal.positions) < 2 or not (everywhere or signal.persistence() >= _LASTING):
+    if len(signal.positions) < 2 or not (everywhere or signal.persistence() >= LASTING):
         return column
     unread, before, after = _unread(signal, clock)
     kept = (before >= 0) & (after >= 0)
     if not everywhere:
         kept &= np.append(_is_usual_step(signal), False)[before]
         kept &= (
-            signal.positions[after] - signal.positions[before] <= 2 * _reach(signal, _LASTING) + 1
+            signal.positions[after] - signal.positions[before] <= 2 * _reach(signal, LASTING) + 1
         )
     unread, before, after = unread[kept], before[kept], after[kept]
     start, end = signal.positions[before], signal.positions[after]
@@ -76,7 +75,7 @@ def carrying_length(
     behind = np.where(before >= 0, unread - starts, np.inf)
     if not len(unread):
         return None
-    if not accidental and np.mean(behind <= _reach(signal, _LASTING)) < _MOSTLY:
+    if not accidental and np.mean(behind <= _reach(signal, LASTING)) < _MOSTLY:
         return None
     moments = ticks(times)[clock.rows] / ticks_a_unit(times)
     ages = (moments[unread] - moments[starts])[behind <= _reach(signal, _FADED)]

@@ -9,6 +9,9 @@ import polars as pl
 from lumpsplit.data.time_index import Clock
 from lumpsplit.features.arrays import Floats, Ints
 
+LASTING = 0.5  # the persistence at which a neighbour is a better guess than the mean
+ROWS_TO_STEP = 10  # within which a change of level is a step, and not drift
+
 _PAIRS = 20_000  # enough to measure a correlation
 _FEW_LEVELS = 12
 
